@@ -1,0 +1,18 @@
+# Find LLVM and the programs that Kiln runs. Only LLVM and its clang are required: without the others,
+# kilncc leaves their target out.
+find_package(LLVM REQUIRED CONFIG)
+if(NOT LLVM_VERSION_MAJOR EQUAL 19)
+    message(FATAL_ERROR "Kiln needs LLVM 19, and found ${LLVM_PACKAGE_VERSION}. Set LLVM_DIR to choose another.")
+endif()
+
+set(hints HINTS ${LLVM_TOOLS_BINARY_DIR} ENV CUDA_HOME PATH_SUFFIXES bin)
+find_program(KILN_CLANG NAMES clang-${LLVM_VERSION_MAJOR} clang ${hints} REQUIRED)
+find_program(KILN_LLVM_LINK NAMES llvm-link-${LLVM_VERSION_MAJOR} llvm-link ${hints} REQUIRED)
+find_program(KILN_LLD NAMES ld.lld-${LLVM_VERSION_MAJOR} ld.lld ${hints})
+find_program(KILN_LLVM_SPIRV NAMES llvm-spirv-${LLVM_VERSION_MAJOR} llvm-spirv ${hints})
+find_program(KILN_SPIRV_VAL spirv-val ${hints})
+find_program(KILN_PTXAS ptxas ${hints})
+find_file(KILN_LIBDEVICE libdevice.10.bc HINTS ${CMAKE_PREFIX_PATH} ENV CUDA_HOME PATHS /usr/local/cuda /usr/lib/cuda
+    PATH_SUFFIXES nvvm/libdevice)
+
+configure_file(${CMAKE_CURRENT_LIST_DIR}/config.h.in ${PROJECT_BINARY_DIR}/generated/kiln-config.h)

@@ -1,0 +1,34 @@
+# The toolchain that tools/dev installs. LLVM 19 is the newest release for which conda-forge also has
+# the SPIR-V translator and a matching PoCL.
+name: kiln
+channels:
+  - conda-forge
+dependencies:
+  - llvmdev=19.1.7
+  - llvm-tools=19.1.7
+  - clang=19.1.7
+  - clangxx=19.1.7
+  - clang-tools=19.1.7
+  - lld=19.1.7
+  - compiler-rt=19.1.7
+  - llvm-spirv-19
+  - spirv-tools
+  - lit
+  - pocl-cpu=7.1
+  - ocl-icd
+  - opencl-headers
+  - cuda-nvcc-tools=13.0
+  - cuda-nvvm-tools=13.0
+  - cuda-nvdisasm=13.0
+  - cuda-cudart-dev_linux-64=13.0
+  - cmake
+  - ninja
+  - libpng
+  - zlib
+  - shellcheck
+  - ruff
+  - mypy
+  - cuda-crt-dev_linux-64=13.0
+  - cuda-nvcc-dev_linux-64=13.0
+  - expat
+  - numpy

@@ -1,0 +1,75 @@
+/** @file
+ * Marks for kernels and their data, and the functions that a work-item calls.
+ *
+ * Called from ordinary host code, the functions describe a launch of one work-item.
+ */
+#ifndef KILN_KERNEL_H
+#define KILN_KERNEL_H
+
+#include <stddef.h>
+
+/** @cond */
+/* Other compilers may include the declarations of kernels, but cannot build their definitions. */
+#ifdef __clang__
+#define KILN_MARK_(...) __attribute__((annotate(__VA_ARGS__)))
+#define KILN_UNINITIALISED_ __attribute__((loader_uninitialized))
+#define KILN_CONVERGENT_ __attribute__((convergent))
+#define KILN_KEEP_ __attribute__((used))
+#else
+#define KILN_MARK_(...)
+#define KILN_UNINITIALISED_
+#define KILN_CONVERGENT_
+#define KILN_KEEP_
+#endif
+#define KILN_PURE_ __attribute__((const, nothrow))
+/** @endcond */
+
+/** Marks a function as an entry point. It returns void, and is started with kiln_launch(). */
+#define KILN_KERNEL KILN_MARK_("kiln.kernel") KILN_KEEP_
+
+/** The kernel runs only in groups of this size. The compiler relies on it, and the runtime checks it. */
+#define KILN_REQD_WORK_GROUP_SIZE(x, y, z) \
+    KILN_MARK_("kiln.reqd", (long long)(x), (long long)(y), (long long)(z))
+
+/** The group size for a launch that names none. Any other size works too. */
+#define KILN_WORK_GROUP_SIZE_HINT(x, y, z) \
+    KILN_MARK_("kiln.hint", (long long)(x), (long long)(y), (long long)(z))
+
+/** Tells an OpenCL driver which type the kernel mostly computes with. */
+#define KILN_VEC_TYPE_HINT(type) KILN_MARK_("kiln.vec", #type, (type){0})
+
+/** A variable with one copy for each group. It implies `static`, and starts with no defined value. */
+#define KILN_SHARED static KILN_MARK_("kiln.shared") KILN_UNINITIALISED_
+
+/** Asks for constant memory, which is fastest when neighbouring work-items read the same element. */
+#define KILN_CONSTANT KILN_MARK_("kiln.constant")
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** This work-item's position in the launch, along dimension 0, 1 or 2. Other dimensions give 0. */
+size_t kiln_global_id(unsigned dimension) KILN_PURE_;
+/** This work-item's position in its group. */
+size_t kiln_local_id(unsigned dimension) KILN_PURE_;
+/** The position of this work-item's group in the launch. */
+size_t kiln_group_id(unsigned dimension) KILN_PURE_;
+/** The number of work-items in the launch, rounded up to whole groups. Other dimensions give 1. */
+size_t kiln_global_size(unsigned dimension) KILN_PURE_;
+/** The number of work-items in a group. */
+size_t kiln_local_size(unsigned dimension) KILN_PURE_;
+/** The number of groups in the launch. */
+size_t kiln_num_groups(unsigned dimension) KILN_PURE_;
+
+/** Waits for the whole group, and orders its accesses to shared and global memory.
+ * Every work-item of the group must reach the same call. */
+void kiln_barrier(void) KILN_CONVERGENT_ __attribute__((nothrow));
+
+/** The group's `shared_bytes` of memory, as given to the launch, aligned to 16 bytes or more. */
+void *kiln_dynamic_shared(void) KILN_PURE_;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,98 @@
+/* Small additions to llvm-c that every pass uses. */
+#ifndef KILN_IR_IR_H
+#define KILN_IR_IR_H
+
+#include <stdint.h>
+
+#include "ir/job.h"
+
+struct kiln_values KILN_LIST(LLVMValueRef);
+struct kiln_blocks KILN_LIST(LLVMBasicBlockRef);
+struct kiln_types KILN_LIST(LLVMTypeRef);
+
+/* These walk live IR, so the body must not erase the current item. To rewrite, collect a list first. */
+#define kiln_each_function(fn, module) \
+    for (LLVMValueRef fn = LLVMGetFirstFunction(module); fn; fn = LLVMGetNextFunction(fn))
+#define kiln_each_global(global, module) \
+    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
+#define kiln_each_block(block, fn) \
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(fn); block; block = LLVMGetNextBasicBlock(block))
+#define kiln_each_in_block(inst, block) \
+    for (LLVMValueRef inst = LLVMGetFirstInstruction(block); inst; inst = LLVMGetNextInstruction(inst))
+#define kiln_each_instruction(inst, fn) \
+    for (LLVMValueRef inst = kiln_first_instruction(fn); inst; inst = kiln_next_instruction(inst))
+#define kiln_each_use(use, value) \
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+
+LLVMValueRef kiln_first_instruction(LLVMValueRef fn);
+LLVMValueRef kiln_next_instruction(LLVMValueRef inst);
+
+struct kiln_values kiln_functions(struct kiln_job *job); /* declarations too */
+struct kiln_values kiln_globals(struct kiln_job *job);
+struct kiln_values kiln_instructions(struct kiln_job *job, LLVMValueRef fn);
+struct kiln_values kiln_all_instructions(struct kiln_job *job);
+struct kiln_values kiln_users(struct kiln_job *job, LLVMValueRef value); /* each user once */
+struct kiln_values kiln_calls_to(struct kiln_job *job, const char *name);
+struct kiln_values kiln_arguments(struct kiln_job *job, LLVMValueRef call);
+
+const char *kiln_name(LLVMValueRef value);
+void kiln_set_name(LLVMValueRef value, const char *name);
+LLVMValueRef kiln_function_of(LLVMValueRef inst);
+/* The function that an instruction calls directly, or NULL. */
+LLVMValueRef kiln_callee(LLVMValueRef inst);
+/* Its name, or "". */
+const char *kiln_callee_name(LLVMValueRef inst);
+/* An instruction's or constant expression's opcode, or 0. */
+LLVMOpcode kiln_opcode(LLVMValueRef value);
+bool kiln_is_pointer(LLVMValueRef value);
+/* The text of a constant string, or NULL. */
+const char *kiln_constant_string(struct kiln_job *job, LLVMValueRef pointer);
+
+uint64_t kiln_size_of(struct kiln_job *job, LLVMTypeRef type);
+unsigned kiln_align_of(struct kiln_job *job, LLVMTypeRef type);
+LLVMTypeRef kiln_int_type(struct kiln_job *job, unsigned bits);
+LLVMTypeRef kiln_pointer_type(struct kiln_job *job); /* in address space 0 */
+LLVMValueRef kiln_int(struct kiln_job *job, unsigned bits, uint64_t value);
+
+/* Attributes of a function or call. The index is LLVMAttributeFunctionIndex, or 1 + a parameter's number. */
+#define KILN_FUNCTION_INDEX ((unsigned)LLVMAttributeFunctionIndex)
+LLVMAttributeRef kiln_attribute(LLVMValueRef holder, unsigned index, const char *name);
+void kiln_add_attribute(LLVMValueRef holder, unsigned index, const char *name, uint64_t value);
+void kiln_remove_attribute(LLVMValueRef holder, unsigned index, const char *name);
+/* String attributes of a function. A missing one gives NULL. */
+const char *kiln_tag(LLVMValueRef fn, unsigned index, const char *key);
+void kiln_set_tag(LLVMValueRef fn, unsigned index, const char *key, const char *value);
+/* The type of a parameter that is passed as a pointer to its bytes, or NULL. */
+LLVMTypeRef kiln_byval_type(LLVMValueRef fn, unsigned param);
+
+/* Metadata, as values. */
+LLVMValueRef kiln_md_node(struct kiln_job *job, const LLVMValueRef *operands, size_t count);
+LLVMValueRef kiln_md_string(struct kiln_job *job, const char *text);
+unsigned kiln_md_kind(struct kiln_job *job, const char *name);
+
+/* New instructions go before inst, and take its source line. */
+void kiln_build_before(struct kiln_job *job, LLVMValueRef inst);
+/* They go after inst, and after any phis that follow it. */
+void kiln_build_after(struct kiln_job *job, LLVMValueRef inst);
+/* They go at the end of the block, without a source line. */
+void kiln_build_at_end(struct kiln_job *job, LLVMBasicBlockRef block);
+/* Calls a function by name, and declares it from the arguments' types if the module lacks it. */
+LLVMValueRef kiln_build_call(struct kiln_job *job, const char *name, LLVMTypeRef result,
+                             const LLVMValueRef *args, size_t count);
+/* The types are those that the intrinsic is overloaded on. */
+LLVMValueRef kiln_build_intrinsic(struct kiln_job *job, const char *name, const LLVMTypeRef *types,
+                                  size_t type_count, const LLVMValueRef *args, size_t count);
+LLVMValueRef kiln_build_offset(struct kiln_job *job, LLVMValueRef pointer, uint64_t bytes);
+void kiln_replace_and_erase(LLVMValueRef inst, LLVMValueRef replacement);
+
+/* Replaces fn by a function of another type with the same name, body, attributes and metadata, and returns
+ * it. The caller sees to fn's parameters and uses, then deletes it. */
+LLVMValueRef kiln_change_signature(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type);
+/* Gives a function that nothing calls one more parameter at the end, and returns the new function. */
+LLVMValueRef kiln_append_param(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type, const char *name);
+
+/* Spells out a list of values or types as the two arguments "array, count". */
+#define KILN_VALUES(...) (LLVMValueRef[]){__VA_ARGS__}, KILN_COUNT(((LLVMValueRef[]){__VA_ARGS__}))
+#define KILN_TYPES(...) (LLVMTypeRef[]){__VA_ARGS__}, KILN_COUNT(((LLVMTypeRef[]){__VA_ARGS__}))
+
+#endif

@@ -1,0 +1,97 @@
+/* One module on its way to one target, and the tables that describe targets and passes. */
+#ifndef KILN_IR_JOB_H
+#define KILN_IR_JOB_H
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+
+#include "support/arena.h"
+
+enum kiln_space { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_SHARED, SPACE_GENERIC, SPACE_COUNT };
+enum kiln_target_kind { TARGET_PTX, TARGET_SPIRV, TARGET_HOST, TARGET_COUNT };
+
+struct kiln_job;
+
+struct kiln_pass {
+    const char *name;                  /* runs alone as kiln-<name> */
+    bool (*run)(struct kiln_job *job); /* true if the module changed */
+};
+
+struct kiln_target {
+    enum kiln_target_kind kind;
+    const char *name;     /* as in kiln<ptx> */
+    const char *platform; /* as in --targets=cuda */
+    const char *triple;
+    const char *data_layout;
+    LLVMCallConv kernel_cc, function_cc;
+    unsigned space[SPACE_COUNT];
+    const struct kiln_pass *passes; /* follow the common ones; a row without a name ends the table */
+    /* Turns the lowered module into the target's image. False after reporting an error. */
+    bool (*emit)(struct kiln_job *job, struct kiln_text *image);
+};
+
+extern const struct kiln_target kiln_ptx_target, kiln_spirv_target, kiln_host_target;
+extern const struct kiln_target *const kiln_targets[TARGET_COUNT];
+
+struct kiln_options {
+    bool verify;              /* check the IR after every pass; $KILN_VERIFY */
+    bool dump;                /* print the IR after every pass that changes it; $KILN_DUMP */
+    bool verbose;             /* print the commands that run */
+    bool remarks, missed;     /* -Rpass=kiln, -Rpass-missed=kiln */
+    bool no_warnings, werror; /* -w, -Werror */
+    bool partial;             /* other files will be linked later, so a missing definition is no error */
+    unsigned ptx_arch;        /* 75 for sm_75 */
+    const char *save_prefix;  /* intermediate files are kept, under names that start with this */
+};
+
+/* What all the jobs of one compilation share. */
+struct kiln_session {
+    struct kiln_arena arena;
+    struct kiln_options options;
+    struct kiln_text log;         /* diagnostics in clang's format, for the caller to print */
+    struct kiln_strings reported; /* so that a fault which every target finds is reported once */
+    bool muted;                   /* the latest diagnostic was left out, so its notes are too */
+    unsigned errors;
+    const char *temp_dir; /* made on first use */
+};
+
+struct kiln_job {
+    struct kiln_session *session;
+    struct kiln_arena *arena; /* the session's */
+    const struct kiln_target *target;
+    LLVMContextRef context;
+    LLVMModuleRef module; /* borrowed */
+    LLVMBuilderRef builder;
+    LLVMTargetMachineRef machine; /* made by kiln_machine */
+    bool failed;                  /* this job met an error, reported by it or by an earlier job */
+};
+
+struct kiln_session kiln_session_begin(void);
+void kiln_session_end(struct kiln_session *session);
+
+struct kiln_job kiln_job_begin(struct kiln_session *session, LLVMModuleRef module,
+                               const struct kiln_target *target);
+void kiln_job_end(struct kiln_job *job);
+
+/* Runs a table of passes until one fails. False after an error. */
+bool kiln_run_passes(struct kiln_job *job, const struct kiln_pass *passes);
+bool kiln_run_pass(struct kiln_job *job, const struct kiln_pass *pass);
+
+/* Runs LLVM's passes, written as for opt -passes=. The loop and SLP vectorisers are off. */
+void kiln_run_llvm(struct kiln_job *job, const char *pipeline);
+
+/* The back end for the module's present triple, or NULL for SPIR-V. The job owns it. */
+LLVMTargetMachineRef kiln_machine(struct kiln_job *job);
+/* Gives the module the target's triple and data layout. */
+void kiln_retarget(struct kiln_job *job);
+/* Runs the back end. False after reporting an error. */
+bool kiln_generate(struct kiln_job *job, LLVMCodeGenFileType type, struct kiln_text *output);
+
+/* Where an intermediate file goes: beside the output under -save-temps, else in a folder that ends with
+ * the session. The suffix has its dot. */
+const char *kiln_temp_path(struct kiln_job *job, const char *suffix);
+/* Runs a program of the toolchain; argv ends with NULL. If it fails, reports its output as an error. */
+bool kiln_run_tool(struct kiln_job *job, const char *const *argv);
+
+#endif

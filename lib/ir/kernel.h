@@ -1,0 +1,42 @@
+/* What the IR records about kernels and their data, once kiln-mark-kernels has run.
+ *
+ *   define void @k(...) "kiln.kernel"="<id>" "kiln.reqd"="8,8,1" "kiln.hint"="64,1,1" "kiln.vec"="float4"
+ *   @tile = internal global [64 x float] undef, section "kiln.shared"
+ *
+ * Objects keep IR in this form, so these names are part of their format. */
+#ifndef KILN_IR_KERNEL_H
+#define KILN_IR_KERNEL_H
+
+#include "ir/ir.h"
+#include "runtime/abi.h"
+
+#define KILN_TAG_KERNEL "kiln.kernel"
+#define KILN_TAG_REQD "kiln.reqd"
+#define KILN_TAG_HINT "kiln.hint"
+#define KILN_TAG_VEC "kiln.vec"
+#define KILN_TAG_DEBUG "kiln.debug" /* built with -O0 -g: host code must stay easy to step through */
+#define KILN_TAG_LOCAL "kiln.local" /* on a parameter: OpenCL C's local pointer */
+#define KILN_TAG_PLACE "kiln.place" /* "file:line" of the mark, for IR without source lines */
+
+bool kiln_is_kernel(LLVMValueRef fn);
+struct kiln_values kiln_kernels(struct kiln_job *job); /* the defined ones, in the module's order */
+
+/* Reads KILN_TAG_REQD or KILN_TAG_HINT. False, with zeros, if the kernel has none. */
+bool kiln_group_size(LLVMValueRef kernel, const char *tag, uint32_t size[3]);
+
+/* SPACE_SHARED or SPACE_CONSTANT if the variable is marked so, else SPACE_GLOBAL. */
+enum kiln_space kiln_marked_space(LLVMValueRef global);
+void kiln_mark_space(LLVMValueRef global, enum kiln_space space);
+
+/* How the runtime packs a kernel's arguments. Needs one IR parameter for each C parameter. */
+struct kiln_signature {
+    struct kiln_param_record *params; /* without names */
+    unsigned count;
+    uint32_t size;
+};
+struct kiln_signature kiln_signature_of(struct kiln_job *job, LLVMValueRef kernel);
+
+/* The functions and variables that fn uses, directly or through others. fn comes first. */
+struct kiln_values kiln_reached_from(struct kiln_job *job, LLVMValueRef fn);
+
+#endif

@@ -1,0 +1,28 @@
+/* The passes that all targets share. Each file of this folder opens with what its pass needs and leaves.
+ *
+ * After kiln_common_passes the module is in portable form, where each target's own table starts:
+ *   - It holds the kernels, with one parameter for each C parameter, and the internal functions and
+ *     variables that they reach. A struct is a byval pointer, and a bool is an i8.
+ *   - Triple and data layout are those of x86-64, and every pointer is in address space 0. Shared and
+ *     constant variables carry their mark (ir/kernel.h).
+ *   - Helpers are inlined and locals are in SSA form. Only a large helper with many callers stays a call,
+ *     and never one that uses shared memory or a function of <kiln/kernel.h>.
+ *   - What is still undefined is an LLVM intrinsic, a function of device/math.def, or a function of
+ *     <kiln/kernel.h>. The target defines the last two kinds in its folder of lib/device.
+ */
+#ifndef KILN_PASSES_PASSES_H
+#define KILN_PASSES_PASSES_H
+
+#include "ir/job.h"
+
+/* Run on each file by itself, before files are linked. */
+extern const struct kiln_pass kiln_unit_passes[];
+/* Run on the linked files, once for each target. */
+extern const struct kiln_pass kiln_common_passes[];
+
+/* For the GPU targets' tables: gives every pointer and variable its address space in job->target. */
+bool kiln_lower_address_spaces(struct kiln_job *job);
+/* For all targets' tables: links and inlines what the module needs of the target's device library. */
+bool kiln_link_target_library(struct kiln_job *job);
+
+#endif

@@ -1,0 +1,131 @@
+#include "support/arena.h"
+
+#include <stdalign.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHUNK_SIZE = 64 * 1024 };
+
+struct kiln_chunk {
+    struct kiln_chunk *previous;
+    max_align_t data[];
+};
+
+struct kiln_map_slot {
+    const void *key;
+    void *value;
+};
+
+void *kiln_arena_alloc(struct kiln_arena *arena, size_t size) {
+    size = kiln_round_up(size ? size : 1, alignof(max_align_t));
+    if (size > (size_t)(arena->end - arena->next)) {
+        size_t room = size > CHUNK_SIZE ? size : CHUNK_SIZE;
+        struct kiln_chunk *chunk = calloc(1, sizeof *chunk + room);
+        if (!chunk) {
+            fputs("kiln: error: out of memory\n", stderr);
+            exit(1);
+        }
+        chunk->previous = arena->chunks;
+        *arena = (struct kiln_arena){chunk, (char *)chunk->data, (char *)chunk->data + room};
+    }
+    arena->next += size;
+    return arena->next - size;
+}
+
+void kiln_arena_free(struct kiln_arena *arena) {
+    for (struct kiln_chunk *chunk = arena->chunks, *previous; chunk; chunk = previous) {
+        previous = chunk->previous;
+        free(chunk);
+    }
+    *arena = (struct kiln_arena){0};
+}
+
+char *kiln_vformat(struct kiln_arena *arena, const char *format, va_list args) {
+    va_list again;
+    va_copy(again, args);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+    va_end(again);
+    char *text = kiln_arena_alloc(arena, size);
+    vsnprintf(text, size, format, args);
+    return text;
+}
+
+char *kiln_format(struct kiln_arena *arena, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    char *text = kiln_vformat(arena, format, args);
+    va_end(args);
+    return text;
+}
+
+void *kiln_reserve(struct kiln_arena *arena, void *items, size_t *cap, size_t wanted, size_t item_size) {
+    if (wanted <= *cap)
+        return items;
+    size_t grown = wanted + *cap + 3;
+    void *larger = kiln_arena_alloc(arena, grown * item_size);
+    if (items)
+        memcpy(larger, items, *cap * item_size);
+    *cap = grown;
+    return larger;
+}
+
+static struct kiln_map_slot *find_slot(const struct kiln_map *map, const void *key) {
+    size_t i = (uintptr_t)key * 0x9e3779b97f4a7c15 >> 32;
+    for (;; i++) {
+        struct kiln_map_slot *slot = &map->slots[i & (map->cap - 1)];
+        if (slot->key == key || !slot->key)
+            return slot;
+    }
+}
+
+void *kiln_map_get(const struct kiln_map *map, const void *key) {
+    return map->cap ? find_slot(map, key)->value : NULL;
+}
+
+void kiln_map_put(struct kiln_arena *arena, struct kiln_map *map, const void *key, void *value) {
+    if (2 * map->len >= map->cap) {
+        struct kiln_map old = *map;
+        map->cap = old.cap ? 2 * old.cap : 16;
+        map->slots = kiln_new(arena, struct kiln_map_slot, map->cap);
+        for (size_t i = 0; i < old.cap; i++)
+            if (old.slots[i].key)
+                *find_slot(map, old.slots[i].key) = old.slots[i];
+    }
+    struct kiln_map_slot *slot = find_slot(map, key);
+    map->len += !slot->key;
+    *slot = (struct kiln_map_slot){key, value};
+}
+
+bool kiln_set_add(struct kiln_arena *arena, struct kiln_map *set, const void *key) {
+    if (kiln_map_get(set, key))
+        return false;
+    kiln_map_put(arena, set, key, (void *)key);
+    return true;
+}
+
+void kiln_append(struct kiln_arena *arena, struct kiln_text *text, const void *bytes, size_t size) {
+    text->at = kiln_reserve(arena, text->at, &text->cap, text->len + size + 1, 1);
+    if (size)
+        memcpy(text->at + text->len, bytes, size);
+    text->len += size;
+    text->at[text->len] = '\0';
+}
+
+void kiln_appendf(struct kiln_arena *arena, struct kiln_text *text, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    const char *part = kiln_vformat(arena, format, args);
+    va_end(args);
+    kiln_append(arena, text, part, strlen(part));
+}
+
+bool kiln_starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool kiln_ends_with(const char *text, const char *suffix) {
+    size_t len = strlen(text), suffix_len = strlen(suffix);
+    return len >= suffix_len && strcmp(text + len - suffix_len, suffix) == 0;
+}

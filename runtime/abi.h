@@ -1,0 +1,151 @@
+/* What compiled code and the runtime agree on. Users store objects and bundles that hold these layouts, so
+ * a change to one needs a new version and a reader for the old. docs/formats.md describes them. */
+#ifndef KILN_ABI_H
+#define KILN_ABI_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* ---- Bundles: a header, then records. Numbers are little-endian. ---- */
+
+#define KILN_BUNDLE_MAGIC "KILNBNDL"
+enum { KILN_BUNDLE_VERSION = 1, KILN_RECORD_ALIGN = 16 };
+
+struct kiln_bundle_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t record_count;
+    uint64_t size;     /* of the whole bundle */
+    uint64_t checksum; /* kiln_checksum of everything after the header */
+};
+
+enum kiln_record_kind {
+    KILN_RECORD_KERNEL = 1, /* a kiln_kernel_record, its parameters, then its strings */
+    KILN_RECORD_PTX,        /* text with a final NUL; variant is the lowest architecture, 75 for sm_75 */
+    KILN_RECORD_CUBIN,      /* variant is the architecture */
+    KILN_RECORD_SPIRV,
+    KILN_RECORD_HOST, /* an ELF shared object that exports KILN_HOST_TABLE */
+};
+
+/* The payload follows, padded with zeros to KILN_RECORD_ALIGN. Readers skip kinds that they do not know. */
+struct kiln_record {
+    uint32_t kind;
+    uint32_t variant;
+    uint64_t size; /* of the payload, without padding */
+};
+
+enum kiln_kernel_flag {
+    KILN_USES_BARRIER = 1,
+    KILN_USES_DYNAMIC_SHARED = 2, /* in SPIR-V, a local pointer follows the C parameters */
+    KILN_USES_DOUBLE = 4,
+};
+
+/* Strings are offsets from the start of this record to NUL-terminated text. */
+struct kiln_kernel_record {
+    uint32_t name;     /* its symbol in every image: the C name, unless two static kernels share it */
+    uint32_t id;       /* matches kiln_stub.id */
+    uint32_t vec_type; /* "float4", or empty */
+    uint32_t flags;
+    uint32_t required_size[3]; /* all 0 if there is none */
+    uint32_t size_hint[3];
+    uint32_t shared_bytes; /* static shared memory */
+    uint32_t args_size;    /* of all arguments, laid out as the members of a C struct */
+    uint32_t param_count;
+};
+
+enum kiln_param_kind {
+    KILN_PARAM_POINTER,
+    KILN_PARAM_INTEGER,
+    KILN_PARAM_FLOAT,
+    KILN_PARAM_VECTOR,
+    KILN_PARAM_STRUCT,
+    /* OpenCL C's local pointer. The caller gives a size_t count of bytes. SPIR-V takes it as a local
+     * argument; PTX and host code take a 64-bit offset into dynamic shared memory, a multiple of 128. */
+    KILN_PARAM_LOCAL,
+};
+
+struct kiln_param_record {
+    uint32_t name; /* may be empty */
+    uint32_t kind;
+    uint32_t size;
+    uint32_t align;
+    uint32_t offset; /* within the packed arguments */
+};
+
+/* 64-bit FNV-1a. It finds damage, not tampering. */
+static inline uint64_t kiln_checksum(const void *data, size_t size) {
+    uint64_t hash = 0xcbf29ce484222325;
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3;
+    return hash;
+}
+
+/* ---- Limits that the compiler and every platform share ---- */
+
+enum {
+    KILN_MAX_GROUP_SIZE = 1024,
+    KILN_MAX_STATIC_SHARED = 48 * 1024,
+    KILN_MAX_ARGS_SIZE = 4096,
+    KILN_MAX_ALIGN = 128, /* of an argument; the packed arguments and both host areas are aligned to it */
+};
+
+/* ---- Native code ---- */
+
+enum kiln_host_level { KILN_HOST_BASELINE, KILN_HOST_AVX2, KILN_HOST_AVX512, KILN_HOST_LEVELS };
+
+struct kiln_host_launch {
+    const void *args; /* packed as the kernel's record says */
+    uint32_t local_size[3];
+    uint32_t num_groups[3];
+};
+
+/* Runs groups [first, end), numbered with x fastest. Both areas belong to the calling thread alone. */
+typedef void kiln_host_entry(const struct kiln_host_launch *launch, uint64_t first, uint64_t end,
+                             void *scratch, void *dynamic_shared);
+
+/* Scratch needs scratch_fixed + scratch_per_item * items bytes, where items is the group's size with its
+ * x extent rounded up to KILN_HOST_ROW. */
+enum { KILN_HOST_ROW = 64 };
+struct kiln_host_code {
+    kiln_host_entry *run[KILN_HOST_LEVELS]; /* the baseline is always there; the others may be NULL */
+    uint64_t scratch_fixed;
+    uint64_t scratch_per_item;
+};
+
+/* An array of kiln_host_code, in the order of the bundle's kernel records. */
+#define KILN_HOST_TABLE "kiln_host_table"
+
+/* ---- Programs: what the compiler leaves in an executable or shared library ---- */
+
+enum { KILN_PROGRAM_VERSION = 1 };
+
+/* Made at link time, once for each executable or shared library, as a hidden symbol. */
+#define KILN_PROGRAM_SYMBOL "kiln_program_linked_by_kilncc"
+struct kiln_program {
+    uint64_t version;
+    const void *bundle;
+    uint64_t bundle_size;
+    const struct kiln_host_code *host; /* stands in for a KILN_RECORD_HOST; NULL without the host target */
+};
+
+/* On the host, a kernel's body is replaced by a call to kiln_stub_launch. */
+struct kiln_stub {
+    void (*function)(void);
+    const char *id;
+};
+
+/* One for each object that defines kernels. Its constructor and destructor announce it. */
+struct kiln_unit {
+    uint64_t version; /* KILN_PROGRAM_VERSION */
+    const struct kiln_program *program;
+    const struct kiln_stub *stubs;
+    uint64_t stub_count;
+};
+
+void kiln_register_unit(const struct kiln_unit *unit);
+void kiln_unregister_unit(const struct kiln_unit *unit);
+
+/* Completes the innermost kiln_launch of this thread. args[i] points to the value of C parameter i. */
+void kiln_stub_launch(const struct kiln_stub *stub, void *const *args);
+
+#endif
