@@ -1,0 +1,75 @@
+#include "case_helpers.h"
+
+#include "kernels/bitonic_sort.h"
+#include "kernels/black_scholes.h"
+#include "kernels/dot_product.h"
+#include "kernels/empty.h"
+#include "kernels/kmeans.h"
+#include "kernels/mandelbrot.h"
+#include "kernels/matmul.h"
+#include "kernels/nbody.h"
+#include "kernels/stencil.h"
+#include "kernels/transpose.h"
+#include "kernels/triad.h"
+
+#define CASE(kernel) .name = #kernel, .prepare = prepare_##kernel, .check = check_##kernel
+
+const struct bench_case bench_cases[] = {
+    {CASE(triad), .set = BENCH_CORE, .memory_bound = true},
+    {CASE(dot_product), .set = BENCH_CORE, .memory_bound = true},
+    {CASE(stencil), .set = BENCH_CORE, .memory_bound = true},
+    {CASE(matmul), .set = BENCH_CORE},
+    {CASE(transpose), .set = BENCH_CORE, .memory_bound = true},
+    {CASE(nbody), .set = BENCH_CORE},
+    {CASE(black_scholes), .set = BENCH_CORE},
+    {CASE(mandelbrot), .set = BENCH_CORE},
+    {CASE(kmeans), .set = BENCH_CORE},
+    {CASE(bitonic_sort), .set = BENCH_CORE},
+    {.name = "empty", .prepare = prepare_empty, .set = BENCH_LAUNCH},
+};
+const size_t bench_case_count = sizeof bench_cases / sizeof *bench_cases;
+
+const struct bench_case *bench_find(const char *name) {
+    for (size_t i = 0; i < bench_case_count; i++)
+        if (strcmp(bench_cases[i].name, name) == 0)
+            return &bench_cases[i];
+    return NULL;
+}
+
+const char *bench_set_name(enum bench_set set) {
+    static const char *const names[] = {
+        [BENCH_CORE] = "core",
+        [BENCH_LAUNCH] = "launch",
+        [BENCH_EXTRA] = "extra",
+        [BENCH_HELD_OUT] = "held-out",
+    };
+    return names[set];
+}
+
+struct bench_problem bench_prepare(const struct bench_case *bench, double scale) {
+    struct bench_problem problem = {.global = {1, 1, 1}, .local = {1, 1, 1}};
+    bench->prepare(&problem, scale);
+    bench_reset(&problem);
+    return problem;
+}
+
+void bench_reset(struct bench_problem *problem) {
+    for (struct bench_arg *arg = problem->args; arg < problem->args + problem->arg_count; arg++) {
+        if (arg->kind == BENCH_OUTPUT)
+            memset(arg->data, 0xff, arg->size); /* NaN, or -1 */
+        if (arg->kind == BENCH_ACCUMULATOR)
+            memset(arg->data, 0, arg->size);
+    }
+}
+
+bool bench_check(const struct bench_case *bench, const struct bench_problem *problem) {
+    bool right = !bench->check || bench->check(problem);
+    if (!right)
+        fprintf(stderr, "%s: wrong result\n", bench->name);
+    return right;
+}
+
+void bench_release(struct bench_problem *problem) {
+    while (problem->arg_count)
+        free(problem->args[--problem->arg_count].data);
+}

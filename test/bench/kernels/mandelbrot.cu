@@ -1,0 +1,19 @@
+/* Escape times in the Mandelbrot set: neighbouring work-items leave the loop at different turns. */
+extern "C" __global__ void mandelbrot(int *__restrict__ turns, int width, int height, float step, int limit) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x;
+    int y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x >= width || y >= height)
+        return;
+
+    float c_re = (x - width * 3 / 4) * step;
+    float c_im = (y - height / 2) * step;
+    float re = 0.0f, im = 0.0f;
+    int turn = 0;
+    while (turn < limit && re * re + im * im <= 4.0f) {
+        float next_re = re * re - im * im + c_re;
+        im = 2.0f * re * im + c_im;
+        re = next_re;
+        turn++;
+    }
+    turns[y * width + x] = turn;
+}
