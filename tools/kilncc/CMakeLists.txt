@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(kilncc ${sources})
+target_link_libraries(kilncc PRIVATE kiln-support)
+
+# The folder that kilncc adds to the include path. It shows Kiln's headers and no others of the prefix.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kiln/include)
+file(CREATE_LINK ../../../include/kiln ${PROJECT_BINARY_DIR}/lib/kiln/include/kiln SYMBOLIC)

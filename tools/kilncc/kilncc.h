@@ -1,0 +1,113 @@
+/* kilncc stands in for cc. clang reads the command line; we look only at the options that concern kernels. */
+#ifndef KILNCC_H
+#define KILNCC_H
+
+#include "support/system.h"
+
+/* Ordered by how early the compiler stops: of several options, the earliest stop wins. */
+enum mode { MODE_LINK, MODE_COMPILE, MODE_FRONT_END };
+
+enum input_kind {
+    INPUT_SOURCE, /* anything that clang compiles for the host */
+    INPUT_OPENCL,
+    INPUT_HEADER,
+    INPUT_IR,
+    INPUT_BINARY, /* whatever else the linker is given */
+};
+
+struct input {
+    const char *path;
+    const char *language; /* as chosen with -x, or NULL */
+    enum input_kind kind;
+    size_t position; /* in options.args */
+};
+
+struct options {
+    struct kiln_strings args;   /* the command line without our own options, response files expanded */
+    struct kiln_strings flags;  /* args without inputs, -l, -x, -o and the options that choose the mode */
+    struct kiln_strings device; /* for kiln-device */
+    struct KILN_LIST(struct input) inputs;
+    enum mode mode;
+    const char *output, *emit;
+    const char *level; /* the last -O option */
+    bool help, version, verbose, dry_run, save_temps, temps_by_output;
+    bool debug_info, no_warnings, werror, sanitize_address;
+    bool dependencies, dependency_file, dependency_target;
+    bool has_linker_inputs, chose_linker, relocatable, shared, is_static, no_default_libraries,
+        static_runtime;
+};
+
+struct driver {
+    struct kiln_arena *arena;
+    struct options options;
+    const char *prefix; /* holds bin, include and lib */
+    const char *temp_dir;
+    unsigned temp_count;
+};
+
+/* ---- options.c ---- */
+
+bool parse_options(struct driver *driver, char **argv);
+/* Fails if the output is one of the inputs. */
+bool spares_inputs(const struct options *options, const char *output);
+bool has_input(const struct options *options, enum input_kind kind);
+
+/* ---- commands.c ---- */
+
+/* Prints the error and returns false. */
+bool fail(const char *format, ...) KILN_PRINTF(1);
+
+#define add(driver, list, ...) add_words(driver, list, (const char *[]){__VA_ARGS__, NULL})
+void add_words(struct driver *driver, struct kiln_strings *list, const char *const *words);
+void add_all(struct driver *driver, struct kiln_strings *list, struct kiln_strings words);
+
+/* Splits as in a response file. With one_line, stops after the first newline outside quotes. */
+struct kiln_strings split_words(struct driver *driver, const char **text, bool one_line);
+
+const char *installed(struct driver *driver, const char *path);
+/* The file's name without its folder and suffix. */
+const char *stem_of(struct driver *driver, const char *path);
+/* A new path that ends with name, in a folder that remove_temps removes. */
+const char *temp_path(struct driver *driver, const char *name);
+const char *write_temp(struct driver *driver, const char *name, const void *bytes, size_t size);
+/* Also ends the process with the signal that interrupted it, if one did. */
+void remove_temps(struct driver *driver);
+/* Leaves devices such as /dev/null alone. */
+void remove_output(const char *path);
+
+/* Collects what the command prints in output, if that is given. */
+bool run(struct driver *driver, struct kiln_strings command, struct kiln_text *output);
+/* Replaces this process with the command where nothing is left to clean up. */
+bool run_last(struct driver *driver, struct kiln_strings command);
+
+/* ---- toolchain.c ---- */
+
+/* clang, set up for the system's headers and libraries and for Kiln's headers. */
+struct kiln_strings clang_command(struct driver *driver);
+/* The same with the plugin. With check, it reports the errors in kernels that need no link. */
+struct kiln_strings plugin_command(struct driver *driver, bool check);
+void add_default_linker(struct driver *driver, struct kiln_strings *command);
+bool run_device_compiler(struct driver *driver, const char *emit, struct kiln_strings inputs,
+                         const char *output, const char *final_output);
+
+/* ---- elf.c ---- */
+
+struct elf_file {
+    const char *path;
+    struct kiln_text bytes; /* empty if the file is not 64-bit ELF */
+};
+bool read_elf(struct driver *driver, const char *path, struct elf_file *file);
+/* The saved IR, or nothing. */
+struct kiln_text ir_section(const struct elf_file *file);
+bool has_kernels(struct kiln_text ir);
+/* True if the file imports or exports a symbol of Kiln's libraries. */
+bool shares_kiln_symbols(const struct elf_file *file);
+/* Rewrites the linked file without its saved IR. */
+bool remove_ir_section(struct elf_file *file);
+
+/* ---- link.c and emit.c ---- */
+
+bool compile_and_link(struct driver *driver);
+bool emit_device_code(struct driver *driver);
+
+#endif

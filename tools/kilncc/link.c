@@ -1,0 +1,183 @@
+/* Commands that link. Device code is made from the IR of exactly the objects that the linker picks:
+ *
+ *   compile -> link with a placeholder -> read the IR -> kiln-device -> link with the device code
+ *
+ * clang plans the steps (-###) and we run them, so it is started once and still decides what options mean.
+ */
+#include "kilncc.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "runtime/abi.h"
+
+/* A linker script. It defines the symbol only in a link that has kernels. */
+static const char placeholder_script[] = "PROVIDE_HIDDEN(" KILN_PROGRAM_SYMBOL " = ADDR(.text));\n";
+static const char export_list[] = "{ kiln_*; };\n";
+
+struct link {
+    struct KILN_LIST(struct kiln_strings) compile_steps;
+    struct kiln_strings command; /* the linker's */
+    const char *placeholder;     /* also marks where Kiln's inputs go in the command */
+    const char *exports;
+    const char *output;
+};
+
+static bool contains(struct kiln_strings words, const char *wanted) {
+    kiln_each(word, words)
+        if (strcmp(word, wanted) == 0)
+            return true;
+    return false;
+}
+
+/* Passes on clang's remarks about the command line, under our name. */
+static void print_plan_line(struct driver *driver, const char *line, size_t length) {
+    const char *text = kiln_format(driver->arena, "%.*s", (int)length, line);
+    const char *message = strchr(text, ':');
+    if (message && (strstr(message, "error: ") || strstr(message, "warning: ") || strstr(message, "note: ")))
+        fprintf(stderr, "kilncc%s\n", message);
+    else if (driver->options.verbose)
+        fprintf(stderr, "%s\n", text);
+}
+
+static bool plan(struct driver *driver, struct link *link) {
+    struct kiln_strings command = plugin_command(driver, false);
+    const char *terminal = getenv("TERM");
+    if (isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0)
+        add(driver, &command, "--start-no-unused-arguments", "-fcolor-diagnostics",
+            "--end-no-unused-arguments");
+    add_default_linker(driver, &command);
+    add_all(driver, &command, driver->options.args);
+    add(driver, &command, "-Xlinker", link->placeholder, "-###");
+
+    setenv("TMPDIR", driver->temp_dir, true);
+    struct kiln_text output = {0};
+    bool planned = run(driver, command, &output);
+    for (const char *line = output.len ? output.at : ""; *line;) {
+        if (kiln_starts_with(line, " \"")) {
+            struct kiln_strings step = split_words(driver, &line, true);
+            if (contains(step, link->placeholder))
+                link->command = step;
+            else
+                kiln_push(driver->arena, &link->compile_steps, step);
+        } else {
+            size_t length = strcspn(line, "\n");
+            print_plan_line(driver, line, length);
+            line += length + (line[length] == '\n');
+        }
+    }
+    return planned;
+}
+
+/* As cc does, goes on after a file with errors, but not with the steps that need that file. */
+static bool compile(struct driver *driver, const struct link *link) {
+    struct kiln_strings missing = {0};
+    bool compiled = true;
+    kiln_each(step, link->compile_steps) {
+        if (!contains(missing, step.at[step.len - 1]) && run(driver, step, NULL))
+            continue;
+        compiled = false;
+        for (size_t i = 0; i + 1 < step.len; i++)
+            if (strcmp(step.at[i], "-o") == 0)
+                add(driver, &missing, step.at[i + 1]);
+    }
+    return compiled;
+}
+
+static const char *library(struct driver *driver, const char *name, bool is_static) {
+    return kiln_format(driver->arena, "%s/lib/lib%s.%s", driver->prefix, name, is_static ? "a" : "so");
+}
+
+/* A process must have one runtime. A program holds all of it and exports it; shared libraries import it, and
+ * name libkiln.so for the programs that have none. */
+static void add_runtime(struct driver *driver, const struct link *link, struct kiln_strings *command,
+                        bool is_used) {
+    const struct options *options = &driver->options;
+    bool is_static = !options->shared || options->static_runtime;
+    add(driver, command, "--push-state", "--as-needed");
+    add(driver, command, is_used && is_static ? "--whole-archive" : "--no-whole-archive");
+    add(driver, command, library(driver, "kiln", is_static), "--no-whole-archive");
+    /* Before glibc 2.34, threads and dlopen had libraries of their own. */
+    if (!options->no_default_libraries)
+        add(driver, command, "-lm", "-lpthread", "-ldl");
+    add(driver, command, "--pop-state");
+    if (!options->shared && !options->is_static)
+        add(driver, command, "--dynamic-list", link->exports);
+}
+
+/* The first link has no program object yet, and does not know whether the runtime is used. */
+static struct kiln_strings link_command(struct driver *driver, const struct link *link, const char *program,
+                                        bool is_final) {
+    const struct options *options = &driver->options;
+    struct kiln_strings command = {0};
+    bool needs_search_path = is_final && options->shared && !options->static_runtime;
+    kiln_each(word, link->command) {
+        if (strcmp(word, link->placeholder) == 0) {
+            add(driver, &command, program);
+            add_runtime(driver, link, &command, is_final);
+        } else if (strcmp(word, "-lkiln-tensor") == 0 || strcmp(word, "-lkiln-compiler") == 0) {
+            add(driver, &command, library(driver, word + strlen("-l"), options->is_static));
+            if (options->is_static)
+                add(driver, &command, library(driver, "kiln-compiler", true));
+            needs_search_path |= !options->is_static;
+        } else if (strcmp(word, "-lkiln") != 0) {
+            add(driver, &command, word);
+        }
+    }
+    if (needs_search_path)
+        add(driver, &command, "-rpath", installed(driver, "lib"));
+    add(driver, &command, "-o", link->output);
+    return command;
+}
+
+static bool link_again(struct driver *driver, const struct link *link, struct kiln_text ir) {
+    const char *program = NULL;
+    if (has_kernels(ir)) {
+        struct kiln_strings inputs = {0};
+        add(driver, &inputs, write_temp(driver, "program.ir", ir.at, ir.len));
+        program = temp_path(driver, "device.o");
+        if (inputs.len == 0 || !run_device_compiler(driver, "object", inputs, program, link->output))
+            return false;
+    }
+    /* The first link has shown the warnings. */
+    struct kiln_text messages = {0};
+    bool linked = run(driver, link_command(driver, link, program, true), &messages);
+    if (!linked && messages.len)
+        fputs(messages.at, stderr);
+    return linked;
+}
+
+static bool link_program(struct driver *driver, const struct link *link) {
+    struct elf_file file;
+    if (!run(driver, link_command(driver, link, link->placeholder, false), NULL))
+        return false;
+    /* Asked only for its version or help, a linker writes nothing. */
+    if (access(link->output, F_OK) != 0)
+        return true;
+    if (!read_elf(driver, link->output, &file))
+        return false;
+    if (has_kernels(ir_section(&file)) || shares_kiln_symbols(&file))
+        if (!link_again(driver, link, ir_section(&file)) || !read_elf(driver, link->output, &file))
+            return false;
+    return remove_ir_section(&file);
+}
+
+bool compile_and_link(struct driver *driver) {
+    struct link link = {
+        .placeholder = write_temp(driver, "placeholder.ld", placeholder_script, strlen(placeholder_script)),
+        .exports = write_temp(driver, "exports.list", export_list, strlen(export_list)),
+        .output = driver->options.output ? driver->options.output : "a.out",
+    };
+    if (!link.placeholder || !link.exports || !plan(driver, &link))
+        return false;
+    struct stat info;
+    if (stat(link.output, &info) == 0 && S_ISCHR(info.st_mode))
+        link.output = temp_path(driver, "a.out"); /* /dev/null cannot be read back */
+    if (compile(driver, &link) && (link.command.len == 0 || link_program(driver, &link)))
+        return true;
+    remove_output(link.output);
+    return false;
+}

@@ -1,0 +1,88 @@
+#include "kilncc.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kiln-config.h"
+
+static const char help[] =
+    "usage: kilncc [OPTION...] FILE...\n"
+    "\n"
+    "Compiles and links C as cc does, and builds its kernels for NVIDIA GPUs, OpenCL and the host.\n"
+    "Files are C, OpenCL C (.cl), LLVM IR (.ll, .bc), assembly, objects and libraries.\n"
+    "\n"
+    "Kiln's options:\n"
+    "  --targets=LIST    any of cuda,opencl,host (default: all whose tools are installed)\n"
+    "  --arch=LIST       NVIDIA architectures to build machine code for, such as sm_80,sm_90\n"
+    "  --emit=FORMAT     write only device code: ptx, cubin, spirv, llvm or bundle\n"
+    "  -static-libkiln   put the runtime inside a shared library, as it is inside programs\n"
+    "  -lkiln-tensor     link the tensor library\n"
+    "  -lkiln-compiler   link the library that compiles kernels at run time\n"
+    "  -Rpass=kiln, -Rpass-missed=kiln\n"
+    "                    say which kernels were vectorised for the host, and why others were not\n"
+    "\n"
+    "Every other option is clang's. The everyday ones:\n"
+    "  -o FILE           name the output; '-' is the standard output\n"
+    "  -c, -S, -E        stop at an object, at assembly, or after preprocessing\n"
+    "  -O0 to -O3        optimise host code; kernels are always optimised, except on the host with -O0 -g\n"
+    "  -g                debug information, and line information in PTX\n"
+    "  -I, -D, -L, -l, -shared, -fPIC, -MD, -ffast-math, -ffp-contract=off, -Wl,OPTION, @FILE\n"
+    "  -v                print each command\n"
+    "  -save-temps       keep the intermediate files\n"
+    "  --help, --version\n";
+
+static bool find_prefix(struct driver *driver) {
+    char *program = realpath("/proc/self/exe", NULL);
+    if (!program)
+        return fail("cannot find my own folder through /proc/self/exe: %s", strerror(errno));
+    driver->prefix = kiln_format(driver->arena, "%s", dirname(dirname(program)));
+    free(program);
+    return true;
+}
+
+static bool links(const struct options *options) {
+    bool only_headers = true;
+    kiln_each(input, options->inputs)
+        only_headers &= input.kind == INPUT_HEADER;
+    return options->mode == MODE_LINK && (!only_headers || options->has_linker_inputs);
+}
+
+/* For everything that makes no device code, clang does all the work. */
+static bool hand_over_to_clang(struct driver *driver) {
+    const struct options *options = &driver->options;
+    struct kiln_strings command = plugin_command(driver, true);
+    if (links(options))
+        add_default_linker(driver, &command);
+    add_all(driver, &command, options->args);
+    return run_last(driver, command);
+}
+
+static bool drive(struct driver *driver) {
+    const struct options *options = &driver->options;
+    if (options->help)
+        return fputs(help, stdout) >= 0;
+    /* Build systems look for the word "clang" to learn which options we take. */
+    if (options->version)
+        return puts("kilncc " KILN_VERSION " (clang version " KILN_LLVM_VERSION ")") >= 0;
+    if (options->args.len == 0)
+        return fail("no input files; see kilncc --help");
+    if (!kiln_find_tool(driver->arena, KILN_TOOL_CLANG))
+        return fail("%s", kiln_missing_tool(driver->arena, KILN_TOOL_CLANG));
+    if (options->emit && options->mode != MODE_FRONT_END && !options->dry_run)
+        return emit_device_code(driver);
+    if (links(options) && !options->relocatable && !options->dry_run)
+        return compile_and_link(driver);
+    return hand_over_to_clang(driver);
+}
+
+int main(int argc, char **argv) {
+    struct kiln_arena arena = {0};
+    struct driver driver = {.arena = &arena};
+    bool done = argc > 0 && find_prefix(&driver) && parse_options(&driver, argv) && drive(&driver);
+    remove_temps(&driver);
+    kiln_arena_free(&arena);
+    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}

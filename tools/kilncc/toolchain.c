@@ -1,0 +1,83 @@
+/* How clang, the linker and kiln-device are called. */
+#include "kilncc.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* conda's clang prefers a sysroot of its own, which we leave to machines that cannot build C by themselves.
+ */
+static bool system_builds_c(void) {
+    glob_t found;
+    if (access("/usr/include/stdlib.h", R_OK) != 0 ||
+        glob("/usr/{lib,lib64}/gcc/x86_64*/*/crtbegin.o", GLOB_BRACE, NULL, &found) != 0)
+        return false;
+    globfree(&found);
+    return true;
+}
+
+struct kiln_strings clang_command(struct driver *driver) {
+    struct kiln_strings command = {0};
+    add(driver, &command, kiln_find_tool(driver->arena, KILN_TOOL_CLANG), "--start-no-unused-arguments");
+    if (system_builds_c())
+        add(driver, &command, "--no-default-config", "--sysroot=/", "--target=x86_64-linux-gnu");
+    /* This folder holds our headers alone; the prefix's own may hide the system's with another version. */
+    add(driver, &command, "-isystem", installed(driver, "lib/kiln/include"));
+    /* Asking for remarks makes clang track source lines. No pass has an empty name, and a later -Rpass wins.
+     */
+    add(driver, &command, "-fno-discard-value-names", "-Rpass=^$", "--end-no-unused-arguments");
+    return command;
+}
+
+struct kiln_strings plugin_command(struct driver *driver, bool check) {
+    const struct options *options = &driver->options;
+    bool debug = options->debug_info && options->level && strcmp(options->level, "-O0") == 0;
+    setenv("KILN_PLUGIN",
+           kiln_format(driver->arena, "object%s%s%s%s", check ? ",check" : "", debug ? ",debug" : "",
+                       options->no_warnings ? ",no-warnings" : "", options->werror ? ",werror" : ""),
+           true);
+    struct kiln_strings command = clang_command(driver);
+    add(driver, &command, "--start-no-unused-arguments",
+        kiln_format(driver->arena, "-fpass-plugin=%s", installed(driver, "lib/KilnPlugin.so")),
+        "--end-no-unused-arguments");
+    return command;
+}
+
+void add_default_linker(struct driver *driver, struct kiln_strings *command) {
+    const char *lld = kiln_find_tool(driver->arena, KILN_TOOL_LLD);
+    /* Version scripts written for GNU ld often name symbols that a build leaves out. */
+    if (lld && !driver->options.chose_linker)
+        add(driver, command, "-fuse-ld=lld", kiln_format(driver->arena, "--ld-path=%s", lld),
+            "-Wl,--undefined-version");
+}
+
+static const char *saved_temps_prefix(struct driver *driver, const char *output) {
+    if (strcmp(output, "-") == 0)
+        return "a";
+    int folder = driver->options.temps_by_output ? (int)(basename(output) - output) : 0;
+    return kiln_format(driver->arena, "%.*s%s", folder, output, stem_of(driver, output));
+}
+
+bool run_device_compiler(struct driver *driver, const char *emit, struct kiln_strings inputs,
+                         const char *output, const char *final_output) {
+    const struct options *options = &driver->options;
+    struct kiln_strings command = {0};
+    add(driver, &command, installed(driver, "bin/kiln-device"),
+        kiln_format(driver->arena, "--emit=%s", emit));
+    add_all(driver, &command, options->device);
+    if (options->verbose)
+        add(driver, &command, "-v");
+    if (options->no_warnings)
+        add(driver, &command, "-w");
+    if (options->werror)
+        add(driver, &command, "-Werror");
+    if (options->sanitize_address)
+        add(driver, &command, "--sanitize=address");
+    if (options->save_temps)
+        add(driver, &command,
+            kiln_format(driver->arena, "--save-temps=%s", saved_temps_prefix(driver, final_output)));
+    add(driver, &command, "-o", output);
+    add_all(driver, &command, inputs);
+    return run(driver, command, NULL);
+}
