@@ -32,3 +32,5 @@ dependencies:
   - cuda-nvcc-dev_linux-64=13.0
   - expat
   - numpy
+  - numexpr
+  - dlpack
