@@ -28,6 +28,7 @@ include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib ${PR
     ${PROJECT_BINARY_DIR}/generated)
 
 include(cmake/Toolchain.cmake)
+include(cmake/Library.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(runtime)

@@ -23,12 +23,15 @@ void *kiln_arena_alloc(struct kiln_arena *arena, size_t size) {
     if (size > (size_t)(arena->end - arena->next)) {
         size_t room = size > CHUNK_SIZE ? size : CHUNK_SIZE;
         struct kiln_chunk *chunk = calloc(1, sizeof *chunk + room);
+        if (!chunk && arena->exhausted)
+            longjmp(*arena->exhausted, 1);
         if (!chunk) {
             fputs("kiln: error: out of memory\n", stderr);
             exit(1);
         }
         chunk->previous = arena->chunks;
-        *arena = (struct kiln_arena){chunk, (char *)chunk->data, (char *)chunk->data + room};
+        *arena =
+            (struct kiln_arena){chunk, (char *)chunk->data, (char *)chunk->data + room, arena->exhausted};
     }
     arena->next += size;
     return arena->next - size;

@@ -1,8 +1,9 @@
 /* Scratch memory that is freed all at once, and the lists, maps and text that live in it.
- * For the compiler and the tools only: running out of memory ends the process with a message. */
+ * Running out of memory ends the process with a message, unless the arena has a place to jump to. */
 #ifndef KILN_SUPPORT_ARENA_H
 #define KILN_SUPPORT_ARENA_H
 
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -14,6 +15,7 @@
 struct kiln_arena {
     struct kiln_chunk *chunks;
     char *next, *end;
+    jmp_buf *exhausted;
 };
 
 /* Zeroed, and aligned for any type. */
