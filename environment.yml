@@ -34,3 +34,7 @@ dependencies:
   - numpy
   - numexpr
   - dlpack
+  - doxygen
+  - mpich
+  - make
+  - pkg-config
