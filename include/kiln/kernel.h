@@ -8,6 +8,8 @@
 
 #include <stddef.h>
 
+#include "atomic.h"
+
 /** @cond */
 /* Other compilers may include the declarations of kernels, but cannot build their definitions. */
 #ifdef __clang__
