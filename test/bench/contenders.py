@@ -1,0 +1,154 @@
+"""Times the kernels of cases.c in several runtimes at once. Each runs in a process of its own, a "timer"."""
+
+import functools
+import os
+import subprocess
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from report import BenchError
+
+PEER_NAMES = {"pocl": "PoCL", "intel": "Intel"}
+
+
+@dataclass
+class Case:
+    name: str
+    set: str
+    memory_bound: bool
+
+
+@dataclass
+class Contender:
+    command: list
+    env: dict = field(default_factory=dict)
+    scale: float = 1
+    # "given" is the case's group size, and "free" the runtime's own choice. The faster one counts.
+    groups: tuple = ("given",)
+
+
+@dataclass
+class Result:
+    seconds: float
+    work: float
+
+
+class Timer:
+    """The other end of timers/main.c."""
+
+    def __init__(self, name, contender):
+        self.name = name
+        self.process = subprocess.Popen(
+            contender.command,
+            env=os.environ | contender.env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+
+    def ask(self, request):
+        with suppress(BrokenPipeError):
+            print(request, file=self.process.stdin, flush=True)
+        answer = self.process.stdout.readline().split()
+        if not answer:
+            raise BenchError(f"{self.name} ended with status {self.process.wait()} at '{request}'")
+        return answer
+
+    def time(self, groups):
+        time.sleep(0.005)  # The last contender's threads may spin for a moment before they sleep.
+        return float(self.ask(f"time {groups}")[0])
+
+    def close(self):
+        self.process.communicate()
+
+
+def measure_case(bench, case, contenders, timers):
+    work, runs = {}, {}
+    for name, contender in contenders.items():
+        amount, any_group = timers[name].ask(f"load {case.name} {contender.scale * bench.options.scale}")
+        work[name] = float(amount)
+        for groups in contender.groups if int(any_group) else ["given"]:
+            timers[name].ask(f"check {groups}")
+            runs[name, groups] = functools.partial(timers[name].time, groups)
+    times = bench.best_times(runs)
+    return {name: Result(min(t for (who, _), t in times.items() if who == name), work[name]) for name in work}
+
+
+def measure(bench, cases, contenders):
+    """Checks and times each case. Gives results[case name][contender name]."""
+    with ExitStack() as stack:
+        timers = {}
+        for name, contender in contenders.items():
+            timers[name] = Timer(name, contender)
+            stack.callback(timers[name].close)
+        return {case.name: measure_case(bench, case, contenders, timers) for case in cases}
+
+
+@functools.cache
+def common_objects(bench):
+    bench.run("gcc", "-O2", "-c", bench.source / "cases.c", bench.source / "timers" / "main.c")
+    return ["cases.o", "main.o", "-lm"]
+
+
+@functools.cache
+def build_timer(bench, name, compiler, *flags):
+    source = bench.source / "timers" / f"{name}.c"
+    bench.run(compiler, "-O2", source, *flags, *common_objects(bench), "-o", f"time-{name}")
+    return bench.work / f"time-{name}"
+
+
+def openmp_timer(bench):
+    return build_timer(bench, "openmp", "gcc", "-O3", "-march=native", "-fopenmp")
+
+
+@functools.cache
+def selected_cases(bench):
+    listing = map(str.split, bench.run(openmp_timer(bench), "list").splitlines())
+    cases = [Case(name, kind, bound == "memory") for name, kind, bound in listing]
+    if not bench.options.kernels:
+        return cases
+    wanted = set(bench.options.kernels.split(","))
+    known = {case.name for case in cases} | {case.set for case in cases}
+    if wanted - known:
+        raise BenchError(f"no kernel '{min(wanted - known)}'; there are {', '.join(sorted(known))}")
+    return [case for case in cases if wanted & {case.name, case.set}]
+
+
+def cases_in(bench, *sets):
+    return [case for case in selected_cases(bench) if case.set in sets]
+
+
+def kernel_file(bench, case, suffix):
+    return bench.source / "kernels" / (case.name + suffix)
+
+
+def kiln(bench, env=None, **settings):
+    sources = [kernel_file(bench, case, ".c") for case in selected_cases(bench)]
+    flags = ["--targets=host", "-rdynamic", *bench.options.flags]
+    program = build_timer(bench, "kiln", bench.kilncc, *flags, *sources)
+    return Contender([program], {"KILN_DEVICE": "host"} | (env or {}), **settings)
+
+
+def openmp(bench):
+    # Unbound threads can share one core for a whole short run.
+    return Contender([openmp_timer(bench)], {"OMP_PROC_BIND": "true"})
+
+
+def peers(bench, env=None):
+    loader = Path(os.environ["KILN_OPENCL_LIBRARY"])
+    toolchain = bench.build / "env"
+    flags = [f"-idirafter{toolchain / 'include'}", loader, f"-Wl,-rpath,{loader.parent}"]
+    command = [build_timer(bench, "opencl", "gcc", *flags), bench.source / "kernels"]
+    drivers = {
+        "pocl": toolchain / "etc/OpenCL/vendors/pocl.icd",
+        "intel": bench.build / "env-intel/etc/OpenCL/vendors/intel-ocl-cpu.icd",
+    }
+    found = {}
+    for peer in filter(None, bench.options.peers.split(",")):
+        if peer not in drivers:
+            raise BenchError(f"no peer '{peer}'; there are {', '.join(drivers)}")
+        choice = {"OCL_ICD_VENDORS": str(drivers[peer])}
+        found[PEER_NAMES[peer]] = Contender(command, choice | (env or {}), groups=("given", "free"))
+    return found

@@ -1,0 +1,78 @@
+"""What every suite works with: paths, options, commands, interleaved timing, and Markdown output."""
+
+import os
+import re
+import shlex
+import subprocess
+import time
+from pathlib import Path
+
+
+class BenchError(Exception):
+    """A command failed, or a result was wrong. A missed goal is not an error."""
+
+
+class Bench:
+    def __init__(self, options):
+        self.options = options
+        self.source = Path(__file__).resolve().parent
+        self.root = self.source.parents[1]
+        self.build = options.build.resolve()
+        self.kilncc = self.build / "bin" / "kilncc"
+        self.work = self.build / "bench"
+        self.work.mkdir(exist_ok=True)
+
+    def run(self, *command, env=None):
+        """Runs a command in the work folder, with `env` added to the environment, and returns its output."""
+        words = [str(word) for word in command]
+        try:
+            result = subprocess.run(
+                words,
+                cwd=self.work,
+                env=os.environ | (env or {}),
+                capture_output=True,
+                text=True,
+                check=False,
+            )
+        except OSError as error:
+            raise BenchError(error) from error
+        if result.returncode:
+            raise BenchError(f"{shlex.join(words)} failed:\n{result.stdout}{result.stderr}")
+        return result.stdout
+
+    def seconds(self, *command, env=None):
+        start = time.perf_counter()
+        self.run(*command, env=env)
+        return time.perf_counter() - start
+
+    def best_times(self, contenders):
+        """Maps each key to the least that its function returns. They take turns, so noise hits all alike."""
+        rounds = [{key: measure() for key, measure in contenders.items()} for _ in range(self.options.rounds)]
+        return {key: min(times[key] for times in rounds) for key in contenders}
+
+    def describe_machine(self):
+        model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
+        print(f"{model}, {len(os.sched_getaffinity(0))} threads, load {os.getloadavg()[0]:.1f}")
+
+    def table(self, title, header, rows):
+        """Prints floats with three digits or more, and None as an empty cell."""
+        lines = [[cell_text(cell) for cell in row] for row in [header, *rows]]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        lines.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
+        print(f"\n## {title}\n")
+        for first, *rest in lines:
+            print("|", " | ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]), "|")
+        print(flush=True)
+
+    def goal(self, what, value, at_least=None, at_most=None):
+        met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
+        bounds = [
+            f"{word} {n}" for word, n in [("at least", at_least), ("at most", at_most)] if n is not None
+        ]
+        print(f"- {what}: {value:.2f} (goal: {', '.join(bounds)}; {'met' if met else 'NOT MET'})", flush=True)
+
+
+def cell_text(cell):
+    if isinstance(cell, float):
+        return f"{cell:.{2 if cell < 10 else 1 if cell < 100 else 0}f}"
+    return "" if cell is None else str(cell)
