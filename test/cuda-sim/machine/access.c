@@ -1,0 +1,215 @@
+/* Loads, stores, atomics and address conversions, with the checks of space, bounds and alignment. */
+#include "memory.h"
+#include "warp.h"
+
+#include <string.h>
+
+#define access_fault(access, ...) fault((access)->warp, (access)->in, (access)->lane, __VA_ARGS__)
+
+static enum space space_of_generic(uint64_t address) {
+    uint64_t window = address >> WINDOW_SHIFT;
+    return window > GLOBAL && window < SPACE_COUNT ? window : GLOBAL;
+}
+
+/* A device function's parameter is in local memory once its address is taken. */
+static bool lies_in(const struct region *region, enum space space) {
+    return region->space == space || (space == LOCAL && region->owner);
+}
+
+static struct region *find_region(const struct access *access, enum space space, uint64_t address) {
+    const struct block *block = access->warp->block;
+    const char *verb = access->writes ? "write" : "read";
+    struct region *region = region_before(&block->module->variables, address);
+    if (space == GLOBAL && !region_holds(region, address, 1))
+        region = (struct region *)allocation_before(address);
+
+    if (!region || address - region->address > region->size + 4096)
+        access_fault(access, CUDA_ERROR_ILLEGAL_ADDRESS, "%s of %#lx, which is no %s address", verb, address,
+                     space_names[space]);
+    if (!region_holds(region, address, access->size))
+        access_fault(access, CUDA_ERROR_ILLEGAL_ADDRESS, "%s of %u bytes at offset %lu of %s, which has %lu",
+                     verb, access->size, address - region->address, region->name, region->size);
+    if (!lies_in(region, space))
+        access_fault(access, CUDA_ERROR_ILLEGAL_ADDRESS, "%s %s of the %s variable '%s'", space_names[space],
+                     verb, space_names[region->space], region->name);
+    if (region->owner ? !access->warp->frames[region->owner->index] : !region->storage)
+        access_fault(access, CUDA_ERROR_ILLEGAL_ADDRESS, "%s of '%s', which is not alive", verb,
+                     region->name);
+    if (space == GLOBAL && region->device >= 0 && !(block->launch->reachable_devices >> region->device & 1))
+        access_fault(access, CUDA_ERROR_ILLEGAL_ADDRESS, "%s of device %d's memory without peer access", verb,
+                     region->device);
+    if (access->writes && (space == CONSTANT || (space == PARAM && !region->owner)))
+        access_fault(access, CUDA_ERROR_INVALID_ADDRESS_SPACE, "write to the read-only '%s'", region->name);
+    return region;
+}
+
+/* Where the lane's bytes are. Neighbouring lanes mostly share a region, so the last one is tried first. */
+static inline uint8_t *locate(struct access *access, unsigned lane) {
+    const struct instruction *in = access->in;
+    uint64_t address = (access->warp->rows[in->base][lane] + in->offset) & in->address_mask;
+    enum space space = in->space;
+    if (space == GENERIC) {
+        space = space_of_generic(address);
+        address -= window_of(space);
+    }
+    access->lane = lane;
+    if (!region_holds(access->region, address, access->size) || !lies_in(access->region, space))
+        access->region = find_region(access, space, address);
+    struct region *region = access->region;
+    access->offset = address - region->address;
+    if (address & (access->size - 1))
+        access_fault(access, CUDA_ERROR_MISALIGNED_ADDRESS,
+                     "misaligned access of %u bytes at offset %lu of %s", access->size, access->offset,
+                     region->name);
+    return (region->owner ? private_storage(access->warp, region, lane) : region->storage) + access->offset;
+}
+
+static inline void check_hazards(const struct access *access) {
+    const struct launch *launch = access->warp->block->launch;
+    if (!launch->check_hazards)
+        return;
+    if (access->region->space == SHARED)
+        check_shared_race(access);
+    else if (access->region->space == GLOBAL && launch->kernel->has_noncoherent_load &&
+             (access->writes || (access->in->modifiers & NONCOHERENT)))
+        check_noncoherent_load(access);
+}
+
+/* Which threads a fence pairs up is not tracked: it counts as ordering the whole block. */
+static void fence(struct warp *warp, const struct instruction *in, uint32_t lanes) {
+    (void)in, (void)lanes;
+    warp->block->synced_at = ++warp->block->clock;
+}
+
+static struct access begin_access(struct warp *warp, const struct instruction *in, bool writes) {
+    if (in->modifiers & ORDERED)
+        fence(warp, in, 0);
+    return (struct access){warp, in, .size = type_bits[in->type] / 8 * in->width, .writes = writes,
+                           .is_atomic = in->modifiers & STRONG};
+}
+
+/* Fixed sizes, so that no call to memcpy is left. */
+static inline void copy_element(void *to, const void *from, unsigned size) {
+    if (size == 4)
+        memcpy(to, from, 4);
+    else if (size == 8)
+        memcpy(to, from, 8);
+    else if (size == 2)
+        memcpy(to, from, 2);
+    else
+        memcpy(to, from, 1);
+}
+
+static inline uint64_t read_element(const uint8_t *bytes, enum type type) {
+    uint64_t value = 0;
+    copy_element(&value, bytes, type_bits[type] / 8);
+    return extend(value, type);
+}
+
+static void load(struct warp *warp, const struct instruction *in, uint32_t lanes) {
+    struct access access = begin_access(warp, in, false);
+    warp->polls += access.is_atomic;
+    each_lane(lane, lanes) {
+        const uint8_t *bytes = locate(&access, lane);
+        check_hazards(&access);
+        for (unsigned i = 0; i < in->width; i++)
+            operand(warp, in, i)[lane] = read_element(bytes + i * type_bits[in->type] / 8, in->type);
+    }
+}
+
+static void store(struct warp *warp, const struct instruction *in, uint32_t lanes) {
+    struct access access = begin_access(warp, in, true);
+    unsigned size = type_bits[in->type] / 8;
+    each_lane(lane, lanes) {
+        uint8_t *bytes = locate(&access, lane);
+        bool changes = false;
+        for (unsigned i = 0; i < in->width; i++, bytes += size) {
+            changes |= read_element(bytes, in->type) != extend(operand(warp, in, i)[lane], in->type);
+            copy_element(bytes, &operand(warp, in, i)[lane], size);
+        }
+        /* Many threads may set one flag to the same value. */
+        if (changes)
+            check_hazards(&access);
+    }
+}
+
+typedef uint64_t atomic_update(uint64_t old, uint64_t b, uint64_t c, enum type type, enum space space);
+
+static void run_atomic(struct warp *warp, const struct instruction *in, uint32_t lanes,
+                       atomic_update *update) {
+    struct access access = begin_access(warp, in, true);
+    access.is_atomic = true;
+    bool has_result = in->opcode->shape[0] == 'r';
+    warp->polls += has_result;
+    each_lane(lane, lanes) {
+        uint8_t *bytes = locate(&access, lane);
+        if (access.region->owner)
+            access_fault(&access, CUDA_ERROR_INVALID_ADDRESS_SPACE, "atomic operation on local memory");
+        check_hazards(&access);
+        uint64_t old = read_element(bytes, in->type);
+        uint64_t value = update(old, extend(operand(warp, in, has_result)[lane], in->type),
+                                operand(warp, in, has_result + 1)[lane], in->type, access.region->space);
+        copy_element(bytes, &value, access.size);
+        if (has_result)
+            operand(warp, in, 0)[lane] = old;
+    }
+}
+
+/* Name, its operands after the address, types, and the new value. */
+#define ATOMICS(X)                                                                               \
+    X(add, "r", INTEGERS | ONLY(F32) | ONLY(F64),                                                \
+      type < F32 ? old + b : add_floats(old, b, type, type == F32 && space == GLOBAL ? FTZ : 0)) \
+    X(min, "r", INTEGERS, is_less(b, old, type) ? b : old)                                       \
+    X(max, "r", INTEGERS, is_less(old, b, type) ? b : old)                                       \
+    X(inc, "r", ONLY(U32), old >= b ? 0 : old + 1)                                               \
+    X(dec, "r", ONLY(U32), old == 0 || old > b ? b : old - 1)                                    \
+    X(and, "r", BITS, (old & b))                                                                 \
+    X(or, "r", BITS, old | b)                                                                    \
+    X(xor, "r", BITS, old ^ b)                                                                   \
+    X(exch, "r", BITS, b)                                                                        \
+    X(cas, "rr", BITS, old == b ? c : old)
+
+#define AS_HANDLER(name, shape, types, value)                                                               \
+    static uint64_t update_##name(uint64_t old, uint64_t b, uint64_t c, enum type type, enum space space) { \
+        (void)old, (void)c, (void)type, (void)space;                                                        \
+        return value;                                                                                       \
+    }                                                                                                       \
+    static void atomic_##name(struct warp *warp, const struct instruction *in, uint32_t lanes) {            \
+        run_atomic(warp, in, lanes, update_##name);                                                         \
+    }
+ATOMICS(AS_HANDLER)
+
+/* An address of another space gives one that faults when it is used. */
+static void to_generic(struct warp *warp, const struct instruction *in, uint32_t lanes) {
+    each_lane(lane, lanes)
+        operand(warp, in, 0)[lane] = operand(warp, in, 1)[lane] + window_of(in->space);
+}
+
+static void from_generic(struct warp *warp, const struct instruction *in, uint32_t lanes) {
+    each_lane(lane, lanes)
+        operand(warp, in, 0)[lane] = operand(warp, in, 1)[lane] - window_of(in->space);
+}
+
+static void is_in_space(struct warp *warp, const struct instruction *in, uint32_t lanes) {
+    each_lane(lane, lanes)
+        operand(warp, in, 0)[lane] = space_of_generic(operand(warp, in, 1)[lane]) == in->space;
+}
+
+enum { MEMORY = IN_SPACE | STRONG | ORDERED | HINT, DATA = ANY_TYPE & ~ONLY(PRED) };
+
+#define AS_ROWS(name, shape, types, value)                            \
+    {"atom." #name, "rm" shape, types, MEMORY, atomic_##name, false}, \
+        {"red." #name, "m" shape, types, MEMORY, atomic_##name, false},
+
+const struct opcode access_opcodes[] = {
+    {"ld", "rm", DATA, MEMORY | NONCOHERENT, load, false},
+    {"ld", "vm", DATA, MEMORY | NONCOHERENT | VECTOR, load, false},
+    {"st", "mr", DATA, MEMORY, store, false},
+    {"st", "mv", DATA, MEMORY | VECTOR, store, false},
+    {"cvta", "rr", ONLY(U64), IN_SPACE, to_generic, false},
+    {"cvta.to", "rr", ONLY(U64), IN_SPACE, from_generic, false},
+    {"isspacep", "rr", NO_TYPE, IN_SPACE, is_in_space, false},
+    {"fence", "", NO_TYPE, STRONG | ORDERED | HINT, fence, false},
+    {"membar", "", NO_TYPE, HINT, fence, false},
+    ATOMICS(AS_ROWS){0},
+};
