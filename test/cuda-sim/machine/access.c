@@ -2,8 +2,6 @@
 #include "memory.h"
 #include "warp.h"
 
-#include <string.h>
-
 #define access_fault(access, ...) fault((access)->warp, (access)->in, (access)->lane, __VA_ARGS__)
 
 static enum space space_of_generic(uint64_t address) {
@@ -16,7 +14,8 @@ static bool lies_in(const struct region *region, enum space space) {
     return region->space == space || (space == LOCAL && region->owner);
 }
 
-static struct region *find_region(const struct access *access, enum space space, uint64_t address) {
+__attribute__((noinline)) static struct region *find_region(const struct access *access, enum space space,
+                                                            uint64_t address) {
     const struct block *block = access->warp->block;
     const char *verb = access->writes ? "write" : "read";
     struct region *region = region_before(&block->module->variables, address);
@@ -44,7 +43,7 @@ static struct region *find_region(const struct access *access, enum space space,
 }
 
 /* Where the lane's bytes are. Neighbouring lanes mostly share a region, so the last one is tried first. */
-static inline uint8_t *locate(struct access *access, unsigned lane) {
+INLINE uint8_t *locate(struct access *access, unsigned lane) {
     const struct instruction *in = access->in;
     uint64_t address = (access->warp->rows[in->base][lane] + in->offset) & in->address_mask;
     enum space space = in->space;
@@ -88,32 +87,59 @@ static struct access begin_access(struct warp *warp, const struct instruction *i
                            .is_atomic = in->modifiers & STRONG};
 }
 
-/* Fixed sizes, so that no call to memcpy is left. */
-static inline void copy_element(void *to, const void *from, unsigned size) {
-    if (size == 4)
-        memcpy(to, from, 4);
-    else if (size == 8)
-        memcpy(to, from, 8);
-    else if (size == 2)
-        memcpy(to, from, 2);
-    else
-        memcpy(to, from, 1);
-}
+typedef uint16_t unaligned_16 __attribute__((aligned(1), may_alias));
+typedef uint32_t unaligned_32 __attribute__((aligned(1), may_alias));
+typedef uint64_t unaligned_64 __attribute__((aligned(1), may_alias));
 
 static inline uint64_t read_element(const uint8_t *bytes, enum type type) {
-    uint64_t value = 0;
-    copy_element(&value, bytes, type_bits[type] / 8);
-    return extend(value, type);
+    switch (type_bits[type]) {
+    case 8:
+        return extend(*bytes, type);
+    case 16:
+        return extend(*(const unaligned_16 *)bytes, type);
+    case 32:
+        return extend(*(const unaligned_32 *)bytes, type);
+    default:
+        return *(const unaligned_64 *)bytes;
+    }
+}
+
+static inline void write_element(uint8_t *bytes, enum type type, uint64_t value) {
+    switch (type_bits[type]) {
+    case 8:
+        *bytes = value;
+        break;
+    case 16:
+        *(unaligned_16 *)bytes = value;
+        break;
+    case 32:
+        *(unaligned_32 *)bytes = value;
+        break;
+    default:
+        *(unaligned_64 *)bytes = value;
+    }
 }
 
 static void load(struct warp *warp, const struct instruction *in, uint32_t lanes) {
     struct access access = begin_access(warp, in, false);
     warp->polls += access.is_atomic;
+    const uint8_t *places[WARP_SIZE], *last_place = NULL;
+    const uint64_t *addresses = warp->rows[in->base];
     each_lane(lane, lanes) {
-        const uint8_t *bytes = locate(&access, lane);
-        check_hazards(&access);
-        for (unsigned i = 0; i < in->width; i++)
-            operand(warp, in, i)[lane] = read_element(bytes + i * type_bits[in->type] / 8, in->type);
+        /* Lanes often read one place. Only private and shared memory care which lane it is. */
+        if (!last_place || addresses[lane] != addresses[access.lane]) {
+            places[lane] = locate(&access, lane);
+            last_place = access.region->owner || access.region->space == SHARED ? NULL : places[lane];
+            check_hazards(&access);
+        } else {
+            places[lane] = last_place;
+        }
+    }
+    enum type type = in->type;
+    for (unsigned i = 0; i < in->width; i++) {
+        uint64_t *result = operand(warp, in, i);
+        each_lane(lane, lanes)
+            result[lane] = read_element(places[lane] + i * type_bits[type] / 8, type);
     }
 }
 
@@ -125,7 +151,7 @@ static void store(struct warp *warp, const struct instruction *in, uint32_t lane
         bool changes = false;
         for (unsigned i = 0; i < in->width; i++, bytes += size) {
             changes |= read_element(bytes, in->type) != extend(operand(warp, in, i)[lane], in->type);
-            copy_element(bytes, &operand(warp, in, i)[lane], size);
+            write_element(bytes, in->type, operand(warp, in, i)[lane]);
         }
         /* Many threads may set one flag to the same value. */
         if (changes)
@@ -149,7 +175,7 @@ static void run_atomic(struct warp *warp, const struct instruction *in, uint32_t
         uint64_t old = read_element(bytes, in->type);
         uint64_t value = update(old, extend(operand(warp, in, has_result)[lane], in->type),
                                 operand(warp, in, has_result + 1)[lane], in->type, access.region->space);
-        copy_element(bytes, &value, access.size);
+        write_element(bytes, in->type, value);
         if (has_result)
             operand(warp, in, 0)[lane] = old;
     }

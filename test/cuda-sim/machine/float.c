@@ -7,8 +7,6 @@
 #include <float.h>
 #include <math.h>
 
-#define INLINE static inline __attribute__((always_inline))
-
 union bits {
     uint64_t u64;
     uint32_t u32;

@@ -1,7 +1,7 @@
 /* Finds accesses whose result would depend on a GPU's timing, though it is fixed here. */
 #include "warp.h"
 
-static void *history_of(const struct access *access, size_t size) {
+INLINE void *history_of(const struct access *access, size_t size) {
     struct block *block = access->warp->block;
     if (!access->region->history) {
         access->region->history = kiln_arena_alloc(&block->arena, size);
@@ -12,11 +12,11 @@ static void *history_of(const struct access *access, size_t size) {
 
 /* ---- Shared memory: two threads touch a place, one writes, and no barrier lies between them. ---- */
 
-enum { SEVERAL = 0xff };
+enum { SEVERAL = 0xffff };
 
 struct stamp {
     uint32_t clock;
-    uint8_t warp, lane; /* either may be SEVERAL */
+    uint16_t warp, lane; /* either may be SEVERAL */
 };
 
 struct cell {
@@ -30,7 +30,7 @@ static bool is_concurrent(struct stamp earlier, const struct access *access) {
     return earlier.warp != warp->index || (earlier.lane != access->lane && earlier.clock >= warp->synced_at);
 }
 
-static void check_against(struct stamp earlier, const char *verb, const struct access *access) {
+INLINE void check_against(struct stamp earlier, const char *verb, const struct access *access) {
     if (is_concurrent(earlier, access))
         fault(access->warp, access->in, access->lane, CUDA_ERROR_LAUNCH_FAILED,
               "race: another thread %s offset %lu of the shared variable '%s' since the last barrier", verb,

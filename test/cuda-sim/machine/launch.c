@@ -17,7 +17,7 @@ static unsigned thread_id(const struct warp *warp, unsigned lane, unsigned dimen
     unsigned id = warp->index * WARP_SIZE + lane;
     for (unsigned d = 0; d < dimension; d++)
         id /= size[d];
-    return id % size[dimension];
+    return id < size[dimension] ? id : id % size[dimension];
 }
 
 void fault(const struct warp *warp, const struct instruction *in, unsigned lane, CUresult error,

@@ -7,6 +7,8 @@
 
 #include <setjmp.h>
 
+#define INLINE static inline __attribute__((always_inline))
+
 /* One register of a warp. Bits above a value's type mean nothing, so readers drop them. */
 typedef uint64_t row[WARP_SIZE];
 
