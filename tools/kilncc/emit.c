@@ -14,10 +14,6 @@ static const char *suffix_for(const char *format) {
     return NULL;
 }
 
-static void add_input(struct driver *driver, struct kiln_strings *command, struct input input) {
-    add(driver, command, "-x", input.language ? input.language : "none", input.path);
-}
-
 static bool compile_to_ir(struct driver *driver, struct input input, const char *output,
                           struct kiln_strings *units) {
     const struct options *options = &driver->options;
@@ -25,7 +21,7 @@ static bool compile_to_ir(struct driver *driver, struct input input, const char 
     struct kiln_strings command = clang_command(driver);
     /* The level decides only what clang writes for the optimiser, such as type-based alias information. */
     add(driver, &command, "-O2", "-Qunused-arguments");
-    add_all(driver, &command, options->flags);
+    add_flags_for(driver, &command, options->flags, input.kind == INPUT_OPENCL);
     if (options->dependencies && !options->dependency_target)
         add(driver, &command, "-MQ", output);
     if (options->dependencies && !options->dependency_file)
@@ -56,7 +52,7 @@ static bool link_with_archives(struct driver *driver, struct kiln_strings *units
     struct kiln_strings command = plugin_command(driver, false);
     add_default_linker(driver, &command);
     add(driver, &command, "-O2", "-Qunused-arguments");
-    add_all(driver, &command, driver->options.flags);
+    add_flags_for(driver, &command, driver->options.flags, false);
     add(driver, &command, "-r", "-nostdlib", "-o", object);
     kiln_each(input, driver->options.inputs)
         add_input(driver, &command, input);
@@ -66,7 +62,7 @@ static bool link_with_archives(struct driver *driver, struct kiln_strings *units
 static bool gather_ir(struct driver *driver, const char *output, struct kiln_strings *units) {
     kiln_each(input, driver->options.inputs)
         if (input.kind == INPUT_BINARY && kiln_ends_with(input.path, ".a"))
-            return link_with_archives(driver, units);
+            return compile_opencl_inputs(driver) && link_with_archives(driver, units);
     bool gathered = true;
     kiln_each(input, driver->options.inputs) {
         if (input.kind == INPUT_IR)

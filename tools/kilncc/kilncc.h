@@ -32,7 +32,7 @@ struct options {
     const char *level; /* the last -O option */
     bool help, version, verbose, dry_run, save_temps, temps_by_output;
     bool debug_info, no_warnings, werror, sanitize_address;
-    bool dependencies, dependency_file, dependency_target;
+    bool names_language, dependencies, dependency_file, dependency_target;
     bool has_linker_inputs, chose_linker, relocatable, shared, is_static, no_default_libraries,
         static_runtime;
 };
@@ -86,9 +86,20 @@ bool run_last(struct driver *driver, struct kiln_strings command);
 struct kiln_strings clang_command(struct driver *driver);
 /* The same with the plugin. With check, it reports the errors in kernels that need no link. */
 struct kiln_strings plugin_command(struct driver *driver, bool check);
+void add_input(struct driver *driver, struct kiln_strings *command, struct input input);
 void add_default_linker(struct driver *driver, struct kiln_strings *command);
 bool run_device_compiler(struct driver *driver, const char *emit, struct kiln_strings inputs,
                          const char *output, const char *final_output);
+
+/* ---- opencl.c ---- */
+
+/* Adds the words, but for those that the language refuses, and then what it needs. */
+void add_flags_for(struct driver *driver, struct kiln_strings *command, struct kiln_strings words,
+                   bool is_opencl);
+/* For commands that do not link. */
+bool compile_one_by_one(struct driver *driver);
+/* For those that do: puts a temporary object in the place of each OpenCL C input. */
+bool compile_opencl_inputs(struct driver *driver);
 
 /* ---- elf.c ---- */
 

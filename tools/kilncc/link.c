@@ -50,7 +50,7 @@ static bool plan(struct driver *driver, struct link *link) {
         add(driver, &command, "--start-no-unused-arguments", "-fcolor-diagnostics",
             "--end-no-unused-arguments");
     add_default_linker(driver, &command);
-    add_all(driver, &command, driver->options.args);
+    add_flags_for(driver, &command, driver->options.args, false);
     add(driver, &command, "-Xlinker", link->placeholder, "-###");
 
     setenv("TMPDIR", driver->temp_dir, true);
@@ -123,7 +123,7 @@ static struct kiln_strings link_command(struct driver *driver, const struct link
             if (options->is_static)
                 add(driver, &command, library(driver, "kiln-compiler", true));
             needs_search_path |= !options->is_static;
-        } else if (strcmp(word, "-lkiln") != 0) {
+        } else if (strcmp(word, "-lkiln") != 0 && strcmp(basename(word), "libkiln.a") != 0) {
             add(driver, &command, word);
         }
     }

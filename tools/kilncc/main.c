@@ -56,7 +56,7 @@ static bool hand_over_to_clang(struct driver *driver) {
     struct kiln_strings command = plugin_command(driver, true);
     if (links(options))
         add_default_linker(driver, &command);
-    add_all(driver, &command, options->args);
+    add_flags_for(driver, &command, options->args, false);
     return run_last(driver, command);
 }
 
@@ -73,6 +73,10 @@ static bool drive(struct driver *driver) {
         return fail("%s", kiln_missing_tool(driver->arena, KILN_TOOL_CLANG));
     if (options->emit && options->mode != MODE_FRONT_END && !options->dry_run)
         return emit_device_code(driver);
+    if (!links(options) && has_input(options, INPUT_OPENCL))
+        return compile_one_by_one(driver);
+    if (!compile_opencl_inputs(driver))
+        return false;
     if (links(options) && !options->relocatable && !options->dry_run)
         return compile_and_link(driver);
     return hand_over_to_clang(driver);

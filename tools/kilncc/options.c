@@ -162,6 +162,16 @@ static const char *value_of(const char *option, const char *arg, const char *nex
     return joined && !*joined ? next : joined;
 }
 
+/* Each -x is put just before its input, so that none is left dangling when an input is compiled apart. */
+static void note_input(struct driver *driver, const char *path, const char *language) {
+    struct options *options = &driver->options;
+    enum input_kind kind = kind_of(path, language);
+    options->names_language |= language != NULL;
+    if (options->names_language && kind != INPUT_OPENCL)
+        add(driver, &options->args, "-x", language ? language : "none");
+    kiln_push(driver->arena, &options->inputs, (struct input){path, language, kind, options->args.len});
+}
+
 static bool parse_words(struct driver *driver, struct kiln_strings words) {
     struct options *options = &driver->options;
     const char *language = NULL;
@@ -171,18 +181,21 @@ static bool parse_words(struct driver *driver, struct kiln_strings words) {
             arg = kiln_format(driver->arena, "%s=%s", arg, words.at[++i]);
         if (!*arg || take_own_option(driver, arg))
             continue;
+        if (after(arg, "-cl-std=") && strncasecmp(after(arg, "-cl-std="), "CL1.", strlen("CL1.")) != 0)
+            return fail("'%s' is not supported; kilncc compiles OpenCL C 1.2", arg);
         if (is_one_of(arg, options_with_value)) {
             if (++i == words.len)
                 return fail("'%s' needs a value", arg);
             next = words.at[i];
         }
+        if ((value = value_of("-x", arg, next))) {
+            language = strcmp(value, "none") == 0 ? NULL : value;
+            continue;
+        }
         if (arg[0] != '-' || !arg[1])
-            kiln_push(driver->arena, &options->inputs,
-                      (struct input){arg, language, kind_of(arg, language), options->args.len});
+            note_input(driver, arg, language);
         else if ((value = value_of("-o", arg, next)) || (value = after(arg, "--output=")))
             options->output = value;
-        else if ((value = value_of("-x", arg, next)))
-            language = strcmp(value, "none") == 0 ? NULL : value;
         else if (!note_stage(options, arg) && !after(arg, "-l"))
             add(driver, &options->flags, arg, next);
         note_flag(driver, arg);
@@ -194,7 +207,14 @@ static bool parse_words(struct driver *driver, struct kiln_strings words) {
 bool parse_options(struct driver *driver, char **argv) {
     struct options *options = &driver->options;
     struct kiln_strings words = {0};
-    for (argv++; *argv; argv++)
+    argv++;
+    /* CMake puts a launcher before the compiler that it would have run. */
+    if (argv[0] && argv[1] && strcmp(argv[0], "--in-place-of") == 0) {
+        if (strstr(basename(argv[1]), "++"))
+            add(driver, &words, "--driver-mode=g++");
+        argv += 2;
+    }
+    for (; *argv; argv++)
         if (!expand(driver, *argv, &words, 0))
             return false;
     return parse_words(driver, words) && (!options->output || spares_inputs(options, options->output));

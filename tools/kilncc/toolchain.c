@@ -44,6 +44,10 @@ struct kiln_strings plugin_command(struct driver *driver, bool check) {
     return command;
 }
 
+void add_input(struct driver *driver, struct kiln_strings *command, struct input input) {
+    add(driver, command, "-x", input.language ? input.language : "none", input.path);
+}
+
 void add_default_linker(struct driver *driver, struct kiln_strings *command) {
     const char *lld = kiln_find_tool(driver->arena, KILN_TOOL_LLD);
     /* Version scripts written for GNU ld often name symbols that a build leaves out. */
