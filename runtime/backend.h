@@ -1,0 +1,102 @@
+/* What a platform supplies. Common code has checked every argument by the time that it calls a backend.
+ *
+ * A function that returns a failure has recorded its message. Those that return nothing leave the thread's
+ * latest failure alone. Calls that queue work on one stream come one at a time; all others may overlap. */
+#ifndef KILN_RUNTIME_BACKEND_H
+#define KILN_RUNTIME_BACKEND_H
+
+#include <kiln/runtime.h>
+#include <stdbool.h>
+
+enum memory_kind {
+    MEMORY_ORDINARY, /* the caller's own, which the platform has never heard of */
+    MEMORY_DEVICE,
+    MEMORY_PINNED,
+    MEMORY_UNIFIED,
+};
+
+/* An allocation, as it was at the moment of a look-up. */
+struct region {
+    char *base;
+    size_t size;
+    enum memory_kind kind;
+    kiln_device *device;
+    bool registered; /* other code allocated it */
+    bool freed;
+};
+
+/* A copy of `rows` rows. The two sides do not overlap. */
+struct transfer {
+    char *to;
+    const char *from;
+    size_t width, rows, to_pitch, from_pitch;
+    struct region to_region, from_region;
+};
+
+struct launch {
+    kiln_kernel *kernel;
+    size_t local[3], groups[3];
+    size_t shared_bytes; /* dynamic */
+    /* A pointer to each argument. NULL only for a kernel without a signature, which gets `packed` instead. */
+    void *const *values;
+    const void *packed;
+    size_t packed_size;
+};
+
+/* An empty slot means that the platform has no use for the step, unless its comment says otherwise. */
+struct backend {
+    const char *name;
+    bool stages_sources; /* `copy` has read ordinary memory by the time that it returns */
+    bool bounds_queues;  /* queueing blocks when too much work is ahead */
+    bool reaches_peers;  /* `copy` takes the memory of the platform's other devices */
+    bool tight_bounds;   /* host memory never follows device memory directly, so that needs no padding */
+    bool local_params;   /* `launch` takes a local pointer as its size, not as an offset */
+
+    /* Loads the driver. Fails, saying why, when there is no device. */
+    kiln_status (*count)(size_t *count);
+    kiln_status (*describe)(size_t index, kiln_device_info *info);
+    /* Sets device->state and device->native. `close` follows even if this fails. */
+    kiln_status (*open)(kiln_device *device, size_t index);
+    void (*close)(kiln_device *device);
+
+    /* Sets region->base. If the region is `registered`, base is given, and the platform adopts it. */
+    kiln_status (*alloc)(struct region *region, size_t bytes);
+    void (*release)(const struct region *region);
+    /* Describes memory that other code obtained from the driver. False if the driver does not know it. */
+    bool (*identify)(kiln_device *device, const void *pointer, struct region *region);
+
+    /* Sets stream->native, or checks it if the stream is `wrapped`. */
+    kiln_status (*stream_create)(kiln_stream *stream);
+    void (*stream_destroy)(kiln_stream *stream);
+    kiln_status (*stream_wait)(kiln_stream *stream);
+    /* False only while work is left. If the work has failed, the next wait reports it. */
+    bool (*stream_is_idle)(kiln_stream *stream);
+    /* Runs in a new child process. An empty slot means that the platform cannot be used there. */
+    void (*stream_after_fork)(kiln_stream *stream);
+
+    /* A mark is one recording of an event. */
+    kiln_status (*mark_record)(kiln_stream *stream, void **mark);
+    void (*mark_destroy)(kiln_device *device, void *mark);
+    kiln_status (*mark_query)(kiln_device *device, void *mark);
+    kiln_status (*mark_wait)(kiln_device *device, void *mark);
+    kiln_status (*mark_elapsed)(kiln_device *device, void *start, void *end, double *seconds);
+    kiln_status (*await_mark)(kiln_stream *stream, void *mark);
+
+    kiln_status (*callback)(kiln_stream *stream, void (*function)(void *), void *data);
+    kiln_status (*copy)(kiln_stream *stream, const struct transfer *transfer);
+    /* The pattern has 1, 2 or 4 bytes, and `to` is aligned to that. */
+    kiln_status (*fill)(kiln_stream *stream, void *to, const void *pattern, size_t pattern_bytes, size_t count);
+    kiln_status (*prefetch)(kiln_stream *stream, const void *pointer, size_t bytes, kiln_place place);
+
+    /* Picks an image from module->bundle and sets module->native. */
+    kiln_status (*module_load)(kiln_module *module);
+    void (*module_unload)(kiln_module *module);
+    /* Sets kernel->native, lowers its limits, and fills in a missing signature if the driver knows it. */
+    kiln_status (*kernel_open)(kiln_kernel *kernel);
+    void (*kernel_close)(kiln_kernel *kernel);
+    kiln_status (*launch)(kiln_stream *stream, const struct launch *launch);
+};
+
+extern const struct backend host_backend;
+
+#endif

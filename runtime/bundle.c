@@ -1,0 +1,221 @@
+#include "runtime/bundle.h"
+
+#include "runtime/error.h"
+#include "runtime/util.h"
+
+#include <elf.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+_Static_assert((int)KILN_ARG_LOCAL == (int)KILN_PARAM_LOCAL, "the public kinds begin with the stored ones");
+
+#define DAMAGED(...) kiln_set_error(KILN_BAD_IMAGE, "the bundle is damaged: " __VA_ARGS__)
+
+/* NULL unless a whole string lies at the offset. */
+static const char *string_at(const struct image *record, uint32_t offset) {
+    const char *start = record->bytes;
+    return offset < record->size && memchr(start + offset, 0, record->size - offset) ? start + offset : NULL;
+}
+
+static bool is_zero_or_whole(const size_t size[3]) {
+    return !size[0] == !size[1] && !size[0] == !size[2];
+}
+
+static kiln_status read_params(struct signature *kernel, const struct image *record) {
+    const char *stored_params = (const char *)record->bytes + sizeof(struct kiln_kernel_record);
+    size_t end = 0;
+    for (size_t i = 0; i < kernel->param_count; i++) {
+        struct kiln_param_record stored;
+        memcpy(&stored, stored_params + i * sizeof stored, sizeof stored);
+        const char *name = string_at(record, stored.name);
+        bool is_address = stored.kind == KILN_PARAM_POINTER || stored.kind == KILN_PARAM_LOCAL;
+        if (!name || stored.kind > KILN_PARAM_LOCAL || (is_address && stored.size != sizeof(void *)) ||
+            stored.offset < end || (size_t)stored.offset + stored.size > kernel->args_size)
+            return DAMAGED("parameter %zu of '%s' is malformed", i + 1, kernel->name);
+        kernel->params[i] = (kiln_param_info){name, (kiln_arg_kind)stored.kind, stored.size, stored.offset};
+        end = stored.offset + stored.size;
+    }
+    return KILN_OK;
+}
+
+static kiln_status read_kernel(struct signature *kernel, const struct image *record) {
+    struct kiln_kernel_record stored;
+    if (record->size < sizeof stored)
+        return DAMAGED("a kernel's record has only %zu bytes", record->size);
+    memcpy(&stored, record->bytes, sizeof stored);
+    *kernel = (struct signature){
+        .name = string_at(record, stored.name),
+        .id = string_at(record, stored.id),
+        .vec_type = string_at(record, stored.vec_type),
+        .flags = stored.flags,
+        .required_size = {stored.required_size[0], stored.required_size[1], stored.required_size[2]},
+        .size_hint = {stored.size_hint[0], stored.size_hint[1], stored.size_hint[2]},
+        .shared_bytes = stored.shared_bytes,
+        .args_size = stored.args_size,
+        .param_count = stored.param_count,
+    };
+    if (!kernel->name || !kernel->id || !kernel->vec_type)
+        return DAMAGED("a kernel's strings lie outside its record");
+    if (!is_zero_or_whole(kernel->required_size) || !is_zero_or_whole(kernel->size_hint))
+        return DAMAGED("a group size of '%s' has an extent of 0", kernel->name);
+    if (kernel->args_size > KILN_MAX_ARGS_SIZE || kernel->param_count > KILN_MAX_ARGS_SIZE ||
+        kernel->param_count * sizeof(struct kiln_param_record) > record->size - sizeof stored)
+        return DAMAGED("'%s' claims %zu parameters of %zu bytes", kernel->name, kernel->param_count,
+                       kernel->args_size);
+    kernel->params = new_object((kernel->param_count + 1) * sizeof *kernel->params, "a kernel's signature");
+    return kernel->params ? read_params(kernel, record) : KILN_OUT_OF_MEMORY;
+}
+
+static bool table_fits(size_t size, uint64_t offset, uint64_t bytes) {
+    return offset <= size && bytes <= size - offset;
+}
+
+/* Loaders take an ELF image without its size, so they would read past the end of a truncated one. */
+static bool is_whole_elf(const struct image *image) {
+    const char *bytes = image->bytes;
+    Elf64_Ehdr header;
+    if (image->size < sizeof header || memcmp(bytes, ELFMAG, SELFMAG) != 0 || bytes[EI_CLASS] != ELFCLASS64)
+        return false;
+    memcpy(&header, bytes, sizeof header);
+    if (!table_fits(image->size, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr)) ||
+        !table_fits(image->size, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)))
+        return false;
+    for (size_t i = 0; i < header.e_phnum; i++) {
+        Elf64_Phdr segment;
+        memcpy(&segment, bytes + header.e_phoff + i * sizeof segment, sizeof segment);
+        if (!table_fits(image->size, segment.p_offset, segment.p_filesz))
+            return false;
+    }
+    return true;
+}
+
+static kiln_status read_record(struct bundle *bundle, const struct image *record) {
+    switch (record->kind) {
+    case KILN_RECORD_KERNEL:
+        return read_kernel(&bundle->kernels[bundle->kernel_count++], record);
+    case KILN_RECORD_PTX:
+        if (record->size == 0 || ((const char *)record->bytes)[record->size - 1] != '\0')
+            return DAMAGED("its PTX does not end with a NUL");
+        break;
+    case KILN_RECORD_CUBIN:
+    case KILN_RECORD_HOST:
+        if (!is_whole_elf(record))
+            return DAMAGED("an image of %zu bytes is not a whole ELF file", record->size);
+        break;
+    default:
+        break;
+    }
+    bundle->images[bundle->image_count++] = *record;
+    return KILN_OK;
+}
+
+static bool has_magic(const void *bytes, size_t size, const char *magic) {
+    return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
+}
+
+static kiln_status read_header(struct kiln_bundle_header *header, const char *bytes, size_t size) {
+    if (size < sizeof *header)
+        return kiln_set_error(KILN_BAD_IMAGE, "the bundle is truncated: it has only %zu bytes", size);
+    if (!has_magic(bytes, size, KILN_BUNDLE_MAGIC))
+        return DAMAGED("it does not start with " KILN_BUNDLE_MAGIC);
+    memcpy(header, bytes, sizeof *header);
+    if (header->version != KILN_BUNDLE_VERSION)
+        return kiln_set_error(KILN_BAD_IMAGE, "the bundle has version %u, and this runtime reads version %d",
+                              header->version, KILN_BUNDLE_VERSION);
+    if (header->size > size)
+        return kiln_set_error(KILN_BAD_IMAGE, "the bundle is truncated: it has %zu of its %" PRIu64 " bytes",
+                              size, header->size);
+    if (header->size < sizeof *header ||
+        header->record_count > (header->size - sizeof *header) / sizeof(struct kiln_record))
+        return DAMAGED("%u records cannot fit in %" PRIu64 " bytes", header->record_count, header->size);
+    uint64_t checksum = kiln_checksum(bytes + sizeof *header, header->size - sizeof *header);
+    if (checksum != header->checksum)
+        return DAMAGED("its checksum is %016" PRIx64 ", not %016" PRIx64, checksum, header->checksum);
+    return KILN_OK;
+}
+
+kiln_status bundle_read(struct bundle *bundle, const void *bytes, size_t size) {
+    *bundle = (struct bundle){0};
+    struct kiln_bundle_header header = {0};
+    TRY(read_header(&header, bytes, size));
+    size_t room = (size_t)header.record_count + 1;
+    bundle->kernels = new_object(room * sizeof *bundle->kernels, "a bundle's kernels");
+    bundle->images = new_object(room * sizeof *bundle->images, "a bundle's images");
+    if (!bundle->kernels || !bundle->images)
+        return KILN_OUT_OF_MEMORY;
+
+    size_t offset = sizeof header;
+    for (uint32_t i = 0; i < header.record_count; i++) {
+        struct kiln_record stored;
+        if (!table_fits(header.size, offset, sizeof stored))
+            return DAMAGED("it ends after %u of its %u records", i, header.record_count);
+        memcpy(&stored, (const char *)bytes + offset, sizeof stored);
+        offset += sizeof stored;
+        if (!table_fits(header.size, offset, stored.size))
+            return DAMAGED("record %u claims %" PRIu64 " bytes at offset %zu", i + 1, stored.size, offset);
+        struct image record = {stored.kind, stored.variant, (const char *)bytes + offset, stored.size};
+        TRY(read_record(bundle, &record));
+        offset += round_up(stored.size, KILN_RECORD_ALIGN);
+    }
+    if (offset < header.size)
+        return DAMAGED("%" PRIu64 " bytes follow its %u records", header.size - offset, header.record_count);
+    return KILN_OK;
+}
+
+static kiln_status recognise(struct image *image) {
+    if (has_magic(image->bytes, image->size, "\x03\x02\x23\x07")) {
+        image->kind = KILN_RECORD_SPIRV;
+    } else if (has_magic(image->bytes, image->size, ELFMAG)) {
+        image->kind = KILN_RECORD_CUBIN;
+        Elf64_Ehdr header;
+        if (!is_whole_elf(image))
+            return kiln_set_error(KILN_BAD_IMAGE, "the ELF image is truncated at %zu bytes", image->size);
+        memcpy(&header, image->bytes, sizeof header);
+        if (header.e_machine != EM_CUDA)
+            return kiln_set_error(KILN_BAD_IMAGE, "the ELF image is not a cubin: it is for machine %u",
+                                  header.e_machine);
+    } else if (strstr(image->bytes, ".version") && strstr(image->bytes, ".target")) {
+        image->kind = KILN_RECORD_PTX;
+        /* An editor may have added a byte-order mark, which the driver refuses. */
+        if (has_magic(image->bytes, image->size, "\xef\xbb\xbf"))
+            image->bytes = (const char *)image->bytes + 3;
+        image->size = strlen(image->bytes) + 1;
+    } else {
+        return kiln_set_error(KILN_BAD_IMAGE, "these %zu bytes are not a Kiln bundle, PTX, a cubin or SPIR-V",
+                              image->size);
+    }
+    return KILN_OK;
+}
+
+kiln_status bundle_read_any(struct bundle *bundle, const void *bytes, size_t size) {
+    if (has_magic(bytes, size, KILN_BUNDLE_MAGIC))
+        return bundle_read(bundle, bytes, size);
+    *bundle = (struct bundle){.bare = true, .images = new_object(sizeof(struct image), "an image")};
+    if (!bundle->images)
+        return KILN_OUT_OF_MEMORY;
+    bundle->images[bundle->image_count++] = (struct image){.bytes = bytes, .size = size};
+    TRY(recognise(bundle->images));
+    return bundle->images->kind == KILN_RECORD_SPIRV ? spirv_read_kernels(bundle, bytes, size) : KILN_OK;
+}
+
+void bundle_free(struct bundle *bundle) {
+    for (size_t i = 0; i < bundle->kernel_count; i++)
+        free(bundle->kernels[i].params);
+    free(bundle->kernels);
+    free(bundle->images);
+}
+
+const struct image *bundle_image(const struct bundle *bundle, enum kiln_record_kind kind) {
+    for (size_t i = 0; i < bundle->image_count; i++)
+        if (bundle->images[i].kind == kind)
+            return &bundle->images[i];
+    return NULL;
+}
+
+const char *image_kind_name(enum kiln_record_kind kind) {
+    static const char *const names[] = {[KILN_RECORD_PTX] = "PTX",
+                                        [KILN_RECORD_CUBIN] = "cubin",
+                                        [KILN_RECORD_SPIRV] = "SPIR-V",
+                                        [KILN_RECORD_HOST] = "native code"};
+    return (size_t)kind < COUNT(names) ? names[kind] : NULL;
+}

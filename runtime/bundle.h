@@ -1,0 +1,48 @@
+/* Reads bundles, whose layout is in abi.h, and recognises bare images. No input is trusted. */
+#ifndef KILN_RUNTIME_BUNDLE_H
+#define KILN_RUNTIME_BUNDLE_H
+
+#include "runtime/abi.h"
+
+#include <kiln/runtime.h>
+#include <stdbool.h>
+
+/* What is known of a kernel before any device sees it. */
+struct signature {
+    const char *name, *id, *vec_type;
+    uint32_t flags;
+    size_t required_size[3], size_hint[3];
+    size_t shared_bytes, args_size, param_count;
+    kiln_param_info *params;
+};
+
+struct image {
+    enum kiln_record_kind kind;
+    uint32_t variant; /* 0 for a bare image */
+    const void *bytes;
+    size_t size;
+};
+
+/* Its strings and images point into the bytes that it was read from. */
+struct bundle {
+    bool bare; /* one image without Kiln's records around it */
+    struct signature *kernels;
+    struct image *images;
+    size_t kernel_count, image_count;
+};
+
+/* Both leave something for bundle_free, even when they fail. A bare image must be followed by a NUL. */
+kiln_status bundle_read(struct bundle *bundle, const void *bytes, size_t size);
+kiln_status bundle_read_any(struct bundle *bundle, const void *bytes, size_t size);
+void bundle_free(struct bundle *bundle);
+
+/* The first image of the kind, or NULL. */
+const struct image *bundle_image(const struct bundle *bundle, enum kiln_record_kind kind);
+
+/* "PTX", for instance. NULL for a kind that holds no code. */
+const char *image_kind_name(enum kiln_record_kind kind);
+
+/* Fills in the bundle's kernels from the entry points of a SPIR-V module. */
+kiln_status spirv_read_kernels(struct bundle *bundle, const void *bytes, size_t size);
+
+#endif

@@ -1,0 +1,173 @@
+/* Events. Each recording is a new object, so that recording again does not disturb those who wait. */
+#include "runtime/objects.h"
+
+#include <stdlib.h>
+
+struct recording {
+    atomic_size_t references;
+    void *mark;              /* NULL if the stream had failed */
+    struct failure failure[]; /* present in that case */
+};
+
+struct kiln_event {
+    kiln_device *device;
+    /* Guarded by the device's lock. */
+    LIST_ENTRY(kiln_event) link;
+    struct recording *recording; /* NULL until the first */
+};
+
+static kiln_status event_check(kiln_event *event) {
+    return event ? device_check(event->device) : fail_null("event");
+}
+
+static struct recording *hold(kiln_event *event) {
+    pthread_mutex_lock(&event->device->lock);
+    struct recording *recording = event->recording;
+    if (recording)
+        recording->references++;
+    pthread_mutex_unlock(&event->device->lock);
+    return recording;
+}
+
+static void drop(kiln_device *device, struct recording *recording) {
+    if (!recording || --recording->references > 0)
+        return;
+    if (recording->mark)
+        device->backend->mark_destroy(device, recording->mark);
+    free(recording);
+}
+
+/* Stands in when there is no memory even to say so. Its references never reach zero. */
+static struct recording lost = {.references = 1};
+
+static kiln_status recorded_failure(const struct recording *recording) {
+    return recording == &lost ? fail_no_memory("recording an event") : failure_restore(recording->failure);
+}
+
+kiln_event *kiln_event_create(kiln_device *device) {
+    kiln_event *event = device_check(device) == KILN_OK ? new_object(sizeof *event, "an event") : NULL;
+    if (!event)
+        return NULL;
+    event->device = device;
+    pthread_mutex_lock(&device->lock);
+    LIST_INSERT_HEAD(&device->events, event, link);
+    pthread_mutex_unlock(&device->lock);
+    return event;
+}
+
+void kiln_event_destroy(kiln_event *event) {
+    if (!event || event->device->inherited)
+        return;
+    pthread_mutex_lock(&event->device->lock);
+    LIST_REMOVE(event, link);
+    pthread_mutex_unlock(&event->device->lock);
+    drop(event->device, event->recording);
+    free(event);
+}
+
+static kiln_status record_mark(kiln_stream *stream, void **mark) {
+    TRY(stream_begin(stream));
+    return stream_end(stream, stream->device->backend->mark_record(stream, mark));
+}
+
+static struct recording *new_recording(kiln_device *device, void *mark) {
+    struct recording *recording = malloc(sizeof *recording + (mark ? 0 : sizeof(struct failure)));
+    if (!recording) {
+        if (mark)
+            device->backend->mark_destroy(device, mark);
+        lost.references++;
+        return &lost;
+    }
+    atomic_init(&recording->references, 1);
+    recording->mark = mark;
+    if (!mark)
+        failure_save(recording->failure);
+    return recording;
+}
+
+kiln_status kiln_event_record(kiln_event *event, kiln_stream *stream) {
+    TRY(stream_check(stream));
+    if (event_check(event) != KILN_OK)
+        return kiln_stream_fail(stream);
+    kiln_device *device = event->device;
+    if (device != stream->device) {
+        kiln_set_error(KILN_INVALID_ARGUMENT, "an event of %s cannot be recorded on a stream of another device, %s",
+                       device->info.id, stream->device->info.id);
+        return kiln_stream_fail(stream);
+    }
+    void *mark = NULL;
+    kiln_status status = record_mark(stream, &mark);
+    struct recording *recording = new_recording(device, status == KILN_OK ? mark : NULL);
+    if (recording == &lost) {
+        recorded_failure(recording);
+        status = kiln_stream_fail(stream);
+    }
+    pthread_mutex_lock(&device->lock);
+    struct recording *earlier = event->recording;
+    event->recording = recording;
+    pthread_mutex_unlock(&device->lock);
+    drop(device, earlier);
+    return status;
+}
+
+static kiln_status ask(kiln_event *event, kiln_status (*question)(kiln_device *, void *)) {
+    struct recording *recording = hold(event);
+    if (!recording)
+        return KILN_OK;
+    kiln_status status = recording->mark ? question(event->device, recording->mark) : recorded_failure(recording);
+    drop(event->device, recording);
+    return status;
+}
+
+kiln_status kiln_event_query(kiln_event *event) {
+    TRY(event_check(event));
+    return ask(event, event->device->backend->mark_query);
+}
+
+kiln_status kiln_event_wait(kiln_event *event) {
+    TRY(event_check(event));
+    return ask(event, event->device->backend->mark_wait);
+}
+
+static kiln_status await(kiln_stream *stream, const struct recording *recording) {
+    TRY(stream_begin(stream));
+    if (!recording->mark)
+        return stream_end(stream, recorded_failure(recording));
+    stream_note_write(stream, 0, UINTPTR_MAX); /* by the other stream */
+    return stream_end(stream, stream->device->backend->await_mark(stream, recording->mark));
+}
+
+kiln_status kiln_stream_wait_event(kiln_stream *stream, kiln_event *event) {
+    TRY(stream_check(stream));
+    if (!event || event->device != stream->device)
+        return kiln_event_wait(event) == KILN_OK ? KILN_OK : kiln_stream_fail(stream);
+    struct recording *recording = hold(event);
+    kiln_status status = recording ? await(stream, recording) : KILN_OK;
+    drop(event->device, recording);
+    return status;
+}
+
+static kiln_status measure(kiln_device *device, struct recording *const ends[2], double *seconds) {
+    for (size_t i = 0; i < 2; i++) {
+        if (!ends[i])
+            return kiln_set_error(KILN_INVALID_ARGUMENT, "the %s event was never recorded", i ? "end" : "start");
+        TRY(ends[i]->mark ? device->backend->mark_wait(device, ends[i]->mark) : recorded_failure(ends[i]));
+    }
+    return device->backend->mark_elapsed(device, ends[0]->mark, ends[1]->mark, seconds);
+}
+
+kiln_status kiln_event_elapsed(kiln_event *start, kiln_event *end, double *seconds) {
+    if (!seconds)
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "the place for the elapsed time is NULL");
+    *seconds = 0;
+    TRY(event_check(start));
+    TRY(event_check(end));
+    if (start->device != end->device)
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "the events belong to two devices, %s and %s",
+                              start->device->info.id, end->device->info.id);
+    struct recording *ends[2] = {hold(start), hold(end)};
+    kiln_status status = measure(start->device, ends, seconds);
+    drop(start->device, ends[0]);
+    drop(start->device, ends[1]);
+    return status;
+}

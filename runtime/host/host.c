@@ -1,0 +1,420 @@
+/* The host platform: memory is the process's own, and kernels are native functions that run whole groups. */
+#include "runtime/host/cpu.h"
+#include "runtime/host/pool.h"
+#include "runtime/host/queue.h"
+#include "runtime/objects.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { HUGE_PAGE = 2 << 20, MAX_SHARED = 1 << 20 };
+/* Copies and fills are shared among threads in pieces of this size. */
+enum { PIECE_BYTES = 256 << 10 };
+
+struct host_device {
+    enum kiln_host_level level;
+};
+
+/* ---- Devices and memory ---- */
+
+static kiln_status host_count(size_t *count) {
+    *count = 1;
+    return KILN_OK;
+}
+
+static kiln_status host_describe(size_t index, kiln_device_info *info) {
+    (void)index;
+    enum kiln_host_level level;
+    size_t threads;
+    TRY(cpu_level(&level));
+    TRY(pool_thread_count(&threads));
+    size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    *info = (kiln_device_info){
+        .features = KILN_FEATURE_DOUBLE | KILN_FEATURE_UNIFIED_MEMORY | KILN_FEATURE_ORDINARY_MEMORY,
+        .compute_units = (uint32_t)threads,
+        .memory_bytes = memory,
+        .max_alloc_bytes = memory,
+        .max_shared_bytes = MAX_SHARED,
+        .max_group_size = KILN_MAX_GROUP_SIZE,
+        .max_local = {KILN_MAX_GROUP_SIZE, KILN_MAX_GROUP_SIZE, KILN_MAX_GROUP_SIZE},
+        .max_groups = {INT32_MAX, INT32_MAX, INT32_MAX},
+    };
+    cpu_name(info->name, sizeof info->name);
+    snprintf(info->architecture, sizeof info->architecture, "%s", cpu_level_name(level));
+    return KILN_OK;
+}
+
+static kiln_status host_open(kiln_device *device, size_t index) {
+    (void)index;
+    pool_hold(device->info.compute_units);
+    struct host_device *host = device->state = new_object(sizeof *host, "a device");
+    return host ? cpu_level(&host->level) : KILN_OUT_OF_MEMORY;
+}
+
+static void host_close(kiln_device *device) {
+    free(device->state);
+    pool_release();
+}
+
+static kiln_status host_alloc(struct region *region, size_t bytes) {
+    if (region->registered)
+        return KILN_OK;
+    void *memory;
+    if (posix_memalign(&memory, bytes >= HUGE_PAGE ? HUGE_PAGE : KILN_MAX_ALIGN, bytes) != 0)
+        return kiln_set_error(KILN_OUT_OF_MEMORY, "the system has no memory left");
+    if (bytes >= HUGE_PAGE)
+        madvise(memory, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    region->base = memory;
+    return KILN_OK;
+}
+
+static void host_release(const struct region *region) {
+    if (!region->registered)
+        free(region->base);
+}
+
+/* ---- Streams ---- */
+
+static kiln_status host_stream_create(kiln_stream *stream) {
+    stream->state = queue_create();
+    return stream->state ? KILN_OK : KILN_OUT_OF_MEMORY;
+}
+
+static void host_stream_destroy(kiln_stream *stream) {
+    queue_drop(stream->state);
+}
+
+static kiln_status host_stream_wait(kiln_stream *stream) {
+    queue_wait(stream->state, queue_last_ticket(stream->state));
+    return queue_take_failure(stream->state);
+}
+
+static bool host_stream_is_idle(kiln_stream *stream) {
+    return queue_has_passed(stream->state, queue_last_ticket(stream->state));
+}
+
+static void host_stream_after_fork(kiln_stream *stream) {
+    queue_after_fork(stream->state);
+}
+
+struct call {
+    struct command command;
+    void (*function)(void *);
+    void *data;
+};
+
+static bool run_call(struct command *command, bool skipped) {
+    struct call *call = (struct call *)command;
+    if (!skipped) {
+        pool_begin_blocking();
+        call->function(call->data);
+        pool_end_blocking();
+    }
+    return true;
+}
+
+static kiln_status host_callback(kiln_stream *stream, void (*function)(void *), void *data) {
+    struct call *call = command_new(sizeof *call, run_call);
+    if (!call)
+        return KILN_OUT_OF_MEMORY;
+    call->function = function;
+    call->data = data;
+    queue_push(stream->state, &call->command);
+    return KILN_OK;
+}
+
+/* ---- Marks ---- */
+
+struct mark {
+    atomic_size_t references;
+    struct queue *queue;
+    uint64_t ticket;
+    _Atomic uint64_t ns; /* stays 0 if the mark was skipped */
+};
+
+struct mark_command {
+    struct command command;
+    struct mark *mark;
+};
+
+static void host_mark_destroy(kiln_device *device, void *handle) {
+    (void)device;
+    struct mark *mark = handle;
+    if (--mark->references == 0) {
+        queue_drop(mark->queue);
+        free(mark);
+    }
+}
+
+static bool run_stamp(struct command *command, bool skipped) {
+    struct mark *mark = ((struct mark_command *)command)->mark;
+    mark->ns = skipped ? 0 : now_ns();
+    host_mark_destroy(NULL, mark);
+    return true;
+}
+
+static kiln_status host_mark_record(kiln_stream *stream, void **handle) {
+    struct mark *mark = new_object(sizeof *mark, "an event");
+    struct mark_command *stamp = mark ? command_new(sizeof *stamp, run_stamp) : NULL;
+    if (!stamp) {
+        free(mark);
+        return KILN_OUT_OF_MEMORY;
+    }
+    mark->references = 2;
+    mark->queue = stream->state;
+    queue_hold(mark->queue);
+    *handle = stamp->mark = mark;
+    mark->ticket = queue_push(mark->queue, &stamp->command);
+    return KILN_OK;
+}
+
+static kiln_status host_mark_query(kiln_device *device, void *handle) {
+    (void)device;
+    struct mark *mark = handle;
+    if (!queue_has_passed(mark->queue, mark->ticket))
+        return KILN_NOT_READY;
+    return mark->ns ? KILN_OK : kiln_set_error(KILN_DEVICE_ERROR, "the work before the event did not finish");
+}
+
+static kiln_status host_mark_wait(kiln_device *device, void *handle) {
+    struct mark *mark = handle;
+    queue_wait(mark->queue, mark->ticket);
+    return host_mark_query(device, mark);
+}
+
+static kiln_status host_mark_elapsed(kiln_device *device, void *start, void *end, double *seconds) {
+    TRY(host_mark_query(device, start));
+    TRY(host_mark_query(device, end));
+    *seconds = (double)(int64_t)(((struct mark *)end)->ns - ((struct mark *)start)->ns) * 1e-9;
+    return KILN_OK;
+}
+
+/* The mark was recorded earlier, so waiting for it, which may run the other queue here, cannot deadlock. */
+static bool run_await(struct command *command, bool skipped) {
+    struct mark *mark = ((struct mark_command *)command)->mark;
+    if (!skipped && !queue_has_passed(mark->queue, mark->ticket)) {
+        pool_begin_blocking();
+        queue_wait(mark->queue, mark->ticket);
+        pool_end_blocking();
+    }
+    bool reached = skipped || mark->ns;
+    host_mark_destroy(NULL, mark);
+    return reached;
+}
+
+static kiln_status host_await_mark(kiln_stream *stream, void *handle) {
+    struct mark_command *await = command_new(sizeof *await, run_await);
+    if (!await)
+        return KILN_OUT_OF_MEMORY;
+    await->mark = handle;
+    await->mark->references++;
+    queue_push(stream->state, &await->command);
+    return KILN_OK;
+}
+
+/* ---- Copies and fills ---- */
+
+struct move {
+    struct command command;
+    struct transfer transfer; /* without a source for a fill */
+    uint32_t pattern;
+    size_t pattern_bytes;
+};
+
+static void fill_bytes(char *to, size_t bytes, const struct move *move) {
+    if (move->pattern_bytes == 1) {
+        memset(to, (unsigned char)move->pattern, bytes);
+        return;
+    }
+    uint32_t line[16];
+    for (size_t i = 0; i < COUNT(line); i++)
+        line[i] = move->pattern_bytes == 2 ? move->pattern * 0x10001 : move->pattern;
+    for (; bytes >= sizeof line; to += sizeof line, bytes -= sizeof line)
+        memcpy(to, line, sizeof line);
+    memcpy(to, line, bytes);
+}
+
+static void move_pieces(const void *data, uint64_t first, uint64_t end, void *workspace) {
+    (void)workspace;
+    const struct move *move = data;
+    const struct transfer *transfer = &move->transfer;
+    size_t start = first * PIECE_BYTES, left = smaller(end * PIECE_BYTES, transfer->width * transfer->rows) - start;
+    size_t row = start / transfer->width, column = start % transfer->width;
+    for (size_t bytes; left > 0; left -= bytes, row++, column = 0) {
+        bytes = smaller(transfer->width - column, left);
+        char *to = transfer->to + row * transfer->to_pitch + column;
+        if (transfer->from)
+            memcpy(to, transfer->from + row * transfer->from_pitch + column, bytes);
+        else
+            fill_bytes(to, bytes, move);
+    }
+}
+
+static bool run_move(struct command *command, bool skipped) {
+    struct move *move = (struct move *)command;
+    size_t pieces = divide_up(move->transfer.width * move->transfer.rows, PIECE_BYTES);
+    if (!skipped && (pieces == 1 || !pool_run_loop(&(struct loop){move_pieces, move, pieces, 0})))
+        move_pieces(move, 0, pieces, NULL);
+    return true;
+}
+
+static kiln_status host_copy(kiln_stream *stream, const struct transfer *transfer) {
+    struct move *move = command_new(sizeof *move, run_move);
+    if (!move)
+        return KILN_OUT_OF_MEMORY;
+    move->transfer = *transfer;
+    queue_push(stream->state, &move->command);
+    return KILN_OK;
+}
+
+static kiln_status host_fill(kiln_stream *stream, void *to, const void *pattern, size_t pattern_bytes,
+                             size_t count) {
+    struct move *move = command_new(sizeof *move, run_move);
+    if (!move)
+        return KILN_OUT_OF_MEMORY;
+    move->transfer = (struct transfer){.to = to, .width = pattern_bytes * count, .rows = 1};
+    move->pattern_bytes = pattern_bytes;
+    copy_sized(&move->pattern, sizeof move->pattern, pattern, pattern_bytes);
+    queue_push(stream->state, &move->command);
+    return KILN_OK;
+}
+
+/* ---- Modules ---- */
+
+/* dlopen takes a path that it has seen for the library that it already has, and descriptors are reused. So
+ * each load spells the path differently, with the bits of a serial number as "./" and "//". */
+static void unique_path(char path[static 160], int descriptor) {
+    static _Atomic uint64_t loads;
+    char *end = stpcpy(path, "/proc/self/fd/");
+    for (uint64_t serial = ++loads; serial; serial >>= 1)
+        end = stpcpy(end, serial & 1 ? "./" : "//");
+    sprintf(end, "%d", descriptor);
+}
+
+static kiln_status load_library(kiln_module *module, const struct image *image) {
+    int descriptor = memfd_create("kiln-module", MFD_CLOEXEC);
+    if (descriptor >= 0 && write(descriptor, image->bytes, image->size) == (ssize_t)image->size) {
+        char path[160];
+        unique_path(path, descriptor);
+        module->native = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        if (!module->native)
+            kiln_set_error(KILN_BAD_IMAGE, "cannot load the module's host code: %s", dlerror());
+    } else {
+        kiln_set_error(KILN_OUT_OF_MEMORY, "cannot store the module's host code: %s", strerror(errno));
+    }
+    if (descriptor >= 0)
+        close(descriptor);
+    return module->native ? KILN_OK : kiln_last_status();
+}
+
+static kiln_status host_module_load(kiln_module *module) {
+    const struct image *image = bundle_image(&module->bundle, KILN_RECORD_HOST);
+    if (module->program && module->program->host)
+        return KILN_OK;
+    if (!image)
+        return fail_no_image(module, "native code");
+    TRY(load_library(module, image));
+    void *table = dlsym(module->native, KILN_HOST_TABLE);
+    Dl_info place;
+    const Elf64_Sym *symbol = NULL;
+    size_t count = module->bundle.kernel_count;
+    if (count > 0 && (!table || !dladdr1(table, &place, (void **)&symbol, RTLD_DL_SYMENT) || !symbol ||
+                      symbol->st_size < count * sizeof(struct kiln_host_code)))
+        return kiln_set_error(KILN_BAD_IMAGE, "the module's host code has no table of its %zu kernels", count);
+    return KILN_OK;
+}
+
+static void host_module_unload(kiln_module *module) {
+    dlclose(module->native);
+}
+
+static kiln_status host_kernel_open(kiln_kernel *kernel) {
+    const kiln_module *module = kernel->module;
+    const struct kiln_host_code *table = module->native ? dlsym(module->native, KILN_HOST_TABLE) : module->program->host;
+    kernel->native = (void *)&table[kernel->index];
+    return KILN_OK;
+}
+
+/* ---- Launches ---- */
+
+struct run {
+    struct command command;
+    kiln_host_entry *entry;
+    struct kiln_host_launch launch;
+    uint64_t groups;
+    size_t scratch_bytes, shared_bytes;
+    char room_for_args[];
+};
+
+static void run_groups(const void *data, uint64_t first, uint64_t end, void *workspace) {
+    const struct run *run = data;
+    run->entry(&run->launch, first, end, workspace, (char *)workspace + run->scratch_bytes);
+}
+
+static bool run_kernel(struct command *command, bool skipped) {
+    struct run *run = (struct run *)command;
+    size_t workspace_bytes = larger(run->scratch_bytes + run->shared_bytes, 1);
+    return skipped || pool_run_loop(&(struct loop){run_groups, run, run->groups, workspace_bytes});
+}
+
+static kiln_status host_launch(kiln_stream *stream, const struct launch *launch) {
+    const struct signature *signature = &launch->kernel->signature;
+    const struct kiln_host_code *code = launch->kernel->native;
+    struct run *run = command_new(sizeof *run + KILN_MAX_ALIGN + signature->args_size, run_kernel);
+    if (!run)
+        return KILN_OUT_OF_MEMORY;
+
+    enum kiln_host_level level = ((struct host_device *)stream->device->state)->level;
+    while (level > KILN_HOST_BASELINE && !code->run[level])
+        level--;
+    run->entry = code->run[level];
+
+    char *args = run->room_for_args + -(uintptr_t)run->room_for_args % KILN_MAX_ALIGN;
+    for (size_t i = 0; i < signature->param_count; i++)
+        memcpy(args + signature->params[i].offset, launch->values[i], signature->params[i].size);
+    run->launch.args = args;
+    for (size_t d = 0; d < 3; d++) {
+        run->launch.local_size[d] = (uint32_t)launch->local[d];
+        run->launch.num_groups[d] = (uint32_t)launch->groups[d];
+    }
+    run->groups = launch->groups[0] * launch->groups[1] * launch->groups[2];
+
+    size_t items = round_up(launch->local[0], KILN_HOST_ROW) * launch->local[1] * launch->local[2];
+    run->scratch_bytes = round_up(code->scratch_fixed + code->scratch_per_item * items, KILN_MAX_ALIGN);
+    run->shared_bytes = launch->shared_bytes;
+    queue_push(stream->state, &run->command);
+    return KILN_OK;
+}
+
+const struct backend host_backend = {
+    .name = "host",
+    .count = host_count,
+    .describe = host_describe,
+    .open = host_open,
+    .close = host_close,
+    .alloc = host_alloc,
+    .release = host_release,
+    .stream_create = host_stream_create,
+    .stream_destroy = host_stream_destroy,
+    .stream_wait = host_stream_wait,
+    .stream_is_idle = host_stream_is_idle,
+    .stream_after_fork = host_stream_after_fork,
+    .mark_record = host_mark_record,
+    .mark_destroy = host_mark_destroy,
+    .mark_query = host_mark_query,
+    .mark_wait = host_mark_wait,
+    .mark_elapsed = host_mark_elapsed,
+    .await_mark = host_await_mark,
+    .callback = host_callback,
+    .copy = host_copy,
+    .fill = host_fill,
+    .module_load = host_module_load,
+    .module_unload = host_module_unload,
+    .kernel_open = host_kernel_open,
+    .launch = host_launch,
+};

@@ -1,0 +1,177 @@
+/* Checks a launch against the kernel's signature and the device's limits, and hands it to the platform. */
+#include "runtime/objects.h"
+#include "runtime/trace.h"
+
+/* Sets *uses_ordinary if the kernel is given the caller's own memory. */
+static kiln_status check_pointers(kiln_device *device, const struct launch *launch, bool *uses_ordinary) {
+    const struct signature *signature = &launch->kernel->signature;
+    for (size_t i = 0; i < signature->param_count; i++) {
+        void *pointer = NULL;
+        if (signature->params[i].kind == KILN_ARG_POINTER)
+            memcpy(&pointer, launch->values[i], sizeof pointer);
+        if (!pointer)
+            continue;
+        struct region region;
+        if (region_find(device, pointer, 0, "the pointer", &region) != KILN_OK ||
+            region_check_use(device, &region, pointer, "the pointer") != KILN_OK)
+            return kiln_set_error(kiln_last_status(), "argument %zu: %s", i + 1, kiln_last_error());
+        *uses_ordinary |= region.kind == MEMORY_ORDINARY;
+    }
+    return KILN_OK;
+}
+
+static size_t add_saturating(size_t a, size_t b) {
+    return b > SIZE_MAX - a ? SIZE_MAX : a + b;
+}
+
+/* Local pointers get their share of dynamic shared memory after what the range asks for. Unless the platform
+ * does that itself, each one's value becomes its entry in `offsets`. */
+static kiln_status place_shared(kiln_device *device, struct launch *launch, void **values, size_t *offsets) {
+    const struct signature *signature = &launch->kernel->signature;
+    size_t dynamic = launch->shared_bytes;
+    for (size_t i = 0; i < signature->param_count; i++) {
+        values[i] = launch->values[i];
+        if (signature->params[i].kind != KILN_ARG_LOCAL)
+            continue;
+        size_t bytes;
+        memcpy(&bytes, values[i], sizeof bytes);
+        offsets[i] = add_saturating(dynamic, -dynamic % KILN_MAX_ALIGN);
+        dynamic = add_saturating(offsets[i], bytes);
+        if (!device->backend->local_params)
+            values[i] = &offsets[i];
+    }
+    if (add_saturating(dynamic, launch->kernel->shared_bytes) > device->info.max_shared_bytes)
+        return kiln_set_error(KILN_OUT_OF_RANGE,
+                              "it needs %zu bytes of dynamic and %zu of static shared memory, and %s has %zu",
+                              dynamic, launch->kernel->shared_bytes, device->info.id,
+                              device->info.max_shared_bytes);
+    if (launch->kernel->has_signature)
+        launch->values = values;
+    if (!device->backend->local_params)
+        launch->shared_bytes = dynamic;
+    return KILN_OK;
+}
+
+static kiln_status blame_kernel(const kiln_kernel *kernel) {
+    return kiln_set_error(kiln_last_status(), "cannot launch '%s': %s", kernel->signature.name, kiln_last_error());
+}
+
+static kiln_status refuse(kiln_stream *stream, const kiln_kernel *kernel) {
+    blame_kernel(kernel);
+    return kiln_stream_fail(stream);
+}
+
+static kiln_status submit(kiln_stream *stream, const struct launch *launch, bool uses_ordinary) {
+    TRY(stream_begin(stream));
+    if (uses_ordinary)
+        stream_note_write(stream, 0, UINTPTR_MAX);
+    TRACE_BEGIN(stream);
+    kiln_status status = stream->device->backend->launch(stream, launch);
+    TRACE_END(stream, "kernel", launch->kernel->signature.name,
+              "\"groups\":[%zu,%zu,%zu],\"local\":[%zu,%zu,%zu],\"shared_bytes\":%zu", launch->groups[0],
+              launch->groups[1], launch->groups[2], launch->local[0], launch->local[1], launch->local[2],
+              launch->shared_bytes);
+    if (status != KILN_OK)
+        return stream_end(stream, blame_kernel(launch->kernel));
+    stream->device->launches++;
+    return stream_end(stream, KILN_OK);
+}
+
+kiln_status launch_queue(kiln_stream *stream, const kiln_range *range, size_t range_size,
+                         struct launch *launch) {
+    kiln_device *device = stream->device;
+    kiln_range resized;
+    if (range_size != sizeof resized) {
+        copy_sized(&resized, sizeof resized, range, range_size);
+        range = &resized;
+    }
+    /* Such a range is often computed, and its pointers may then be anything. */
+    if (range->global[0] == 0)
+        return stream_skip(stream);
+
+    size_t room = launch->kernel->signature.param_count + 1;
+    void *values[room];
+    size_t offsets[room];
+    bool uses_ordinary = false;
+    launch->shared_bytes = range->shared_bytes;
+    if (range_resolve(range, launch) != KILN_OK || check_pointers(device, launch, &uses_ordinary) != KILN_OK ||
+        place_shared(device, launch, values, offsets) != KILN_OK)
+        return refuse(stream, launch->kernel);
+    return submit(stream, launch, uses_ordinary);
+}
+
+/* ---- Kernels of modules ---- */
+
+static kiln_status check_handles(kiln_stream *stream, const kiln_range *range, kiln_kernel *kernel) {
+    TRY(stream_check(stream));
+    if (!kernel)
+        fail_null("kernel");
+    else if (!range)
+        kiln_set_error(KILN_INVALID_ARGUMENT, "the range for '%s' is NULL", kernel->signature.name);
+    else if (kernel->module->device != stream->device)
+        kiln_set_error(KILN_INVALID_ARGUMENT, "'%s' was loaded on another device, %s, not on this %s",
+                       kernel->signature.name, kernel->module->device->info.id, stream->device->info.id);
+    else
+        return KILN_OK;
+    return kiln_stream_fail(stream);
+}
+
+static kiln_status check_packed(const kiln_kernel *kernel, const void *args, size_t size) {
+    const struct signature *signature = &kernel->signature;
+    if (!args && size > 0)
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "its %zu bytes of arguments are at NULL", size);
+    if (!kernel->has_signature)
+        return KILN_OK;
+    const kiln_param_info *last = signature->param_count ? &signature->params[signature->param_count - 1] : NULL;
+    size_t end = last ? last->offset + last->size : 0;
+    /* A struct may end with padding. A driver tells no alignment, so there any such amount will do. */
+    bool padded = kernel->listed ? size == signature->args_size
+                                 : size > end && size - end < (size & -size) && size - end < 16;
+    if (size != end && !padded)
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "its %zu parameters take %zu bytes, and %zu were given",
+                              signature->param_count, signature->args_size, size);
+    return KILN_OK;
+}
+
+kiln_status kiln_launch_packed_sized(kiln_stream *stream, const kiln_range *range, size_t range_size,
+                                     kiln_kernel *kernel, const void *args, size_t args_size) {
+    TRY(check_handles(stream, range, kernel));
+    if (check_packed(kernel, args, args_size) != KILN_OK)
+        return refuse(stream, kernel);
+    void *values[kernel->signature.param_count + 1];
+    for (size_t i = 0; i < kernel->signature.param_count; i++)
+        values[i] = (char *)args + kernel->signature.params[i].offset;
+    struct launch launch = {.kernel = kernel,
+                            .values = kernel->has_signature ? values : NULL,
+                            .packed = args,
+                            .packed_size = args_size};
+    return launch_queue(stream, range, range_size, &launch);
+}
+
+static kiln_status check_args(const kiln_kernel *kernel, const kiln_arg *args, size_t count) {
+    const struct signature *signature = &kernel->signature;
+    if (kernel->has_signature && count != signature->param_count)
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "it has %zu parameters, and %zu arguments were given",
+                              signature->param_count, count);
+    if (count > KILN_MAX_ARGS_SIZE)
+        return kiln_set_error(KILN_OUT_OF_RANGE, "%zu arguments are too many", count);
+    for (size_t i = 0; i < count; i++) {
+        if (!args || !args[i].value)
+            return kiln_set_error(KILN_INVALID_ARGUMENT, "the address of argument %zu is NULL", i + 1);
+        if (kernel->has_signature && args[i].size != signature->params[i].size)
+            return kiln_set_error(KILN_INVALID_ARGUMENT, "argument %zu has %zu bytes, and its parameter has %zu",
+                                  i + 1, args[i].size, signature->params[i].size);
+    }
+    return KILN_OK;
+}
+
+kiln_status kiln_launch_args_sized(kiln_stream *stream, const kiln_range *range, size_t range_size,
+                                   kiln_kernel *kernel, const kiln_arg *args, size_t count) {
+    TRY(check_handles(stream, range, kernel));
+    if (check_args(kernel, args, count) != KILN_OK)
+        return refuse(stream, kernel);
+    void *values[count + 1];
+    for (size_t i = 0; i < count; i++)
+        values[i] = (void *)args[i].value;
+    return launch_queue(stream, range, range_size, &(struct launch){.kernel = kernel, .values = values});
+}

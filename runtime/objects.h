@@ -1,0 +1,153 @@
+/* The objects behind the public handles, and what common code shares about them.
+ *
+ * Locks are taken in this order: the list of devices, a device's load_lock, its lock, a stream's lock, the
+ * registry of memory. */
+#ifndef KILN_RUNTIME_OBJECTS_H
+#define KILN_RUNTIME_OBJECTS_H
+
+#include "runtime/backend.h"
+#include "runtime/bundle.h"
+#include "runtime/error.h"
+#include "runtime/memory.h"
+#include "runtime/util.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/queue.h>
+
+struct kiln_device {
+    const struct backend *backend;
+    void *state;  /* the backend's */
+    void *native; /* what kiln_device_native returns */
+    size_t index;
+    kiln_device_info info;
+    bool inherited; /* from the parent process, by a platform that cannot follow a fork */
+    LIST_ENTRY(kiln_device) link;
+    _Atomic uint64_t launches, copies, compilations;
+
+    pthread_mutex_t load_lock; /* lets one thread load a program or open a kernel while the others wait */
+    pthread_mutex_t lock;      /* guards what follows */
+    pthread_cond_t unpinned;
+    LIST_HEAD(, kiln_stream) streams;
+    LIST_HEAD(, kiln_event) events;
+    LIST_HEAD(, kiln_module) modules, programs;
+    struct attachment *attachments;
+    struct heap heap;
+};
+
+/* A copy of ordinary memory that queued work has yet to read. */
+struct staging {
+    STAILQ_ENTRY(staging) link;
+    uint64_t ticket;
+    size_t size;
+    char bytes[];
+};
+
+struct kiln_stream {
+    kiln_device *device;
+    void *native;
+    void *state; /* the backend's */
+    bool wrapped;
+
+    /* Guarded by the device's lock. */
+    LIST_ENTRY(kiln_stream) link;
+    size_t pins; /* threads that wait for it on the device's behalf */
+    struct attachment *attachments;
+
+    pthread_mutex_t lock; /* guards what follows; never held while waiting for the stream */
+    /* Each piece of work has a ticket. Those up to `finished` are known to be done. */
+    uint64_t queued;
+    _Atomic uint64_t finished;
+    bool exposed;    /* other code may queue work on the native handle */
+    uint64_t oldest; /* no unfinished work can use memory that was freed before the heap had this epoch */
+    STAILQ_HEAD(, staging) staging;
+    size_t staged_bytes;
+    uintptr_t written_from, written_to; /* the host memory that unfinished work may write */
+    struct trace_track *track;          /* NULL unless tracing */
+    struct failure failure;
+};
+
+struct kiln_module {
+    kiln_device *device;
+    void *native;
+    LIST_ENTRY(kiln_module) link;
+    void *bytes;                        /* NULL for a program, whose bundle stays where it is */
+    const struct kiln_program *program; /* NULL again once its library is unloaded */
+    struct bundle bundle;
+    void *by_name, *by_id; /* tsearch trees of its kernels */
+};
+
+struct kiln_kernel {
+    struct signature signature; /* first, since the module's trees compare signatures */
+    kiln_module *module;
+    void *native; /* NULL until it is opened */
+    size_t index; /* among the bundle's kernels */
+    bool listed;  /* by the bundle; otherwise it was asked for by name, and owns its name and parameters */
+    bool has_signature;
+    size_t max_group_size;
+    size_t shared_bytes; /* static, as the device counts it */
+};
+
+/* ---- device.c ---- */
+
+/* Fails for NULL, and for a device that did not survive a fork. */
+kiln_status device_check(kiln_device *device);
+/* Makes a device that only lacks what backend->open sets. device_publish finishes it or, given a failure,
+ * destroys it. */
+kiln_device *device_new(const struct backend *backend, size_t index, const kiln_device_info *info);
+kiln_device *device_publish(kiln_device *device, kiln_status status);
+/* Visits the open devices, none of which can close meanwhile. Does nothing once the process is exiting. */
+void devices_visit(void (*visit)(kiln_device *device, const void *data), const void *data);
+
+/* ---- attach.c ---- */
+
+void attachments_destroy(kiln_device *device, struct attachment **attachments);
+
+/* ---- stream.c ---- */
+
+kiln_status stream_check(kiln_stream *stream);
+/* Work is queued between these two, with the stream locked. If stream_begin fails, the work is skipped and
+ * stream_end must not follow. stream_end makes a failure stick, and returns it. */
+kiln_status stream_begin(kiln_stream *stream);
+kiln_status stream_end(kiln_stream *stream, kiln_status status);
+/* For work that turns out to be empty: returns the error that has stuck, if any. */
+kiln_status stream_skip(kiln_stream *stream);
+/* Waits. A failure sticks and is returned, but one that had stuck before is left for kiln_stream_wait. */
+kiln_status stream_drain(kiln_stream *stream);
+/* Drains each stream, and keeps the thread's latest failure as it is. */
+void device_drain(kiln_device *device);
+/* No unfinished work can use memory that was freed before this epoch. Needs the device's lock. */
+uint64_t device_safe_epoch(kiln_device *device);
+/* These two need the stream's lock. */
+bool stream_is_busy(const kiln_stream *stream);
+void stream_note_write(kiln_stream *stream, uintptr_t from, uintptr_t to);
+
+/* ---- module.c ---- */
+
+/* Reads and loads module->bundle from `bytes`. The caller frees the module if this fails. */
+kiln_status module_open(kiln_module *module, const void *bytes, size_t size);
+/* Says that the module has no `wanted` for its device. */
+kiln_status fail_no_image(const kiln_module *module, const char *wanted);
+void module_free(kiln_module *module);
+/* Needs the device's load_lock. */
+kiln_kernel *module_kernel_by_id(kiln_module *module, const char *id);
+
+/* ---- program.c ---- */
+
+/* Makes every thread look its kernels up again. */
+void programs_invalidate(void);
+extern pthread_rwlock_t stubs_lock;
+
+/* ---- range.c ---- */
+
+/* Sets launch->local and launch->groups for launch->kernel, or says why the range cannot run. */
+kiln_status range_resolve(const kiln_range *range, struct launch *launch);
+size_t preferred_group_size(const kiln_kernel *kernel);
+
+/* ---- launch.c ---- */
+
+/* Checks and queues a launch whose kernel and arguments are set. Any failure sticks. */
+kiln_status launch_queue(kiln_stream *stream, const kiln_range *range, size_t range_size,
+                         struct launch *launch);
+
+#endif

@@ -1,0 +1,122 @@
+/* From the range that the caller gave to a group size and a number of groups. */
+#include "runtime/objects.h"
+
+/* Eight warps suit nearly any kernel on a GPU. A CPU runs a row of a group as one vector loop. */
+enum { GPU_GROUP = 256, GPU_ROW = 32, CPU_GROUP = 1024, CPU_GROUPS_PER_THREAD = 8 };
+
+static size_t power_of_two_below(size_t value) {
+    return (size_t)1 << floor_log2(value);
+}
+
+static size_t volume(const size_t size[3]) {
+    return size[0] * size[1] * size[2];
+}
+
+static bool fits_device(const kiln_kernel *kernel, const size_t local[3]) {
+    const size_t *limit = kernel->module->device->info.max_local;
+    return local[0] <= limit[0] && local[1] <= limit[1] && local[2] <= limit[2] &&
+           volume(local) <= kernel->max_group_size;
+}
+
+/* The size that the kernel's attributes ask for, or NULL. */
+static const size_t *attribute_size(const kiln_kernel *kernel) {
+    const struct signature *signature = &kernel->signature;
+    if (signature->required_size[0])
+        return signature->required_size;
+    return signature->size_hint[0] && fits_device(kernel, signature->size_hint) ? signature->size_hint : NULL;
+}
+
+static bool is_gpu(const kiln_kernel *kernel) {
+    return kernel->module->device->info.features & KILN_FEATURE_GPU;
+}
+
+static size_t free_group_size(const kiln_kernel *kernel) {
+    return smaller(is_gpu(kernel) ? GPU_GROUP : CPU_GROUP, power_of_two_below(kernel->max_group_size));
+}
+
+size_t preferred_group_size(const kiln_kernel *kernel) {
+    const size_t *asked = attribute_size(kernel);
+    return asked ? volume(asked) : free_group_size(kernel);
+}
+
+/* Doubles one extent of the group, up to `limit`, while rounding adds at most an eighth to the range. Below
+ * `cheap` any rounding is accepted, as the hardware would idle those lanes anyway. */
+static void grow(size_t local[3], size_t d, size_t extent, size_t limit, size_t cheap, size_t items) {
+    while (local[d] < extent && local[d] * 2 <= limit && volume(local) * 2 <= items) {
+        size_t next = local[d] * 2, padding = -extent & (next - 1);
+        if (next > cheap && padding > extent / 8)
+            break;
+        local[d] = next;
+    }
+}
+
+/* Every extent is a power of two, so an extent of the range that is one too is never rounded. */
+static void pick_freely(const kiln_kernel *kernel, const size_t global[3], size_t local[3]) {
+    const kiln_device_info *info = &kernel->module->device->info;
+    size_t most = free_group_size(kernel), items = most, row = is_gpu(kernel) ? GPU_ROW : KILN_HOST_ROW;
+    if (!is_gpu(kernel)) {
+        double share = (double)global[0] * (double)global[1] * (double)global[2] /
+                       (CPU_GROUPS_PER_THREAD * info->compute_units);
+        while (items > row && (double)items > share)
+            items /= 2;
+    }
+    local[0] = local[1] = local[2] = 1;
+    /* First what it takes to stay within the number of groups that the device allows. */
+    for (size_t d = 0; d < 3; d++)
+        while (global[d] > info->max_groups[d] * local[d] && local[d] * 2 <= info->max_local[d] &&
+               volume(local) * 2 <= kernel->max_group_size)
+            local[d] *= 2;
+    grow(local, 0, global[0], smaller(info->max_local[0], is_gpu(kernel) ? row : most), row, items);
+    grow(local, 1, global[1], info->max_local[1], 1, items);
+    grow(local, 2, global[2], info->max_local[2], 1, items);
+    grow(local, 0, global[0], info->max_local[0], row, items);
+}
+
+static kiln_status check_local(const kiln_kernel *kernel, const size_t local[3]) {
+    const kiln_device_info *info = &kernel->module->device->info;
+    const size_t *required = kernel->signature.required_size;
+    if (local[0] == 0)
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "a group of 0 x %zu x %zu is empty", local[1], local[2]);
+    if (required[0] && memcmp(required, local, 3 * sizeof *local) != 0)
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "it requires groups of %zu x %zu x %zu, not %zu x %zu x %zu",
+                              required[0], required[1], required[2], local[0], local[1], local[2]);
+    if (!fits_device(kernel, local))
+        return kiln_set_error(KILN_OUT_OF_RANGE,
+                              "a group of %zu x %zu x %zu is too large; %s allows it %zu work-items, within "
+                              "%zu x %zu x %zu",
+                              local[0], local[1], local[2], info->id, kernel->max_group_size, info->max_local[0],
+                              info->max_local[1], info->max_local[2]);
+    return KILN_OK;
+}
+
+static kiln_status count_groups(const size_t global[3], struct launch *launch) {
+    const kiln_device_info *info = &launch->kernel->module->device->info;
+    ptrdiff_t items = 1;
+    for (size_t d = 0; d < 3; d++) {
+        launch->groups[d] = launch->local[d] == 1 ? global[d] : divide_up(global[d], launch->local[d]);
+        if (launch->groups[d] > info->max_groups[d])
+            return kiln_set_error(KILN_OUT_OF_RANGE,
+                                  "%zu work-items along %c make %zu groups of %zu, and %s allows %zu groups",
+                                  global[d], "xyz"[d], launch->groups[d], launch->local[d], info->id,
+                                  info->max_groups[d]);
+        if (__builtin_mul_overflow(items, launch->groups[d] * launch->local[d], &items))
+            return kiln_set_error(KILN_OUT_OF_RANGE, "the size of a range of %zu x %zu x %zu overflows",
+                                  global[0], global[1], global[2]);
+    }
+    return KILN_OK;
+}
+
+kiln_status range_resolve(const kiln_range *range, struct launch *launch) {
+    const kiln_kernel *kernel = launch->kernel;
+    const size_t global[3] = {range->global[0], larger(range->global[1], 1), larger(range->global[2], 1)};
+    const size_t *given = range->local[0] || range->local[1] || range->local[2] ? range->local : attribute_size(kernel);
+    if (given) {
+        launch->local[0] = given[0];
+        launch->local[1] = larger(given[1], 1);
+        launch->local[2] = larger(given[2], 1);
+        TRY(check_local(kernel, launch->local));
+    } else {
+        pick_freely(kernel, global, launch->local);
+    }
+    return count_groups(global, launch);
+}

@@ -1,0 +1,184 @@
+/* The map from an address to its block, for all devices at once. Their memory shares one address space. */
+#include "runtime/objects.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+pthread_rwlock_t registry_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static void *tree;
+
+/* Blocks that overlap compare as equal. */
+static int compare_blocks(const void *left, const void *right) {
+    const struct block *a = left, *b = right;
+    uintptr_t a_start = (uintptr_t)a->region.base, b_start = (uintptr_t)b->region.base;
+    if (a_start < b_start)
+        return b_start - a_start >= a->capacity ? -1 : 0;
+    return a_start - b_start >= b->capacity ? 1 : 0;
+}
+
+static struct block *overlapping(const char *start, size_t bytes) {
+    struct block key;
+    key.region.base = (char *)start;
+    key.capacity = bytes;
+    struct block **node = tfind(&key, &tree, compare_blocks);
+    return node ? *node : NULL;
+}
+
+kiln_status registry_add(struct block *block) {
+    struct heap *heap = &block->region.device->heap;
+    kiln_status status = KILN_OK;
+    pthread_rwlock_wrlock(&registry_lock);
+    struct block **node = tsearch(block, &tree, compare_blocks);
+    if (!node) {
+        status = fail_no_memory("the record of an allocation");
+    } else if (*node != block) {
+        const struct region *other = &(*node)->region;
+        status = kiln_set_error(KILN_INVALID_ARGUMENT, "%zu bytes at %p overlap %zu bytes at %p that %s has %s",
+                                block->region.size, block->region.base, other->size, other->base,
+                                other->device->info.id, other->registered ? "registered" : "allocated");
+    } else {
+        LIST_INSERT_HEAD(&heap->blocks, block, device_link);
+        heap->version++;
+    }
+    pthread_rwlock_unlock(&registry_lock);
+    return status;
+}
+
+void registry_remove(struct block *block) {
+    pthread_rwlock_wrlock(&registry_lock);
+    tdelete(block, &tree, compare_blocks);
+    LIST_REMOVE(block, device_link);
+    pthread_rwlock_unlock(&registry_lock);
+}
+
+static kiln_status check_claim(kiln_device *device, const struct block *block, char *pointer, bool registered) {
+    const char *verb = registered ? "unregister" : "free";
+    if (!block)
+        return kiln_set_error(KILN_INVALID_ARGUMENT,
+                              "cannot %s %p: it is not an allocation of %s, or it was already freed", verb,
+                              pointer, device->info.id);
+    const struct region *region = &block->region;
+    if (region->device != device)
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "cannot %s %p on %s: it belongs to another device, %s",
+                              verb, pointer, device->info.id, region->device->info.id);
+    if (region->freed)
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "cannot %s %p: its %zu bytes were already freed", verb,
+                              pointer, region->size);
+    if (region->base != pointer)
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "cannot %s %p: it is %td bytes into the allocation at %p",
+                              verb, pointer, pointer - region->base, region->base);
+    if (region->registered != registered)
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "cannot %s %p: it needs %s", verb, pointer,
+                              registered ? "kiln_free" : "kiln_unregister");
+    return KILN_OK;
+}
+
+struct block *registry_claim(kiln_device *device, void *pointer, bool registered) {
+    pthread_rwlock_wrlock(&registry_lock);
+    struct block *block = overlapping(pointer, 1);
+    if (check_claim(device, block, pointer, registered) == KILN_OK)
+        block->region.freed = true;
+    else
+        block = NULL;
+    pthread_rwlock_unlock(&registry_lock);
+    return block;
+}
+
+void registry_retire(struct block *block) {
+    pthread_rwlock_wrlock(&registry_lock);
+    block->retired = true;
+    block->region.device->heap.version++;
+    pthread_rwlock_unlock(&registry_lock);
+}
+
+void registry_revive(struct block *block, size_t size) {
+    pthread_rwlock_wrlock(&registry_lock);
+    block->region.size = size;
+    block->region.freed = false;
+    pthread_rwlock_unlock(&registry_lock);
+}
+
+static bool kernels_reach(const struct region *region) {
+    if (region->kind != MEMORY_PINNED)
+        return true;
+    return !region->registered && (region->device->info.features & KILN_FEATURE_UNIFIED_MEMORY);
+}
+
+void **registry_list(kiln_device *device, size_t *count) {
+    struct block *block;
+    size_t room = 1;
+    pthread_rwlock_rdlock(&registry_lock);
+    LIST_FOREACH(block, &device->heap.blocks, device_link)
+        room++;
+    void **starts = new_object(room * sizeof *starts, "the list of allocations");
+    *count = 0;
+    LIST_FOREACH(block, &device->heap.blocks, device_link)
+        if (starts && !block->retired && kernels_reach(&block->region))
+            starts[(*count)++] = block->region.base;
+    pthread_rwlock_unlock(&registry_lock);
+    return starts;
+}
+
+static bool is_usable(const struct block *block, const kiln_device *device) {
+    return block && !block->region.freed && block->region.device == device;
+}
+
+/* The block that a pointer was derived from. One past a block's end may also be the start of the next. */
+static const struct block *owner(const kiln_device *device, const char *pointer, size_t bytes) {
+    const struct block *block = overlapping(pointer, 1);
+    if (block && (bytes > 0 || is_usable(block, device)))
+        return block;
+    const struct block *before = overlapping(pointer - 1, 1);
+    if (before && before->region.base + before->region.size == pointer &&
+        (bytes == 0 || !before->region.registered))
+        return before;
+    return block || bytes <= 1 ? block : overlapping(pointer, bytes);
+}
+
+kiln_status region_find(kiln_device *device, const void *pointer, size_t bytes, const char *role,
+                        struct region *region) {
+    if (!pointer)
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "%s of %zu bytes is NULL", role, bytes);
+    pthread_rwlock_rdlock(&registry_lock);
+    const struct block *block = owner(device, pointer, bytes);
+    if (block)
+        *region = block->region;
+    pthread_rwlock_unlock(&registry_lock);
+
+    if (!block && !(device->backend->identify && device->backend->identify(device, pointer, region))) {
+        *region = (struct region){.base = (char *)pointer, .size = bytes, .kind = MEMORY_ORDINARY};
+        if (bytes > PTRDIFF_MAX || (uintptr_t)pointer + bytes < bytes)
+            return kiln_set_error(KILN_OUT_OF_RANGE, "%s cannot have %zu bytes at %p", role, bytes, pointer);
+        return KILN_OK;
+    }
+    size_t offset = (uintptr_t)pointer - (uintptr_t)region->base;
+    if (region->freed)
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "%s, %p, lies in %zu bytes at %p that were freed", role,
+                              pointer, region->size, region->base);
+    if (bytes > 0 && (offset > region->size || bytes > region->size - offset))
+        return kiln_set_error(KILN_OUT_OF_RANGE, "%s, %zu bytes at offset %td, overruns the %zu-byte allocation at %p",
+                              role, bytes, (ptrdiff_t)offset, region->size, region->base);
+    return KILN_OK;
+}
+
+kiln_status region_check_use(kiln_device *device, const struct region *region, const void *pointer,
+                             const char *role) {
+    bool ordinary = region->kind == MEMORY_ORDINARY || (region->kind == MEMORY_PINNED && region->registered);
+    if (ordinary && (device->info.features & KILN_FEATURE_ORDINARY_MEMORY))
+        return KILN_OK;
+    if (!ordinary && region->device != device)
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "%s, %p, belongs to another device, %s, not to this %s",
+                              role, pointer, region->device->info.id, device->info.id);
+    if (ordinary || !kernels_reach(region))
+        return kiln_set_error(KILN_INVALID_ARGUMENT,
+                              "%s, %p, is host memory or was freed; %s needs memory from kiln_alloc", role,
+                              pointer, device->info.id);
+    return KILN_OK;
+}
+
+kiln_status kiln_check_memory(kiln_device *device, const void *pointer, size_t bytes) {
+    struct region region;
+    TRY(device_check(device));
+    TRY(region_find(device, pointer, bytes, "the memory", &region));
+    return region_check_use(device, &region, pointer, "the memory");
+}
