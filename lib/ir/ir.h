@@ -37,6 +37,9 @@ struct kiln_values kiln_arguments(struct kiln_job *job, LLVMValueRef call);
 
 const char *kiln_name(LLVMValueRef value);
 void kiln_set_name(LLVMValueRef value, const char *name);
+void kiln_take_name(struct kiln_job *job, LLVMValueRef to, LLVMValueRef from);
+/* The name with everything but ASCII letters, digits and underscores spelt out: "a.b" gives "a_2eb". */
+const char *kiln_identifier(struct kiln_job *job, const char *name);
 LLVMValueRef kiln_function_of(LLVMValueRef inst);
 /* The function that an instruction calls directly, or NULL. */
 LLVMValueRef kiln_callee(LLVMValueRef inst);
@@ -48,17 +51,26 @@ bool kiln_is_pointer(LLVMValueRef value);
 /* The text of a constant string, or NULL. */
 const char *kiln_constant_string(struct kiln_job *job, LLVMValueRef pointer);
 
+/* The element of a vector, else the type itself. */
+LLVMTypeRef kiln_scalar_type(LLVMTypeRef type);
+/* OpenCL's lengths: 2, 3, 4, 8 and 16. */
+bool kiln_is_portable_lane_count(unsigned lanes);
 uint64_t kiln_size_of(struct kiln_job *job, LLVMTypeRef type);
 unsigned kiln_align_of(struct kiln_job *job, LLVMTypeRef type);
 LLVMTypeRef kiln_int_type(struct kiln_job *job, unsigned bits);
 LLVMTypeRef kiln_pointer_type(struct kiln_job *job); /* in address space 0 */
 LLVMValueRef kiln_int(struct kiln_job *job, unsigned bits, uint64_t value);
+LLVMValueRef kiln_struct(struct kiln_job *job, const LLVMValueRef *members, size_t count);
+/* A private, constant global variable that holds the value. */
+LLVMValueRef kiln_add_constant(struct kiln_job *job, LLVMValueRef value, const char *name);
 
 /* Attributes of a function or call. The index is LLVMAttributeFunctionIndex, or 1 + a parameter's number. */
 #define KILN_FUNCTION_INDEX ((unsigned)LLVMAttributeFunctionIndex)
 LLVMAttributeRef kiln_attribute(LLVMValueRef holder, unsigned index, const char *name);
 void kiln_add_attribute(LLVMValueRef holder, unsigned index, const char *name, uint64_t value);
 void kiln_remove_attribute(LLVMValueRef holder, unsigned index, const char *name);
+void kiln_copy_attributes(struct kiln_job *job, LLVMValueRef from, unsigned from_index, LLVMValueRef to,
+                          unsigned to_index); /* between functions */
 /* String attributes of a function. A missing one gives NULL. */
 const char *kiln_tag(LLVMValueRef fn, unsigned index, const char *key);
 void kiln_set_tag(LLVMValueRef fn, unsigned index, const char *key, const char *value);
@@ -69,6 +81,8 @@ LLVMTypeRef kiln_byval_type(LLVMValueRef fn, unsigned param);
 LLVMValueRef kiln_md_node(struct kiln_job *job, const LLVMValueRef *operands, size_t count);
 LLVMValueRef kiln_md_string(struct kiln_job *job, const char *text);
 unsigned kiln_md_kind(struct kiln_job *job, const char *name);
+struct kiln_values kiln_md_operands(struct kiln_job *job, LLVMValueRef node); /* an operand may be NULL */
+const char *kiln_md_text(struct kiln_job *job, LLVMValueRef value);           /* NULL unless it is a string */
 
 /* New instructions go before inst, and take its source line. */
 void kiln_build_before(struct kiln_job *job, LLVMValueRef inst);
@@ -83,11 +97,14 @@ LLVMValueRef kiln_build_call(struct kiln_job *job, const char *name, LLVMTypeRef
 LLVMValueRef kiln_build_intrinsic(struct kiln_job *job, const char *name, const LLVMTypeRef *types,
                                   size_t type_count, const LLVMValueRef *args, size_t count);
 LLVMValueRef kiln_build_offset(struct kiln_job *job, LLVMValueRef pointer, uint64_t bytes);
-void kiln_replace_and_erase(LLVMValueRef inst, LLVMValueRef replacement);
+void kiln_replace_and_erase(LLVMValueRef inst, LLVMValueRef replacement); /* NULL if inst has no uses */
+void kiln_replace_operand(LLVMValueRef user, LLVMValueRef old, LLVMValueRef replacement);
 
 /* Replaces fn by a function of another type with the same name, body, attributes and metadata, and returns
  * it. The caller sees to fn's parameters and uses, then deletes it. */
 LLVMValueRef kiln_change_signature(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type);
+/* The same, for a type that keeps each parameter's place. It moves parameters and uses, and deletes fn. */
+LLVMValueRef kiln_retype_function(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type);
 /* Gives a function that nothing calls one more parameter at the end, and returns the new function. */
 LLVMValueRef kiln_append_param(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type, const char *name);
 

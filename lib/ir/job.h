@@ -11,6 +11,9 @@
 enum kiln_space { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_SHARED, SPACE_GENERIC, SPACE_COUNT };
 enum kiln_target_kind { TARGET_PTX, TARGET_SPIRV, TARGET_HOST, TARGET_COUNT };
 
+#define KILN_HOST_TRIPLE "x86_64-unknown-linux-gnu"
+#define KILN_HOST_LAYOUT "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+
 struct kiln_job;
 
 struct kiln_pass {
@@ -41,6 +44,7 @@ struct kiln_options {
     bool remarks, missed;     /* -Rpass=kiln, -Rpass-missed=kiln */
     bool no_warnings, werror; /* -w, -Werror */
     bool partial;             /* other files will be linked later, so a missing definition is no error */
+    bool sanitize_address;    /* -fsanitize=address */
     unsigned ptx_arch;        /* 75 for sm_75 */
     const char *save_prefix;  /* intermediate files are kept, under names that start with this */
 };
@@ -53,6 +57,7 @@ struct kiln_session {
     struct kiln_strings reported; /* so that a fault which every target finds is reported once */
     bool muted;                   /* the latest diagnostic was left out, so its notes are too */
     unsigned errors;
+    unsigned unit_count;  /* files linked so far */
     const char *temp_dir; /* made on first use */
 };
 
@@ -93,5 +98,8 @@ bool kiln_generate(struct kiln_job *job, LLVMCodeGenFileType type, struct kiln_t
 const char *kiln_temp_path(struct kiln_job *job, const char *suffix);
 /* Runs a program of the toolchain; argv ends with NULL. If it fails, reports its output as an error. */
 bool kiln_run_tool(struct kiln_job *job, const char *const *argv);
+/* A tool's input and output. Like kiln_run_tool they report their errors, so one check at the end will do. */
+const char *kiln_write_temp(struct kiln_job *job, const char *suffix, const void *bytes, size_t size);
+bool kiln_read_output(struct kiln_job *job, const char *path, struct kiln_text *contents);
 
 #endif

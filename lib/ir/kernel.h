@@ -26,7 +26,13 @@ bool kiln_group_size(LLVMValueRef kernel, const char *tag, uint32_t size[3]);
 
 /* SPACE_SHARED or SPACE_CONSTANT if the variable is marked so, else SPACE_GLOBAL. */
 enum kiln_space kiln_marked_space(LLVMValueRef global);
+/* Whether it has any mark. One without is the host's, and a kernel may only read its first value. */
+bool kiln_is_device_variable(LLVMValueRef global);
 void kiln_mark_space(LLVMValueRef global, enum kiln_space space);
+/* The space that "kiln.shared", "kiln.constant" or "kiln.global" names, else SPACE_COUNT. */
+enum kiln_space kiln_space_of_mark(const char *mark);
+/* The static shared memory that the kernel reaches, each variable padded to its alignment. */
+uint64_t kiln_shared_bytes(struct kiln_job *job, LLVMValueRef kernel);
 
 /* How the runtime packs a kernel's arguments. Needs one IR parameter for each C parameter. */
 struct kiln_signature {
@@ -38,5 +44,8 @@ struct kiln_signature kiln_signature_of(struct kiln_job *job, LLVMValueRef kerne
 
 /* The functions and variables that fn uses, directly or through others. fn comes first. */
 struct kiln_values kiln_reached_from(struct kiln_job *job, LLVMValueRef fn);
+
+/* The set of the functions and variables from which something that passes the test is reached, with those. */
+struct kiln_map kiln_reaching(struct kiln_job *job, bool (*test)(LLVMValueRef function_or_variable));
 
 #endif

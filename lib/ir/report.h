@@ -4,6 +4,8 @@
 
 #include "ir/job.h"
 
+enum { KILN_MAX_ERRORS = 100 }; /* more are counted as one */
+
 void kiln_error(struct kiln_job *job, LLVMValueRef place, const char *format, ...) KILN_PRINTF(3);
 void kiln_warning(struct kiln_job *job, LLVMValueRef place, const char *format, ...) KILN_PRINTF(3);
 

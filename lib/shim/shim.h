@@ -13,8 +13,11 @@ extern "C" {
 
 /* A copy of fn, in fn's module. */
 LLVMValueRef kiln_shim_clone_function(LLVMValueRef fn, const char *name);
-/* Moves blocks, attributes and metadata to a function that has no body. Parameters are left alone. */
+/* Moves blocks, attributes, metadata and place in the module to a function that has no body. */
 void kiln_shim_move_body(LLVMValueRef from, LLVMValueRef to);
+/* Makes a call agree with the type of the function that it calls. */
+void kiln_shim_update_call_type(LLVMValueRef call);
+void kiln_shim_clear_param_attributes(LLVMValueRef fn);
 /* Leaves a declaration. */
 void kiln_shim_delete_body(LLVMValueRef fn);
 /* Inlines one call. Returns NULL, or the reason why it cannot. */
@@ -30,6 +33,8 @@ void kiln_shim_replace_uses(LLVMValueRef value, LLVMValueRef replacement);
  */
 void kiln_shim_expand_constant_users(LLVMValueRef constant);
 void kiln_shim_remove_dead_constant_users(LLVMValueRef constant);
+/* The variable, parameter or other source that the pointer is an offset from. */
+LLVMValueRef kiln_shim_underlying_object(LLVMValueRef pointer);
 /* The pointer that remains after casts and constant offsets; adds the offsets to *offset. */
 LLVMValueRef kiln_shim_strip_offsets(LLVMModuleRef module, LLVMValueRef pointer, int64_t *offset);
 /* Replaces a call of llvm.memcpy, llvm.memmove or llvm.memset by a loop. */

@@ -132,3 +132,10 @@ bool kiln_ends_with(const char *text, const char *suffix) {
     size_t len = strlen(text), suffix_len = strlen(suffix);
     return len >= suffix_len && strcmp(text + len - suffix_len, suffix) == 0;
 }
+
+bool kiln_starts_with_any(const char *text, const char *const *prefixes, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (kiln_starts_with(text, prefixes[i]))
+            return true;
+    return false;
+}

@@ -1,0 +1,356 @@
+#include "ir/ir.h"
+
+#include <string.h>
+
+#include <llvm-c/DebugInfo.h>
+
+#include "shim/shim.h"
+
+static LLVMValueRef first_from(LLVMBasicBlockRef block) {
+    while (block && !LLVMGetFirstInstruction(block))
+        block = LLVMGetNextBasicBlock(block);
+    return block ? LLVMGetFirstInstruction(block) : NULL;
+}
+
+LLVMValueRef kiln_first_instruction(LLVMValueRef fn) {
+    return first_from(LLVMGetFirstBasicBlock(fn));
+}
+
+LLVMValueRef kiln_next_instruction(LLVMValueRef inst) {
+    LLVMValueRef next = LLVMGetNextInstruction(inst);
+    return next ? next : first_from(LLVMGetNextBasicBlock(LLVMGetInstructionParent(inst)));
+}
+
+struct kiln_values kiln_functions(struct kiln_job *job) {
+    struct kiln_values list = {0};
+    kiln_each_function(fn, job->module)
+        kiln_push(job->arena, &list, fn);
+    return list;
+}
+
+struct kiln_values kiln_globals(struct kiln_job *job) {
+    struct kiln_values list = {0};
+    kiln_each_global(global, job->module)
+        kiln_push(job->arena, &list, global);
+    return list;
+}
+
+struct kiln_values kiln_instructions(struct kiln_job *job, LLVMValueRef fn) {
+    struct kiln_values list = {0};
+    kiln_each_instruction(inst, fn)
+        kiln_push(job->arena, &list, inst);
+    return list;
+}
+
+struct kiln_values kiln_all_instructions(struct kiln_job *job) {
+    struct kiln_values list = {0};
+    kiln_each_function(fn, job->module)
+        kiln_each_instruction(inst, fn)
+            kiln_push(job->arena, &list, inst);
+    return list;
+}
+
+struct kiln_values kiln_users(struct kiln_job *job, LLVMValueRef value) {
+    struct kiln_values list = {0};
+    struct kiln_map seen = {0};
+    kiln_each_use(use, value)
+        if (kiln_set_add(job->arena, &seen, LLVMGetUser(use)))
+            kiln_push(job->arena, &list, LLVMGetUser(use));
+    return list;
+}
+
+struct kiln_values kiln_calls_to(struct kiln_job *job, const char *name) {
+    struct kiln_values calls = {0};
+    LLVMValueRef fn = LLVMGetNamedFunction(job->module, name);
+    if (!fn)
+        return calls;
+    struct kiln_values users = kiln_users(job, fn);
+    kiln_each(user, users)
+        if (kiln_callee(user) == fn)
+            kiln_push(job->arena, &calls, user);
+    return calls;
+}
+
+struct kiln_values kiln_arguments(struct kiln_job *job, LLVMValueRef call) {
+    struct kiln_values list = {0};
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+        kiln_push(job->arena, &list, LLVMGetOperand(call, i));
+    return list;
+}
+
+const char *kiln_name(LLVMValueRef value) {
+    size_t len;
+    const char *name = LLVMGetValueName2(value, &len);
+    return len ? name : "";
+}
+
+void kiln_set_name(LLVMValueRef value, const char *name) {
+    LLVMSetValueName2(value, name, strlen(name));
+}
+
+LLVMValueRef kiln_function_of(LLVMValueRef inst) {
+    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(inst));
+}
+
+LLVMValueRef kiln_callee(LLVMValueRef inst) {
+    return LLVMIsACallInst(inst) ? LLVMIsAFunction(LLVMGetCalledValue(inst)) : NULL;
+}
+
+const char *kiln_callee_name(LLVMValueRef inst) {
+    LLVMValueRef callee = kiln_callee(inst);
+    return callee ? kiln_name(callee) : "";
+}
+
+LLVMOpcode kiln_opcode(LLVMValueRef value) {
+    return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
+}
+
+bool kiln_is_pointer(LLVMValueRef value) {
+    return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
+}
+
+const char *kiln_constant_string(struct kiln_job *job, LLVMValueRef pointer) {
+    int64_t offset = 0;
+    LLVMValueRef global = LLVMIsAGlobalVariable(kiln_shim_strip_offsets(job->module, pointer, &offset));
+    LLVMValueRef bytes = global && LLVMIsGlobalConstant(global) ? LLVMGetInitializer(global) : NULL;
+    if (bytes && LLVMIsNull(bytes))
+        return "";
+    if (!bytes || !LLVMIsAConstantDataArray(bytes) || !LLVMIsConstantString(bytes))
+        return NULL;
+    size_t len;
+    const char *text = LLVMGetAsString(bytes, &len);
+    return (uint64_t)offset < len ? kiln_format(job->arena, "%.*s", (int)(len - offset), text + offset)
+                                  : NULL;
+}
+
+LLVMTypeRef kiln_scalar_type(LLVMTypeRef type) {
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
+}
+
+bool kiln_is_portable_lane_count(unsigned lanes) {
+    return (lanes >= 2 && lanes <= 4) || lanes == 8 || lanes == 16;
+}
+
+uint64_t kiln_size_of(struct kiln_job *job, LLVMTypeRef type) {
+    return LLVMABISizeOfType(LLVMGetModuleDataLayout(job->module), type);
+}
+
+unsigned kiln_align_of(struct kiln_job *job, LLVMTypeRef type) {
+    return LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type);
+}
+
+LLVMTypeRef kiln_int_type(struct kiln_job *job, unsigned bits) {
+    return LLVMIntTypeInContext(job->context, bits);
+}
+
+LLVMTypeRef kiln_pointer_type(struct kiln_job *job) {
+    return LLVMPointerTypeInContext(job->context, 0);
+}
+
+LLVMValueRef kiln_int(struct kiln_job *job, unsigned bits, uint64_t value) {
+    return LLVMConstInt(kiln_int_type(job, bits), value, false);
+}
+
+static unsigned attribute_kind(const char *name) {
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+LLVMAttributeRef kiln_attribute(LLVMValueRef holder, unsigned index, const char *name) {
+    return LLVMIsAFunction(holder) ? LLVMGetEnumAttributeAtIndex(holder, index, attribute_kind(name))
+                                   : LLVMGetCallSiteEnumAttribute(holder, index, attribute_kind(name));
+}
+
+void kiln_add_attribute(LLVMValueRef holder, unsigned index, const char *name, uint64_t value) {
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(holder));
+    LLVMAttributeRef attribute = LLVMCreateEnumAttribute(context, attribute_kind(name), value);
+    if (LLVMIsAFunction(holder))
+        LLVMAddAttributeAtIndex(holder, index, attribute);
+    else
+        LLVMAddCallSiteAttribute(holder, index, attribute);
+}
+
+void kiln_remove_attribute(LLVMValueRef holder, unsigned index, const char *name) {
+    if (LLVMIsAFunction(holder))
+        LLVMRemoveEnumAttributeAtIndex(holder, index, attribute_kind(name));
+    else
+        LLVMRemoveCallSiteEnumAttribute(holder, index, attribute_kind(name));
+}
+
+void kiln_copy_attributes(struct kiln_job *job, LLVMValueRef from, unsigned from_index, LLVMValueRef to,
+                          unsigned to_index) {
+    unsigned count = LLVMGetAttributeCountAtIndex(from, from_index);
+    LLVMAttributeRef *attributes = kiln_new(job->arena, LLVMAttributeRef, count);
+    LLVMGetAttributesAtIndex(from, from_index, attributes);
+    for (unsigned i = 0; i < count; i++)
+        LLVMAddAttributeAtIndex(to, to_index, attributes[i]);
+}
+
+const char *kiln_tag(LLVMValueRef fn, unsigned index, const char *key) {
+    LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(fn, index, key, strlen(key));
+    if (!attribute)
+        return NULL;
+    unsigned len;
+    const char *value = LLVMGetStringAttributeValue(attribute, &len);
+    return len ? value : "";
+}
+
+void kiln_set_tag(LLVMValueRef fn, unsigned index, const char *key, const char *value) {
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(fn));
+    LLVMAddAttributeAtIndex(fn, index,
+                            LLVMCreateStringAttribute(context, key, strlen(key), value, strlen(value)));
+}
+
+LLVMTypeRef kiln_byval_type(LLVMValueRef fn, unsigned param) {
+    LLVMAttributeRef byval = kiln_attribute(fn, param + 1, "byval");
+    return byval ? LLVMGetTypeAttributeValue(byval) : NULL;
+}
+
+LLVMValueRef kiln_md_node(struct kiln_job *job, const LLVMValueRef *operands, size_t count) {
+    return LLVMMDNodeInContext(job->context, (LLVMValueRef *)operands, count);
+}
+
+LLVMValueRef kiln_md_string(struct kiln_job *job, const char *text) {
+    return LLVMMDStringInContext(job->context, text, strlen(text));
+}
+
+unsigned kiln_md_kind(struct kiln_job *job, const char *name) {
+    return LLVMGetMDKindIDInContext(job->context, name, strlen(name));
+}
+
+void kiln_build_before(struct kiln_job *job, LLVMValueRef inst) {
+    LLVMPositionBuilderBefore(job->builder, inst);
+    LLVMSetCurrentDebugLocation2(job->builder, LLVMInstructionGetDebugLoc(inst));
+}
+
+void kiln_build_after(struct kiln_job *job, LLVMValueRef inst) {
+    LLVMValueRef next = LLVMGetNextInstruction(inst);
+    while (next && LLVMIsAPHINode(next))
+        next = LLVMGetNextInstruction(next);
+    LLVMPositionBuilder(job->builder, LLVMGetInstructionParent(inst), next);
+    LLVMSetCurrentDebugLocation2(job->builder, LLVMInstructionGetDebugLoc(inst));
+}
+
+void kiln_build_at_end(struct kiln_job *job, LLVMBasicBlockRef block) {
+    LLVMPositionBuilderAtEnd(job->builder, block);
+    LLVMSetCurrentDebugLocation2(job->builder, NULL);
+}
+
+/* The verifier wants a line on every call that could be inlined into a function with debug information. */
+static void ensure_line(struct kiln_job *job, LLVMValueRef call) {
+    LLVMMetadataRef scope = LLVMGetSubprogram(kiln_function_of(call));
+    if (scope && !LLVMInstructionGetDebugLoc(call))
+        LLVMInstructionSetDebugLoc(call, LLVMDIBuilderCreateDebugLocation(job->context, 0, 0, scope, NULL));
+}
+
+LLVMValueRef kiln_build_call(struct kiln_job *job, const char *name, LLVMTypeRef result,
+                             const LLVMValueRef *args, size_t count) {
+    LLVMTypeRef *params = kiln_new(job->arena, LLVMTypeRef, count);
+    for (size_t i = 0; i < count; i++)
+        params[i] = LLVMTypeOf(args[i]);
+    LLVMTypeRef type = LLVMFunctionType(result, params, count, false);
+    LLVMValueRef fn = LLVMGetNamedFunction(job->module, name);
+    if (!fn)
+        fn = LLVMAddFunction(job->module, name, type);
+    LLVMValueRef call = LLVMBuildCall2(job->builder, type, fn, (LLVMValueRef *)args, count, "");
+    LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(fn));
+    ensure_line(job, call);
+    return call;
+}
+
+LLVMValueRef kiln_build_intrinsic(struct kiln_job *job, const char *name, const LLVMTypeRef *types,
+                                  size_t type_count, const LLVMValueRef *args, size_t count) {
+    unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
+    LLVMValueRef fn = LLVMGetIntrinsicDeclaration(job->module, id, (LLVMTypeRef *)types, type_count);
+    return LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(fn), fn, (LLVMValueRef *)args, count, "");
+}
+
+LLVMValueRef kiln_build_offset(struct kiln_job *job, LLVMValueRef pointer, uint64_t bytes) {
+    LLVMValueRef index = kiln_int(job, 64, bytes);
+    return bytes ? LLVMBuildInBoundsGEP2(job->builder, kiln_int_type(job, 8), pointer, &index, 1, "")
+                 : pointer;
+}
+
+void kiln_replace_and_erase(LLVMValueRef inst, LLVMValueRef replacement) {
+    if (replacement)
+        LLVMReplaceAllUsesWith(inst, replacement);
+    LLVMInstructionEraseFromParent(inst);
+}
+
+void kiln_replace_operand(LLVMValueRef user, LLVMValueRef old, LLVMValueRef replacement) {
+    for (int i = 0; i < LLVMGetNumOperands(user); i++)
+        if (LLVMGetOperand(user, i) == old)
+            LLVMSetOperand(user, i, replacement);
+}
+
+const char *kiln_identifier(struct kiln_job *job, const char *name) {
+    struct kiln_text text = {0};
+    for (const char *c = name; *c; c++) {
+        bool letter = (*c | 32) >= 'a' && (*c | 32) <= 'z', digit = *c >= '0' && *c <= '9' && c != name;
+        if (letter || digit || (*c == '_' && name[1]))
+            kiln_append(job->arena, &text, c, 1);
+        else
+            kiln_appendf(job->arena, &text, "_%02x", (unsigned char)*c);
+    }
+    return text.len ? text.at : "unnamed";
+}
+
+void kiln_take_name(struct kiln_job *job, LLVMValueRef to, LLVMValueRef from) {
+    const char *name = kiln_format(job->arena, "%s", kiln_name(from));
+    kiln_set_name(from, "");
+    kiln_set_name(to, name);
+}
+
+LLVMValueRef kiln_change_signature(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type) {
+    LLVMValueRef changed = LLVMAddFunction(job->module, "", type);
+    kiln_take_name(job, changed, fn);
+    kiln_shim_move_body(fn, changed);
+    return changed;
+}
+
+LLVMValueRef kiln_retype_function(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type) {
+    LLVMValueRef changed = kiln_change_signature(job, fn, type);
+    for (unsigned i = 0; i < LLVMCountParams(fn); i++) {
+        LLVMValueRef old = LLVMGetParam(fn, i), param = LLVMGetParam(changed, i);
+        kiln_take_name(job, param, old);
+        kiln_shim_set_type(old, LLVMTypeOf(param));
+        LLVMReplaceAllUsesWith(old, param);
+    }
+    LLVMReplaceAllUsesWith(fn, changed);
+    LLVMDeleteFunction(fn);
+    return changed;
+}
+
+LLVMValueRef kiln_append_param(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type, const char *name) {
+    unsigned count = LLVMCountParams(fn);
+    LLVMTypeRef old = LLVMGlobalGetValueType(fn), *params = kiln_new(job->arena, LLVMTypeRef, count + 1);
+    LLVMGetParamTypes(old, params);
+    params[count] = type;
+    fn = kiln_retype_function(job, fn, LLVMFunctionType(LLVMGetReturnType(old), params, count + 1, false));
+    kiln_set_name(LLVMGetParam(fn, count), name);
+    return fn;
+}
+
+LLVMValueRef kiln_add_constant(struct kiln_job *job, LLVMValueRef value, const char *name) {
+    LLVMValueRef global = LLVMAddGlobal(job->module, LLVMTypeOf(value), name);
+    LLVMSetInitializer(global, value);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetLinkage(global, LLVMPrivateLinkage);
+    return global;
+}
+
+LLVMValueRef kiln_struct(struct kiln_job *job, const LLVMValueRef *members, size_t count) {
+    return LLVMConstStructInContext(job->context, (LLVMValueRef *)members, count, false);
+}
+
+struct kiln_values kiln_md_operands(struct kiln_job *job, LLVMValueRef node) {
+    size_t count = LLVMGetMDNodeNumOperands(node);
+    struct kiln_values operands = {kiln_new(job->arena, LLVMValueRef, count), count, count};
+    LLVMGetMDNodeOperands(node, operands.at);
+    return operands;
+}
+
+const char *kiln_md_text(struct kiln_job *job, LLVMValueRef value) {
+    unsigned len;
+    const char *text = value ? LLVMGetMDString(value, &len) : NULL;
+    return text ? kiln_format(job->arena, "%.*s", (int)len, text) : NULL;
+}

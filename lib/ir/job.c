@@ -1,0 +1,156 @@
+#include "ir/job.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include "ir/report.h"
+#include "support/system.h"
+
+/* The oldest architecture that CUDA 13 knows. Every later GPU runs its PTX. */
+enum { DEFAULT_PTX_ARCH = 75 };
+
+const struct kiln_target *const kiln_targets[TARGET_COUNT] = {
+    [TARGET_PTX] = &kiln_ptx_target, [TARGET_SPIRV] = &kiln_spirv_target, [TARGET_HOST] = &kiln_host_target};
+
+struct kiln_session kiln_session_begin(void) {
+    return (struct kiln_session){.options = {.verify = getenv("KILN_VERIFY"),
+                                             .dump = getenv("KILN_DUMP"),
+                                             .ptx_arch = DEFAULT_PTX_ARCH}};
+}
+
+void kiln_session_end(struct kiln_session *session) {
+    if (session->temp_dir)
+        kiln_remove_tree(session->temp_dir);
+    kiln_arena_free(&session->arena);
+}
+
+struct kiln_job kiln_job_begin(struct kiln_session *session, LLVMModuleRef module,
+                               const struct kiln_target *target) {
+    LLVMContextRef context = LLVMGetModuleContext(module);
+    return (struct kiln_job){.session = session,
+                             .arena = &session->arena,
+                             .target = target,
+                             .context = context,
+                             .module = module,
+                             .builder = LLVMCreateBuilderInContext(context)};
+}
+
+void kiln_job_end(struct kiln_job *job) {
+    LLVMDisposeBuilder(job->builder);
+    LLVMDisposeTargetMachine(job->machine);
+}
+
+static void verify(struct kiln_job *job, const char *stage) {
+    char *problem;
+    if (LLVMVerifyModule(job->module, LLVMReturnStatusAction, &problem))
+        kiln_internal_error(job, "invalid IR after kiln-%s: %.2000s", stage, problem);
+    LLVMDisposeMessage(problem);
+}
+
+bool kiln_run_pass(struct kiln_job *job, const struct kiln_pass *pass) {
+    if (pass->run(job) && job->session->options.dump) {
+        char *ir = LLVMPrintModuleToString(job->module);
+        kiln_appendf(job->arena, &job->session->log, "; *** after kiln-%s ***\n%s", pass->name, ir);
+        LLVMDisposeMessage(ir);
+    }
+    if (job->session->options.verify && !job->failed)
+        verify(job, pass->name);
+    return !job->failed;
+}
+
+bool kiln_run_passes(struct kiln_job *job, const struct kiln_pass *passes) {
+    while (passes->name && !job->failed)
+        kiln_run_pass(job, passes++);
+    return !job->failed;
+}
+
+void kiln_run_llvm(struct kiln_job *job, const char *pipeline) {
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMPassBuilderOptionsSetLoopVectorization(options, false);
+    LLVMPassBuilderOptionsSetLoopInterleaving(options, false);
+    LLVMPassBuilderOptionsSetSLPVectorization(options, false);
+    LLVMErrorRef error = LLVMRunPasses(job->module, pipeline, kiln_machine(job), options);
+    LLVMDisposePassBuilderOptions(options);
+    if (error) {
+        char *message = LLVMGetErrorMessage(error);
+        kiln_internal_error(job, "%s", message);
+        LLVMDisposeErrorMessage(message);
+    }
+}
+
+LLVMTargetMachineRef kiln_machine(struct kiln_job *job) {
+    const char *triple = LLVMGetTarget(job->module);
+    LLVMTargetRef backend;
+    if (kiln_starts_with(triple, "spir") || LLVMGetTargetFromTriple(triple, &backend, NULL))
+        return NULL;
+    if (job->machine && LLVMGetTargetMachineTarget(job->machine) == backend)
+        return job->machine;
+    LLVMDisposeTargetMachine(job->machine);
+    bool ptx = kiln_starts_with(triple, "nvptx");
+    const char *cpu = ptx ? kiln_format(job->arena, "sm_%u", job->session->options.ptx_arch) : "";
+    job->machine = LLVMCreateTargetMachine(backend, triple, cpu, "", LLVMCodeGenLevelDefault, LLVMRelocPIC,
+                                           LLVMCodeModelDefault);
+    return job->machine;
+}
+
+void kiln_retarget(struct kiln_job *job) {
+    LLVMSetTarget(job->module, job->target->triple);
+    LLVMSetDataLayout(job->module, job->target->data_layout);
+}
+
+bool kiln_generate(struct kiln_job *job, LLVMCodeGenFileType type, struct kiln_text *output) {
+    char *problem;
+    LLVMMemoryBufferRef buffer;
+    if (!kiln_machine(job)) {
+        kiln_error(job, NULL, "this LLVM was built without a back end for %s", LLVMGetTarget(job->module));
+    } else if (LLVMTargetMachineEmitToMemoryBuffer(job->machine, job->module, type, &problem, &buffer)) {
+        kiln_internal_error(job, "%s", problem);
+        LLVMDisposeMessage(problem);
+    } else {
+        kiln_append(job->arena, output, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+        LLVMDisposeMemoryBuffer(buffer);
+    }
+    return !job->failed;
+}
+
+const char *kiln_temp_path(struct kiln_job *job, const char *suffix) {
+    struct kiln_session *session = job->session;
+    if (session->options.save_prefix)
+        return kiln_format(job->arena, "%s%s", session->options.save_prefix, suffix);
+    if (!session->temp_dir && !(session->temp_dir = kiln_make_temp_dir(job->arena))) {
+        kiln_error(job, NULL, "cannot make a temporary folder: %s; check $TMPDIR", strerror(errno));
+        return "";
+    }
+    return kiln_format(job->arena, "%s/device%s", session->temp_dir, suffix);
+}
+
+const char *kiln_write_temp(struct kiln_job *job, const char *suffix, const void *bytes, size_t size) {
+    const char *path = kiln_temp_path(job, suffix);
+    if (*path && !kiln_write_file(path, bytes, size))
+        kiln_error(job, NULL, "cannot write '%s': %s", path, strerror(errno));
+    return path;
+}
+
+bool kiln_run_tool(struct kiln_job *job, const char *const *argv) {
+    if (job->failed)
+        return false;
+    if (job->session->options.verbose)
+        kiln_print_command(argv);
+    struct kiln_text output = {0};
+    int status = kiln_run(job->arena, argv, &output);
+    if (status < 0)
+        kiln_error(job, NULL, "cannot run '%s': %s", argv[0], strerror(errno));
+    else if (status > 0)
+        kiln_error(job, NULL, "'%s' failed with status %d:\n%.4000s", argv[0], status, output.at);
+    return status == 0;
+}
+
+bool kiln_read_output(struct kiln_job *job, const char *path, struct kiln_text *contents) {
+    if (!job->failed && !kiln_read_file(job->arena, path, contents))
+        kiln_error(job, NULL, "cannot read '%s': %s", path, strerror(errno));
+    return !job->failed;
+}
