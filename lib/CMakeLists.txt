@@ -2,3 +2,21 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.c)
 add_library(kiln-support OBJECT ${sources})
 set_target_properties(kiln-support PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(kiln-support PUBLIC ${CMAKE_DL_LIBS})
+
+add_subdirectory(device)
+
+# The passes. They are not linked to LLVM here: the plugin uses the LLVM of the program that loads it.
+file(GLOB sources CONFIGURE_DEPENDS ir/*.c shim/*.cpp passes/*.c ptx/*.c spirv/*.c host/*.c link/*.c)
+add_library(kiln-passes OBJECT ${sources})
+target_include_directories(kiln-passes SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+target_compile_options(kiln-passes PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")
+add_dependencies(kiln-passes kiln-device-libraries)
+set_source_files_properties(passes/link_library.c PROPERTIES OBJECT_DEPENDS "${KILN_DEVICE_LIBRARIES}"
+    COMPILE_DEFINITIONS KILN_LIBRARY_DIR="${CMAKE_CURRENT_BINARY_DIR}/device")
+
+file(GLOB sources CONFIGURE_DEPENDS plugin/*.c plugin/*.cpp)
+add_library(KilnPlugin MODULE ${sources})
+target_link_libraries(KilnPlugin PRIVATE kiln-passes kiln-support)
+set_target_properties(KilnPlugin PROPERTIES PREFIX "")
+set_target_properties(kiln-passes KilnPlugin PROPERTIES C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON)

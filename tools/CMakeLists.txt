@@ -1,1 +1,2 @@
 add_subdirectory(kilncc)
+add_subdirectory(kiln-device)

@@ -70,6 +70,13 @@ void kiln_barrier(void) KILN_CONVERGENT_ __attribute__((nothrow));
 /** The group's `shared_bytes` of memory, as given to the launch, aligned to 16 bytes or more. */
 void *kiln_dynamic_shared(void) KILN_PURE_;
 
+/** The kinds of device that a kernel is compiled for. */
+typedef enum kiln_target_id { KILN_TARGET_HOST, KILN_TARGET_CUDA, KILN_TARGET_OPENCL } kiln_target_id;
+
+/** The kind of device that runs this code. It is a constant by the time that a kernel is checked, so a
+ * branch on it may hold what only one kind can run. */
+kiln_target_id kiln_target(void) KILN_PURE_;
+
 #ifdef __cplusplus
 }
 #endif

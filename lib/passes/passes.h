@@ -17,12 +17,20 @@
 
 /* Run on each file by itself, before files are linked. */
 extern const struct kiln_pass kiln_unit_passes[];
-/* Run on the linked files, once for each target. */
+/* Run once on the linked files, without a target. They leave only what kernels reach. */
+extern const struct kiln_pass kiln_program_passes[];
+/* Run on a copy of that for each target. */
 extern const struct kiln_pass kiln_common_passes[];
 
 /* For the GPU targets' tables: gives every pointer and variable its address space in job->target. */
 bool kiln_lower_address_spaces(struct kiln_job *job);
 /* For all targets' tables: links and inlines what the module needs of the target's device library. */
 bool kiln_link_target_library(struct kiln_job *job);
+/* Turns each local pointer parameter into an offset from kiln_dynamic_shared(). */
+bool kiln_lower_local_params(struct kiln_job *job);
+/* Links the definitions that the module needs from bitcode, and can mark them for always-inline. */
+bool kiln_link_library(struct kiln_job *job, const void *bitcode, size_t size, bool inline_all);
+/* Rewrites math intrinsics that no back end can be trusted with as calls of device/math.def. */
+bool kiln_lower_math(struct kiln_job *job);
 
 #endif

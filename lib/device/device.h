@@ -1,0 +1,12 @@
+/* For the device libraries: C that the build compiles to bitcode, one library for each folder. */
+#ifndef KILN_DEVICE_DEVICE_H
+#define KILN_DEVICE_DEVICE_H
+
+#include <kiln/kernel.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* KILN_SHARED for library code, which is not searched for marks. Use it at file scope, without static. */
+#define KILN_LIBRARY_SHARED __attribute__((section("kiln.shared"), loader_uninitialized))
+
+#endif

@@ -1,0 +1,325 @@
+/* Refuse what a GPU cannot run. Every fault is reported, with the calls that lead to it and a way out.
+ * Needs: unreachable code removed, and calls not yet inlined.  Leaves: the module as it was.
+ *   call ptr @fopen(...)  ->  error: 'fopen' has no device definition
+ */
+#include <string.h>
+
+#include "passes/internal.h"
+
+enum { LARGEST_PRIVATE_ARRAY = 512 * 1024 }; /* CUDA's limit on local memory for one thread */
+
+static const char *const target_functions[] = {"kiln_global_id",   "kiln_local_id",      "kiln_group_id",
+                                               "kiln_global_size", "kiln_local_size",    "kiln_num_groups",
+                                               "kiln_barrier",     "kiln_dynamic_shared"};
+
+/* What every back end takes, directly or through its target's legalising. */
+static const char *const portable_intrinsics[] = {
+    "abs.",
+    "smax.",
+    "smin.",
+    "umax.",
+    "umin.",
+    "scmp.",
+    "ucmp.",
+    "ctpop.",
+    "ctlz.",
+    "cttz.",
+    "bswap.",
+    "bitreverse.",
+    "fshl.",
+    "fshr.",
+    "sadd.",
+    "uadd.",
+    "ssub.",
+    "usub.",
+    "smul.with.",
+    "umul.with.",
+    "sshl.sat.",
+    "ushl.sat.",
+    "fptosi.sat.",
+    "fptoui.sat.",
+    "vector.reduce.",
+    "fmuladd.",
+    "is.fpclass.",
+    "minimum.",
+    "maximum.",
+    "memcpy.",
+    "memmove.",
+    "memset.",
+    "lifetime.",
+    "assume",
+    "expect.",
+    "dbg.",
+    "experimental.noalias.",
+    "sideeffect",
+    "trap",
+#define KILN_EXACT(name, intrinsic, arity) #intrinsic ".",
+#include "device/math.def"
+};
+
+bool kiln_is_target_function(const char *name) {
+    for (size_t i = 0; i < KILN_COUNT(target_functions); i++)
+        if (strcmp(name, target_functions[i]) == 0)
+            return true;
+    return false;
+}
+
+static void refuse(struct kiln_job *job, LLVMValueRef inst, const char *problem, const char *way_out) {
+    kiln_error(job, inst, "%s", problem);
+    kiln_note_call_chain(job, inst);
+    kiln_note(job, NULL, "%s", way_out);
+}
+
+static bool may_be_native(LLVMValueRef inst) {
+    return kiln_tag(kiln_function_of(inst), KILN_FUNCTION_INDEX, KILN_TAG_NATIVE);
+}
+
+static bool written_for_ptx(struct kiln_job *job, LLVMValueRef inst) {
+    const char *source = kiln_tag(kiln_function_of(inst), KILN_FUNCTION_INDEX, KILN_TAG_SOURCE);
+    return job->target->kind == TARGET_PTX && source && strcmp(source, job->target->name) == 0;
+}
+
+static void check_intrinsic(struct kiln_job *job, LLVMValueRef call) {
+    const char *name = kiln_callee_name(call), *operation = name + strlen("llvm.");
+    if (kiln_starts_with_any(operation, portable_intrinsics, KILN_COUNT(portable_intrinsics)) ||
+        (kiln_starts_with(operation, "nvvm.") && job->target->kind == TARGET_PTX) ||
+        kiln_starts_with(operation, "va_"))
+        return; /* a function with variable arguments is refused where it is called */
+    if (kiln_starts_with(operation, "x86."))
+        refuse(job, call, kiln_format(job->arena, "the x86 intrinsic '%s' cannot run in a kernel", name),
+               "use plain C; a library usually has a -D switch that turns its SSE and AVX code off");
+    else if (kiln_starts_with(operation, "experimental.constrained."))
+        refuse(job, call, "a kernel has no floating-point environment",
+               "compile this file without -frounding-math, -ftrapping-math and FENV_ACCESS");
+    else
+        refuse(job, call,
+               kiln_format(job->arena, "the builtin '%s' is not available on the %s target", name,
+                           job->target->platform),
+               "use plain C instead, or call it on the host");
+}
+
+static void check_undefined_callee(struct kiln_job *job, LLVMValueRef call) {
+    const char *name = kiln_callee_name(call);
+    bool is_math =
+        kiln_is_math_function(name) && kiln_math_function_type(job, name) == LLVMGetCalledFunctionType(call);
+    if (is_math || kiln_is_target_function(name) || job->session->options.partial || may_be_native(call) ||
+        (kiln_starts_with(name, "__nv_") && written_for_ptx(job, call)))
+        return;
+    static const char *const allocators[] = {"malloc", "calloc",        "realloc",
+                                             "free",   "aligned_alloc", "posix_memalign"};
+    const char *way_out =
+        "define it in a file that kilncc compiles and links into this program, or call it on the host";
+    for (size_t i = 0; i < KILN_COUNT(allocators); i++)
+        if (strcmp(name, allocators[i]) == 0)
+            way_out = "allocate on the host with kiln_alloc, and pass the pointer to the kernel";
+    refuse(job, call, kiln_format(job->arena, "'%s' has no device definition", name), way_out);
+}
+
+static void check_call(struct kiln_job *job, LLVMValueRef call) {
+    LLVMValueRef callee = kiln_callee(call);
+    if (LLVMIsAInlineAsm(LLVMGetCalledValue(call))) {
+        if (!may_be_native(call) && !written_for_ptx(job, call))
+            refuse(job, call, "the host's asm cannot run in a kernel",
+                   "write it in C, or put it under 'if (kiln_target() == KILN_TARGET_HOST)'");
+    } else if (!callee) {
+        refuse(job, call, "a kernel cannot call through a function pointer whose targets are unknown",
+               "call the function by name, or pass a number and choose with a switch");
+    } else if (LLVMGetIntrinsicID(callee)) {
+        check_intrinsic(job, call);
+    } else if (LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(callee) &&
+               (!LLVMIsDeclaration(callee) || kiln_is_target_function(kiln_name(callee)))) {
+        refuse(job, call,
+               kiln_format(job->arena, "this call does not match the definition of '%s'", kiln_name(callee)),
+               "declare it with a prototype, in a header that both files include");
+    } else if (LLVMIsDeclaration(callee)) {
+        check_undefined_callee(job, call);
+    } else if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(callee))) {
+        refuse(job, call,
+               kiln_format(job->arena, "'%s' takes variable arguments, which device code cannot",
+                           kiln_name(callee)),
+               "give it a fixed list of parameters, or pass an array");
+    }
+}
+
+static void check_alloca(struct kiln_job *job, LLVMValueRef alloca) {
+    LLVMValueRef count = LLVMGetOperand(alloca, 0);
+    if (!LLVMIsAConstantInt(count) ||
+        LLVMGetInstructionParent(alloca) != LLVMGetEntryBasicBlock(kiln_function_of(alloca))) {
+        refuse(job, alloca, "a kernel cannot have a variable-length array or call alloca",
+               "give the array a constant size, or use kiln_dynamic_shared()");
+        return;
+    }
+    unsigned long long size =
+        kiln_size_of(job, LLVMGetAllocatedType(alloca)) * LLVMConstIntGetZExtValue(count);
+    if (size > LARGEST_PRIVATE_ARRAY)
+        refuse(job, alloca,
+               kiln_format(job->arena, "a local variable of %llu bytes is over a work-item's limit of %d",
+                           size, LARGEST_PRIVATE_ARRAY),
+               "allocate it with kiln_alloc, and give each work-item a part");
+}
+
+static bool is_long_double(LLVMValueRef value) {
+    LLVMTypeKind kind = LLVMGetTypeKind(kiln_scalar_type(LLVMTypeOf(value)));
+    return kind == LLVMX86_FP80TypeKind || kind == LLVMFP128TypeKind || kind == LLVMPPC_FP128TypeKind;
+}
+
+static bool uses_long_double(LLVMValueRef inst) {
+    bool found = is_long_double(inst);
+    for (int i = 0; !found && i < LLVMGetNumOperands(inst); i++)
+        found = is_long_double(LLVMGetOperand(inst, i));
+    return found;
+}
+
+static void check_write(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef pointer) {
+    LLVMValueRef global = LLVMIsAGlobalVariable(kiln_shim_underlying_object(pointer));
+    if (global && kiln_marked_space(global) == SPACE_CONSTANT)
+        refuse(job, inst,
+               kiln_format(job->arena, "a kernel cannot write to '%s', which is in constant memory",
+                           kiln_name(global)),
+               "keep data that changes in memory from kiln_alloc");
+}
+
+static void check_instruction(struct kiln_job *job, LLVMValueRef inst) {
+    if (LLVMIsAMemIntrinsic(inst) || LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst))
+        check_write(job, inst, LLVMGetOperand(inst, 0));
+    switch (kiln_opcode(inst)) {
+    case LLVMCall:
+        check_call(job, inst);
+        break;
+    case LLVMAlloca:
+        check_alloca(job, inst);
+        break;
+    case LLVMStore:
+        check_write(job, inst, LLVMGetOperand(inst, 1));
+        break;
+    case LLVMIndirectBr:
+    case LLVMCallBr:
+        refuse(job, inst, "a kernel cannot jump to a computed label", "use a switch");
+        break;
+    case LLVMInvoke:
+        refuse(job, inst, "a kernel cannot handle exceptions", "compile this file without -fexceptions");
+        break;
+    default:
+        break;
+    }
+}
+
+/* Checks the variables and function addresses in a constant that inst uses. Each is reported once. */
+static void check_constant(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef constant,
+                           struct kiln_map *seen) {
+    if (!LLVMIsAConstant(constant) || LLVMIsABlockAddress(constant) ||
+        !kiln_set_add(job->arena, seen, constant))
+        return;
+    const char *name = kiln_name(constant);
+    if (LLVMIsAFunction(constant) || LLVMIsAGlobalIFunc(constant)) {
+        refuse(job, inst,
+               kiln_format(job->arena, "a kernel cannot use the address of function '%s' here", name),
+               "call the function by name, or pass a number and choose with a switch");
+        return;
+    }
+    if (!LLVMIsAGlobalVariable(constant)) {
+        /* An expression or an aggregate: only its operands matter. */
+    } else if (LLVMIsDeclaration(constant)) {
+        if (!job->session->options.partial && !may_be_native(inst))
+            refuse(job, inst, kiln_format(job->arena, "the variable '%s' has no device definition", name),
+                   "define it in a file that kilncc compiles and links into this program, or pass its value "
+                   "to the kernel");
+    } else if (kiln_marked_space(constant) == SPACE_SHARED) {
+        if (!LLVMIsUndef(LLVMGetInitializer(constant)))
+            refuse(job, inst,
+                   kiln_format(job->arena, "the shared variable '%s' cannot have an initialiser", name),
+                   "assign to it in the kernel, then call kiln_barrier()");
+    } else if (!LLVMIsGlobalConstant(constant) && !kiln_is_device_variable(constant) &&
+               !job->session->options.partial) {
+        refuse(job, inst,
+               kiln_format(job->arena,
+                           "'%s' is a host variable that the program may write, so a kernel cannot use it",
+                           name),
+               "make it const, pass its value to the kernel, or keep it in memory from kiln_alloc");
+    }
+    for (int i = 0; i < LLVMGetNumOperands(constant); i++)
+        check_constant(job, inst, LLVMGetOperand(constant, i), seen);
+}
+
+struct walk {
+    struct kiln_map entered, finished, constants;
+};
+
+static void check_function(struct kiln_job *job, LLVMValueRef fn, struct walk *walk) {
+    kiln_set_add(job->arena, &walk->entered, fn);
+    bool long_double_seen = kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_NATIVE);
+    kiln_each_instruction(inst, fn) {
+        if (!uses_long_double(inst))
+            check_instruction(job, inst);
+        else if (!long_double_seen && (long_double_seen = true))
+            refuse(job, inst, "long double is not available in a kernel",
+                   "use double; a constant with the suffix L is a long double too");
+
+        for (int i = 0; i < LLVMGetNumOperands(inst) - (LLVMIsACallInst(inst) != NULL); i++)
+            check_constant(job, inst, LLVMGetOperand(inst, i), &walk->constants);
+
+        LLVMValueRef callee = kiln_callee(inst);
+        if (callee && !kiln_map_get(&walk->entered, callee))
+            check_function(job, callee, walk);
+        else if (callee && !kiln_map_get(&walk->finished, callee))
+            refuse(job, inst,
+                   kiln_format(job->arena, "the call of '%s' is recursive, and a kernel cannot use recursion",
+                               kiln_name(callee)),
+                   "write it as a loop, with an array for a stack if it needs one");
+    }
+    kiln_set_add(job->arena, &walk->finished, fn);
+}
+
+static void check_signature(struct kiln_job *job, LLVMValueRef kernel) {
+    const char *name = kiln_name(kernel);
+    LLVMTypeRef type = LLVMGlobalGetValueType(kernel);
+    if (LLVMGetTypeKind(LLVMGetReturnType(type)) != LLVMVoidTypeKind || kiln_attribute(kernel, 1, "sret")) {
+        kiln_error(job, kernel, "kernel '%s' must return void", name);
+        kiln_note(job, NULL, "store the result through a pointer parameter");
+    }
+    if (LLVMIsFunctionVarArg(type)) {
+        kiln_error(job, kernel, "kernel '%s' cannot be variadic", name);
+        kiln_note(job, NULL, "give it a fixed list of parameters, or pass an array");
+    }
+    struct kiln_signature signature = kiln_signature_of(job, kernel);
+    for (unsigned i = 0; i < signature.count; i++) {
+        if (is_long_double(LLVMGetParam(kernel, i)))
+            kiln_error(job, kernel, "parameter %u of kernel '%s' is a long double; use double", i + 1, name);
+        if (signature.params[i].align > KILN_MAX_ALIGN)
+            kiln_error(job, kernel,
+                       "parameter %u of kernel '%s' is aligned to %u bytes, over the limit of %d", i + 1,
+                       name, signature.params[i].align, KILN_MAX_ALIGN);
+    }
+    if (signature.size > KILN_MAX_ARGS_SIZE) {
+        kiln_error(job, kernel, "the parameters of kernel '%s' take %u bytes, over the limit of %d", name,
+                   signature.size, KILN_MAX_ARGS_SIZE);
+        kiln_note(job, NULL, "copy large data to memory from kiln_alloc, and pass a pointer");
+    }
+}
+
+static void check_group(struct kiln_job *job, LLVMValueRef kernel) {
+    uint32_t size[3];
+    kiln_group_size(kernel, KILN_TAG_REQD, size);
+    if ((double)size[0] * size[1] * size[2] > KILN_MAX_GROUP_SIZE)
+        kiln_error(job, kernel,
+                   "kernel '%s' requires groups of %u x %u x %u work-items, over the limit of %d",
+                   kiln_name(kernel), size[0], size[1], size[2], KILN_MAX_GROUP_SIZE);
+    unsigned long long shared = kiln_shared_bytes(job, kernel);
+    if (shared > KILN_MAX_STATIC_SHARED) {
+        kiln_error(job, kernel, "kernel '%s' uses %llu bytes of shared memory, over the limit of %d",
+                   kiln_name(kernel), shared, KILN_MAX_STATIC_SHARED);
+        kiln_note(job, NULL,
+                  "use smaller tiles, or kiln_dynamic_shared(), which may be as large as the device allows");
+    }
+}
+
+bool kiln_check(struct kiln_job *job) {
+    struct walk walk = {0};
+    struct kiln_values kernels = kiln_kernels(job);
+    kiln_each(kernel, kernels) {
+        check_signature(job, kernel);
+        check_group(job, kernel);
+        check_function(job, kernel, &walk);
+    }
+    return false;
+}

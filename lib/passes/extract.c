@@ -1,0 +1,116 @@
+/* Cut a program down to its device code.
+ * Needs: kernels marked, and all files linked.  Leaves: the kernels, each under a unique name that every
+ * target accepts, and internal copies of what they reach, without the host's attributes.
+ *   define internal void @k.1() "kiln.kernel"="k@9f..." "target-cpu"="znver3"  ->  define void @k_2()
+ */
+#include <string.h>
+
+#include <llvm-c/Comdat.h>
+
+#include "passes/internal.h"
+
+void kiln_forget_host(LLVMValueRef global) {
+    static const char *const attributes[] = {"optnone",   "noinline",   "optsize", "minsize",
+                                             "ssp",       "sspstrong",  "sspreq",  "uwtable",
+                                             "safestack", "nocf_check", "cold",    "hot"};
+    static const char *const tags[] = {"target-cpu",
+                                       "target-features",
+                                       "tune-cpu",
+                                       "min-legal-vector-width",
+                                       "prefer-vector-width",
+                                       "frame-pointer",
+                                       "probe-stack",
+                                       "stack-protector-buffer-size",
+                                       "no-jump-tables",
+                                       "patchable-function-entry",
+                                       "instrument-function-entry",
+                                       "instrument-function-exit",
+                                       "instrument-function-entry-inlined",
+                                       "instrument-function-exit-inlined"};
+    LLVMSetComdat(global, NULL);
+    if (!LLVMIsDeclaration(global))
+        LLVMSetVisibility(global, LLVMDefaultVisibility);
+    if (LLVMIsAFunction(global) || !kiln_is_device_variable(global))
+        LLVMSetSection(global, "");
+    if (!LLVMIsAFunction(global))
+        return;
+    for (size_t i = 0; i < KILN_COUNT(attributes); i++)
+        kiln_remove_attribute(global, KILN_FUNCTION_INDEX, attributes[i]);
+    for (size_t i = 0; i < KILN_COUNT(tags); i++)
+        LLVMRemoveStringAttributeAtIndex(global, KILN_FUNCTION_INDEX, tags[i], strlen(tags[i]));
+    kiln_add_attribute(global, KILN_FUNCTION_INDEX, "nounwind", 0);
+    kiln_each_instruction(inst, global)
+        if (LLVMIsACallInst(inst))
+            kiln_remove_attribute(inst, KILN_FUNCTION_INDEX, "noinline");
+}
+
+static void internalize(LLVMValueRef global) {
+    if (LLVMIsDeclaration(global))
+        return;
+    if (kiln_is_kernel(global))
+        LLVMSetLinkage(global, LLVMExternalLinkage);
+    else if (LLVMGetLinkage(global) != LLVMPrivateLinkage)
+        LLVMSetLinkage(global, LLVMInternalLinkage);
+}
+
+static LLVMValueRef named(struct kiln_job *job, const char *name) {
+    LLVMValueRef fn = LLVMGetNamedFunction(job->module, name);
+    return fn ? fn : LLVMGetNamedGlobal(job->module, name);
+}
+
+/* Kernels that other files can name come first, so that it is a static one that gets a suffix. */
+static void name_kernels(struct kiln_job *job) {
+    struct kiln_values kernels = kiln_kernels(job);
+    kiln_each(kernel, kernels)
+        kiln_set_name(kernel, "");
+    for (int statics = 0; statics < 2; statics++)
+        kiln_each(kernel, kernels) {
+            const char *id = kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_KERNEL);
+            if ((strchr(id, '@') != NULL) != statics)
+                continue;
+            const char *base =
+                kiln_identifier(job, kiln_format(job->arena, "%.*s", (int)strcspn(id, "@"), id));
+            const char *name = base;
+            LLVMValueRef holder;
+            for (int n = 2;
+                 (holder = named(job, name)) && (kiln_is_kernel(holder) || LLVMIsDeclaration(holder)); n++)
+                name = kiln_format(job->arena, "%s_%d", base, n);
+            if (holder)
+                kiln_set_name(holder, kiln_format(job->arena, "%s.local", name));
+            kiln_set_name(kernel, name);
+        }
+}
+
+bool kiln_extract_device_code(struct kiln_job *job) {
+    LLVMSetModuleInlineAsm2(job->module, "", 0);
+    for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(job->module); alias;
+         alias = LLVMGetNextGlobalAlias(alias)) {
+        LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
+        internalize(alias);
+    }
+    for (LLVMValueRef ifunc = LLVMGetFirstGlobalIFunc(job->module); ifunc;
+         ifunc = LLVMGetNextGlobalIFunc(ifunc))
+        internalize(ifunc);
+    struct kiln_values globals = kiln_globals(job);
+    kiln_each(global, globals) {
+        if (LLVMGetLinkage(global) == LLVMAppendingLinkage) { /* llvm.used, constructors, annotations */
+            LLVMDeleteGlobal(global);
+            continue;
+        }
+        internalize(global);
+        LLVMSetComdat(global, NULL);
+    }
+    kiln_each_function(fn, job->module) {
+        internalize(fn);
+        LLVMSetComdat(fn, NULL);
+    }
+    kiln_run_llvm(job, "globaldce");
+
+    kiln_each_global(global, job->module)
+        kiln_forget_host(global);
+    kiln_each_function(fn, job->module)
+        if (!LLVMGetIntrinsicID(fn))
+            kiln_forget_host(fn);
+    name_kernels(job);
+    return true;
+}

@@ -1,0 +1,38 @@
+/* Answer kiln_target(), so that the branches for other targets fall away before the checks.
+ * Needs: a target.  Leaves: no calls of kiln_target.
+ *   %t = call i32 @kiln_target()  ->  i32 1
+ */
+#include <string.h>
+
+#include <kiln/kernel.h>
+
+#include "passes/internal.h"
+
+static bool is_target_test(LLVMValueRef value) {
+    return strcmp(kiln_name(value), "kiln_target") == 0;
+}
+
+static void allow_native_code(struct kiln_job *job) {
+    struct kiln_map asking = kiln_reaching(job, is_target_test);
+    struct kiln_values kernels = kiln_kernels(job);
+    kiln_each(kernel, kernels) {
+        struct kiln_values reached =
+            kiln_map_get(&asking, kernel) ? kiln_reached_from(job, kernel) : (struct kiln_values){0};
+        kiln_each(fn, reached)
+            if (LLVMIsAFunction(fn) && !LLVMIsDeclaration(fn))
+                kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_NATIVE, "");
+    }
+}
+
+bool kiln_fold_target(struct kiln_job *job) {
+    static const kiln_target_id ids[TARGET_COUNT] = {[TARGET_PTX] = KILN_TARGET_CUDA,
+                                                     [TARGET_SPIRV] = KILN_TARGET_OPENCL,
+                                                     [TARGET_HOST] = KILN_TARGET_HOST};
+    struct kiln_values calls = kiln_calls_to(job, "kiln_target");
+    if (calls.len && job->target->kind == TARGET_HOST)
+        allow_native_code(job);
+    kiln_each(call, calls)
+        if (LLVMTypeOf(call) == kiln_int_type(job, 32))
+            kiln_replace_and_erase(call, kiln_int(job, 32, ids[job->target->kind]));
+    return calls.len;
+}

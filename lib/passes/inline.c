@@ -1,0 +1,113 @@
+/* Inline helpers, so that each kernel can be analysed as one function, and tidy the result.
+ * Needs: the checks passed, so no recursion.  Leaves: portable form (passes.h).
+ *   define void @k() { call void @helper() }  ->  define void @k() { <helper's body> }
+ *
+ * Inlining everything can double the size at each level of calls, so a helper stays a call when its copies
+ * would be large, unless it depends on the work-item or its group.
+ */
+#include "passes/internal.h"
+
+enum { ALWAYS_SMALL = 40, LARGEST_GROWTH = 5000, LARGEST_KERNEL = 2000000 }; /* in instructions */
+
+struct plan {
+    struct kiln_job *job;
+    struct kiln_map in_group; /* functions that need to know their work-item */
+    struct kiln_map sizes;    /* of each function with what is inlined into it, plus one */
+};
+
+static bool belongs_to_group(LLVMValueRef value) {
+    if (LLVMIsAGlobalVariable(value))
+        return kiln_marked_space(value) == SPACE_SHARED;
+    return kiln_is_meeting_point(value) ||
+           (LLVMIsDeclaration(value) && kiln_is_target_function(kiln_name(value)));
+}
+
+static size_t decide(struct plan *plan, LLVMValueRef fn) {
+    size_t size = (size_t)kiln_map_get(&plan->sizes, fn), calls = 0;
+    if (size)
+        return size;
+    size = 1;
+    kiln_each_instruction(inst, fn) {
+        LLVMValueRef callee = kiln_callee(inst);
+        size_t inner = callee && !LLVMIsDeclaration(callee) ? decide(plan, callee) : 0;
+        size += inner && kiln_attribute(callee, KILN_FUNCTION_INDEX, "alwaysinline") ? inner : 1;
+        size = size < INT32_MAX ? size : INT32_MAX;
+    }
+    kiln_map_put(plan->job->arena, &plan->sizes, fn, (void *)size);
+    if (kiln_is_kernel(fn))
+        return size;
+
+    kiln_each_use(use, fn)
+        calls++;
+    bool cheap = size <= ALWAYS_SMALL || size * (calls - 1) <= LARGEST_GROWTH;
+    kiln_remove_attribute(fn, KILN_FUNCTION_INDEX, "alwaysinline");
+    kiln_add_attribute(fn, KILN_FUNCTION_INDEX,
+                       cheap || kiln_map_get(&plan->in_group, fn) ? "alwaysinline" : "noinline", 0);
+    return size;
+}
+
+/* A byval pointer may point into any space, so a helper that stays makes its own copy. */
+static void copy_byval_params(struct kiln_job *job, LLVMValueRef fn) {
+    for (unsigned i = 0; i < LLVMCountParams(fn); i++) {
+        LLVMTypeRef type = kiln_byval_type(fn, i);
+        if (!type)
+            continue;
+        LLVMValueRef param = LLVMGetParam(fn, i);
+        LLVMAttributeRef stated = kiln_attribute(fn, i + 1, "align");
+        unsigned align = stated ? LLVMGetEnumAttributeValue(stated) : kiln_align_of(job, type);
+        kiln_build_before(job, kiln_first_instruction(fn));
+        LLVMValueRef copy = LLVMBuildAlloca(job->builder, type, "");
+        LLVMSetAlignment(copy, align);
+        LLVMReplaceAllUsesWith(param, copy);
+        LLVMBuildMemCpy(job->builder, copy, align, param, 1, kiln_int(job, 64, kiln_size_of(job, type)));
+        struct kiln_values holders = kiln_users(job, fn);
+        kiln_push(job->arena, &holders, fn);
+        kiln_each(holder, holders) {
+            kiln_remove_attribute(holder, i + 1, "byval");
+            kiln_remove_attribute(holder, i + 1, "align");
+            kiln_remove_attribute(holder, i + 1, "readnone");
+            kiln_remove_attribute(holder, i + 1, "writeonly");
+        }
+    }
+}
+
+/* See protect_barriers.c. Memory that nobody writes is the same on both sides of a barrier. */
+static void drop_noalias_across_barriers(struct kiln_job *job, struct kiln_values kernels) {
+    struct kiln_map meeting = kiln_reaching(job, kiln_is_meeting_point);
+    kiln_each(kernel, kernels) {
+        /* Targets add parameters and accesses of their own. */
+        kiln_remove_attribute(kernel, KILN_FUNCTION_INDEX, "memory");
+        for (unsigned i = 0; kiln_map_get(&meeting, kernel) && i < LLVMCountParams(kernel); i++)
+            if (!kiln_attribute(kernel, i + 1, "readonly"))
+                kiln_remove_attribute(kernel, i + 1, "noalias");
+    }
+}
+
+bool kiln_inline(struct kiln_job *job) {
+    struct plan plan = {.job = job, .in_group = kiln_reaching(job, belongs_to_group)};
+    struct kiln_values kernels = kiln_kernels(job);
+    kiln_each(kernel, kernels)
+        if (decide(&plan, kernel) > LARGEST_KERNEL)
+            kiln_error(job, kernel,
+                       "kernel '%s' has more than %d instructions once its helpers are inlined; helpers that "
+                       "use barriers, shared memory or work-item functions always are, so pass those values "
+                       "in as arguments",
+                       kiln_name(kernel), LARGEST_KERNEL);
+    if (job->failed)
+        return true;
+    kiln_each_function(fn, job->module)
+        if (kiln_attribute(fn, KILN_FUNCTION_INDEX, "noinline"))
+            copy_byval_params(job, fn);
+
+    bool plain = kiln_keeps_locals(job);
+    kiln_run_llvm(job, plain ? "always-inline,globaldce"
+                             : "always-inline,globaldce,function(sroa),cgscc(function-attrs)");
+    drop_noalias_across_barriers(job, kernels);
+    if (!plain)
+        kiln_run_llvm(job, "function(early-cse,instcombine<no-verify-fixpoint>,sroa,simplifycfg)");
+    /* The optimiser brings back intrinsics and library calls: pow(x, 3) becomes llvm.powi, for example. */
+    kiln_lower_math(job);
+    kiln_drop_hints(job);
+    kiln_run_llvm(job, "globaldce");
+    return true;
+}

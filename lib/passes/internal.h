@@ -1,0 +1,60 @@
+/* The rows of the shared tables, and what those passes offer each other. */
+#ifndef KILN_PASSES_INTERNAL_H
+#define KILN_PASSES_INTERNAL_H
+
+#include "ir/kernel.h"
+#include "ir/report.h"
+#include "passes/passes.h"
+#include "shim/shim.h"
+
+bool kiln_mark_kernels(struct kiln_job *job);
+bool kiln_import(struct kiln_job *job);
+bool kiln_extract_device_code(struct kiln_job *job);
+bool kiln_restore_params(struct kiln_job *job);
+bool kiln_fold_target(struct kiln_job *job);
+bool kiln_drop_hints(struct kiln_job *job);
+bool kiln_link_common_library(struct kiln_job *job);
+bool kiln_protect_barriers(struct kiln_job *job);
+bool kiln_simplify(struct kiln_job *job);
+bool kiln_check(struct kiln_job *job);
+bool kiln_inline(struct kiln_job *job);
+
+/* On a function: the target whose IR it came as, if not the host's. */
+#define KILN_TAG_SOURCE "kiln.source"
+/* On a function: its kernel asks for the target, so on the host it may hold what only a CPU can run. */
+#define KILN_TAG_NATIVE "kiln.native"
+
+/* For the two readers of kiln-mark-kernels. Those that take numbers report bad ones. */
+bool kiln_mark_from_metadata(struct kiln_job *job);
+void kiln_mark_kernel(LLVMValueRef fn);
+void kiln_mark_group_size(struct kiln_job *job, LLVMValueRef fn, const char *tag, const LLVMValueRef *numbers,
+                          size_t count);
+void kiln_mark_vec_type(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type, bool is_signed);
+
+/* Removes what ties a function or variable to one CPU, one linker or one level of optimisation. */
+void kiln_forget_host(LLVMValueRef global);
+/* Whether this job builds host code for a debugger, so that locals must stay in memory. */
+bool kiln_keeps_locals(struct kiln_job *job);
+/* Whether it is a function of <kiln/kernel.h>, or another that each target lowers for the work-item. */
+bool kiln_is_target_function(const char *name);
+/* Whether it is one of device/math.def that stays a call. */
+bool kiln_is_math_function(const char *name);
+/* The type that <math.h> gives a function of device/math.def, else NULL. */
+LLVMTypeRef kiln_math_function_type(struct kiln_job *job, const char *name);
+/* Whether it declares a barrier, or another function that work-items call together. */
+bool kiln_is_meeting_point(LLVMValueRef value);
+
+/* A parameter of the C source, which x86-64 may have split between two IR parameters. */
+struct kiln_c_param {
+    LLVMTypeRef type;
+    unsigned align;
+    unsigned first, count; /* IR parameters */
+    uint64_t offset[2];    /* of each of those within the value */
+    bool by_address;       /* the one IR parameter points to the value */
+};
+struct kiln_c_params KILN_LIST(struct kiln_c_param);
+struct kiln_c_params kiln_c_params(struct kiln_job *job, LLVMValueRef fn);
+/* An alloca with room for the value and for each of its IR parameters. */
+LLVMValueRef kiln_build_param_buffer(struct kiln_job *job, const struct kiln_c_param *param);
+
+#endif

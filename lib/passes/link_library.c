@@ -1,0 +1,73 @@
+/* Define the functions that the module only declares, from the device libraries built into Kiln.
+ * Needs: nothing.  Leaves: internal definitions for those that a library has.
+ *   declare float @frexpf(float, ptr)  ->  define internal float @frexpf(float, ptr) { ... }
+ */
+#include <llvm-c/BitReader.h>
+
+#include "passes/internal.h"
+
+#define EMBED(name)                                                                                    \
+    __asm__(".pushsection .rodata\n.balign 16\n" #name "_start: .incbin \"" KILN_LIBRARY_DIR "/" #name \
+            ".bc\"\n" #name "_end:\n.popsection");                                                     \
+    extern const char name##_start[] __attribute__((visibility("hidden"))),                            \
+        name##_end[] __attribute__((visibility("hidden")));
+EMBED(common)
+EMBED(ptx)
+EMBED(spirv)
+EMBED(host)
+
+static struct kiln_map definitions(struct kiln_job *job) {
+    struct kiln_map set = {0};
+    kiln_each_function(fn, job->module)
+        if (!LLVMIsDeclaration(fn))
+            kiln_set_add(job->arena, &set, fn);
+    return set;
+}
+
+bool kiln_link_library(struct kiln_job *job, const void *bitcode, size_t size, bool inline_all) {
+    LLVMModuleRef library;
+    LLVMMemoryBufferRef buffer =
+        LLVMCreateMemoryBufferWithMemoryRange(bitcode, size, "device library", false);
+    if (LLVMGetBitcodeModuleInContext2(job->context, buffer, &library)) {
+        kiln_error(job, NULL, "a device library is not bitcode that this LLVM can read");
+        return false;
+    }
+    LLVMSetTarget(library, LLVMGetTarget(job->module));
+    LLVMSetDataLayout(library, LLVMGetDataLayoutStr(job->module));
+    kiln_shim_erase_named_metadata(library, "llvm.module.flags");
+    kiln_shim_erase_named_metadata(library, "llvm.ident");
+
+    struct kiln_map earlier = definitions(job);
+    if (!kiln_shim_link_needed(job->module, library))
+        kiln_internal_error(job, "cannot link a device library");
+    bool changed = false;
+    kiln_each_function(fn, job->module) {
+        bool added = !LLVMIsDeclaration(fn) && !kiln_map_get(&earlier, fn);
+        /* A library says noinline of its rare, slow paths. */
+        bool apart = added && kiln_attribute(fn, KILN_FUNCTION_INDEX, "noinline");
+        if (added || (LLVMIsDeclaration(fn) && !LLVMGetIntrinsicID(fn)))
+            kiln_forget_host(fn);
+        if (added && inline_all)
+            kiln_add_attribute(fn, KILN_FUNCTION_INDEX, apart ? "noinline" : "alwaysinline", 0);
+        changed |= added;
+    }
+    return changed;
+}
+
+bool kiln_link_common_library(struct kiln_job *job) {
+    bool changed = kiln_link_library(job, common_start, common_end - common_start, false);
+    if (changed)
+        kiln_lower_math(job);
+    return changed;
+}
+
+bool kiln_link_target_library(struct kiln_job *job) {
+    const char *const bounds[TARGET_COUNT][2] = {[TARGET_PTX] = {ptx_start, ptx_end},
+                                                 [TARGET_SPIRV] = {spirv_start, spirv_end},
+                                                 [TARGET_HOST] = {host_start, host_end}};
+    const char *const *library = bounds[job->target->kind];
+    bool changed = kiln_link_library(job, library[0], library[1] - library[0], true);
+    if (changed)
+        kiln_run_llvm(job, "always-inline,globaldce");
+    return changed;
+}

@@ -1,0 +1,192 @@
+/* Give each math operation one spelling, whatever flags the source was compiled with.
+ * Needs: nothing.  Leaves: the exact functions of device/math.def as intrinsics, and the others as scalar
+ * calls by libm's names that touch no memory; kernels have no errno.
+ *   call float @sqrtf(float %x)                ->  call float @llvm.sqrt.f32(float %x)
+ *   call <2 x float> @llvm.sin.v2f32(...)      ->  two calls of @sinf
+ *   frem double %x, %y                         ->  call double @fmod(double %x, double %y)
+ */
+#include <string.h>
+
+#include "passes/internal.h"
+
+enum shape { UNARY = 1, BINARY = 2, SCALE };
+
+static const struct math_function {
+    const char *name, *intrinsic; /* NULL unless it is exact */
+    unsigned shape;               /* an exact function's arity */
+} functions[] = {
+#define KILN_EXACT(name, intrinsic, arity) {#name, "llvm." #intrinsic, arity},
+#define KILN_MATH(name, shape) {#name, NULL, shape},
+#include "device/math.def"
+};
+
+/* By the first len characters of the double form's name. */
+static const struct math_function *find(const char *name, size_t len) {
+    for (size_t i = 0; i < KILN_COUNT(functions); i++)
+        if (strlen(functions[i].name) == len && memcmp(functions[i].name, name, len) == 0)
+            return &functions[i];
+    return NULL;
+}
+
+static const struct math_function *find_either_form(const char *name) {
+    const struct math_function *found = find(name, strlen(name));
+    return found || !kiln_ends_with(name, "f") ? found : find(name, strlen(name) - 1);
+}
+
+bool kiln_is_math_function(const char *name) {
+    const struct math_function *found = find_either_form(name);
+    return found && !found->intrinsic;
+}
+
+LLVMTypeRef kiln_math_function_type(struct kiln_job *job, const char *name) {
+    const struct math_function *math = find_either_form(name);
+    if (!math)
+        return NULL;
+    bool single = strlen(name) != strlen(math->name), scale = !math->intrinsic && math->shape == SCALE;
+    LLVMTypeRef real = single ? LLVMFloatTypeInContext(job->context) : LLVMDoubleTypeInContext(job->context);
+    LLVMTypeRef params[] = {real, scale ? kiln_int_type(job, 32) : real, real};
+    return LLVMFunctionType(real, params, scale ? 2 : math->shape, false);
+}
+
+static void make_pure(LLVMValueRef call) {
+    static const char *const attributes[] = {"memory", "nounwind", "willreturn", "nosync", "nofree"};
+    for (size_t i = 0; i < KILN_COUNT(attributes); i++)
+        kiln_add_attribute(kiln_callee(call), KILN_FUNCTION_INDEX, attributes[i], 0);
+    kiln_remove_attribute(call, KILN_FUNCTION_INDEX, "memory");
+    /* A fast-math caller's promises are not the declaration's. */
+    for (unsigned i = 0; i <= LLVMGetNumArgOperands(call); i++)
+        kiln_remove_attribute(kiln_callee(call), i, "nofpclass");
+}
+
+static LLVMValueRef with_flags_of(LLVMValueRef inst, LLVMValueRef value) {
+    if (LLVMIsAInstruction(value) && LLVMCanValueUseFastMathFlags(value) &&
+        LLVMCanValueUseFastMathFlags(inst))
+        LLVMSetFastMathFlags(value, LLVMGetFastMathFlags(inst));
+    return value;
+}
+
+static LLVMValueRef build_exact(struct kiln_job *job, const char *intrinsic, const LLVMValueRef *args,
+                                size_t count) {
+    return kiln_build_intrinsic(job, intrinsic, KILN_TYPES(LLVMTypeOf(args[0])), args, count);
+}
+
+/* Works lane by lane, and on half through float. An operand may be a scalar among vectors. */
+static LLVMValueRef build_libm(struct kiln_job *job, LLVMValueRef inst, const char *name,
+                               const LLVMValueRef *args, size_t count) {
+    LLVMBuilderRef builder = job->builder;
+    LLVMTypeRef type = LLVMTypeOf(args[0]);
+    LLVMValueRef scalars[2];
+    if (LLVMGetTypeKind(type) == LLVMVectorTypeKind) {
+        LLVMValueRef result = LLVMGetPoison(type);
+        for (unsigned lane = 0; lane < LLVMGetVectorSize(type); lane++) {
+            LLVMValueRef index = kiln_int(job, 32, lane);
+            for (size_t i = 0; i < count; i++)
+                scalars[i] = LLVMGetTypeKind(LLVMTypeOf(args[i])) == LLVMVectorTypeKind
+                                 ? LLVMBuildExtractElement(builder, args[i], index, "")
+                                 : args[i];
+            result = LLVMBuildInsertElement(builder, result, build_libm(job, inst, name, scalars, count),
+                                            index, "");
+        }
+        return result;
+    }
+    bool wide = LLVMGetTypeKind(type) == LLVMDoubleTypeKind;
+    LLVMTypeRef real = wide ? type : LLVMFloatTypeInContext(job->context);
+    for (size_t i = 0; i < count; i++) {
+        if (LLVMGetTypeKind(LLVMTypeOf(args[i])) != LLVMIntegerTypeKind)
+            scalars[i] = LLVMBuildFPCast(builder, args[i], real, "");
+        else if (strcmp(name, "pow") == 0)
+            scalars[i] = LLVMBuildSIToFP(builder, args[i], real, "");
+        else
+            scalars[i] = LLVMBuildIntCast2(builder, args[i], kiln_int_type(job, 32), true, "");
+    }
+    LLVMValueRef call =
+        kiln_build_call(job, kiln_format(job->arena, "%s%s", name, wide ? "" : "f"), real, scalars, count);
+    make_pure(call);
+    return LLVMBuildFPCast(builder, with_flags_of(inst, call), type, "");
+}
+
+static LLVMValueRef build_power(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef base,
+                                long long exponent) {
+    LLVMValueRef one = LLVMConstReal(LLVMTypeOf(base), 1), result = one;
+    for (long long rest = exponent < 0 ? -exponent : exponent; rest; rest /= 2) {
+        if (rest % 2)
+            result =
+                result == one ? base : with_flags_of(inst, LLVMBuildFMul(job->builder, result, base, ""));
+        if (rest > 1)
+            base = with_flags_of(inst, LLVMBuildFMul(job->builder, base, base, ""));
+    }
+    return exponent < 0 ? with_flags_of(inst, LLVMBuildFDiv(job->builder, one, result, "")) : result;
+}
+
+/* The intrinsic returns both results; the library's function stores the exponent. */
+static LLVMValueRef build_frexp(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef x) {
+    kiln_build_before(job, kiln_first_instruction(kiln_function_of(inst)));
+    LLVMValueRef slot = LLVMBuildAlloca(job->builder, kiln_int_type(job, 32), "exponent");
+    kiln_build_before(job, inst);
+    bool wide = LLVMGetTypeKind(LLVMTypeOf(x)) == LLVMDoubleTypeKind;
+    LLVMValueRef fraction =
+        kiln_build_call(job, wide ? "frexp" : "frexpf", LLVMTypeOf(x), KILN_VALUES(x, slot));
+    LLVMValueRef exponent = LLVMBuildLoad2(job->builder, kiln_int_type(job, 32), slot, "");
+    LLVMValueRef pair = LLVMBuildInsertValue(job->builder, LLVMGetPoison(LLVMTypeOf(inst)), fraction, 0, "");
+    return LLVMBuildInsertValue(job->builder, pair, exponent, 1, "");
+}
+
+static LLVMValueRef lower_intrinsic(struct kiln_job *job, LLVMValueRef call, const char *name) {
+    struct kiln_values args = kiln_arguments(job, call);
+    const struct math_function *math = find(name, strcspn(name, "."));
+    if (math && !math->intrinsic)
+        return build_libm(job, call, math->name, args.at, args.len);
+    if (math && strcmp(math->name, math->intrinsic + strlen("llvm.")) != 0)
+        return build_exact(job, math->intrinsic, args.at, args.len);
+    if (kiln_starts_with(name, "powi."))
+        return LLVMIsAConstantInt(args.at[1])
+                   ? build_power(job, call, args.at[0], LLVMConstIntGetSExtValue(args.at[1]))
+                   : build_libm(job, call, "pow", args.at, 2);
+    if (strcmp(name, "frexp.f32.i32") == 0 || strcmp(name, "frexp.f64.i32") == 0)
+        return build_frexp(job, call, args.at[0]);
+    bool nearest_even = kiln_starts_with(name, "lrint.") || kiln_starts_with(name, "llrint.");
+    if (nearest_even || kiln_starts_with(name, "lround.") || kiln_starts_with(name, "llround."))
+        return LLVMBuildFPToSI(job->builder,
+                               build_exact(job, nearest_even ? "llvm.rint" : "llvm.round", args.at, 1),
+                               LLVMTypeOf(call), "");
+    return NULL;
+}
+
+static bool is_device_real(LLVMValueRef value) {
+    LLVMTypeKind kind = LLVMGetTypeKind(kiln_scalar_type(LLVMTypeOf(value)));
+    return kind == LLVMHalfTypeKind || kind == LLVMBFloatTypeKind || kind == LLVMFloatTypeKind ||
+           kind == LLVMDoubleTypeKind;
+}
+
+/* The instruction's replacement, or NULL to keep it. */
+static LLVMValueRef lower(struct kiln_job *job, LLVMValueRef inst) {
+    LLVMValueRef callee = kiln_callee(inst);
+    bool remainder = kiln_opcode(inst) == LLVMFRem;
+    if ((!remainder && !(callee && LLVMIsDeclaration(callee))) || !is_device_real(LLVMGetOperand(inst, 0)))
+        return NULL;
+    kiln_build_before(job, inst);
+    if (remainder)
+        return build_libm(job, inst, "fmod", KILN_VALUES(LLVMGetOperand(inst, 0), LLVMGetOperand(inst, 1)));
+    const char *name = kiln_name(callee);
+    if (LLVMGetIntrinsicID(callee))
+        return lower_intrinsic(job, inst, name + strlen("llvm."));
+    if (kiln_math_function_type(job, name) != LLVMGetCalledFunctionType(inst))
+        return NULL;
+    struct kiln_values args = kiln_arguments(job, inst);
+    if (find_either_form(name)->intrinsic)
+        return with_flags_of(inst, build_exact(job, find_either_form(name)->intrinsic, args.at, args.len));
+    make_pure(inst);
+    return NULL;
+}
+
+bool kiln_lower_math(struct kiln_job *job) {
+    bool changed = false;
+    struct kiln_values instructions = kiln_all_instructions(job);
+    kiln_each(inst, instructions) {
+        LLVMValueRef replacement = lower(job, inst);
+        if (replacement)
+            kiln_replace_and_erase(inst, replacement);
+        changed |= replacement != NULL;
+    }
+    return changed;
+}

@@ -1,0 +1,176 @@
+/* Turn the marks of <kiln/kernel.h>, and other compilers' ways to name a kernel, into Kiln's tags.
+ * Needs: nothing.  Leaves: the form of ir/kernel.h, and no "kiln." annotations.
+ *   @llvm.global.annotations = [{@k, "kiln.kernel"}, {@k, "kiln.reqd", {8, 8, 1}}]
+ *     ->  define void @k() "kiln.kernel"="k" "kiln.reqd"="8,8,1"
+ */
+#include <string.h>
+
+#include "passes/internal.h"
+
+/* The members of an entry in llvm.global.annotations. */
+enum { SUBJECT, TEXT, FILE_NAME, LINE, ARGUMENTS };
+
+void kiln_mark_kernel(LLVMValueRef fn) {
+    if (!kiln_is_kernel(fn))
+        kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_KERNEL, kiln_name(fn));
+}
+
+void kiln_mark_group_size(struct kiln_job *job, LLVMValueRef fn, const char *tag, const LLVMValueRef *numbers,
+                          size_t count) {
+    const char *what = strcmp(tag, KILN_TAG_REQD) == 0 ? "required work-group size" : "work-group size hint";
+    long long size[3] = {1, 1, 1};
+    bool valid = count >= 1 && count <= 3;
+    for (size_t d = 0; valid && d < count; d++) {
+        valid =
+            numbers[d] && LLVMIsAConstantInt(numbers[d]) && LLVMGetIntTypeWidth(LLVMTypeOf(numbers[d])) <= 64;
+        size[d] = valid ? LLVMConstIntGetSExtValue(numbers[d]) : 0;
+        valid = size[d] >= 1 && size[d] <= INT32_MAX;
+    }
+    const char *text = kiln_format(job->arena, "%lld,%lld,%lld", size[0], size[1], size[2]);
+    const char *earlier = kiln_tag(fn, KILN_FUNCTION_INDEX, tag);
+    if (!valid)
+        kiln_error(job, fn, "the %s of kernel '%s' is malformed: it must be three integers of at least 1",
+                   what, kiln_name(fn));
+    else if (earlier && strcmp(earlier, text) != 0)
+        kiln_error(job, fn, "the %s of kernel '%s' is given as both (%s) and (%s)", what, kiln_name(fn),
+                   earlier, text);
+    else
+        kiln_set_tag(fn, KILN_FUNCTION_INDEX, tag, text);
+}
+
+static const char *scalar_name(LLVMTypeRef type) {
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMHalfTypeKind:
+        return "half";
+    case LLVMFloatTypeKind:
+        return "float";
+    case LLVMDoubleTypeKind:
+        return "double";
+    case LLVMIntegerTypeKind: {
+        unsigned bits = LLVMGetIntTypeWidth(type);
+        return bits == 8 ? "char" : bits == 16 ? "short" : bits == 32 ? "int" : bits == 64 ? "long" : NULL;
+    }
+    default:
+        return NULL;
+    }
+}
+
+void kiln_mark_vec_type(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type, bool is_signed) {
+    bool vector = type && LLVMGetTypeKind(type) == LLVMVectorTypeKind;
+    LLVMTypeRef element = vector ? LLVMGetElementType(type) : type;
+    const char *name = element ? scalar_name(element) : NULL;
+    if (!name || (vector && !kiln_is_portable_lane_count(LLVMGetVectorSize(type)))) {
+        kiln_error(job, fn,
+                   "the vector type hint of kernel '%s' is malformed: it must be an integer or floating "
+                   "type, or a vector of 2, 3, 4, 8 or 16 of one",
+                   kiln_name(fn));
+        return;
+    }
+    const char *sign = !is_signed && LLVMGetTypeKind(element) == LLVMIntegerTypeKind ? "u" : "";
+    const char *lanes = vector ? kiln_format(job->arena, "%u", LLVMGetVectorSize(type)) : "";
+    kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_VEC, kiln_format(job->arena, "%s%s%s", sign, name, lanes));
+}
+
+static struct kiln_values annotation_arguments(struct kiln_job *job, LLVMValueRef entry) {
+    struct kiln_values list = {0};
+    LLVMValueRef pointer = LLVMGetAggregateElement(entry, ARGUMENTS);
+    LLVMValueRef holder = pointer ? LLVMIsAGlobalVariable(pointer) : NULL;
+    LLVMValueRef values = holder ? LLVMGetInitializer(holder) : NULL;
+    for (LLVMValueRef value; values && (value = LLVMGetAggregateElement(values, list.len));)
+        kiln_push(job->arena, &list, value);
+    return list;
+}
+
+static void mark_vec_type(struct kiln_job *job, LLVMValueRef fn, struct kiln_values args) {
+    /* IR has no signedness, so that comes from how the type is spelt. */
+    const char *spelling =
+        args.len == 2 && kiln_is_pointer(args.at[0]) ? kiln_constant_string(job, args.at[0]) : NULL;
+    bool is_unsigned =
+        spelling && (*spelling == 'u' || strstr(spelling, "unsigned") || strcmp(spelling, "size_t") == 0);
+    kiln_mark_vec_type(job, fn, spelling ? LLVMTypeOf(args.at[1]) : NULL, !is_unsigned);
+}
+
+static void mark_place(struct kiln_job *job, LLVMValueRef fn, LLVMValueRef entry) {
+    LLVMValueRef file = LLVMGetAggregateElement(entry, FILE_NAME),
+                 line = LLVMGetAggregateElement(entry, LINE);
+    const char *name = file && kiln_is_pointer(file) ? kiln_constant_string(job, file) : NULL;
+    if (name && line && LLVMIsAConstantInt(line))
+        kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_PLACE,
+                     kiln_format(job->arena, "%s:%llu", name, LLVMConstIntGetZExtValue(line)));
+}
+
+static void mark_function(struct kiln_job *job, LLVMValueRef fn, const char *text, LLVMValueRef entry) {
+    struct kiln_values args = annotation_arguments(job, entry);
+    mark_place(job, fn, entry);
+    if (strcmp(text, KILN_TAG_KERNEL) == 0)
+        kiln_mark_kernel(fn);
+    else if (strcmp(text, KILN_TAG_REQD) == 0 || strcmp(text, KILN_TAG_HINT) == 0)
+        kiln_mark_group_size(job, fn, text, args.at, args.len);
+    else if (strcmp(text, KILN_TAG_VEC) == 0)
+        mark_vec_type(job, fn, args);
+    else
+        kiln_error(job, fn, "the mark '%s' does not apply to a function such as '%s'", text, kiln_name(fn));
+}
+
+static void mark_variable(struct kiln_job *job, LLVMValueRef global, const char *text) {
+    enum kiln_space space = kiln_space_of_mark(text);
+    if (space == SPACE_COUNT)
+        kiln_error(job, global, "the mark '%s' does not apply to a variable such as '%s'", text,
+                   kiln_name(global));
+    else if (kiln_is_device_variable(global) && kiln_marked_space(global) != space)
+        kiln_error(job, global, "'%s' is marked for two kinds of memory", kiln_name(global));
+    else
+        kiln_mark_space(global, space);
+}
+
+/* False if the entry is not Kiln's. */
+static bool read_annotation(struct kiln_job *job, LLVMValueRef entry) {
+    LLVMValueRef subject = LLVMGetAggregateElement(entry, SUBJECT),
+                 name = LLVMGetAggregateElement(entry, TEXT);
+    const char *text =
+        name && kiln_is_pointer(name) && kiln_is_pointer(subject) ? kiln_constant_string(job, name) : NULL;
+    if (!text || !kiln_starts_with(text, "kiln."))
+        return false;
+    subject = kiln_shim_strip_offsets(job->module, subject, &(int64_t){0});
+    if (LLVMIsAFunction(subject))
+        mark_function(job, subject, text, entry);
+    else if (LLVMIsAGlobalVariable(subject))
+        mark_variable(job, subject, text);
+    return true;
+}
+
+static bool read_annotations(struct kiln_job *job) {
+    static const char name[] = "llvm.global.annotations";
+    LLVMValueRef table = LLVMGetNamedGlobal(job->module, name), entry;
+    LLVMValueRef entries = table ? LLVMGetInitializer(table) : NULL;
+    struct kiln_values others = {0};
+    unsigned count = 0;
+    for (; entries && (entry = LLVMGetAggregateElement(entries, count)); count++)
+        if (!read_annotation(job, entry))
+            kiln_push(job->arena, &others, entry);
+    if (others.len == count)
+        return false;
+
+    LLVMDeleteGlobal(table);
+    if (others.len) {
+        table =
+            kiln_add_constant(job, LLVMConstArray2(LLVMTypeOf(others.at[0]), others.at, others.len), name);
+        LLVMSetLinkage(table, LLVMAppendingLinkage);
+        LLVMSetSection(table, "llvm.metadata");
+    }
+    return true;
+}
+
+bool kiln_mark_kernels(struct kiln_job *job) {
+    bool changed = read_annotations(job);
+    changed |= kiln_mark_from_metadata(job);
+    kiln_each_function(fn, job->module) {
+        bool has_attribute = kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_REQD) ||
+                             kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_HINT) ||
+                             kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_VEC);
+        if (has_attribute && !kiln_is_kernel(fn))
+            kiln_error(job, fn, "'%s' has a kernel's attribute but is not a kernel; add KILN_KERNEL",
+                       kiln_name(fn));
+    }
+    return changed;
+}

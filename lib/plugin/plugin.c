@@ -1,0 +1,153 @@
+/* What each of the plugin's names runs. docs/plugin.md is the manual. */
+#include "plugin/plugin.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "link/link.h"
+#include "support/ir_section.h"
+
+struct choice {
+    const struct kiln_pass *pass; /* NULL for the whole pipeline */
+    const struct kiln_target *target;
+};
+
+static const struct kiln_pass *find_pass(const struct kiln_pass *table, const char *name, size_t len) {
+    for (; table->name; table++)
+        if (strlen(table->name) == len && memcmp(table->name, name, len) == 0)
+            return table;
+    return NULL;
+}
+
+/* Reads kiln<target>, kiln-pass or kiln-pass<target>. */
+static bool choose(const char *name, struct choice *choice) {
+    size_t len = strcspn(name, "<");
+    *choice = (struct choice){0};
+    for (size_t i = 0; name[len] && i < TARGET_COUNT; i++)
+        if (kiln_starts_with(name + len + 1, kiln_targets[i]->name) &&
+            strcmp(name + len + 1 + strlen(kiln_targets[i]->name), ">") == 0)
+            choice->target = kiln_targets[i];
+    if (name[len] && !choice->target)
+        return false;
+    if (!kiln_starts_with(name, "kiln-"))
+        return kiln_starts_with(name, "kiln<");
+
+    name += strlen("kiln-"), len -= strlen("kiln-");
+    const struct kiln_pass *const shared[] = {kiln_unit_passes, kiln_program_passes, kiln_common_passes};
+    for (size_t i = 0; !choice->pass && i < KILN_COUNT(shared); i++)
+        choice->pass = find_pass(shared[i], name, len);
+    for (size_t i = 0; !choice->pass && i < TARGET_COUNT; i++)
+        if ((!choice->target || choice->target == kiln_targets[i]) &&
+            (choice->pass = find_pass(kiln_targets[i]->passes, name, len)))
+            choice->target = kiln_targets[i];
+    return choice->pass;
+}
+
+bool kiln_plugin_knows(const char *name) {
+    return choose(name, &(struct choice){0});
+}
+
+static const struct kiln_target *target_of_triple(const char *triple) {
+    return kiln_starts_with(triple, "nvptx")  ? &kiln_ptx_target
+           : kiln_starts_with(triple, "spir") ? &kiln_spirv_target
+                                              : &kiln_host_target;
+}
+
+static bool extract(struct kiln_job *job) {
+    return kiln_run_passes(job, kiln_unit_passes) && kiln_run_passes(job, kiln_program_passes);
+}
+
+/* $KILN_PLUGIN is a list of words, separated by commas, with which kilncc directs the plugin. */
+static bool asked(const char *word) {
+    const char *words = getenv("KILN_PLUGIN");
+    size_t len = strlen(word);
+    for (const char *at = words; at && (at = strstr(at, word)); at++)
+        if ((at == words || at[-1] == ',') && (at[len] == ',' || !at[len]))
+            return true;
+    return false;
+}
+
+/* Reports the errors that no other file could put right. */
+static void check_alone(struct kiln_job *job) {
+    struct kiln_job copy = kiln_job_begin(job->session, LLVMCloneModule(job->module), &kiln_ptx_target);
+    job->session->options.partial = true;
+    job->session->options.no_warnings = true; /* the link gives them */
+    job->failed = !extract(&copy) || !kiln_run_passes(&copy, kiln_common_passes);
+    kiln_job_end(&copy);
+    LLVMDisposeModule(copy.module);
+}
+
+static void compile_for_link(struct kiln_job *job) {
+    struct kiln_values kernels = kiln_kernels(job);
+    kiln_each(kernel, kernels)
+        if (asked("debug"))
+            kiln_set_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_DEBUG, "");
+    if (kernels.len && asked("check"))
+        check_alone(job);
+    if (!job->failed)
+        kiln_lower_to_stubs(job, kiln_save_unit(job), NULL);
+}
+
+static void compile_alone(struct kiln_job *job) {
+    struct kiln_job copy = kiln_job_begin(job->session, LLVMCloneModule(job->module), NULL);
+    struct kiln_device_code code = {0};
+    struct kiln_request all = {.targets = {[TARGET_PTX] = true, [TARGET_SPIRV] = true, [TARGET_HOST] = true}};
+    job->failed = !extract(&copy) || !kiln_compile_targets(&copy, all, &code);
+    kiln_job_end(&copy);
+    LLVMDisposeModule(copy.module);
+    LLVMValueRef program = job->failed ? NULL : kiln_embed_program(job, &code);
+    if (program)
+        kiln_lower_to_stubs(job, 0, program);
+    LLVMDisposeModule(code.host);
+}
+
+/* Whether Kiln has seen this module before: -save-temps and opt both run the pipeline's start again. */
+static bool is_done(struct kiln_job *job) {
+    size_t len;
+    const char *assembly = LLVMGetModuleInlineAsm(job->module, &len);
+    return kiln_kernels(job).len || strstr(assembly, ".pushsection " KILN_IR_SECTION);
+}
+
+static void start_of_pipeline(struct kiln_job *job) {
+    /* Marking is the first of the unit passes; the rest would change the host's own module. */
+    if (is_done(job) || !kiln_run_pass(job, &kiln_unit_passes[0]))
+        return;
+    bool has_kernels = kiln_kernels(job).len;
+    if (job->target->kind != TARGET_HOST) {
+        if (has_kernels && extract(job))
+            kiln_lower(job);
+    } else if (asked("object")) {
+        compile_for_link(job);
+    } else if (has_kernels) {
+        compile_alone(job);
+    } else {
+        kiln_lower_to_stubs(job, 0, NULL);
+    }
+}
+
+unsigned kiln_plugin_run(const char *name, LLVMModuleRef module) {
+    struct choice choice = {0};
+    choose(name, &choice);
+    struct kiln_session session = kiln_session_begin();
+    session.options.no_warnings = asked("no-warnings");
+    session.options.werror = asked("werror");
+    session.options.remarks = asked("remarks");
+    session.options.missed = asked("missed");
+    struct kiln_job job = kiln_job_begin(
+        &session, module, choice.target ? choice.target : target_of_triple(LLVMGetTarget(module)));
+
+    if (!*name)
+        start_of_pipeline(&job);
+    else if (choice.pass)
+        kiln_run_pass(&job, choice.pass);
+    else if (extract(&job))
+        kiln_lower(&job);
+
+    if (session.log.len)
+        fputs(session.log.at, stderr);
+    unsigned errors = session.errors ? session.errors : job.failed;
+    kiln_job_end(&job);
+    kiln_session_end(&session);
+    return errors;
+}

@@ -1,0 +1,14 @@
+/* The passes of the PTX target, in the order in which they run. */
+#ifndef KILN_PTX_PTX_H
+#define KILN_PTX_PTX_H
+
+#include "ir/kernel.h"
+#include "ir/report.h"
+#include "passes/passes.h"
+#include "shim/shim.h"
+
+bool kiln_ptx_lower_builtins(struct kiln_job *job);
+bool kiln_ptx_link_libdevice(struct kiln_job *job);
+bool kiln_ptx_write_metadata(struct kiln_job *job);
+
+#endif

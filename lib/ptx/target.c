@@ -1,0 +1,39 @@
+/* NVIDIA GPUs, through LLVM's NVPTX back end. */
+#include "ptx/ptx.h"
+
+static bool optimise(struct kiln_job *job) {
+    kiln_run_llvm(job, "default<O3>");
+    return true;
+}
+
+static bool emit(struct kiln_job *job, struct kiln_text *image) {
+    return kiln_generate(job, LLVMAssemblyFile, image);
+}
+
+static const struct kiln_pass passes[] = {
+    {"local-params", kiln_lower_local_params},
+    {"ptx-builtins", kiln_ptx_lower_builtins},
+    {"address-spaces", kiln_lower_address_spaces},
+    {"ptx-libdevice", kiln_ptx_link_libdevice},
+    {"ptx-metadata", kiln_ptx_write_metadata},
+    {"ptx-optimise", optimise},
+    {0},
+};
+
+const struct kiln_target kiln_ptx_target = {
+    .kind = TARGET_PTX,
+    .name = "ptx",
+    .platform = "cuda",
+    .triple = "nvptx64-nvidia-cuda",
+    .data_layout = "e-i64:64-i128:128-v16:16-v32:32-n16:32:64",
+    .kernel_cc = LLVMPTXKernelCallConv,
+    .function_cc = LLVMCCallConv,
+    /* Local memory is space 5, but the back end wants allocas in the generic space and moves them itself. */
+    .space = {[SPACE_PRIVATE] = 0,
+              [SPACE_GLOBAL] = 1,
+              [SPACE_CONSTANT] = 4,
+              [SPACE_SHARED] = 3,
+              [SPACE_GENERIC] = 0},
+    .passes = passes,
+    .emit = emit,
+};

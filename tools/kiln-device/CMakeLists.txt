@@ -1,0 +1,7 @@
+add_executable(kiln-device main.c)
+if(LLVM_LINK_LLVM_DYLIB)
+    set(llvm LLVM)
+else()
+    llvm_map_components_to_libnames(llvm all-targets irreader linker passes)
+endif()
+target_link_libraries(kiln-device PRIVATE kiln-passes kiln-support ${llvm})

@@ -1,0 +1,256 @@
+/* kiln-device: the step of kilncc that needs LLVM. It links IR and compiles it to device code. */
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <llvm-c/ErrorHandling.h>
+
+#include "link/link.h"
+#include "support/system.h"
+
+static const char usage[] =
+    "usage: kiln-device --emit=object|bundle|ptx|cubin|spirv|llvm [--targets=cuda,opencl,host]\n"
+    "                   [--arch=sm_90,...] [-v] [-w] [-Werror] [-Rpass] [-Rpass-missed]\n"
+    "                   [--save-temps=PREFIX] [--sanitize=address] -o OUT INPUT...\n"
+    "kilncc runs this program. An input is LLVM IR, or an object's .kiln.ir section.\n";
+
+struct command {
+    const char *emit, *output;
+    struct kiln_request request;
+};
+
+/* LLVM's fatal-error handler takes no argument of ours. */
+static struct kiln_job *current_job;
+
+static _Noreturn void finish(struct kiln_job *job) {
+    struct kiln_session *session = job->session;
+    if (session->log.len)
+        fputs(session->log.at, stderr);
+    int status = job->failed || session->errors;
+    kiln_session_end(session);
+    fflush(NULL);
+    _exit(status); /* taking LLVM down in order would add a tenth to a small compile */
+}
+
+static void on_fatal_error(const char *reason) {
+    kiln_error(current_job, NULL, "LLVM cannot compile this device code: %.2000s", reason);
+    finish(current_job);
+}
+
+static void on_diagnostic(LLVMDiagnosticInfoRef info, void *job) {
+    if (LLVMGetDiagInfoSeverity(info) != LLVMDSError)
+        return;
+    char *text = LLVMGetDiagInfoDescription(info);
+    kiln_error(job, NULL, "%s", text);
+    LLVMDisposeMessage(text);
+}
+
+static void read_targets(struct kiln_job *job, char *list, struct kiln_request *request) {
+    request->named = true;
+    for (const char *name; (name = strsep(&list, ","));) {
+        size_t i = 0;
+        while (i < TARGET_COUNT && strcmp(name, kiln_targets[i]->platform) != 0)
+            i++;
+        if (i == TARGET_COUNT)
+            kiln_error(job, NULL, "unknown target '%s'; the targets are cuda, opencl and host", name);
+        else
+            request->targets[i] = true;
+    }
+}
+
+static void read_archs(struct kiln_job *job, char *list, struct kiln_request *request) {
+    for (char *name, *end = NULL; (name = strsep(&list, ","));) {
+        unsigned long arch = kiln_starts_with(name, "sm_") ? strtoul(name + strlen("sm_"), &end, 10) : 0;
+        if (arch < 50 || arch > 999 || *end)
+            kiln_error(job, NULL, "unknown architecture '%s'; write it like sm_90, from sm_50 up", name);
+        else
+            kiln_push(job->arena, &request->archs, arch);
+    }
+}
+
+static struct command read_command(struct kiln_job *job, int argc, char **argv) {
+    static const struct option names[] = {
+        {"emit", required_argument, NULL, 'e'},
+        {"targets", required_argument, NULL, 't'},
+        {"arch", required_argument, NULL, 'a'},
+        {"save-temps", required_argument, NULL, 's'},
+        {"sanitize", required_argument, NULL, 'z'},
+        {"Werror", no_argument, NULL, 'W'},
+        {"Rpass", no_argument, NULL, 'R'},
+        {"Rpass-missed", no_argument, NULL, 'M'},
+        {0},
+    };
+    struct kiln_options *options = &job->session->options;
+    struct command command = {0};
+    for (int option; (option = getopt_long_only(argc, argv, "o:vw", names, NULL)) != -1;) {
+        command.emit = option == 'e' ? optarg : command.emit;
+        command.output = option == 'o' ? optarg : command.output;
+        options->save_prefix = option == 's' ? optarg : options->save_prefix;
+        options->sanitize_address |= option == 'z' && strstr(optarg, "address");
+        options->verbose |= option == 'v';
+        options->no_warnings |= option == 'w';
+        options->werror |= option == 'W';
+        options->remarks |= option == 'R';
+        options->missed |= option == 'M';
+        job->failed |= option == '?';
+        if (option == 't')
+            read_targets(job, optarg, &command.request);
+        if (option == 'a')
+            read_archs(job, optarg, &command.request);
+    }
+    if (!command.emit || !command.output || optind == argc) {
+        fputs(usage, stderr);
+        job->failed = true;
+    }
+    for (size_t i = 0; i < TARGET_COUNT; i++)
+        command.request.targets[i] |= !command.request.named;
+    return command;
+}
+
+static unsigned oldest(struct kiln_archs archs) {
+    unsigned least = archs.at[0];
+    kiln_each(arch, archs)
+        least = arch < least ? arch : least;
+    return least;
+}
+
+/* A program's PTX stays old enough for any GPU that its cubins miss, unless it has assembly of its own,
+ * which may need what --arch names. */
+static void choose_ptx_arch(struct kiln_job *job, struct kiln_archs archs, bool exact) {
+    struct kiln_options *options = &job->session->options;
+    struct kiln_values instructions = archs.len ? kiln_all_instructions(job) : (struct kiln_values){0};
+    kiln_each(inst, instructions)
+        exact |= LLVMIsACallInst(inst) &&
+                 (LLVMIsAInlineAsm(LLVMGetCalledValue(inst)) || strstr(kiln_callee_name(inst), "kiln_ptx"));
+    if (archs.len && (exact || oldest(archs) < options->ptx_arch))
+        options->ptx_arch = kiln_ptx_arch_for(oldest(archs));
+}
+
+static void emit_object(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) {
+    struct kiln_device_code code = {0};
+    choose_ptx_arch(job, request.archs, false);
+    if (!kiln_compile_targets(job, request, &code))
+        return;
+    job->module = LLVMModuleCreateWithNameInContext("kiln.device", job->context);
+    LLVMSetTarget(job->module, KILN_HOST_TRIPLE);
+    LLVMSetDataLayout(job->module, KILN_HOST_LAYOUT);
+    LLVMValueRef program = kiln_embed_program(job, &code);
+    if (!program)
+        return;
+    LLVMSetLinkage(program, LLVMExternalLinkage);
+    LLVMSetVisibility(program, LLVMHiddenVisibility);
+    kiln_generate(job, LLVMObjectFile, output);
+}
+
+static void emit_bundle(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) {
+    struct kiln_device_code code = {0};
+    request.host_in_bundle = true;
+    choose_ptx_arch(job, request.archs, false);
+    if (kiln_compile_targets(job, request, &code))
+        *output = kiln_write_bundle(job, &code);
+}
+
+static void emit_ptx(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) {
+    job->target = &kiln_ptx_target;
+    choose_ptx_arch(job, request.archs, true);
+    if (kiln_lower(job))
+        job->target->emit(job, output);
+}
+
+static void emit_cubin(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) {
+    struct kiln_text ptx = {0};
+    if (request.archs.len > 1)
+        kiln_error(job, NULL, "a cubin is for one architecture, and --arch names %zu", request.archs.len);
+    emit_ptx(job, request, &ptx);
+    if (!job->failed)
+        kiln_assemble_cubin(job, ptx,
+                            request.archs.len ? request.archs.at[0] : job->session->options.ptx_arch, output);
+}
+
+static void emit_spirv(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) {
+    (void)request;
+    job->target = &kiln_spirv_target;
+    if (kiln_lower(job))
+        job->target->emit(job, output);
+}
+
+/* One target gives its lowered IR; several give the portable form, as it is for the first. */
+static void emit_llvm(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) {
+    size_t count = 0;
+    for (size_t i = TARGET_COUNT; i-- > 0;)
+        if (request.targets[i]) {
+            job->target = kiln_targets[i];
+            count++;
+        }
+    choose_ptx_arch(job, request.archs, true);
+    if (!(count == 1 ? kiln_lower(job) : kiln_run_passes(job, kiln_common_passes)))
+        return;
+    const char *ir = LLVMPrintModuleToString(job->module);
+    kiln_append(job->arena, output, ir, strlen(ir));
+}
+
+static const struct form {
+    const char *name;
+    void (*emit)(struct kiln_job *job, struct kiln_request request, struct kiln_text *output);
+} forms[] = {{"object", emit_object}, {"bundle", emit_bundle}, {"ptx", emit_ptx},
+             {"cubin", emit_cubin},   {"spirv", emit_spirv},   {"llvm", emit_llvm}};
+
+static void write_output(struct kiln_job *job, const char *path, struct kiln_text output) {
+    bool to_stdout = strcmp(path, "-") == 0;
+    if (to_stdout ? fwrite(output.at, 1, output.len, stdout) == output.len && fflush(stdout) == 0
+                  : kiln_write_file(path, output.at, output.len))
+        return;
+    kiln_error(job, NULL, "cannot write '%s': %s", path, strerror(errno));
+    struct stat info;
+    if (!to_stdout && stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, W_OK) == 0)
+        unlink(path);
+}
+
+static void start_llvm(struct kiln_job *job) {
+    current_job = job;
+    LLVMInstallFatalErrorHandler(on_fatal_error);
+    LLVMContextSetDiagnosticHandler(job->context, on_diagnostic, job);
+    LLVMInitializeNativeTarget();
+    LLVMInitializeNativeAsmPrinter();
+    LLVMInitializeNativeAsmParser();
+#if LLVM_HAS_NVPTX_TARGET
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+#endif
+}
+
+int main(int argc, char **argv) {
+    struct kiln_session session = kiln_session_begin();
+    struct kiln_job job =
+        kiln_job_begin(&session, LLVMModuleCreateWithNameInContext("kiln.device", LLVMContextCreate()), NULL);
+    start_llvm(&job);
+    struct command command = read_command(&job, argc, argv);
+    const struct form *form = NULL;
+    for (size_t i = 0; !job.failed && i < KILN_COUNT(forms); i++)
+        form = strcmp(command.emit, forms[i].name) == 0 ? &forms[i] : form;
+    if (!form && !job.failed)
+        kiln_error(&job, NULL, "cannot emit '%s'; the forms are object, bundle, ptx, cubin, spirv and llvm",
+                   command.emit);
+    if (!form)
+        finish(&job);
+
+    for (int i = optind; i < argc; i++) {
+        struct kiln_text contents = {0};
+        if (kiln_read_output(&job, argv[i], &contents))
+            kiln_link_units(&job, argv[i], contents);
+    }
+    if (!job.failed && !kiln_kernels(&job).len && form->emit != emit_object)
+        kiln_warning(&job, NULL, "there are no kernels; mark one with KILN_KERNEL");
+    struct kiln_text output = {0};
+    if (kiln_run_passes(&job, kiln_program_passes))
+        form->emit(&job, command.request, &output);
+    if (!job.failed && !session.errors)
+        write_output(&job, command.output, output);
+    finish(&job);
+}
