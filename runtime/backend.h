@@ -85,7 +85,8 @@ struct backend {
     kiln_status (*callback)(kiln_stream *stream, void (*function)(void *), void *data);
     kiln_status (*copy)(kiln_stream *stream, const struct transfer *transfer);
     /* The pattern has 1, 2 or 4 bytes, and `to` is aligned to that. */
-    kiln_status (*fill)(kiln_stream *stream, void *to, const void *pattern, size_t pattern_bytes, size_t count);
+    kiln_status (*fill)(kiln_stream *stream, void *to, const void *pattern, size_t pattern_bytes,
+                        size_t count);
     kiln_status (*prefetch)(kiln_stream *stream, const void *pointer, size_t bytes, kiln_place place);
 
     /* Picks an image from module->bundle and sets module->native. */

@@ -36,7 +36,8 @@ static bool extend(size_t *span, size_t pitch, size_t count) {
            !__builtin_add_overflow(before_last, *span, span);
 }
 
-static kiln_status check_side(kiln_device *device, const struct box *box, struct side *side, const char *role) {
+static kiln_status check_side(kiln_device *device, const struct box *box, struct side *side,
+                              const char *role) {
     if (box->rows == 1)
         side->pitch = box->width;
     if (side->pitch < box->width)
@@ -45,11 +46,13 @@ static kiln_status check_side(kiln_device *device, const struct box *box, struct
     side->span = box->width;
     bool fits = extend(&side->span, side->pitch, box->rows);
     if (fits && box->slices > 1 && side->slice_pitch < side->span)
-        return kiln_set_error(KILN_INVALID_ARGUMENT, "%s has a slice pitch of %zu, less than its slices of %zu bytes",
-                              role, side->slice_pitch, side->span);
+        return kiln_set_error(KILN_INVALID_ARGUMENT,
+                              "%s has a slice pitch of %zu, less than its slices of %zu bytes", role,
+                              side->slice_pitch, side->span);
     if (!fits || !extend(&side->span, side->slice_pitch, box->slices))
-        return kiln_set_error(KILN_OUT_OF_RANGE, "the size of %s overflows: %zu rows %zu apart, %zu slices %zu apart",
-                              role, box->rows, side->pitch, box->slices, side->slice_pitch);
+        return kiln_set_error(KILN_OUT_OF_RANGE,
+                              "the size of %s overflows: %zu rows %zu apart, %zu slices %zu apart", role,
+                              box->rows, side->pitch, box->slices, side->slice_pitch);
     return region_find(device, side->start, side->span, role, &side->region);
 }
 
@@ -91,7 +94,8 @@ static void simplify(struct box *box) {
         box->to.pitch = box->to.slice_pitch;
         box->from.pitch = box->from.slice_pitch;
     }
-    if (box->to.slice_pitch == box->to.pitch * box->rows && box->from.slice_pitch == box->from.pitch * box->rows) {
+    if (box->to.slice_pitch == box->to.pitch * box->rows &&
+        box->from.slice_pitch == box->from.pitch * box->rows) {
         box->rows *= box->slices;
         box->slices = 1;
     }
@@ -146,7 +150,8 @@ static bool should_stage(const kiln_stream *stream, const struct box *box) {
 }
 
 static const char *direction(const struct box *box) {
-    bool to_device = box->to.region.kind == MEMORY_DEVICE, from_device = box->from.region.kind == MEMORY_DEVICE;
+    bool to_device = box->to.region.kind == MEMORY_DEVICE,
+         from_device = box->from.region.kind == MEMORY_DEVICE;
     if (from_device)
         return to_device ? "copy on device" : "copy to host";
     return to_device ? "copy to device" : "copy on host";
@@ -278,7 +283,8 @@ kiln_status kiln_copy(kiln_stream *stream, void *to, const void *from, size_t by
 /* The size, 1, 2 or 4, at which the pattern repeats and `to` is aligned; or 0. */
 static size_t fill_unit(const void *to, const char *pattern, size_t bytes) {
     for (size_t unit = 1; unit <= 4; unit *= 2)
-        if (bytes % unit == 0 && (uintptr_t)to % unit == 0 && memcmp(pattern, pattern + unit, bytes - unit) == 0)
+        if (bytes % unit == 0 && (uintptr_t)to % unit == 0 &&
+            memcmp(pattern, pattern + unit, bytes - unit) == 0)
             return unit;
     return 0;
 }
@@ -300,8 +306,8 @@ static kiln_status fill_by_copies(kiln_stream *stream, struct box box, size_t by
 static kiln_status check_fill(kiln_device *device, struct box *box, size_t count) {
     const char *role = "the fill's destination";
     if (!box->from.start || box->width == 0)
-        return kiln_set_error(KILN_INVALID_ARGUMENT, "a fill needs a pattern, not %zu bytes at %p", box->width,
-                              box->from.start);
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "a fill needs a pattern, not %zu bytes at %p",
+                              box->width, box->from.start);
     if (__builtin_mul_overflow(box->width, count, &box->to.span))
         return kiln_set_error(KILN_OUT_OF_RANGE, "the size of a fill overflows: %zu times %zu bytes", count,
                               box->width);
@@ -313,7 +319,8 @@ static kiln_status check_fill(kiln_device *device, struct box *box, size_t count
     return KILN_OK;
 }
 
-kiln_status kiln_fill(kiln_stream *stream, void *to, const void *pattern, size_t pattern_bytes, size_t count) {
+kiln_status kiln_fill(kiln_stream *stream, void *to, const void *pattern, size_t pattern_bytes,
+                      size_t count) {
     TRY(stream_check(stream));
     if (count == 0)
         return stream_skip(stream);

@@ -120,7 +120,8 @@ static kiln_status count_devices(size_t platform, size_t *count) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_fork);
     if (started_before_fork[platform])
-        return kiln_set_error(KILN_UNAVAILABLE, "%s cannot be used after a fork, as the parent had started it",
+        return kiln_set_error(KILN_UNAVAILABLE,
+                              "%s cannot be used after a fork, as the parent had started it",
                               backends[platform]->name);
     TRY(backends[platform]->count(count));
     started[platform] = true;
@@ -162,7 +163,8 @@ static kiln_status choose_best(struct choice *choice) {
 
 static kiln_status find_platform(const char *name, size_t length, size_t *platform) {
     for (*platform = 0; *platform < COUNT(backends); ++*platform)
-        if (strlen(backends[*platform]->name) == length && memcmp(backends[*platform]->name, name, length) == 0)
+        if (strlen(backends[*platform]->name) == length &&
+            memcmp(backends[*platform]->name, name, length) == 0)
             return KILN_OK;
     return kiln_set_error(KILN_INVALID_ARGUMENT, "the platforms are cuda, opencl and host, not '%.*s'",
                           (int)length, name);

@@ -5,7 +5,7 @@
 
 struct recording {
     atomic_size_t references;
-    void *mark;              /* NULL if the stream had failed */
+    void *mark;               /* NULL if the stream had failed */
     struct failure failure[]; /* present in that case */
 };
 
@@ -91,8 +91,9 @@ kiln_status kiln_event_record(kiln_event *event, kiln_stream *stream) {
         return kiln_stream_fail(stream);
     kiln_device *device = event->device;
     if (device != stream->device) {
-        kiln_set_error(KILN_INVALID_ARGUMENT, "an event of %s cannot be recorded on a stream of another device, %s",
-                       device->info.id, stream->device->info.id);
+        kiln_set_error(KILN_INVALID_ARGUMENT,
+                       "an event of %s cannot be recorded on a stream of another device, %s", device->info.id,
+                       stream->device->info.id);
         return kiln_stream_fail(stream);
     }
     void *mark = NULL;
@@ -114,7 +115,8 @@ static kiln_status ask(kiln_event *event, kiln_status (*question)(kiln_device *,
     struct recording *recording = hold(event);
     if (!recording)
         return KILN_OK;
-    kiln_status status = recording->mark ? question(event->device, recording->mark) : recorded_failure(recording);
+    kiln_status status =
+        recording->mark ? question(event->device, recording->mark) : recorded_failure(recording);
     drop(event->device, recording);
     return status;
 }
@@ -150,7 +152,8 @@ kiln_status kiln_stream_wait_event(kiln_stream *stream, kiln_event *event) {
 static kiln_status measure(kiln_device *device, struct recording *const ends[2], double *seconds) {
     for (size_t i = 0; i < 2; i++) {
         if (!ends[i])
-            return kiln_set_error(KILN_INVALID_ARGUMENT, "the %s event was never recorded", i ? "end" : "start");
+            return kiln_set_error(KILN_INVALID_ARGUMENT, "the %s event was never recorded",
+                                  i ? "end" : "start");
         TRY(ends[i]->mark ? device->backend->mark_wait(device, ends[i]->mark) : recorded_failure(ends[i]));
     }
     return device->backend->mark_elapsed(device, ends[0]->mark, ends[1]->mark, seconds);

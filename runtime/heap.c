@@ -196,8 +196,9 @@ static kiln_status plan(kiln_device *device, enum memory_kind kind, size_t bytes
         return kiln_set_error(KILN_UNSUPPORTED, "%s has no unified memory", device->info.id);
     size_t limit = kind == MEMORY_DEVICE ? device->info.max_alloc_bytes : PTRDIFF_MAX / 2;
     if (bytes > limit)
-        return kiln_set_error(KILN_OUT_OF_MEMORY, "cannot allocate %zu bytes on %s: the most it can give is %zu",
-                              bytes, device->info.id, limit);
+        return kiln_set_error(KILN_OUT_OF_MEMORY,
+                              "cannot allocate %zu bytes on %s: the most it can give is %zu", bytes,
+                              device->info.id, limit);
     /* With a spare byte, a pointer to the end cannot also be the start of someone's ordinary memory. */
     bool tight = (kind == MEMORY_DEVICE && device->backend->tight_bounds && bytes > 0) || bytes == limit;
     *block = (struct block){.region = {.size = bytes, .kind = kind, .device = device},

@@ -53,7 +53,8 @@ static kiln_status place_shared(kiln_device *device, struct launch *launch, void
 }
 
 static kiln_status blame_kernel(const kiln_kernel *kernel) {
-    return kiln_set_error(kiln_last_status(), "cannot launch '%s': %s", kernel->signature.name, kiln_last_error());
+    return kiln_set_error(kiln_last_status(), "cannot launch '%s': %s", kernel->signature.name,
+                          kiln_last_error());
 }
 
 static kiln_status refuse(kiln_stream *stream, const kiln_kernel *kernel) {
@@ -94,7 +95,8 @@ kiln_status launch_queue(kiln_stream *stream, const kiln_range *range, size_t ra
     size_t offsets[room];
     bool uses_ordinary = false;
     launch->shared_bytes = range->shared_bytes;
-    if (range_resolve(range, launch) != KILN_OK || check_pointers(device, launch, &uses_ordinary) != KILN_OK ||
+    if (range_resolve(range, launch) != KILN_OK ||
+        check_pointers(device, launch, &uses_ordinary) != KILN_OK ||
         place_shared(device, launch, values, offsets) != KILN_OK)
         return refuse(stream, launch->kernel);
     return submit(stream, launch, uses_ordinary);
@@ -122,7 +124,8 @@ static kiln_status check_packed(const kiln_kernel *kernel, const void *args, siz
         return kiln_set_error(KILN_INVALID_ARGUMENT, "its %zu bytes of arguments are at NULL", size);
     if (!kernel->has_signature)
         return KILN_OK;
-    const kiln_param_info *last = signature->param_count ? &signature->params[signature->param_count - 1] : NULL;
+    const kiln_param_info *last =
+        signature->param_count ? &signature->params[signature->param_count - 1] : NULL;
     size_t end = last ? last->offset + last->size : 0;
     /* A struct may end with padding. A driver tells no alignment, so there any such amount will do. */
     bool padded = kernel->listed ? size == signature->args_size
@@ -159,8 +162,9 @@ static kiln_status check_args(const kiln_kernel *kernel, const kiln_arg *args, s
         if (!args || !args[i].value)
             return kiln_set_error(KILN_INVALID_ARGUMENT, "the address of argument %zu is NULL", i + 1);
         if (kernel->has_signature && args[i].size != signature->params[i].size)
-            return kiln_set_error(KILN_INVALID_ARGUMENT, "argument %zu has %zu bytes, and its parameter has %zu",
-                                  i + 1, args[i].size, signature->params[i].size);
+            return kiln_set_error(KILN_INVALID_ARGUMENT,
+                                  "argument %zu has %zu bytes, and its parameter has %zu", i + 1,
+                                  args[i].size, signature->params[i].size);
     }
     return KILN_OK;
 }

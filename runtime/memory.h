@@ -27,7 +27,8 @@ struct block {
 enum { CLASSES_PER_DOUBLING = 8, SIZE_CLASSES = 64 * CLASSES_PER_DOUBLING + 1 };
 
 struct heap {
-    /* Guarded by the registry's lock. The version counts changes to the set of blocks that are not retired. */
+    /* Guarded by the registry's lock. The version counts changes to the set of blocks that are not retired.
+     */
     LIST_HEAD(, block) blocks;
     _Atomic uint64_t version;
 

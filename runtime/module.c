@@ -35,9 +35,9 @@ static kiln_status adopt_kernel(kiln_kernel *kernel) {
     kiln_kernel **node = tsearch(kernel, &kernel->module->by_name, compare_names);
     if (node && *node == kernel)
         return KILN_OK;
-    kiln_status status = node ? kiln_set_error(KILN_BAD_IMAGE, "the module has two kernels named '%s'",
-                                               kernel->signature.name)
-                              : fail_no_memory("a module's kernels");
+    kiln_status status =
+        node ? kiln_set_error(KILN_BAD_IMAGE, "the module has two kernels named '%s'", kernel->signature.name)
+             : fail_no_memory("a module's kernels");
     kernel_free(kernel);
     return status;
 }
@@ -99,7 +99,8 @@ static kiln_kernel *find_by_name(kiln_module *module, const char *name) {
 kiln_kernel *module_kernel_by_id(kiln_module *module, const char *id) {
     kiln_kernel **node = tfind(&(struct signature){.id = id}, &module->by_id, compare_ids);
     if (!node)
-        kiln_set_error(KILN_NOT_FOUND, "the program holds no device code for kernel '%s'; link it with kilncc", id);
+        kiln_set_error(KILN_NOT_FOUND,
+                       "the program holds no device code for kernel '%s'; link it with kilncc", id);
     return node && open_kernel(*node) == KILN_OK ? *node : NULL;
 }
 
@@ -136,8 +137,8 @@ kiln_status kiln_kernel_get_info_sized(kiln_kernel *kernel, kiln_kernel_info *in
         .vec_type_hint = signature->vec_type,
         .preferred_group_size = preferred_group_size(kernel),
         .max_group_size = kernel->max_group_size,
-        .shared_bytes = kernel->listed && !kernel->module->bundle.bare ? signature->shared_bytes
-                                                                       : kernel->shared_bytes,
+        .shared_bytes =
+            kernel->listed && !kernel->module->bundle.bare ? signature->shared_bytes : kernel->shared_bytes,
         .args_size = signature->args_size,
         .param_count = signature->param_count,
         .has_signature = kernel->has_signature,
@@ -216,8 +217,8 @@ kiln_module *kiln_module_load(kiln_device *device, const void *bytes, size_t siz
     if (device_check(device) != KILN_OK)
         return NULL;
     if (!bytes || size > MAX_MODULE_BYTES) {
-        kiln_set_error(KILN_INVALID_ARGUMENT, "cannot load a module from %zu bytes at %p; the limit is %d", size,
-                       bytes, MAX_MODULE_BYTES);
+        kiln_set_error(KILN_INVALID_ARGUMENT, "cannot load a module from %zu bytes at %p; the limit is %d",
+                       size, bytes, MAX_MODULE_BYTES);
         return NULL;
     }
     char *copy = new_object(size + 1, "a module's image");

@@ -9,7 +9,7 @@
 
 /* ---- Registered stubs ---- */
 
-struct entry {
+struct known_stub {
     void (*function)(void);
     const struct kiln_stub *stub;
     const struct kiln_unit *unit;
@@ -26,26 +26,29 @@ static int compare_addresses(uintptr_t a, uintptr_t b) {
 
 /* Two libraries' stubs share a function when one symbol overrides the other. A NULL stub matches either. */
 static int compare_entries(const void *left, const void *right) {
-    const struct entry *a = left, *b = right;
+    const struct known_stub *a = left, *b = right;
     if (a->function != b->function)
         return compare_addresses((uintptr_t)a->function, (uintptr_t)b->function);
     return a->stub && b->stub ? compare_addresses((uintptr_t)a->stub, (uintptr_t)b->stub) : 0;
 }
 
 /* Fills in the rest of the entry. */
-static kiln_status find_entry(struct entry *entry) {
+static kiln_status find_entry(struct known_stub *entry) {
     pthread_rwlock_rdlock(&stubs_lock);
-    struct entry **node = tfind(entry, &entries, compare_entries);
+    struct known_stub **node = tfind(entry, &entries, compare_entries);
     if (node)
         *entry = **node;
     pthread_rwlock_unlock(&stubs_lock);
     if (node)
         return KILN_OK;
     if (unknown_version)
-        return kiln_set_error(KILN_BAD_IMAGE, "the program's kernels have version %" PRIu64
-                              ", and this runtime reads version %d", unknown_version, KILN_PROGRAM_VERSION);
+        return kiln_set_error(KILN_BAD_IMAGE,
+                              "the program's kernels have version %" PRIu64
+                              ", and this runtime reads version %d",
+                              unknown_version, KILN_PROGRAM_VERSION);
     return kiln_set_error(KILN_INVALID_ARGUMENT,
-                          "the function at 0x%" PRIxPTR " is not a kernel: mark it KILN_KERNEL and build it with kilncc",
+                          "the function at 0x%" PRIxPTR
+                          " is not a kernel: mark it KILN_KERNEL and build it with kilncc",
                           (uintptr_t)entry->function);
 }
 
@@ -56,11 +59,11 @@ KILN_API void kiln_register_unit(const struct kiln_unit *unit) {
     }
     pthread_rwlock_wrlock(&stubs_lock);
     for (const struct kiln_stub *stub = unit->stubs; stub < unit->stubs + unit->stub_count; stub++) {
-        struct entry *entry = malloc(sizeof *entry);
+        struct known_stub *entry = malloc(sizeof *entry);
         if (!entry)
             break; /* a constructor has no one to tell; launching the kernel fails later */
-        *entry = (struct entry){stub->function, stub, unit};
-        struct entry **node = tsearch(entry, &entries, compare_entries);
+        *entry = (struct known_stub){stub->function, stub, unit};
+        struct known_stub **node = tsearch(entry, &entries, compare_entries);
         if (!node || *node != entry)
             free(entry);
     }
@@ -89,8 +92,9 @@ KILN_API void kiln_unregister_unit(const struct kiln_unit *unit) {
         return;
     pthread_rwlock_wrlock(&stubs_lock);
     for (const struct kiln_stub *stub = unit->stubs; stub < unit->stubs + unit->stub_count; stub++) {
-        struct entry **node = tfind(&(struct entry){stub->function, stub, unit}, &entries, compare_entries);
-        struct entry *entry = node ? *node : NULL;
+        struct known_stub **node =
+            tfind(&(struct known_stub){stub->function, stub, unit}, &entries, compare_entries);
+        struct known_stub *entry = node ? *node : NULL;
         if (entry)
             tdelete(entry, &entries, compare_entries);
         free(entry);
@@ -139,7 +143,7 @@ static kiln_module *load_program(kiln_device *device, const struct kiln_program 
     return module;
 }
 
-static kiln_kernel *resolve(kiln_device *device, struct entry entry) {
+static kiln_kernel *resolve(kiln_device *device, struct known_stub entry) {
     if (find_entry(&entry) != KILN_OK)
         return NULL;
     const struct kiln_program *program = entry.unit->program;
@@ -153,7 +157,8 @@ static kiln_kernel *resolve(kiln_device *device, struct entry entry) {
 }
 
 kiln_kernel *kiln_kernel_of_function(kiln_device *device, void (*function)(void)) {
-    return device_check(device) == KILN_OK ? resolve(device, (struct entry){.function = function}) : NULL;
+    return device_check(device) == KILN_OK ? resolve(device, (struct known_stub){.function = function})
+                                           : NULL;
 }
 
 /* ---- kiln_launch ---- */
@@ -184,7 +189,7 @@ static kiln_kernel *kernel_of_stub(kiln_device *device, const struct kiln_stub *
     uint64_t now = generation;
     if (recent->stub == stub && recent->device == device && recent->generation == now)
         return recent->kernel;
-    kiln_kernel *kernel = resolve(device, (struct entry){.function = stub->function, .stub = stub});
+    kiln_kernel *kernel = resolve(device, (struct known_stub){.function = stub->function, .stub = stub});
     if (kernel)
         *recent = (struct recent){stub->function, stub, device, kernel, now};
     return kernel;
@@ -192,12 +197,13 @@ static kiln_kernel *kernel_of_stub(kiln_device *device, const struct kiln_stub *
 
 int kiln_launch_begin(struct kiln_launch_frame *frame, kiln_stream *stream, const kiln_range *range,
                       size_t range_size, void (*function)(void)) {
-    *frame = (struct kiln_launch_frame){thread.frame, stream, range, range_size, function, .status = KILN_NOT_READY};
+    *frame = (struct kiln_launch_frame){thread.frame, stream,   range,
+                                        range_size,   function, .status = KILN_NOT_READY};
     thread.frame = frame;
     const struct recent *recent = recent_slot(function, stream ? stream->device : NULL);
     if (recent->function == function && recent->generation == generation)
         return 1;
-    if (find_entry(&(struct entry){.function = function}) == KILN_OK)
+    if (find_entry(&(struct known_stub){.function = function}) == KILN_OK)
         return 1;
     frame->status = kiln_stream_fail(stream);
     return 0;
@@ -216,7 +222,8 @@ KILN_API void kiln_stub_launch(const struct kiln_stub *stub, void *const *args) 
     struct kiln_launch_frame *frame = thread.frame;
     if (!frame || frame->function != stub->function || frame->status != KILN_NOT_READY) {
         /* The caller expects no status, and would go on with results that were never computed. */
-        fprintf(stderr, "kiln: kernel '%s' was called like a function; start it with kiln_launch\n", stub->id);
+        fprintf(stderr, "kiln: kernel '%s' was called like a function; start it with kiln_launch\n",
+                stub->id);
         abort();
     }
     frame->status = launch_stub(frame, stub, args);

@@ -78,14 +78,15 @@ static kiln_status check_local(const kiln_kernel *kernel, const size_t local[3])
     if (local[0] == 0)
         return kiln_set_error(KILN_INVALID_ARGUMENT, "a group of 0 x %zu x %zu is empty", local[1], local[2]);
     if (required[0] && memcmp(required, local, 3 * sizeof *local) != 0)
-        return kiln_set_error(KILN_INVALID_ARGUMENT, "it requires groups of %zu x %zu x %zu, not %zu x %zu x %zu",
-                              required[0], required[1], required[2], local[0], local[1], local[2]);
+        return kiln_set_error(KILN_INVALID_ARGUMENT,
+                              "it requires groups of %zu x %zu x %zu, not %zu x %zu x %zu", required[0],
+                              required[1], required[2], local[0], local[1], local[2]);
     if (!fits_device(kernel, local))
         return kiln_set_error(KILN_OUT_OF_RANGE,
                               "a group of %zu x %zu x %zu is too large; %s allows it %zu work-items, within "
                               "%zu x %zu x %zu",
-                              local[0], local[1], local[2], info->id, kernel->max_group_size, info->max_local[0],
-                              info->max_local[1], info->max_local[2]);
+                              local[0], local[1], local[2], info->id, kernel->max_group_size,
+                              info->max_local[0], info->max_local[1], info->max_local[2]);
     return KILN_OK;
 }
 
@@ -97,8 +98,8 @@ static kiln_status count_groups(const size_t global[3], struct launch *launch) {
         if (launch->groups[d] > info->max_groups[d])
             return kiln_set_error(KILN_OUT_OF_RANGE,
                                   "%zu work-items along %c make %zu groups of %zu, and %s allows %zu groups",
-                                  global[d], "xyz"[d], launch->groups[d], launch->local[d], info->id,
-                                  info->max_groups[d]);
+                                  global[d], "xyz"[d], launch -> groups[d], launch -> local[d], info -> id,
+                                  info -> max_groups[d]);
         if (__builtin_mul_overflow(items, launch->groups[d] * launch->local[d], &items))
             return kiln_set_error(KILN_OUT_OF_RANGE, "the size of a range of %zu x %zu x %zu overflows",
                                   global[0], global[1], global[2]);
@@ -109,7 +110,8 @@ static kiln_status count_groups(const size_t global[3], struct launch *launch) {
 kiln_status range_resolve(const kiln_range *range, struct launch *launch) {
     const kiln_kernel *kernel = launch->kernel;
     const size_t global[3] = {range->global[0], larger(range->global[1], 1), larger(range->global[2], 1)};
-    const size_t *given = range->local[0] || range->local[1] || range->local[2] ? range->local : attribute_size(kernel);
+    const size_t *given =
+        range->local[0] || range->local[1] || range->local[2] ? range->local : attribute_size(kernel);
     if (given) {
         launch->local[0] = given[0];
         launch->local[1] = larger(given[1], 1);

@@ -33,9 +33,10 @@ kiln_status registry_add(struct block *block) {
         status = fail_no_memory("the record of an allocation");
     } else if (*node != block) {
         const struct region *other = &(*node)->region;
-        status = kiln_set_error(KILN_INVALID_ARGUMENT, "%zu bytes at %p overlap %zu bytes at %p that %s has %s",
-                                block->region.size, block->region.base, other->size, other->base,
-                                other->device->info.id, other->registered ? "registered" : "allocated");
+        status =
+            kiln_set_error(KILN_INVALID_ARGUMENT, "%zu bytes at %p overlap %zu bytes at %p that %s has %s",
+                           block->region.size, block->region.base, other->size, other->base,
+                           other->device->info.id, other->registered ? "registered" : "allocated");
     } else {
         LIST_INSERT_HEAD(&heap->blocks, block, device_link);
         heap->version++;
@@ -51,7 +52,8 @@ void registry_remove(struct block *block) {
     pthread_rwlock_unlock(&registry_lock);
 }
 
-static kiln_status check_claim(kiln_device *device, const struct block *block, char *pointer, bool registered) {
+static kiln_status check_claim(kiln_device *device, const struct block *block, char *pointer,
+                               bool registered) {
     const char *verb = registered ? "unregister" : "free";
     if (!block)
         return kiln_set_error(KILN_INVALID_ARGUMENT,
@@ -65,8 +67,9 @@ static kiln_status check_claim(kiln_device *device, const struct block *block, c
         return kiln_set_error(KILN_INVALID_ARGUMENT, "cannot %s %p: its %zu bytes were already freed", verb,
                               pointer, region->size);
     if (region->base != pointer)
-        return kiln_set_error(KILN_INVALID_ARGUMENT, "cannot %s %p: it is %td bytes into the allocation at %p",
-                              verb, pointer, pointer - region->base, region->base);
+        return kiln_set_error(KILN_INVALID_ARGUMENT,
+                              "cannot %s %p: it is %td bytes into the allocation at %p", verb, pointer,
+                              pointer - region->base, region->base);
     if (region->registered != registered)
         return kiln_set_error(KILN_INVALID_ARGUMENT, "cannot %s %p: it needs %s", verb, pointer,
                               registered ? "kiln_free" : "kiln_unregister");
@@ -156,8 +159,9 @@ kiln_status region_find(kiln_device *device, const void *pointer, size_t bytes, 
         return kiln_set_error(KILN_INVALID_ARGUMENT, "%s, %p, lies in %zu bytes at %p that were freed", role,
                               pointer, region->size, region->base);
     if (bytes > 0 && (offset > region->size || bytes > region->size - offset))
-        return kiln_set_error(KILN_OUT_OF_RANGE, "%s, %zu bytes at offset %td, overruns the %zu-byte allocation at %p",
-                              role, bytes, (ptrdiff_t)offset, region->size, region->base);
+        return kiln_set_error(KILN_OUT_OF_RANGE,
+                              "%s, %zu bytes at offset %td, overruns the %zu-byte allocation at %p", role,
+                              bytes, (ptrdiff_t)offset, region->size, region->base);
     return KILN_OK;
 }
 

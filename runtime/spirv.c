@@ -162,8 +162,8 @@ static kiln_status read_param(struct reader *reader, const struct instruction *o
     size_t count = kernel->param_count;
     if (!type->align)
         return kiln_set_error(KILN_UNSUPPORTED,
-                              "parameter %zu of '%s' is an image, a sampler or another opaque type", count + 1,
-                              kernel->name);
+                              "parameter %zu of '%s' is an image, a sampler or another opaque type",
+                              count + 1, kernel->name);
     size_t align = type->kind == KILN_ARG_STRUCT ? larger(type->align, param->asked_align) : type->align;
     size_t offset = round_up(kernel->args_size, align);
     if (offset + type->size > KILN_MAX_ARGS_SIZE || count == KILN_MAX_ARGS_SIZE)
@@ -244,8 +244,9 @@ kiln_status spirv_read_kernels(struct bundle *bundle, const void *bytes, size_t 
     struct instruction module = {.words = bytes, .length = size / sizeof(uint32_t)};
     struct reader reader = {.bundle = bundle, .bound = word(&module, 3)};
     if (size % sizeof(uint32_t) || reader.bound > MAX_ID_BOUND)
-        return kiln_set_error(KILN_BAD_IMAGE, "the SPIR-V is truncated or damaged: it has %zu bytes and %zu ids",
-                              size, reader.bound);
+        return kiln_set_error(KILN_BAD_IMAGE,
+                              "the SPIR-V is truncated or damaged: it has %zu bytes and %zu ids", size,
+                              reader.bound);
     size_t count = 0;
     TRY(count_entry_points(&module, &count));
     bundle->kernels = new_object((count + 1) * sizeof *bundle->kernels, "a module's kernels");

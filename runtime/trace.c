@@ -26,7 +26,7 @@ struct span {
 struct trace_track {
     unsigned number;
     uint64_t end_ns; /* of the last span written; guarded by the file's lock */
-    void *start; /* of the work being queued */
+    void *start;     /* of the work being queued */
     struct span *spans, **last;
 };
 
@@ -58,12 +58,15 @@ static kiln_status open_file(const char *pattern) {
     expand_path(path, sizeof path, pattern);
     FILE *out = fopen(path, "we");
     if (!out || fseek(out, 0, SEEK_SET) != 0) {
-        kiln_set_error(KILN_INVALID_ARGUMENT, "cannot write '%s' (from KILN_TRACE): %s", path, strerror(errno));
+        kiln_set_error(KILN_INVALID_ARGUMENT, "cannot write '%s' (from KILN_TRACE): %s", path,
+                       strerror(errno));
         if (out)
             fclose(out);
         return KILN_INVALID_ARGUMENT;
     }
-    fprintf(out, "{\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,\"args\":{\"name\":\"Kiln\"}}",
+    fprintf(out,
+            "{\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,\"args\":{\"name\":"
+            "\"Kiln\"}}",
             getpid());
     close_array(out);
     origin = now_ns();

@@ -1,10 +1,10 @@
 /* <kiln/kernel.h> for ordinary host code, which may call a kernel's helpers: a launch of one work-item. */
 #include <kiln/kiln.h>
 
-#define CONSTANT(name, value)                \
+#define CONSTANT(name, value)                  \
     KILN_API size_t name(unsigned dimension) { \
-        (void)dimension;                     \
-        return value;                        \
+        (void)dimension;                       \
+        return value;                          \
     }
 
 CONSTANT(kiln_global_id, 0)

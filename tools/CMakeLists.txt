@@ -1,2 +1,3 @@
 add_subdirectory(kilncc)
 add_subdirectory(kiln-device)
+add_subdirectory(kiln)

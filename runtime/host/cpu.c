@@ -20,13 +20,14 @@ static const struct {
 } levels[KILN_HOST_LEVELS] = {
     [KILN_HOST_BASELINE] = {"baseline", {0}},
     [KILN_HOST_AVX2] = {"avx2",
-                        {.basic = bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT | bit_CMPXCHG16B |
-                                  bit_AVX | bit_FMA | bit_F16C | bit_MOVBE | bit_OSXSAVE,
+                        {.basic = bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT |
+                                  bit_CMPXCHG16B | bit_AVX | bit_FMA | bit_F16C | bit_MOVBE | bit_OSXSAVE,
                          .structured = bit_AVX2 | bit_BMI | bit_BMI2,
                          .extended = bit_LAHF_LM | bit_LZCNT,
                          .saved = 0x06}},
     [KILN_HOST_AVX512] = {"avx512",
-                          {.structured = bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL,
+                          {.structured =
+                               bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL,
                            .saved = 0xe0}},
 };
 
@@ -52,7 +53,8 @@ kiln_status cpu_level(enum kiln_host_level *level) {
     while (cap && *cap && highest >= 0 && strcmp(cap, levels[highest].name) != 0)
         highest--;
     if (highest < 0)
-        return kiln_set_error(KILN_INVALID_ARGUMENT, "KILN_HOST_ISA is '%s', not baseline, avx2 or avx512", cap);
+        return kiln_set_error(KILN_INVALID_ARGUMENT, "KILN_HOST_ISA is '%s', not baseline, avx2 or avx512",
+                              cap);
     struct features found = read_features();
     *level = KILN_HOST_BASELINE;
     while ((int)*level < highest && covers(&found, &levels[*level + 1].needs))

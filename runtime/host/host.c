@@ -243,7 +243,8 @@ static void move_pieces(const void *data, uint64_t first, uint64_t end, void *wo
     (void)workspace;
     const struct move *move = data;
     const struct transfer *transfer = &move->transfer;
-    size_t start = first * PIECE_BYTES, left = smaller(end * PIECE_BYTES, transfer->width * transfer->rows) - start;
+    size_t start = first * PIECE_BYTES,
+           left = smaller(end * PIECE_BYTES, transfer->width * transfer->rows) - start;
     size_t row = start / transfer->width, column = start % transfer->width;
     for (size_t bytes; left > 0; left -= bytes, row++, column = 0) {
         bytes = smaller(transfer->width - column, left);
@@ -325,7 +326,8 @@ static kiln_status host_module_load(kiln_module *module) {
     size_t count = module->bundle.kernel_count;
     if (count > 0 && (!table || !dladdr1(table, &place, (void **)&symbol, RTLD_DL_SYMENT) || !symbol ||
                       symbol->st_size < count * sizeof(struct kiln_host_code)))
-        return kiln_set_error(KILN_BAD_IMAGE, "the module's host code has no table of its %zu kernels", count);
+        return kiln_set_error(KILN_BAD_IMAGE, "the module's host code has no table of its %zu kernels",
+                              count);
     return KILN_OK;
 }
 
@@ -335,7 +337,8 @@ static void host_module_unload(kiln_module *module) {
 
 static kiln_status host_kernel_open(kiln_kernel *kernel) {
     const kiln_module *module = kernel->module;
-    const struct kiln_host_code *table = module->native ? dlsym(module->native, KILN_HOST_TABLE) : module->program->host;
+    const struct kiln_host_code *table =
+        module->native ? dlsym(module->native, KILN_HOST_TABLE) : module->program->host;
     kernel->native = (void *)&table[kernel->index];
     return KILN_OK;
 }

@@ -287,7 +287,8 @@ kiln_status pool_start(void) {
     int error = add_missing_workers();
     bool started = pool.started = pool.workers != NULL;
     pthread_mutex_unlock(&pool.lock);
-    return started ? KILN_OK : kiln_set_error(KILN_OUT_OF_MEMORY, "cannot start a thread: %s", strerror(error));
+    return started ? KILN_OK
+                   : kiln_set_error(KILN_OUT_OF_MEMORY, "cannot start a thread: %s", strerror(error));
 }
 
 void pool_begin_blocking(void) {

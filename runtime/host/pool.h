@@ -25,7 +25,8 @@ kiln_status pool_start(void);
 /* Has a worker run the task soon. */
 void pool_submit(struct task *task);
 
-/* Returns once `done(data)` holds, and helps with loops meanwhile. Whoever makes it hold calls pool_notify. */
+/* Returns once `done(data)` holds, and helps with loops meanwhile. Whoever makes it hold calls pool_notify.
+ */
 void pool_wait(bool (*done)(const void *data), const void *data);
 void pool_notify(void);
 /* Whether this thread has the stack that kernels are promised. */
