@@ -20,3 +20,7 @@ KILN_API void kiln_barrier(void) {}
 KILN_API void *kiln_dynamic_shared(void) {
     return NULL;
 }
+
+KILN_API kiln_target_id kiln_target(void) {
+    return KILN_TARGET_HOST;
+}
