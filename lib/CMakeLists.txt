@@ -20,3 +20,5 @@ target_link_libraries(KilnPlugin PRIVATE kiln-passes kiln-support)
 set_target_properties(KilnPlugin PROPERTIES PREFIX "")
 set_target_properties(kiln-passes KilnPlugin PROPERTIES C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON)
+
+add_subdirectory(compiler)

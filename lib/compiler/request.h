@@ -1,0 +1,54 @@
+/* One call of kiln_compile. Its memory is in the arena, which jumps back to the call when it runs out. */
+#ifndef KILN_COMPILER_REQUEST_H
+#define KILN_COMPILER_REQUEST_H
+
+#include <kiln/compiler.h>
+#include <time.h>
+
+#include "support/system.h"
+
+struct kiln_request {
+    struct kiln_arena *arena;
+    const char *source;
+    kiln_compile_options options;
+    const char *platform;
+    const char *kilncc;
+
+    /* What must be released, however the call ends. */
+    const char *temp_dir;
+    int cache; /* the open folder, or -1 */
+    uint64_t cache_limit;
+};
+
+/* What a compilation gives, and the cache keeps. */
+struct kiln_result {
+    struct kiln_text bundle;
+    struct kiln_text log;
+    struct kiln_text headers; /* the files that were included; a NUL ends each path */
+    uint64_t headers_hash;
+};
+
+/* ---- toolchain.c ---- */
+
+kiln_status kiln_find_kilncc(struct kiln_request *request);
+/* Adds the tools' identities, and the variables that they read. */
+void kiln_describe_toolchain(struct kiln_request *request, struct kiln_text *key);
+/* Fills in the log even when it fails. */
+kiln_status kiln_run_kilncc(struct kiln_request *request, struct kiln_result *result);
+
+/* ---- dependencies.c ---- */
+
+/* The prerequisites of a make rule, as kiln_result.headers. */
+struct kiln_text kiln_headers_of_rule(struct kiln_arena *arena, const char *rule);
+/* Differs once a header has changed, or a new file hides it. */
+uint64_t kiln_hash_headers(struct kiln_request *request, struct kiln_text headers);
+bool kiln_headers_changed_since(struct kiln_text headers, struct timespec start);
+
+/* ---- cache.c ---- */
+
+/* Fails only on a setting that makes no sense. Without a usable folder, every look-up misses. */
+kiln_status kiln_cache_open(struct kiln_request *request);
+bool kiln_cache_find(struct kiln_request *request, struct kiln_text key, struct kiln_result *result);
+void kiln_cache_store(struct kiln_request *request, struct kiln_text key, const struct kiln_result *result);
+
+#endif
