@@ -47,6 +47,10 @@ void kiln_link_units(struct kiln_job *job, const char *path, struct kiln_text co
 /* Replaces each kernel's body by a launch. Program is the kiln_program, or NULL if the link will make it. */
 void kiln_lower_to_stubs(struct kiln_job *job, uint64_t checksum, LLVMValueRef program);
 
+/* opencl_stubs.c */
+/* Gives the name and uses of an OpenCL C kernel's stub to a function that C can call. */
+void kiln_give_stub_c_convention(struct kiln_job *job, LLVMValueRef stub);
+
 /* targets.c: all of these start from a module after kiln_program_passes. */
 /* Takes the job's module through the common passes and those of its target. */
 bool kiln_lower(struct kiln_job *job);

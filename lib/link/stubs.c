@@ -78,6 +78,8 @@ static void add_stubs(struct kiln_job *job, struct kiln_values kernels, uint64_t
     for (size_t i = 0; i < kernels.len; i++) {
         LLVMValueRef index = kiln_int(job, 64, i);
         replace_body(job, kernels.at[i], LLVMConstInBoundsGEP2(LLVMTypeOf(rows.at[0]), stubs, &index, 1));
+        if (LLVMGetFunctionCallConv(kernels.at[i]) == LLVMSPIRKERNELCallConv)
+            kiln_give_stub_c_convention(job, kernels.at[i]);
     }
 
     if (!program) {
