@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <libgen.h>
+#include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -89,6 +91,11 @@ void kiln_print_command(const char *const *argv) {
         fputs(plain ? "" : "'", stderr);
     }
     fputc('\n', stderr);
+}
+
+const char *kiln_own_prefix(struct kiln_arena *arena) {
+    char *program = realpath("/proc/self/exe", kiln_arena_alloc(arena, PATH_MAX));
+    return program ? dirname(dirname(program)) : NULL;
 }
 
 #define AS_ROW(tag, name, package) {"KILN_" #tag, KILN_FOUND_##tag, name, package},

@@ -20,6 +20,9 @@ int kiln_run(struct kiln_arena *arena, const char *const *argv, struct kiln_text
 /* Writes the command to stderr, quoted so that a shell would read it back. */
 void kiln_print_command(const char *const *argv);
 
+/* The folder above that of the running program, or NULL with errno set. */
+const char *kiln_own_prefix(struct kiln_arena *arena);
+
 /* Tag, the name it has on PATH, and the package that holds it. $KILN_<tag> overrides the search. */
 #define KILN_TOOLS(X)                                                           \
     X(CLANG, "clang-" KILN_LLVM_MAJOR, "clang")                                 \

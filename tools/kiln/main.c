@@ -14,9 +14,11 @@ static const struct command {
 } commands[] = {COMMANDS(AS_ROW)};
 
 static void print_usage(FILE *out) {
-    fputs("usage: kiln COMMAND, --help or --version\n", out);
+    fputs("usage: kiln COMMAND, --help or --version\n\nLooks up Kiln's devices, programs and "
+          "installation.\n\nCommands:\n",
+          out);
     for (const struct command *command = commands; command < commands + KILN_COUNT(commands); command++)
-        fprintf(out, "  %s %-*s %s\n", command->name, 28 - (int)strlen(command->name), command->arguments,
+        fprintf(out, "  %s %-*s  %s\n", command->name, 28 - (int)strlen(command->name), command->arguments,
                 command->summary);
 }
 

@@ -104,6 +104,9 @@ static void add_runtime(struct driver *driver, const struct link *link, struct k
     if (!options->no_default_libraries)
         add(driver, command, "-lm", "-lpthread", "-ldl");
     add(driver, command, "--pop-state");
+    /* The runtime's threads and per-thread data outlive any one use of it. */
+    if (is_used && options->shared && is_static)
+        add(driver, command, "-z", "nodelete");
     if (!options->shared && !options->is_static)
         add(driver, command, "--dynamic-list", link->exports);
 }

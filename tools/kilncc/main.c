@@ -1,7 +1,6 @@
 #include "kilncc.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,12 +34,8 @@ static const char help[] =
     "  --help, --version\n";
 
 static bool find_prefix(struct driver *driver) {
-    char *program = realpath("/proc/self/exe", NULL);
-    if (!program)
-        return fail("cannot find my own folder through /proc/self/exe: %s", strerror(errno));
-    driver->prefix = kiln_format(driver->arena, "%s", dirname(dirname(program)));
-    free(program);
-    return true;
+    driver->prefix = kiln_own_prefix(driver->arena);
+    return driver->prefix || fail("cannot read /proc/self/exe: %s", strerror(errno));
 }
 
 static bool links(const struct options *options) {

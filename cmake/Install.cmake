@@ -1,0 +1,58 @@
+# What other projects see of Kiln, whether it is installed or added to their build as a subdirectory.
+include(CMakePackageConfigHelpers)
+set(package ${CMAKE_CURRENT_LIST_DIR}/package)
+set(generated ${PROJECT_BINARY_DIR}/package)
+
+add_library(kiln-headers INTERFACE)
+target_include_directories(kiln-headers INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+install(DIRECTORY include/kiln DESTINATION include)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/kiln/include DESTINATION lib/kiln)
+
+function(export_library target name)
+    set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+    add_library(Kiln::${name} ALIAS ${target})
+    install(TARGETS ${target} EXPORT Kiln DESTINATION lib)
+endfunction()
+export_library(kiln-headers headers)
+
+function(install_library library name requires description)
+    foreach(kind static shared)
+        set_property(TARGET ${library}-${kind} APPEND PROPERTY INTERFACE_LINK_LIBRARIES kiln-headers)
+    endforeach()
+    export_library(${library}-shared ${name})
+    export_library(${library}-static ${name}-static)
+    configure_file(${package}/library.pc.in ${generated}/${library}.pc @ONLY)
+    install(FILES ${generated}/${library}.pc DESTINATION lib/pkgconfig)
+endfunction()
+install_library(kiln runtime "" "Devices, streams, memory and launches for Kiln's kernels")
+install_library(kiln-compiler compiler kiln "Compiles Kiln's kernels at run time")
+
+function(install_tool target summary)
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+    install(TARGETS ${target} EXPORT Kiln DESTINATION bin)
+    install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND [[${CMAKE_COMMAND}]]
+        [[-Dtool=$<TARGET_FILE:${target}>]] [[-Dsummary=${summary}]] -Dversion=${PROJECT_VERSION}
+        [[-Doutput=${generated}/man/${target}.1]] -P [[${package}/ManPage.cmake]])")
+    install(FILES ${generated}/man/${target}.1 DESTINATION share/man/man1)
+endfunction()
+install_tool(kilncc "compile and link C with GPU kernels")
+install_tool(kiln "look up devices, kernels, functions and flags")
+
+# These two are kilncc's parts. kiln-device keeps the way to the LLVM that it was built with.
+set_target_properties(kiln-device PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH ${LLVM_LIBRARY_DIR})
+install(TARGETS kiln-device DESTINATION bin)
+install(TARGETS KilnPlugin DESTINATION lib)
+
+install(DIRECTORY docs/ DESTINATION share/doc/kiln)
+
+write_basic_package_version_file(${generated}/KilnConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT Kiln NAMESPACE Kiln:: FILE KilnTargets.cmake DESTINATION lib/cmake/Kiln)
+install(FILES ${package}/KilnConfig.cmake ${package}/KilnKernels.cmake ${generated}/KilnConfigVersion.cmake
+    DESTINATION lib/cmake/Kiln)
+
+add_custom_target(kiln-toolchain)
+add_dependencies(kiln-toolchain kilncc kiln-device KilnPlugin kiln-static kiln-shared)
+add_executable(Kiln::kilncc ALIAS kilncc)
+set_property(GLOBAL PROPERTY KILN_KILNCC ${PROJECT_BINARY_DIR}/bin/kilncc)
+include(${package}/KilnKernels.cmake)
