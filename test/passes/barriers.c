@@ -1,0 +1,28 @@
+// Other work-items write restrict memory while this one waits, so it must be read again after a barrier.
+// RUN: %kilncc --emit=ptx %s -o - | FileCheck %s
+#include <kiln/kernel.h>
+
+static void exchange(int *restrict data) {
+    int before = data[0];
+    kiln_barrier();
+    data[1] = before + data[0];
+}
+
+// CHECK-LABEL: .entry in_helper(
+// CHECK: ld.global.u32
+// CHECK: bar.sync
+// CHECK: ld.global.u32
+KILN_KERNEL void in_helper(int *data) {
+    exchange(data);
+}
+
+// CHECK-LABEL: .entry in_kernel(
+// CHECK: ld.global.nc.u32
+// CHECK: st.global.u32
+// CHECK: bar.sync
+// CHECK: ld.global.u32
+KILN_KERNEL void in_kernel(int *restrict data, const int *restrict in) {
+    data[0] = in[0];
+    kiln_barrier();
+    data[1] = data[0];
+}
