@@ -106,8 +106,12 @@ bool kiln_extract_device_code(struct kiln_job *job) {
     }
     kiln_run_llvm(job, "globaldce");
 
-    kiln_each_global(global, job->module)
+    kiln_each_global(global, job->module) {
         kiln_forget_host(global);
+        /* The host's writes are out of sight now, so the optimiser must not trust the first value. */
+        if (!LLVMIsGlobalConstant(global) && kiln_marked_space(global) != SPACE_SHARED)
+            LLVMSetExternallyInitialized(global, true);
+    }
     kiln_each_function(fn, job->module)
         if (!LLVMGetIntrinsicID(fn))
             kiln_forget_host(fn);

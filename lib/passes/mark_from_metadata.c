@@ -59,10 +59,10 @@ static void read_attached(struct kiln_job *job, LLVMValueRef fn) {
 }
 
 static void read_opencl_node(struct kiln_job *job, struct kiln_values node) {
-    /* LLVM leaves a null operand where it has deleted the function. */
-    if (node.len && !node.at[0])
+    /* LLVM leaves a null operand where it has deleted the function, and reads a lone null as no operand. */
+    if (!node.len || !node.at[0])
         return;
-    if (!node.len || !LLVMIsAFunction(node.at[0])) {
+    if (!LLVMIsAFunction(node.at[0])) {
         kiln_error(job, NULL, "a node of opencl.kernels is malformed: it must start with the kernel");
         return;
     }

@@ -14,7 +14,7 @@ bool kiln_keeps_locals(struct kiln_job *job) {
 bool kiln_simplify(struct kiln_job *job) {
     if (kiln_keeps_locals(job))
         kiln_run_llvm(job, "function(lower-expect,lower-constant-intrinsics),ipsccp<no-func-spec>,function("
-                           "unreachableblockelim),globaldce");
+                           "simplifycfg),globaldce");
     else
         kiln_run_llvm(job, "function(lower-expect,sroa,lower-constant-intrinsics),ipsccp<no-func-spec>,"
                            "function(simplifycfg,early-cse),globaldce");

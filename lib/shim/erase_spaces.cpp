@@ -55,6 +55,7 @@ struct Eraser final : ValueMapTypeRemapper, ValueMaterializer {
         Function *flat = Function::Create(type, old.getLinkage(), 0, "", old.getParent());
         kiln_shim_move_body(wrap(&old), wrap(flat));
         flat->takeName(&old);
+        flat->updateAfterNameChange(); /* finds out that it is an intrinsic */
         for (auto [from, to] : zip(old.args(), flat->args())) {
             from.mutateType(to.getType());
             from.replaceAllUsesWith(&to);

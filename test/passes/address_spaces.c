@@ -11,7 +11,7 @@
 KILN_SHARED float tile[64], other[64];
 KILN_CONSTANT const float weights[4] = {1, 2, 3, 4};
 KILN_CONSTANT const float fallback[4] = {5, 6, 7, 8};
-static const char *const names[] = {"left", "right" + 1}, *const *const all_names[] = {names, names + 1};
+static const char *const names[] = {"left", &"right"[1]}, *const *const all_names[] = {names, names + 1};
 
 struct view {
     float *data;
