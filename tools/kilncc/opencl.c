@@ -2,26 +2,22 @@
  * than C, and so a command of its own. */
 #include "kilncc.h"
 
-static const char *const opencl_flags[] = {
+static const char extensions[] = "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+cl_khr_byte_addressable_store,"
+                                 "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,"
+                                 "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"
+                                 "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics";
+
+static void add_opencl_flags(struct driver *driver, struct kiln_strings *command) {
     /* Keeps global, constant and local apart in the IR, with SPIR's numbers. */
-    "-Xclang",
-    "-ffake-address-space-map",
-    "-Xclang",
-    "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+cl_khr_byte_addressable_store,"
-    "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,"
-    "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"
-    "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics",
-    "-cl-no-stdinc",
-    "-include",
-    "kiln/builtins/opencl_c.h",
-    "-fno-math-errno",
-    "-Wno-psabi",
-    NULL};
+    add(driver, command, "-Xclang", "-ffake-address-space-map");
+    add(driver, command, "-Xclang", extensions, "-cl-no-stdinc", "-include", "kiln/builtins/opencl_c.h");
+    add(driver, command, "-fno-math-errno", "-Wno-psabi");
+}
 
 void add_flags_for(struct driver *driver, struct kiln_strings *command, struct kiln_strings words,
                    bool is_opencl) {
     if (is_opencl)
-        add_words(driver, command, opencl_flags);
+        add_opencl_flags(driver, command);
     /* Version 1.2 is clang's default, and compiles what was written for 1.0 and 1.1. */
     kiln_each(word, words)
         if (is_opencl ? !kiln_starts_with(word, "-std=") && !kiln_starts_with(word, "-cl-std=")
