@@ -6,7 +6,7 @@
 #include <string.h>
 
 static CUmodule module;
-static CUfunction kernel;
+static CUfunction function;
 static void *args[BENCH_MAX_ARGS];
 
 static void check(CUresult result, const char *call) {
@@ -30,8 +30,8 @@ void timer_open(const char *folder) {
     CHECK(cuModuleLoad(&module, path));
 }
 
-void timer_select(const char *name) {
-    CHECK(cuModuleGetFunction(&kernel, module, name));
+void timer_select(const char *kernel) {
+    CHECK(cuModuleGetFunction(&function, module, kernel));
 }
 
 void *timer_alloc(size_t size) {
@@ -59,7 +59,7 @@ void timer_bind(const struct bench_problem *problem, void *const *values) {
 void timer_launch(const size_t *global, const size_t *local) {
     if (!local)
         die("the CUDA driver does not pick group sizes");
-    CHECK(cuLaunchKernel(kernel, global[0] / local[0], global[1] / local[1], global[2] / local[2], local[0],
+    CHECK(cuLaunchKernel(function, global[0] / local[0], global[1] / local[1], global[2] / local[2], local[0],
                          local[1], local[2], 0, NULL, args, NULL));
     CHECK(cuCtxSynchronize());
 }
