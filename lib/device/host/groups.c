@@ -1,0 +1,80 @@
+/* The loops over groups and work-items that surround a kernel's steps. */
+#include "host/frame.h"
+
+void kiln_host_sweep(const struct kiln_host_group *group, const void *args, const void *carried,
+                     kiln_host_step *wide, size_t span, kiln_host_step *narrow, size_t narrow_lanes,
+                     size_t state_size, size_t width, size_t height, size_t depth) {
+    char *state = group->state;
+    size_t origin = group->origin[0];
+    __builtin_assume(width > 0);
+    __builtin_assume(height > 0);
+    __builtin_assume(depth > 0);
+    for (size_t z = 0; z < depth; z++) {
+        for (size_t y = 0; y < height; y++) {
+            for (size_t x = 0; x < width; x += span, state += state_size * span) {
+                /* Written so that a constant width of whole spans leaves no test behind. */
+                size_t left = (width & (span - 1)) == 0 ? span : width - x;
+                if (__builtin_expect(wide && left >= span, 1) &&
+                    __builtin_expect(wide(group, args, carried, state, x, y, z, origin + x, 0, span, span),
+                                     1))
+                    continue;
+                size_t lane = 0;
+                do {
+                    size_t count = left - lane < narrow_lanes ? left - lane : narrow_lanes;
+                    narrow(group, args, carried, state, x + lane, y, z, origin + x + lane, lane, span, count);
+                    lane += narrow_lanes;
+                } while (narrow_lanes < span && lane < span && lane < left);
+            }
+        }
+    }
+}
+
+static void run_group(struct kiln_host_group *group, const void *args, const struct kiln_host_plan *plan) {
+    uint32_t *next = (uint32_t *)group->carried;
+    group->step = 0;
+    do {
+        *next = 0;
+        plan->sweeps[group->step](group, args);
+        group->step = *next;
+    } while (group->step);
+}
+
+__attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *launch, uint64_t first,
+                                             uint64_t end, void *scratch, void *dynamic_shared,
+                                             const struct kiln_host_plan *plan) {
+    if (plan->huge && (uint64_t)launch->local_size[0] * launch->num_groups[0] > (uint64_t)1 << 31) {
+        plan->huge(launch, first, end, scratch, dynamic_shared);
+        return;
+    }
+
+    char *base = (char *)scratch + (-(uintptr_t)scratch & (plan->align - 1));
+    struct kiln_host_group group;
+    group.carried = base;
+    group.shared = base + plan->shared_at;
+    group.dynamic_shared = dynamic_shared;
+    group.temporary = base + plan->temporary_at;
+    group.state = base + plan->state_at;
+    uint64_t rest = first;
+    for (int d = 0; d < 3; d++) {
+        group.size[d] = launch->local_size[d];
+        group.count[d] = launch->num_groups[d];
+        group.id[d] = rest % group.count[d];
+        rest /= group.count[d];
+    }
+
+    for (uint64_t left = end - first; left > 0;) {
+        size_t in_row = group.count[0] - group.id[0];
+        size_t joined = !plan->joins_groups ? 1 : left < in_row ? left : in_row;
+        group.width = joined * group.size[0];
+        for (int d = 0; d < 3; d++)
+            group.origin[d] = group.id[d] * group.size[d];
+        run_group(&group, launch->args, plan);
+
+        left -= joined;
+        group.id[0] += joined;
+        for (int d = 0; d < 2 && group.id[d] == group.count[d]; d++) {
+            group.id[d] = 0;
+            group.id[d + 1]++;
+        }
+    }
+}

@@ -1,0 +1,64 @@
+/* What the host target's generated code and its device library (lib/device/host) agree on.
+ *
+ * A kernel is cut at its barriers into steps. A sweep runs one step for every work-item of a group, and
+ * kiln_host_run calls one sweep after another. Both sides are built together, so nothing here is stored. */
+#ifndef KILN_HOST_FRAME_H
+#define KILN_HOST_FRAME_H
+
+#include <stdbool.h>
+
+#include "runtime/abi.h"
+
+/* The group that a thread is running. */
+struct kiln_host_group {
+    size_t id[3], size[3], count[3];
+    size_t origin[3]; /* the global id of its first item */
+    size_t width;     /* of a row: size[0], or a multiple where neighbouring groups are joined */
+    size_t step;      /* 0 for the kernel's start, else the number of the barrier that it follows */
+    char *carried;    /* the next step as a uint32_t, then the uniform values that outlive a barrier */
+    char *shared, *dynamic_shared;
+    char *temporary; /* private arrays that end before the next barrier, for one span */
+    char *state;     /* what each item keeps across barriers */
+};
+
+/* Runs a step for `count` neighbours in a row, of which the parameters describe the first.
+ *
+ * The items of a row are stored in spans. `state` belongs to this span, and holds each value as an array
+ * with one element for each lane. `carried` is a copy of group->carried from before the sweep.
+ *
+ * A wide step may return false before it has changed anything, to leave the items to the narrow one. */
+#define KILN_STEP_PARAMS(P)                         \
+    P(GROUP, const struct kiln_host_group *, group) \
+    P(ARGS, const void *, args)                     \
+    P(CARRIED, const void *, carried)               \
+    P(STATE, char *, state)                         \
+    P(X, size_t, x)                                 \
+    P(Y, size_t, y)                                 \
+    P(Z, size_t, z)                                 \
+    P(GLOBAL_X, size_t, global_x)                   \
+    P(LANE, size_t, lane)                           \
+    P(SPAN, size_t, span)
+#define KILN_AS_STEP_PARAM(tag, type, name) type name,
+typedef bool kiln_host_step(KILN_STEP_PARAMS(KILN_AS_STEP_PARAM) size_t count);
+
+typedef void kiln_host_sweep_fn(const struct kiln_host_group *group, const void *args);
+
+/* One kernel at one level. Every member takes 8 bytes. */
+struct kiln_host_plan {
+    kiln_host_sweep_fn *const *sweeps;
+    /* Set if the sweeps assume that the global id along x fits an int. It runs the larger launches. */
+    kiln_host_entry *huge;
+    size_t joins_groups;                      /* the kernel cannot tell where a group ends along x */
+    size_t align;                             /* of scratch */
+    size_t shared_at, temporary_at, state_at; /* offsets in scratch */
+};
+
+void kiln_host_run(const struct kiln_host_launch *launch, uint64_t first, uint64_t end, void *scratch,
+                   void *dynamic_shared, const struct kiln_host_plan *plan);
+
+/* The body of every sweep, specialised by inlining. `wide` takes a whole span, and may be NULL. */
+void kiln_host_sweep(const struct kiln_host_group *group, const void *args, const void *carried,
+                     kiln_host_step *wide, size_t span, kiln_host_step *narrow, size_t narrow_lanes,
+                     size_t state_size, size_t width, size_t height, size_t depth);
+
+#endif

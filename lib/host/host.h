@@ -1,0 +1,132 @@
+/* The host target: what its stages know about a kernel. docs/host.md gives the overview. */
+#ifndef KILN_HOST_HOST_H
+#define KILN_HOST_HOST_H
+
+#include "host/flow.h"
+#include "host/frame.h"
+#include "ir/kernel.h"
+
+/* A part of scratch memory, while it is being laid out. */
+struct area {
+    uint64_t size, align;
+};
+/* Adds a member, and returns its offset. */
+uint64_t kiln_host_reserve(struct area *area, uint64_t size, uint64_t align);
+
+/* A value that outlives a barrier. In the kernel it has become an alloca. */
+struct variable {
+    LLVMValueRef alloca;
+    LLVMBasicBlockRef home; /* where it is set */
+    bool uniform;           /* then it is kept in the carried area, else in each item's state */
+    uint64_t offset;
+    struct shape along_x;
+};
+
+struct barrier {
+    unsigned number;          /* from 1 */
+    LLVMBasicBlockRef resume; /* the code after it; the barrier is the only edge to this block */
+    struct KILN_LIST(struct variable *) live;
+};
+
+struct barriers KILN_LIST(struct barrier *);
+
+struct step {
+    LLVMValueRef scalar;
+    LLVMValueRef wide[KILN_HOST_LEVELS], narrow[KILN_HOST_LEVELS]; /* NULL where it is not vectorised */
+};
+
+struct host_kernel {
+    struct kiln_job *job;
+    LLVMValueRef fn;
+    const char *name;
+    struct kiln_signature signature;
+    uint32_t required_size[3];
+    bool whole;        /* it stays one scalar function, which resumes after a barrier */
+    bool joins_groups; /* see kiln_host_plan */
+    bool assumes_int_ids;
+
+    struct area carried, shared, temporary, state; /* the last two for one item */
+    struct kiln_map shared_offsets;                /* a shared variable -> uint64_t */
+    struct kiln_values privates;                   /* the allocas that it came with */
+    struct barriers barriers;
+    struct kiln_map barrier_at; /* a resume block -> its barrier */
+    struct kiln_map variables;  /* an alloca -> its variable */
+    /* Where some items may return while others go on, each item's state has the barrier that it waits at. */
+    bool tracks_items;
+    uint64_t waits_at;
+
+    struct KILN_LIST(struct step) steps;
+    unsigned span[KILN_HOST_LEVELS], narrow_lanes[KILN_HOST_LEVELS];
+};
+struct host_kernels KILN_LIST(struct host_kernel *);
+
+/* ---- queries.c: the calls by which a kernel learns where it is ---- */
+
+/* The first ones take a dimension. The last ones are the target's own, and stand for step parameters. */
+#define KILN_QUERIES(X)                      \
+    X(GLOBAL_ID, "kiln_global_id")           \
+    X(LOCAL_ID, "kiln_local_id")             \
+    X(GROUP_ID, "kiln_group_id")             \
+    X(GLOBAL_SIZE, "kiln_global_size")       \
+    X(LOCAL_SIZE, "kiln_local_size")         \
+    X(NUM_GROUPS, "kiln_num_groups")         \
+    X(DYNAMIC_SHARED, "kiln_dynamic_shared") \
+    X(TEMPORARY, "kiln.temporary")           \
+    X(STATE, "kiln.state")                   \
+    X(LANE, "kiln.lane")                     \
+    X(SPAN, "kiln.span")
+#define KILN_AS_QUERY(tag, name) QUERY_##tag,
+enum query { QUERY_NONE, KILN_QUERIES(KILN_AS_QUERY) QUERY_COUNT };
+
+enum query kiln_host_query(LLVMValueRef value);
+unsigned kiln_host_query_dimension(LLVMValueRef call);
+/* Calls a query that has no dimension. */
+LLVMValueRef kiln_host_build_query(struct kiln_job *job, enum query query);
+/* Whether the kernel can tell where its group begins and ends along x. */
+bool kiln_host_sees_group_x(LLVMValueRef fn);
+
+/* ---- step.c: the functions of type kiln_host_step ---- */
+
+#define KILN_AS_STEP_INDEX(tag, type, name) STEP_##tag,
+enum step_param { KILN_STEP_PARAMS(KILN_AS_STEP_INDEX) STEP_COUNT, STEP_PARAM_COUNT };
+
+LLVMTypeRef kiln_host_step_type(struct kiln_job *job);
+LLVMValueRef kiln_host_add_step(struct kiln_job *job, const char *name);
+/* These build code inside a step. A member of the group has 8 bytes. */
+LLVMValueRef kiln_host_build_member(struct kiln_job *job, LLVMValueRef step, size_t offset, LLVMTypeRef type);
+LLVMValueRef kiln_host_build_state_address(struct kiln_job *job, LLVMValueRef step, uint64_t offset,
+                                           uint64_t size);
+/* Computes one of the kernel's parameters, shared variables or queries. NULL for any other value. */
+LLVMValueRef kiln_host_build_input(struct host_kernel *kernel, LLVMValueRef step, LLVMValueRef value);
+/* Whether a pointer of a step is known to point into scratch memory. */
+bool kiln_host_is_in_scratch(struct kiln_job *job, LLVMValueRef pointer);
+/* Notes the barrier that the item has reached, or 0 if it has finished. */
+void kiln_host_build_arrival(struct host_kernel *kernel, LLVMValueRef step, unsigned barrier);
+/* Whether the item waits at the barrier, which is an i32. */
+LLVMValueRef kiln_host_build_is_waiting(struct host_kernel *kernel, LLVMValueRef step, LLVMValueRef barrier);
+
+/* ---- The stages, in order. Each has the file of its name. ---- */
+
+bool kiln_host_lower_queries(struct kiln_job *job);
+
+void kiln_host_expose_shared(struct kiln_job *job); /* makes instructions use the variables directly */
+void kiln_host_place_shared(struct host_kernel *kernel);
+void kiln_host_copy_written_structs(struct host_kernel *kernel);
+void kiln_host_expand_private_copies(struct host_kernel *kernel);
+void kiln_host_split_at_barriers(struct host_kernel *kernel);
+void kiln_host_place_private(struct host_kernel *kernel);
+void kiln_host_find_variables(struct host_kernel *kernel);
+/* Either of these fills kernel->steps. */
+void kiln_host_extract_steps(struct host_kernel *kernel);
+void kiln_host_make_resumable(struct host_kernel *kernel);
+void kiln_host_split_accesses(struct kiln_job *job, LLVMValueRef fn);
+void kiln_host_restore_casts(struct kiln_job *job, LLVMValueRef fn);
+void kiln_host_vectorise(struct host_kernel *kernel);
+void kiln_host_build_table(struct kiln_job *job, const struct host_kernels *kernels);
+
+/* The barriers that control may pass on its way from the home block to one of the uses. */
+struct barriers kiln_host_barriers_crossed(struct host_kernel *kernel, const struct flow *flow,
+                                           LLVMBasicBlockRef home, const struct kiln_blocks *uses);
+uint64_t kiln_host_alloca_size(struct kiln_job *job, LLVMValueRef alloca);
+
+#endif

@@ -1,0 +1,47 @@
+#include "host/level.h"
+
+#include <stdlib.h>
+
+static const struct level levels[KILN_HOST_LEVELS] = {
+    [KILN_HOST_BASELINE] = {.name = "baseline", .title = "x86-64", .cpu = "x86-64", .features = ""},
+    [KILN_HOST_AVX2] = {.name = "avx2",
+                        .title = "AVX2",
+                        .cpu = "x86-64-v3",
+                        .features = "+fast-gather",
+                        .vector_bytes = 32,
+                        .registers = 16,
+                        .math_letter = 'd',
+                        .math_bytes = 32},
+    [KILN_HOST_AVX512] = {.name = "avx512",
+                          .title = "AVX-512",
+                          .cpu = "x86-64-v4",
+                          .features = "",
+                          .vector_bytes = 64,
+                          .registers = 32,
+                          .mask_registers = true,
+                          .math_letter = 'e',
+                          .math_bytes = 64},
+};
+
+/* AVX-512's vector code in AVX2's instructions, so that a machine without AVX-512 can test it. */
+static const struct level avx512_on_avx2 = {.name = "avx2",
+                                            .title = "AVX2",
+                                            .cpu = "x86-64-v3",
+                                            .features = "+fast-gather",
+                                            .vector_bytes = 64,
+                                            .registers = 32,
+                                            .mask_registers = true,
+                                            .math_letter = 'd',
+                                            .math_bytes = 32};
+
+const struct level *kiln_host_level(enum kiln_host_level level) {
+    return level == KILN_HOST_AVX2 && getenv("KILN_AVX512_SHAPES") ? &avx512_on_avx2 : &levels[level];
+}
+
+void kiln_host_set_level(LLVMValueRef fn, enum kiln_host_level level) {
+    if (level == KILN_HOST_BASELINE)
+        return;
+    kiln_set_tag(fn, KILN_FUNCTION_INDEX, "target-cpu", kiln_host_level(level)->cpu);
+    kiln_set_tag(fn, KILN_FUNCTION_INDEX, "target-features", kiln_host_level(level)->features);
+    kiln_set_tag(fn, KILN_FUNCTION_INDEX, "prefer-vector-width", "512");
+}

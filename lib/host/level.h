@@ -1,0 +1,22 @@
+/* The instruction sets for which each kernel is compiled. */
+#ifndef KILN_HOST_LEVEL_H
+#define KILN_HOST_LEVEL_H
+
+#include "ir/ir.h"
+#include "runtime/abi.h"
+
+struct level {
+    const char *name, *title; /* in symbols, and in remarks */
+    const char *cpu, *features;
+    unsigned vector_bytes; /* 0 where kernels stay scalar */
+    unsigned registers;    /* vector registers */
+    bool mask_registers;   /* and with them masked accesses of every size, and scatters */
+    char math_letter;      /* names the instruction set in libmvec's symbols */
+    unsigned math_bytes;   /* the size of those functions' vectors */
+};
+
+const struct level *kiln_host_level(enum kiln_host_level level);
+/* Has the function compiled for the level. */
+void kiln_host_set_level(LLVMValueRef fn, enum kiln_host_level level);
+
+#endif

@@ -1,0 +1,142 @@
+/* How a step reaches its arguments, its place in the launch and its memory. */
+#include "host/host.h"
+#include "host/inspect.h"
+
+#define MEMBER(name) offsetof(struct kiln_host_group, name)
+
+LLVMTypeRef kiln_host_step_type(struct kiln_job *job) {
+    LLVMTypeRef params[STEP_PARAM_COUNT];
+    for (enum step_param i = 0; i < STEP_PARAM_COUNT; i++)
+        params[i] = i <= STEP_STATE ? kiln_pointer_type(job) : kiln_int_type(job, 64);
+    return LLVMFunctionType(kiln_int_type(job, 1), params, STEP_PARAM_COUNT, false);
+}
+
+LLVMValueRef kiln_host_add_step(struct kiln_job *job, const char *name) {
+#define AS_NAME(tag, type, name) #name,
+    static const char *const names[] = {KILN_STEP_PARAMS(AS_NAME) "count"};
+    /* It has external linkage until a sweep calls it, or the optimiser would delete it. */
+    LLVMValueRef step = LLVMAddFunction(job->module, name, kiln_host_step_type(job));
+    for (enum step_param i = 0; i < STEP_PARAM_COUNT; i++)
+        kiln_set_name(LLVMGetParam(step, i), names[i]);
+    kiln_add_attribute(step, KILN_FUNCTION_INDEX, "nounwind", 0);
+    kiln_add_attribute(step, KILN_FUNCTION_INDEX, "alwaysinline", 0);
+    return step;
+}
+
+LLVMValueRef kiln_host_build_member(struct kiln_job *job, LLVMValueRef step, size_t offset,
+                                    LLVMTypeRef type) {
+    return LLVMBuildLoad2(job->builder, type, kiln_build_offset(job, LLVMGetParam(step, STEP_GROUP), offset),
+                          "");
+}
+
+LLVMValueRef kiln_host_build_state_address(struct kiln_job *job, LLVMValueRef step, uint64_t offset,
+                                           uint64_t size) {
+    LLVMTypeRef byte = kiln_int_type(job, 8);
+    LLVMValueRef start =
+        LLVMBuildMul(job->builder, LLVMGetParam(step, STEP_SPAN), kiln_int(job, 64, offset), "");
+    LLVMValueRef array = LLVMBuildGEP2(job->builder, byte, LLVMGetParam(step, STEP_STATE), &start, 1, "");
+    LLVMValueRef lane = LLVMGetParam(step, STEP_LANE);
+    return LLVMBuildGEP2(job->builder, LLVMArrayType2(byte, size), array, &lane, 1, "");
+}
+
+#define SCRATCH_MARK "kiln.scratch"
+
+static LLVMValueRef build_area(struct kiln_job *job, LLVMValueRef step, size_t offset) {
+    LLVMValueRef start = kiln_host_build_member(job, step, offset, kiln_pointer_type(job));
+    LLVMSetMetadata(start, kiln_md_kind(job, SCRATCH_MARK), kiln_md_node(job, NULL, 0));
+    return start;
+}
+
+bool kiln_host_is_in_scratch(struct kiln_job *job, LLVMValueRef pointer) {
+    LLVMValueRef origin = kiln_host_origin(pointer);
+    if (LLVMIsAArgument(origin))
+        return origin == LLVMGetParam(LLVMGetParamParent(origin), STEP_STATE);
+    return LLVMIsALoadInst(origin) && LLVMGetMetadata(origin, kiln_md_kind(job, SCRATCH_MARK));
+}
+
+static LLVMValueRef build_query(struct kiln_job *job, LLVMValueRef step, LLVMValueRef call) {
+    LLVMTypeRef type = LLVMTypeOf(call);
+    unsigned dimension = kiln_host_query_dimension(call);
+    size_t element = dimension * sizeof(size_t);
+    switch (kiln_host_query(call)) {
+    case QUERY_GLOBAL_ID:
+        if (dimension == 0)
+            return LLVMGetParam(step, STEP_GLOBAL_X);
+        return LLVMBuildNUWAdd(job->builder,
+                               kiln_host_build_member(job, step, MEMBER(origin) + element, type),
+                               LLVMGetParam(step, STEP_X + dimension), "");
+    case QUERY_LOCAL_ID:
+        return LLVMGetParam(step, STEP_X + dimension);
+    case QUERY_GROUP_ID:
+        return kiln_host_build_member(job, step, MEMBER(id) + element, type);
+    case QUERY_GLOBAL_SIZE: {
+        LLVMValueRef size = kiln_host_build_member(job, step, MEMBER(size) + element, type);
+        return LLVMBuildMul(job->builder, size,
+                            kiln_host_build_member(job, step, MEMBER(count) + element, type), "");
+    }
+    case QUERY_LOCAL_SIZE:
+        return kiln_host_build_member(job, step, MEMBER(size) + element, type);
+    case QUERY_NUM_GROUPS:
+        return kiln_host_build_member(job, step, MEMBER(count) + element, type);
+    case QUERY_DYNAMIC_SHARED:
+        return kiln_host_build_member(job, step, MEMBER(dynamic_shared), type);
+    case QUERY_TEMPORARY:
+        return build_area(job, step, MEMBER(temporary));
+    case QUERY_STATE:
+        return LLVMGetParam(step, STEP_STATE);
+    case QUERY_LANE:
+        return LLVMGetParam(step, STEP_LANE);
+    case QUERY_SPAN:
+        return LLVMGetParam(step, STEP_SPAN);
+    default:
+        return NULL;
+    }
+}
+
+/* A struct is read where it lies: kiln_host_copy_written_structs has seen to those that are written. */
+static LLVMValueRef build_argument(struct host_kernel *kernel, LLVMValueRef step, LLVMValueRef param) {
+    struct kiln_job *job = kernel->job;
+    unsigned index = 0;
+    while (LLVMGetParam(kernel->fn, index) != param)
+        index++;
+    const struct kiln_param_record *record = &kernel->signature.params[index];
+    LLVMValueRef address = kiln_build_offset(job, LLVMGetParam(step, STEP_ARGS), record->offset);
+    if (kiln_byval_type(kernel->fn, index))
+        return address;
+
+    LLVMValueRef value = LLVMBuildLoad2(job->builder, LLVMTypeOf(param), address, kiln_name(param));
+    LLVMSetAlignment(value, record->align);
+    return value;
+}
+
+LLVMValueRef kiln_host_build_input(struct host_kernel *kernel, LLVMValueRef step, LLVMValueRef value) {
+    struct kiln_job *job = kernel->job;
+    if (LLVMIsAArgument(value))
+        return LLVMGetParamParent(value) == kernel->fn ? build_argument(kernel, step, value) : NULL;
+    const uint64_t *offset = kiln_map_get(&kernel->shared_offsets, value);
+    if (offset)
+        return kiln_build_offset(job, build_area(job, step, MEMBER(shared)), *offset);
+    return build_query(job, step, value);
+}
+
+static LLVMValueRef build_waits_at(struct host_kernel *kernel, LLVMValueRef step) {
+    return kiln_host_build_state_address(kernel->job, step, kernel->waits_at, sizeof(uint32_t));
+}
+
+void kiln_host_build_arrival(struct host_kernel *kernel, LLVMValueRef step, unsigned barrier) {
+    struct kiln_job *job = kernel->job;
+    LLVMValueRef number = kiln_int(job, 32, barrier);
+    if (kernel->tracks_items)
+        LLVMBuildStore(job->builder, number, build_waits_at(kernel, step));
+    if (barrier)
+        LLVMBuildStore(job->builder, number,
+                       kiln_host_build_member(job, step, MEMBER(carried), kiln_pointer_type(job)));
+}
+
+LLVMValueRef kiln_host_build_is_waiting(struct host_kernel *kernel, LLVMValueRef step, LLVMValueRef barrier) {
+    struct kiln_job *job = kernel->job;
+    LLVMValueRef waits_at =
+        LLVMBuildLoad2(job->builder, LLVMTypeOf(barrier), build_waits_at(kernel, step), "");
+    kiln_host_hint_stride(job, waits_at, 0);
+    return LLVMBuildICmp(job->builder, LLVMIntEQ, waits_at, barrier, "");
+}

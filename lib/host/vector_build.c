@@ -1,0 +1,239 @@
+/* The small pieces that vector code is made of: splats, shuffles, masks and two-way branches. */
+#include "host/vector.h"
+#include "ir/report.h"
+
+enum { MAX_CONDITION_DEPTH = 4, LIKELY_WEIGHT = 200 };
+
+unsigned kiln_vector_part_count(LLVMTypeRef type) {
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMStructTypeKind:
+        return LLVMCountStructElementTypes(type);
+    case LLVMArrayTypeKind:
+        return LLVMGetArrayLength2(type);
+    case LLVMVectorTypeKind:
+        return LLVMGetVectorSize(type);
+    default:
+        return 0;
+    }
+}
+
+LLVMTypeRef kiln_vector_part_type(LLVMTypeRef type, unsigned index) {
+    return LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMStructGetTypeAtIndex(type, index)
+                                                       : LLVMGetElementType(type);
+}
+
+LLVMValueRef kiln_vector_get_part(struct vectoriser *v, LLVMValueRef value, unsigned index) {
+    if (LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind)
+        return LLVMBuildExtractElement(v->builder, value, kiln_int(v->job, 32, index), "");
+    return LLVMBuildExtractValue(v->builder, value, index, "");
+}
+
+LLVMTypeRef kiln_vector_type(const struct vectoriser *v, LLVMTypeRef type) {
+    unsigned count = kiln_vector_part_count(type);
+    if (!count)
+        return LLVMVectorType(type, v->width);
+    LLVMTypeRef *parts = kiln_new(v->job->arena, LLVMTypeRef, count);
+    for (unsigned i = 0; i < count; i++)
+        parts[i] = kiln_vector_type(v, kiln_vector_part_type(type, i));
+    return LLVMStructTypeInContext(v->job->context, parts, count, false);
+}
+
+LLVMValueRef kiln_vector_splat(struct vectoriser *v, LLVMValueRef scalar) {
+    LLVMValueRef result = LLVMGetPoison(kiln_vector_type(v, LLVMTypeOf(scalar)));
+    unsigned count = kiln_vector_part_count(LLVMTypeOf(scalar));
+    for (unsigned i = 0; i < count; i++)
+        result = LLVMBuildInsertValue(v->builder, result,
+                                      kiln_vector_splat(v, kiln_vector_get_part(v, scalar, i)), i, "");
+    if (count)
+        return result;
+    LLVMValueRef first = LLVMBuildInsertElement(v->builder, result, scalar, kiln_int(v->job, 32, 0), "");
+    return LLVMBuildShuffleVector(v->builder, first, result,
+                                  LLVMConstNull(LLVMVectorType(kiln_int_type(v->job, 32), v->width)), "");
+}
+
+LLVMValueRef kiln_vector_series(struct vectoriser *v, LLVMValueRef base, int64_t stride) {
+    if (stride == 0)
+        return kiln_vector_splat(v, base);
+    LLVMValueRef offsets[KILN_HOST_ROW];
+    for (unsigned lane = 0; lane < v->width; lane++)
+        offsets[lane] = kiln_int(v->job, kiln_host_bits(base), (uint64_t)stride * lane);
+    LLVMValueRef steps = LLVMConstVector(offsets, v->width);
+    if (kiln_is_pointer(base))
+        return LLVMBuildGEP2(v->builder, kiln_int_type(v->job, 8), base, &steps, 1, "");
+    return LLVMBuildAdd(v->builder, kiln_vector_splat(v, base), steps, "");
+}
+
+LLVMValueRef kiln_vector_shuffle(struct vectoriser *v, LLVMValueRef a, LLVMValueRef b, const int *indices,
+                                 unsigned count) {
+    LLVMValueRef *constants = kiln_new(v->job->arena, LLVMValueRef, count);
+    for (unsigned i = 0; i < count; i++)
+        constants[i] = kiln_int(v->job, 32, indices[i]);
+    return LLVMBuildShuffleVector(v->builder, a, b ? b : LLVMGetPoison(LLVMTypeOf(a)),
+                                  LLVMConstVector(constants, count), "");
+}
+
+LLVMValueRef kiln_vector_pick(struct vectoriser *v, LLVMValueRef a, LLVMValueRef b, int first, int step,
+                              unsigned count) {
+    int *indices = kiln_new(v->job->arena, int, count);
+    for (unsigned i = 0; i < count; i++)
+        indices[i] = first + (int)i * step;
+    return kiln_vector_shuffle(v, a, b, indices, count);
+}
+
+LLVMValueRef kiln_vector_join(struct vectoriser *v, struct kiln_values parts) {
+    while (parts.len > 1) {
+        unsigned size = 2 * LLVMGetVectorSize(LLVMTypeOf(parts.at[0]));
+        struct kiln_values pairs = {0};
+        for (size_t i = 0; i < parts.len; i += 2)
+            kiln_push(
+                v->job->arena, &pairs,
+                kiln_vector_pick(v, parts.at[i], i + 1 < parts.len ? parts.at[i + 1] : NULL, 0, 1, size));
+        parts = pairs;
+    }
+    return parts.at[0];
+}
+
+LLVMValueRef kiln_vector_interleave(struct vectoriser *v, struct kiln_values parts) {
+    unsigned count = parts.len * v->width;
+    int *indices = kiln_new(v->job->arena, int, count);
+    for (unsigned i = 0; i < count; i++)
+        indices[i] = i % parts.len * v->width + i / parts.len;
+    return kiln_vector_shuffle(v, kiln_vector_join(v, parts), NULL, indices, count);
+}
+
+LLVMValueRef kiln_vector_variable(struct vectoriser *v, LLVMTypeRef type, const char *name) {
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(v->job->context);
+    LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(v->fn);
+    LLVMPositionBuilder(builder, entry, LLVMGetFirstInstruction(entry));
+    LLVMValueRef variable = LLVMBuildAlloca(builder, type, name);
+    LLVMDisposeBuilder(builder);
+    return variable;
+}
+
+LLVMBasicBlockRef kiln_vector_add_block(struct vectoriser *v, const char *name) {
+    return LLVMAppendBasicBlockInContext(v->job->context, v->fn, name);
+}
+
+LLVMValueRef kiln_vector_both(struct vectoriser *v, LLVMValueRef a, LLVMValueRef b) {
+    if (!a || !b || a == b)
+        return a ? a : b;
+    return LLVMBuildAnd(v->builder, a, b, "");
+}
+
+void kiln_vector_missed(struct vectoriser *v, LLVMValueRef inst, const char *message) {
+    if (v->reports)
+        kiln_remark_missed(v->job, inst, "%s", message);
+}
+
+LLVMValueRef kiln_mask_from_flags(struct vectoriser *v, LLVMValueRef flags) {
+    return LLVMBuildSExtOrBitCast(v->builder, flags, v->mask_type, "");
+}
+
+static LLVMValueRef signs_of(struct vectoriser *v, LLVMValueRef mask) {
+    if (v->level->mask_registers)
+        return mask;
+    return LLVMBuildICmp(v->builder, LLVMIntSLT, mask, LLVMConstNull(LLVMTypeOf(mask)), "");
+}
+
+LLVMValueRef kiln_mask_flags(struct vectoriser *v, LLVMValueRef mask) {
+    return mask ? signs_of(v, mask) : LLVMConstAllOnes(kiln_vector_type(v, kiln_int_type(v->job, 1)));
+}
+
+/* Logic is done on whole masks, because the back end would pack and unpack vectors of i1. */
+static LLVMValueRef mask_of(struct vectoriser *v, LLVMValueRef condition, unsigned depth) {
+    LLVMOpcode opcode = kiln_opcode(condition);
+    unsigned second = 1;
+    if (opcode == LLVMSelect && LLVMIsAConstantInt(LLVMGetOperand(condition, 2)) &&
+        LLVMIsNull(LLVMGetOperand(condition, 2))) {
+        opcode = LLVMAnd;
+    } else if (opcode == LLVMSelect && LLVMGetOperand(condition, 1) == kiln_int(v->job, 1, true)) {
+        opcode = LLVMOr;
+        second = 2;
+    }
+    if (kiln_host_is_uniform(v->flow, condition)) {
+        LLVMValueRef flag = LLVMBuildFreeze(v->builder, kiln_vector_base(v, condition), "");
+        return kiln_vector_splat(
+            v, LLVMBuildSExtOrBitCast(v->builder, flag, LLVMGetElementType(v->mask_type), ""));
+    }
+    if ((opcode != LLVMAnd && opcode != LLVMOr && opcode != LLVMXor) || depth == MAX_CONDITION_DEPTH)
+        return LLVMBuildFreeze(v->builder, kiln_mask_from_flags(v, kiln_vector_of(v, condition)), "");
+    LLVMValueRef first = mask_of(v, LLVMGetOperand(condition, 0), depth + 1);
+    return LLVMBuildBinOp(v->builder, opcode, first, mask_of(v, LLVMGetOperand(condition, second), depth + 1),
+                          "");
+}
+
+LLVMValueRef kiln_mask_of(struct vectoriser *v, LLVMValueRef condition) {
+    return mask_of(v, condition, 0);
+}
+
+/* Folds the mask down to one register, and returns an integer with a bit for each of its lanes. */
+static LLVMValueRef fold_mask(struct vectoriser *v, LLVMValueRef mask, LLVMOpcode opcode) {
+    unsigned lanes = v->width, bits = LLVMGetIntTypeWidth(LLVMGetElementType(v->mask_type));
+    while (lanes * bits > 8 * v->level->vector_bytes) {
+        lanes /= 2;
+        LLVMValueRef low = kiln_vector_pick(v, mask, NULL, 0, 1, lanes);
+        mask = LLVMBuildBinOp(v->builder, opcode, low, kiln_vector_pick(v, mask, NULL, lanes, 1, lanes), "");
+    }
+    return LLVMBuildBitCast(v->builder, signs_of(v, mask), kiln_int_type(v->job, lanes), "");
+}
+
+LLVMValueRef kiln_mask_any(struct vectoriser *v, LLVMValueRef mask) {
+    return LLVMBuildIsNotNull(v->builder, fold_mask(v, mask, LLVMOr), "any");
+}
+
+LLVMValueRef kiln_mask_all(struct vectoriser *v, LLVMValueRef mask) {
+    if (!mask)
+        return NULL;
+    LLVMValueRef bits = fold_mask(v, mask, LLVMAnd);
+    return LLVMBuildICmp(v->builder, LLVMIntEQ, bits, LLVMConstAllOnes(LLVMTypeOf(bits)), "all");
+}
+
+LLVMValueRef kiln_mask_blend(struct vectoriser *v, LLVMValueRef mask, LLVMValueRef set, LLVMValueRef clear) {
+    if (!mask)
+        return set;
+    if (LLVMGetTypeKind(LLVMTypeOf(set)) == LLVMVectorTypeKind)
+        return LLVMBuildSelect(v->builder, signs_of(v, mask), set, clear, "");
+    LLVMValueRef result = set;
+    for (unsigned i = 0; i < kiln_vector_part_count(LLVMTypeOf(set)); i++) {
+        LLVMValueRef part = kiln_vector_get_part(v, set, i);
+        part = kiln_mask_blend(v, mask, part, kiln_vector_get_part(v, clear, i));
+        result = LLVMBuildInsertValue(v->builder, result, part, i, "");
+    }
+    return result;
+}
+
+void kiln_vector_branch_likely(struct vectoriser *v, LLVMValueRef condition, LLVMBasicBlockRef usual,
+                               LLVMBasicBlockRef other) {
+    struct kiln_job *job = v->job;
+    LLVMSetMetadata(LLVMBuildCondBr(v->builder, condition, usual, other), kiln_md_kind(job, "prof"),
+                    kiln_md_node(job, KILN_VALUES(kiln_md_string(job, "branch_weights"),
+                                                  kiln_int(job, 32, LIKELY_WEIGHT), kiln_int(job, 32, 1))));
+}
+
+struct fork kiln_fork_begin(struct vectoriser *v, LLVMValueRef condition) {
+    LLVMBasicBlockRef usual = kiln_vector_add_block(v, "usual");
+    struct fork fork = {.other = kiln_vector_add_block(v, "other")};
+    fork.join = kiln_vector_add_block(v, "join");
+    kiln_vector_branch_likely(v, condition, usual, fork.other);
+    LLVMPositionBuilderAtEnd(v->builder, usual);
+    return fork;
+}
+
+void kiln_fork_otherwise(struct vectoriser *v, struct fork *fork, LLVMValueRef usual_value) {
+    fork->usual_value = usual_value;
+    fork->usual_end = LLVMGetInsertBlock(v->builder);
+    LLVMBuildBr(v->builder, fork->join);
+    LLVMPositionBuilderAtEnd(v->builder, fork->other);
+}
+
+LLVMValueRef kiln_fork_end(struct vectoriser *v, struct fork *fork, LLVMValueRef other_value) {
+    LLVMBasicBlockRef other_end = LLVMGetInsertBlock(v->builder);
+    LLVMBuildBr(v->builder, fork->join);
+    LLVMPositionBuilderAtEnd(v->builder, fork->join);
+    if (!other_value)
+        return NULL;
+    LLVMValueRef phi = LLVMBuildPhi(v->builder, LLVMTypeOf(other_value), "");
+    LLVMAddIncoming(phi, (LLVMValueRef[]){fork->usual_value, other_value},
+                    (LLVMBasicBlockRef[]){fork->usual_end, other_end}, 2);
+    return phi;
+}

@@ -1,0 +1,238 @@
+/* Decide which steps are vectorised and how widely, and have their vector copies written.
+ *
+ * For each level a step gets two. The wide one takes a whole span, which is several registers' worth so
+ * that their latencies overlap. It has no mask to begin with, and gives up if its lanes disagree at a
+ * boundary test such as `if (i < n)`. The narrow one takes one register's worth, under a mask.
+ * Needs: steps without switches or vector operations, reducible, in loop-simplify and LCSSA form. */
+#include "host/vector.h"
+#include "ir/report.h"
+
+enum {
+    MIN_LANES = 4,
+    MAX_TEMPORARY = 256 * 1024, /* bytes of private arrays for one span */
+    MAX_WIDE_WORK = 600,        /* operations on registers in a wide step, beyond the first register's */
+    MAX_COPIED_WORK = 3000,     /* a step with more operations than this gets no wide copy */
+    USUAL_2D_WIDTH = 16,        /* of a group, where the kernel does not say */
+    USUAL_1D_WIDTH = 32,
+};
+
+/* What a kernel's steps do with values that differ between lanes. */
+struct profile {
+    unsigned work;        /* operations in the longest step */
+    unsigned wide_work;   /* on 64-bit numbers, in all steps */
+    unsigned narrow_work; /* on all other numbers */
+    unsigned carried;     /* the most 32-bit values that an innermost loop carries round */
+    bool has_loop;
+};
+
+static struct flow *analyse(struct kiln_job *job, LLVMValueRef step, bool speculate) {
+    struct flow *flow = kiln_host_flow(job, step);
+    static const enum step_param ids[] = {STEP_X, STEP_GLOBAL_X, STEP_LANE};
+    for (size_t i = 0; i < KILN_COUNT(ids); i++)
+        kiln_host_seed(flow, LLVMGetParam(step, ids[i]),
+                       (struct shape){.certainty = STRIDE_EXACT, .stride = 1});
+    flow->speculate = speculate;
+    kiln_host_analyse(flow);
+    return flow;
+}
+
+static bool fits_in_lanes(struct kiln_job *job, LLVMTypeRef type) {
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMStructTypeKind:
+    case LLVMArrayTypeKind:
+    case LLVMVectorTypeKind:
+        for (unsigned i = 0; i < kiln_vector_part_count(type); i++)
+            if (!fits_in_lanes(job, kiln_vector_part_type(type, i)))
+                return false;
+        return kiln_vector_part_count(type) > 0;
+    case LLVMIntegerTypeKind:
+        return LLVMGetIntTypeWidth(type) <= 128;
+    case LLVMVoidTypeKind:
+    case LLVMPointerTypeKind:
+    case LLVMHalfTypeKind:
+    case LLVMFloatTypeKind:
+    case LLVMDoubleTypeKind:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* A function that stays a call may hide an atomic operation. */
+static bool may_listen(struct kiln_job *job, LLVMValueRef inst) {
+    LLVMValueRef callee = kiln_callee(inst);
+    if (!callee || LLVMIsDeclaration(callee))
+        return kiln_host_listens(inst);
+    struct kiln_values reached = kiln_reached_from(job, callee);
+    kiln_each(fn, reached)
+        if (LLVMIsAFunction(fn))
+            kiln_each_instruction(inner, fn)
+                if (kiln_host_listens(inner))
+                    return true;
+    return false;
+}
+
+static bool in_divergent_loop(const struct flow_node *node) {
+    for (const struct flow_node *loop = node->loop; loop; loop = loop->loop)
+        if (loop->divergent)
+            return true;
+    return false;
+}
+
+/* Why the instruction keeps its step scalar, or NULL. */
+static const char *obstacle(const struct flow *flow, const struct flow_node *node, LLVMValueRef inst) {
+    if (!kiln_host_is_uniform(flow, inst) && !fits_in_lanes(flow->job, LLVMTypeOf(inst)))
+        return "vectors cannot hold a value of this type";
+    /* Lanes move in lockstep, so one that waits for a lock would wait for ever if its neighbour holds it. */
+    bool may_wait = in_divergent_loop(node) || (LLVMIsACallInst(inst) && kiln_callee(inst));
+    if (may_wait && may_listen(flow->job, inst))
+        return "this loop may wait for another work-item";
+    return NULL;
+}
+
+static bool can_vectorise(struct host_kernel *kernel, const struct flow *flow) {
+    kiln_each(node, flow->nodes) {
+        if (node->is_loop)
+            continue;
+        kiln_each_in_block(inst, node->block) {
+            const char *reason = obstacle(flow, node, inst);
+            if (reason) {
+                kiln_remark_missed(kernel->job, inst, "%s kernel '%s' is not vectorised: %s",
+                                   kernel->barriers.len ? "this part of" : "all of", kernel->name, reason);
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static void add_to_profile(struct profile *profile, const struct flow *flow) {
+    unsigned work = 0;
+    kiln_each(node, flow->nodes) {
+        profile->has_loop |= node->is_loop;
+        if (node->is_loop)
+            continue;
+        unsigned carried = 0;
+        kiln_each_in_block(inst, node->block) {
+            if (shape_has_stride(kiln_host_shape(flow, inst)))
+                continue;
+            work++;
+            if (kiln_is_pointer(inst) || kiln_host_bits(inst) == 1)
+                continue;
+            bool is_wide = kiln_size_of(flow->job, LLVMTypeOf(inst)) > sizeof(float);
+            profile->wide_work += is_wide;
+            profile->narrow_work += !is_wide;
+            carried += node->is_header && LLVMIsAPHINode(inst) ? 1 + is_wide : 0;
+        }
+        profile->carried = carried > profile->carried ? carried : profile->carried;
+    }
+    profile->work = work > profile->work ? work : profile->work;
+}
+
+static bool is_mostly_wide(const struct profile *profile) {
+    return profile->wide_work > profile->narrow_work;
+}
+
+/* The longest run of neighbours along x that the kernel's launches are likely to have. */
+static unsigned expected_row(const struct host_kernel *kernel) {
+    uint32_t hint[3];
+    if (kernel->joins_groups)
+        return KILN_HOST_ROW;
+    if (kernel->required_size[0])
+        return kernel->required_size[0];
+    if (kiln_group_size(kernel->fn, KILN_TAG_HINT, hint) && hint[0] >= MIN_LANES)
+        return hint[0];
+    kiln_each_instruction(inst, kernel->fn)
+        if (kiln_host_query(inst) && kiln_host_query_dimension(inst) > 0)
+            return USUAL_2D_WIDTH;
+    return USUAL_1D_WIDTH;
+}
+
+static void choose_widths(struct host_kernel *kernel, enum kiln_host_level index,
+                          const struct profile *profile) {
+    const struct level *level = kiln_host_level(index);
+    unsigned lanes = level->vector_bytes / sizeof(float);
+    unsigned registers = profile->has_loop ? 4 : 2;
+    if (is_mostly_wide(profile))
+        registers /= 2;
+    while (registers > 1 && (profile->carried * registers > level->registers ||
+                             profile->work * (registers - 1) > MAX_WIDE_WORK))
+        registers /= 2;
+
+    unsigned span = lanes * registers, row = expected_row(kernel);
+    while (span > 1 && (span > row || span * kernel->temporary.size > MAX_TEMPORARY))
+        span /= 2;
+    kernel->span[index] = span < MIN_LANES ? 1 : span;
+    kernel->narrow_lanes[index] = lanes < span ? lanes : span;
+}
+
+static LLVMValueRef write_step(struct host_kernel *kernel, const struct flow *flow,
+                               enum kiln_host_level index, const struct profile *profile) {
+    struct kiln_job *job = kernel->job;
+    bool narrow = !flow->speculate;
+    struct vectoriser v = {
+        .job = job,
+        .builder = job->builder,
+        .flow = flow,
+        .level = kiln_host_level(index),
+        .width = narrow ? kernel->narrow_lanes[index] : kernel->span[index],
+        .reports = narrow && index == KILN_HOST_AVX2,
+    };
+    unsigned mask_bits = v.level->mask_registers ? 1 : is_mostly_wide(profile) ? 64 : 32;
+    v.mask_type = kiln_vector_type(&v, kiln_int_type(job, mask_bits));
+    v.fn = kiln_host_add_step(job, kiln_format(job->arena, "%s.%s.%s", kiln_name(flow->fn), v.level->name,
+                                               narrow ? "narrow" : "wide"));
+    kiln_vector_emit_step(&v, narrow);
+    return v.fn;
+}
+
+static bool truncates_global_id(LLVMValueRef step) {
+    kiln_each_use(use, LLVMGetParam(step, STEP_GLOBAL_X))
+        if (LLVMIsATruncInst(LLVMGetUser(use)))
+            return true;
+    return false;
+}
+
+static void write_steps(struct host_kernel *kernel, struct step *step, const struct flow *narrow,
+                        const struct profile *profile) {
+    const struct flow *wide =
+        profile->work <= MAX_COPIED_WORK ? analyse(kernel->job, step->scalar, true) : NULL;
+    for (enum kiln_host_level level = KILN_HOST_BASELINE + 1; level < KILN_HOST_LEVELS; level++) {
+        step->wide[level] = wide ? write_step(kernel, wide, level, profile) : NULL;
+        step->narrow[level] = write_step(kernel, narrow, level, profile);
+    }
+    kernel->assumes_int_ids |= truncates_global_id(step->scalar);
+}
+
+void kiln_host_vectorise(struct host_kernel *kernel) {
+    struct kiln_job *job = kernel->job;
+    struct flow **flows = kiln_new(job->arena, struct flow *, kernel->steps.len);
+    struct profile profile = {0};
+    size_t accepted = 0;
+    kiln_each(step, kernel->steps) {
+        kiln_host_restore_casts(job, step.scalar);
+        struct flow *flow = analyse(job, step.scalar, false);
+        if (can_vectorise(kernel, flow)) {
+            flows[step_index] = flow;
+            add_to_profile(&profile, flow);
+            accepted++;
+        }
+    }
+    for (enum kiln_host_level level = KILN_HOST_BASELINE + 1; level < KILN_HOST_LEVELS; level++)
+        choose_widths(kernel, level, &profile);
+    if (kernel->span[KILN_HOST_AVX2] == 1) {
+        kiln_remark_missed(job, kernel->fn, "kernel '%s' is not vectorised: %s", kernel->name,
+                           expected_row(kernel) < MIN_LANES ? "its groups are too narrow along x"
+                                                            : "its private arrays are too large");
+        return;
+    }
+
+    for (size_t i = 0; i < kernel->steps.len; i++)
+        if (flows[i])
+            write_steps(kernel, &kernel->steps.at[i], flows[i], &profile);
+    if (accepted)
+        kiln_remark(job, kernel->fn,
+                    "%skernel '%s' is vectorised: %u work-items at a time with AVX2, %u with AVX-512",
+                    accepted < kernel->steps.len ? "part of " : "", kernel->name,
+                    kernel->span[KILN_HOST_AVX2], kernel->span[KILN_HOST_AVX512]);
+}
