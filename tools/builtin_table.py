@@ -1,15 +1,55 @@
 """Writes the files that follow from the table of builtins. With --check, fails if one is out of date."""
 
 import argparse
+import re
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 INTEGERS = ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"]
 REALS = ["half", "float", "double"]
 LENGTHS = [1, 2, 3, 4, 8, 16]
+BUILTIN_FAMILIES = ["common", "math", "integer", "geometric", "relational", "conversion"]
+VECTORS_ONLY = ["cross", "shuffle", "shuffle2"]  # test/language/vectors.c checks these
 MODES = ["rte", "rtz", "rtp", "rtn"]
+
+
+@dataclass
+class Row:
+    signature: str
+    meaning: str
+    accuracy: str  # empty outside <kiln/builtins.h>
+    kind: str  # FLOAT, TEST, NUMBER or INTEGER, as in generic.h; empty if the macro names none
+    section: str
+
+    @property
+    def name(self) -> str:
+        return re.split(r"[ *]", self.signature.split("(")[0])[-1]
+
+    @property
+    def shape(self) -> str:
+        """The types of result and parameters as one word, such as T_T_intNP for T frexp(T x, intN *n)."""
+        parts = re.findall(r"(\w+) (\*?)\w+", self.signature)
+        return "_".join(type_ + ("P" if star else "") for type_, star in parts)
+
+
+SECTION = r"/\* ---- (?P<section>[^\n]*) ---- \*/"
+ROW = r"/\*\* (?P<signature>[\w *]+\([^)]*\)): (?P<text>.*?) \*/(?:\n#define [^\n]*?\((?P<kind>[A-Z]+), )?"
+
+
+def read_rows(header: str) -> Iterator[Row]:
+    section = ""
+    source = re.sub(r"\n \*(?= |/)(/?)", r" *\1", (ROOT / "include/kiln" / header).read_text("utf-8"))
+    for match in re.finditer(f"{SECTION}|{ROW}", source.replace(" * ", " ")):
+        if match["section"]:
+            section = match["section"]
+            continue
+        meaning, _, accuracy = (
+            match["text"].rpartition(" [") if match["text"][-1] == "]" else (match["text"], "", "]")
+        )
+        yield Row(match["signature"], meaning, accuracy[:-1], match["kind"] or "", section)
 
 
 def with_length(name: str, lanes: int) -> str:
@@ -58,11 +98,39 @@ def conversion_names() -> str:
     return "\n".join(lines) + "\n"
 
 
+def test_row(row: Row) -> str:
+    if row.accuracy in ("exact", "approximate"):
+        return f"X({row.name}, {row.shape}, {row.accuracy.upper()}, 0)"
+    bound, unit = row.accuracy.split(" ", 1)
+    ulps = bound.replace("+N", " + lanes").replace("N", " * lanes")
+    return f"X({row.name}, {row.shape}, {unit.upper().replace(' ', '_')}, {ulps})"
+
+
+def test_rows() -> str:
+    """The lists that drive test/language. A row without a reference there does not compile."""
+    rows = [row for family in BUILTIN_FAMILIES for row in read_rows(f"builtins/{family}.h")]
+    rows = [row for row in rows if row.name not in VECTORS_ONLY]
+    lists = {
+        "REAL_ROWS": [row for row in rows if row.kind in ("FLOAT", "TEST", "NUMBER")],
+        "INTEGER_ROWS": [row for row in rows if row.kind in ("INTEGER", "NUMBER")],
+    }
+    lines = [
+        "/* Written by tools/builtin_table.py: name, shape, how the error is measured, and its bound. */"
+    ]
+    lines.append("/* clang-format off */")
+    for name, members in lists.items():
+        lines.append(" \\\n    ".join([f"#define {name}(X)", *map(test_row, members)]))
+    return "\n".join(lines) + "\n"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
     check = parser.parse_args().check
-    files = {ROOT / "include/kiln/builtins/conversion_names.h": conversion_names()}
+    files = {
+        ROOT / "include/kiln/builtins/conversion_names.h": conversion_names(),
+        ROOT / "test/language/Inputs/rows.h": test_rows(),
+    }
     stale = [path for path, text in files.items() if not path.exists() or path.read_text("utf-8") != text]
     for path in stale:
         if check:

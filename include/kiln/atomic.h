@@ -34,7 +34,7 @@
 #define kiln_atomic_exchange(p, x)                                            \
     (__extension__({                                                          \
         __auto_type kiln_p_ = (p);                                            \
-        __typeof_unqual__(*kiln_p_) kiln_new_ = (x), kiln_old_;               \
+        __typeof__((void)0, *kiln_p_) kiln_new_ = (x), kiln_old_;             \
         __atomic_exchange(kiln_p_, &kiln_new_, &kiln_old_, __ATOMIC_RELAXED); \
         kiln_old_;                                                            \
     }))
@@ -44,7 +44,7 @@
 #define kiln_atomic_compare_exchange(p, expected, x)                                                       \
     (__extension__({                                                                                       \
         __auto_type kiln_p_ = (p);                                                                         \
-        __typeof_unqual__(*kiln_p_) kiln_old_ = (expected), kiln_new_ = (x);                               \
+        __typeof__((void)0, *kiln_p_) kiln_old_ = (expected), kiln_new_ = (x);                             \
         __atomic_compare_exchange(kiln_p_, &kiln_old_, &kiln_new_, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED); \
         kiln_old_;                                                                                         \
     }))
@@ -53,7 +53,7 @@
 #define kiln_atomic_load(p)                                   \
     (__extension__({                                          \
         __auto_type kiln_p_ = (p);                            \
-        __typeof_unqual__(*kiln_p_) kiln_old_;                \
+        __typeof__((void)0, *kiln_p_) kiln_old_;              \
         __atomic_load(kiln_p_, &kiln_old_, __ATOMIC_RELAXED); \
         kiln_old_;                                            \
     }))
@@ -63,7 +63,7 @@
 #define kiln_atomic_store(p, x)                                \
     (__extension__({                                           \
         __auto_type kiln_p_ = (p);                             \
-        __typeof_unqual__(*kiln_p_) kiln_new_ = (x);           \
+        __typeof__((void)0, *kiln_p_) kiln_new_ = (x);         \
         __atomic_store(kiln_p_, &kiln_new_, __ATOMIC_RELAXED); \
     }))
 

@@ -40,7 +40,7 @@
                int kiln_error_ =                                                                    \
                    kiln_compare_((kiln_wide_)kiln_near_,                                            \
                                  KILN_IF_(KILN_IS_REAL_(x), (kiln_wide_)kiln_exact_, kiln_exact_)); \
-               KILN_REJECTS_##MODE##_(kiln_error_, kiln_near_)                                      \
+               KILN_REJECTS_##MODE##_(kiln_error_, kiln_exact_)                                     \
                    ? kiln_nextafter_(kiln_near_, (type)((float)-kiln_error_ * __builtin_inff()))    \
                    : kiln_near_)
 #define KILN_NEAREST_(type, MODE, x) x

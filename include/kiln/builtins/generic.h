@@ -11,7 +11,8 @@
 /* ---- Questions about types. No operand is evaluated. ---- */
 
 #define KILN_IF_ __builtin_choose_expr
-#define KILN_TYPE_ __typeof_unqual__
+/* The comma drops qualifiers. In clang 19, nested __typeof_unqual__ takes exponential time. */
+#define KILN_TYPE_(...) __typeof__((void)0, __VA_ARGS__)
 #define KILN_SAME_(a, b) __builtin_types_compatible_p(KILN_TYPE_(a), KILN_TYPE_(b))
 
 /* The numbers are GCC's type classes. */
@@ -60,16 +61,17 @@ typedef char kiln_one_lane_ KILN_VECTOR_(1);
 #define KILN_BIND3_AS_(second, a, b, c) \
     KILN_BIND2_AS_(a, b);               \
     KILN_LET_(kiln_c_, 1, c, 0)
-#define KILN_BIND3_BRACES_AS_(second, ...)                                                  \
-    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wunused-value\"") \
-        _Pragma("clang diagnostic error \"-Wexcess-initializers\"") typedef KILN_TYPE_(     \
-            kiln_type_of_pair_(__VA_ARGS__)) kiln_pair_;                                    \
-    struct {                                                                                \
-        kiln_pair_ a;                                                                       \
-        second b;                                                                           \
-        KILN_TYPE_((__VA_ARGS__)) c;                                                        \
-    } kiln_all_ = {__VA_ARGS__};                                                            \
-    _Pragma("clang diagnostic pop") KILN_BIND3_AS_(second, kiln_all_.a, kiln_all_.b, kiln_all_.c)
+/* clang-format off */
+#define KILN_BIND3_BRACES_AS_(second, ...)                                       \
+    _Pragma("clang diagnostic push")                                             \
+    _Pragma("clang diagnostic ignored \"-Wunused-value\"")                       \
+    _Pragma("clang diagnostic error \"-Wexcess-initializers\"")                  \
+    typedef KILN_TYPE_(kiln_type_of_pair_(__VA_ARGS__)) kiln_pair_;              \
+    typedef KILN_TYPE_(__VA_ARGS__) kiln_last_;                                  \
+    struct { kiln_pair_ a; second b; kiln_last_ c; } kiln_all_ = {__VA_ARGS__};  \
+    _Pragma("clang diagnostic pop")                                              \
+    KILN_BIND3_AS_(second, kiln_all_.a, kiln_all_.b, kiln_all_.c)
+/* clang-format on */
 
 /* OpenCL C has no variadic functions, and writes its vectors with parentheses. */
 #ifndef __OPENCL_C_VERSION__

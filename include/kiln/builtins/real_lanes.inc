@@ -11,7 +11,7 @@
     }
 /* clang-format off */
 KILN_LIBM1_(acos) KILN_LIBM1_(acosh) KILN_LIBM1_(asin) KILN_LIBM1_(asinh) KILN_LIBM1_(atan) KILN_LIBM1_(atanh)
-KILN_LIBM1_(cbrt) KILN_LIBM1_(ceil) KILN_LIBM1_(cos) KILN_LIBM1_(cosh) KILN_LIBM1_(erf) KILN_LIBM1_(erfc)
+KILN_LIBM1_(ceil) KILN_LIBM1_(cos) KILN_LIBM1_(cosh) KILN_LIBM1_(erf) KILN_LIBM1_(erfc)
 KILN_LIBM1_(exp) KILN_LIBM1_(exp10) KILN_LIBM1_(exp2) KILN_LIBM1_(expm1) KILN_LIBM1_(fabs) KILN_LIBM1_(floor)
 KILN_LIBM1_(lgamma) KILN_LIBM1_(log) KILN_LIBM1_(log10) KILN_LIBM1_(log1p) KILN_LIBM1_(log2) KILN_LIBM1_(logb)
 KILN_LIBM1_(rint) KILN_LIBM1_(round) KILN_LIBM1_(sin) KILN_LIBM1_(sinh) KILN_LIBM1_(sqrt) KILN_LIBM1_(tan)
@@ -38,6 +38,12 @@ KILN_LANE_FUNCTION_ T kiln_mad_(T x, T y, T z) {
 
 KILN_LANE_FUNCTION_ T kiln_rsqrt_(T x) {
     return 1 / kiln_sqrt_(x);
+}
+
+/* glibc's cube root of a double is up to 4 ulp off, so it gets one of Newton's steps. */
+KILN_LANE_FUNCTION_ T kiln_cbrt_(T x) {
+    T root = KILN_LIBM_(cbrt)(x);
+    return sizeof(T) == 4 || x == 0 || __builtin_isinf(x) ? root : root + (x / (root * root) - root) / 3;
 }
 
 KILN_LANE_FUNCTION_ T kiln_maxmag_(T x, T y) {
