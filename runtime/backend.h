@@ -52,7 +52,7 @@ struct backend {
     bool tight_bounds;   /* host memory never follows device memory directly, so that needs no padding */
     bool local_params;   /* `launch` takes a local pointer as its size, not as an offset */
 
-    /* Loads the driver. Fails, saying why, when there is no device. */
+    /* Loads the driver. Fails, saying why, when there is no device. Calls come one at a time. */
     kiln_status (*count)(size_t *count);
     kiln_status (*describe)(size_t index, kiln_device_info *info);
     /* Sets device->state and device->native. `close` follows even if this fails. */
@@ -98,6 +98,6 @@ struct backend {
     kiln_status (*launch)(kiln_stream *stream, const struct launch *launch);
 };
 
-extern const struct backend host_backend;
+extern const struct backend cuda_backend, opencl_backend, host_backend;
 
 #endif

@@ -6,15 +6,19 @@
 #include <stdlib.h>
 
 /* In order of preference. */
-static const struct backend *const backends[] = {&host_backend};
+static const struct backend *const backends[] = {&cuda_backend, &opencl_backend, &host_backend};
 
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, kiln_device) devices;
 static atomic_bool exiting;
 
-/* For each platform: whether this process has loaded its driver, and whether an ancestor had. */
-static atomic_bool started[COUNT(backends)];
-static bool started_before_fork[COUNT(backends)];
+static struct {
+    pthread_mutex_t lock; /* held while its driver starts */
+    bool started;
+    bool inherited; /* a parent process had started it, and its threads are gone */
+} platforms[COUNT(backends)] = {{.lock = PTHREAD_MUTEX_INITIALIZER},
+                                {.lock = PTHREAD_MUTEX_INITIALIZER},
+                                {.lock = PTHREAD_MUTEX_INITIALIZER}};
 
 /* ---- Fork and exit ---- */
 
@@ -60,8 +64,11 @@ static void after_fork(void) {
 static void after_fork_in_child(void) {
     after_fork();
     registry_lock = stubs_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-    for (size_t i = 0; i < COUNT(backends); i++)
-        started_before_fork[i] = started[i] && !follows_fork(backends[i]);
+    for (size_t i = 0; i < COUNT(backends); i++) {
+        bool starting = pthread_mutex_trylock(&platforms[i].lock) != 0;
+        platforms[i].inherited = (starting || platforms[i].started) && !follows_fork(backends[i]);
+        pthread_mutex_init(&platforms[i].lock, NULL);
+    }
     trace_stop_in_child();
 
     kiln_device *device;
@@ -119,13 +126,15 @@ struct choice {
 static kiln_status count_devices(size_t platform, size_t *count) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_fork);
-    if (started_before_fork[platform])
+    if (platforms[platform].inherited)
         return kiln_set_error(KILN_UNAVAILABLE,
                               "%s cannot be used after a fork, as the parent had started it",
                               backends[platform]->name);
-    TRY(backends[platform]->count(count));
-    started[platform] = true;
-    return KILN_OK;
+    pthread_mutex_lock(&platforms[platform].lock);
+    kiln_status status = backends[platform]->count(count);
+    platforms[platform].started |= status == KILN_OK;
+    pthread_mutex_unlock(&platforms[platform].lock);
+    return status;
 }
 
 static kiln_status describe(struct choice *choice) {

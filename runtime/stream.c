@@ -41,10 +41,10 @@ static void pass(kiln_stream *stream, struct checkpoint point) {
     }
 }
 
-/* Asks the platform, without waiting. Needs the stream's lock. */
+/* Asks the platform, without waiting. It may not know of other code's work. Needs the stream's lock. */
 static bool poll_idle(kiln_stream *stream) {
     struct checkpoint point = checkpoint(stream);
-    if (!stream->device->backend->stream_is_idle(stream))
+    if (stream->exposed || !stream->device->backend->stream_is_idle(stream))
         return false;
     pass(stream, point);
     return true;

@@ -1,0 +1,35 @@
+#include "runtime/opencl/driver.h"
+
+#include "runtime/vendor.h"
+
+#include <stdlib.h>
+
+struct opencl_driver opencl;
+
+kiln_status opencl_start(void) {
+#define AS_SYMBOL(result, name, ...) {#name, &opencl.name, false},
+    static const struct vendor_symbol symbols[] = {OPENCL_FUNCTIONS(AS_SYMBOL)};
+    static bool started;
+    if (started)
+        return KILN_OK;
+    const char *path = secure_getenv("KILN_OPENCL_LIBRARY");
+    TRY(vendor_load("OpenCL library", path && *path ? path : "libOpenCL.so.1", symbols, COUNT(symbols)));
+    started = true;
+    return KILN_OK;
+}
+
+kiln_status opencl_check(cl_int error, const char *function) {
+#define AS_ROW(name, value, status) {#name, value, status},
+    static const struct {
+        const char *name;
+        cl_int error;
+        kiln_status status;
+    } errors[] = {OPENCL_ERRORS(AS_ROW)};
+    if (error == CL_SUCCESS)
+        return KILN_OK;
+    for (size_t i = 0; i < COUNT(errors); i++)
+        if (errors[i].error == error)
+            return kiln_set_error(errors[i].status, "%s failed with %s (%d)", function, errors[i].name,
+                                  error);
+    return kiln_set_error(KILN_DEVICE_ERROR, "%s failed with OpenCL error %d", function, error);
+}

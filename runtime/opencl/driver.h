@@ -1,0 +1,68 @@
+/* The loaded OpenCL library, and what the files of the OpenCL platform share. */
+#ifndef KILN_RUNTIME_OPENCL_DRIVER_H
+#define KILN_RUNTIME_OPENCL_DRIVER_H
+
+#include "runtime/objects.h"
+#include "runtime/opencl/api.h"
+
+#define AS_OPENCL_TYPE(name, type) typedef type name;
+#define AS_OPENCL_CONSTANT(name, value) name = value,
+#define AS_OPENCL_POINTER(result, name, ...) result (*name)(__VA_ARGS__);
+
+OPENCL_TYPES(AS_OPENCL_TYPE)
+enum { OPENCL_CONSTANTS(AS_OPENCL_CONSTANT) };
+
+extern struct opencl_driver {
+    OPENCL_FUNCTIONS(AS_OPENCL_POINTER)
+} opencl;
+
+/* A device's state. Its native handle is the context. */
+struct opencl_device {
+    cl_device_id id;
+    bool rounds_correctly; /* it offers exact single-precision division and square roots */
+    bool sees_all_memory;  /* so it need not be told what a kernel may reach */
+};
+
+/* ---- driver.c ---- */
+
+/* Loads the library. */
+kiln_status opencl_start(void);
+/* Records a failure under OpenCL's name for it. */
+kiln_status opencl_check(cl_int error, const char *function);
+#define OPENCL_CALL(function, ...) opencl_check(opencl.function(__VA_ARGS__), #function)
+
+/* ---- stream.c ---- */
+
+/* Calls a function that queues a command, and yields a kiln_status. Its event becomes the stream's last. */
+#define OPENCL_ENQUEUE(stream, function, ...)                                              \
+    __extension__({                                                                        \
+        cl_event queued = NULL;                                                            \
+        cl_int outcome = opencl.function((stream)->native, __VA_ARGS__, 0, NULL, &queued); \
+        opencl_submit(stream, opencl_check(outcome, #function), queued);                   \
+    })
+kiln_status opencl_submit(kiln_stream *stream, kiln_status status, cl_event event);
+
+kiln_status opencl_stream_create(kiln_stream *stream);
+void opencl_stream_destroy(kiln_stream *stream);
+kiln_status opencl_stream_wait(kiln_stream *stream);
+bool opencl_stream_is_idle(kiln_stream *stream);
+kiln_status opencl_mark_record(kiln_stream *stream, void **mark);
+void opencl_mark_destroy(kiln_device *device, void *mark);
+kiln_status opencl_mark_query(kiln_device *device, void *mark);
+kiln_status opencl_mark_wait(kiln_device *device, void *mark);
+kiln_status opencl_mark_elapsed(kiln_device *device, void *start, void *end, double *seconds);
+kiln_status opencl_await_mark(kiln_stream *stream, void *mark);
+kiln_status opencl_callback(kiln_stream *stream, void (*function)(void *), void *data);
+kiln_status opencl_copy(kiln_stream *stream, const struct transfer *transfer);
+kiln_status opencl_fill(kiln_stream *stream, void *to, const void *pattern, size_t pattern_bytes,
+                        size_t count);
+
+/* ---- module.c ---- */
+
+kiln_status opencl_module_load(kiln_module *module);
+void opencl_module_unload(kiln_module *module);
+kiln_status opencl_kernel_open(kiln_kernel *kernel);
+void opencl_kernel_close(kiln_kernel *kernel);
+kiln_status opencl_launch(kiln_stream *stream, const struct launch *launch);
+
+#endif
