@@ -135,6 +135,13 @@ const char *kiln_write_temp(struct kiln_job *job, const char *suffix, const void
     return path;
 }
 
+const char *kiln_need_tool(struct kiln_job *job, enum kiln_tool tool) {
+    const char *path = kiln_find_tool(job->arena, tool);
+    if (!path)
+        kiln_error(job, NULL, "%s", kiln_missing_tool(job->arena, tool));
+    return path;
+}
+
 bool kiln_run_tool(struct kiln_job *job, const char *const *argv) {
     if (job->failed)
         return false;

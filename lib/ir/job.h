@@ -6,7 +6,7 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 
-#include "support/arena.h"
+#include "support/system.h"
 
 enum kiln_space { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_SHARED, SPACE_GENERIC, SPACE_COUNT };
 enum kiln_target_kind { TARGET_PTX, TARGET_SPIRV, TARGET_HOST, TARGET_COUNT };
@@ -96,6 +96,8 @@ bool kiln_generate(struct kiln_job *job, LLVMCodeGenFileType type, struct kiln_t
 /* Where an intermediate file goes: beside the output under -save-temps, else in a folder that ends with
  * the session. The suffix has its dot. */
 const char *kiln_temp_path(struct kiln_job *job, const char *suffix);
+/* The tool's path, or NULL after reporting that it is missing. */
+const char *kiln_need_tool(struct kiln_job *job, enum kiln_tool tool);
 /* Runs a program of the toolchain; argv ends with NULL. If it fails, reports its output as an error. */
 bool kiln_run_tool(struct kiln_job *job, const char *const *argv);
 /* A tool's input and output. Like kiln_run_tool they report their errors, so one check at the end will do. */

@@ -18,16 +18,9 @@ unsigned kiln_ptx_arch_for(unsigned arch) {
     return 50;
 }
 
-static const char *need_tool(struct kiln_job *job, enum kiln_tool tool) {
-    const char *path = kiln_find_tool(job->arena, tool);
-    if (!path)
-        kiln_error(job, NULL, "%s", kiln_missing_tool(job->arena, tool));
-    return path;
-}
-
 bool kiln_assemble_cubin(struct kiln_job *job, struct kiln_text ptx, unsigned arch, struct kiln_text *cubin) {
     const char *output = kiln_temp_path(job, kiln_format(job->arena, ".sm_%u.cubin", arch));
-    const char *argv[] = {need_tool(job, KILN_TOOL_PTXAS),
+    const char *argv[] = {kiln_need_tool(job, KILN_TOOL_PTXAS),
                           kiln_format(job->arena, "-arch=sm_%u", arch),
                           kiln_write_temp(job, ".ptx", ptx.at, ptx.len),
                           "-o",
@@ -50,7 +43,7 @@ static void link_shared_object(struct kiln_job *job, struct kiln_text *image) {
     if (!kiln_generate(job, LLVMObjectFile, &object))
         return;
     const char *output = kiln_temp_path(job, ".host.so");
-    const char *start[] = {need_tool(job, KILN_TOOL_LLD),
+    const char *start[] = {kiln_need_tool(job, KILN_TOOL_LLD),
                            "-shared",
                            "-Bsymbolic",
                            "--threads=1",

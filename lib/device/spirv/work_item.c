@@ -1,0 +1,26 @@
+/* The functions of <kiln/kernel.h>, as OpenCL's builtins. */
+#include <kiln/kernel.h>
+
+/* OpenCL C defines other dimensions too, but SPIR-V reads a vector of three. */
+#define INDEX_FUNCTION(name, builtin, otherwise)                                      \
+    size_t opencl_##name(unsigned dimension) __asm__(builtin) __attribute__((const)); \
+    size_t kiln_##name(unsigned dimension) {                                          \
+        return dimension == 0   ? opencl_##name(0)                                    \
+               : dimension == 1 ? opencl_##name(1)                                    \
+               : dimension == 2 ? opencl_##name(2)                                    \
+                                : (otherwise);                                        \
+    }
+
+INDEX_FUNCTION(global_id, "_Z13get_global_idj", 0)
+INDEX_FUNCTION(local_id, "_Z12get_local_idj", 0)
+INDEX_FUNCTION(group_id, "_Z12get_group_idj", 0)
+INDEX_FUNCTION(global_size, "_Z15get_global_sizej", 1)
+INDEX_FUNCTION(local_size, "_Z14get_local_sizej", 1)
+INDEX_FUNCTION(num_groups, "_Z14get_num_groupsj", 1)
+
+enum { LOCAL_MEM_FENCE = 1, GLOBAL_MEM_FENCE = 2 };
+void opencl_barrier(unsigned fences) __asm__("_Z7barrierj") __attribute__((convergent));
+
+void kiln_barrier(void) {
+    opencl_barrier(LOCAL_MEM_FENCE | GLOBAL_MEM_FENCE);
+}

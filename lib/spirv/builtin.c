@@ -1,0 +1,87 @@
+/* Building blocks for the SPIR-V passes: calls that the translator knows, and parts of memory accesses. */
+#include <string.h>
+
+#include "shim/shim.h"
+#include "spirv/spirv.h"
+
+/* Itanium's letter for a number is the first of its name in OpenCL C. */
+static char mangled_number(struct kiln_job *job, LLVMTypeRef type) {
+    return kiln_spirv_type_name(job, type)[0];
+}
+
+/* The translator reads pointee types from the name. A builtin's pointer here always points to the type of
+ * its result or else of its last argument. */
+static const char *mangle(struct kiln_job *job, const char *name, LLVMTypeRef result,
+                          const LLVMValueRef *args, size_t count) {
+    struct kiln_text text = {0};
+    kiln_appendf(job->arena, &text, "_Z%zu__spirv_%s", strlen("__spirv_") + strlen(name), name);
+    for (size_t i = 0; i < count; i++) {
+        LLVMTypeRef type = LLVMTypeOf(args[i]);
+        if (kiln_is_pointer(args[i])) {
+            unsigned space = LLVMGetPointerAddressSpace(type);
+            kiln_appendf(job->arena, &text, space ? "PU3AS%u" : "P", space);
+            type = kiln_spirv_is_number(result) ? result : LLVMTypeOf(args[count - 1]);
+        }
+        if (kiln_is_vector(type))
+            kiln_appendf(job->arena, &text, "Dv%u_", LLVMGetVectorSize(type));
+        kiln_appendf(job->arena, &text, "%c", mangled_number(job, kiln_scalar_type(type)));
+    }
+    return text.at;
+}
+
+LLVMValueRef kiln_spirv_build(struct kiln_job *job, const char *name, LLVMTypeRef result,
+                              const LLVMValueRef *args, size_t count) {
+    return kiln_build_call(job, mangle(job, name, result, args, count), result, args, count);
+}
+
+static void describe_part(LLVMValueRef part, LLVMValueRef whole, uint64_t offset) {
+    uint64_t bits = LLVMGetAlignment(whole) | offset;
+    LLVMSetAlignment(part, bits & -bits);
+    LLVMSetVolatile(part, LLVMGetVolatile(whole));
+}
+
+LLVMValueRef kiln_build_load_part(struct kiln_job *job, LLVMValueRef load, LLVMTypeRef type,
+                                  uint64_t offset) {
+    LLVMValueRef address = LLVMGetOperand(load, 0);
+    LLVMValueRef part =
+        LLVMBuildLoad2(job->builder, type, offset ? kiln_build_offset(job, address, offset) : address, "");
+    describe_part(part, load, offset);
+    return part;
+}
+
+void kiln_build_store_part(struct kiln_job *job, LLVMValueRef store, LLVMValueRef value, uint64_t offset) {
+    LLVMValueRef address = LLVMGetOperand(store, 1);
+    address = offset ? kiln_build_offset(job, address, offset) : address;
+    describe_part(LLVMBuildStore(job->builder, value, address), store, offset);
+}
+
+void kiln_spirv_expand_constants(struct kiln_job *job) {
+    kiln_each_global(global, job->module)
+        kiln_shim_expand_constant_users(global);
+}
+
+LLVMValueRef kiln_build_resize(struct kiln_job *job, LLVMValueRef value, unsigned bits) {
+    return LLVMBuildIntCast2(job->builder, value, kiln_int_type(job, bits), false, "");
+}
+
+const char *kiln_intrinsic_name(struct kiln_job *job, LLVMValueRef inst) {
+    LLVMValueRef callee = kiln_callee(inst);
+    unsigned id = callee ? LLVMGetIntrinsicID(callee) : 0;
+    if (!id)
+        return "";
+    /* Drop the types from the end of the name, for as long as it means the same intrinsic. */
+    const char *name = kiln_name(callee);
+    while (strrchr(name, '.') != name + strlen("llvm")) {
+        const char *shorter = kiln_format(job->arena, "%.*s", (int)(strrchr(name, '.') - name), name);
+        if (LLVMLookupIntrinsicID(shorter, strlen(shorter)) != id)
+            break;
+        name = shorter;
+    }
+    return name + strlen("llvm.");
+}
+
+bool kiln_is_intrinsic(LLVMValueRef inst, const char *name) {
+    LLVMValueRef callee = kiln_callee(inst);
+    return callee && LLVMGetIntrinsicID(callee) &&
+           LLVMGetIntrinsicID(callee) == LLVMLookupIntrinsicID(name, strlen(name));
+}

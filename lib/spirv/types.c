@@ -1,0 +1,84 @@
+/* Which of LLVM's types SPIR-V for OpenCL has, and what stands in for the others in memory. */
+#include "spirv/spirv.h"
+
+unsigned kiln_int_bits(LLVMTypeRef type) {
+    return LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type) : 0;
+}
+
+bool kiln_is_vector(LLVMTypeRef type) {
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind;
+}
+
+bool kiln_is_aggregate(LLVMTypeRef type) {
+    return LLVMGetTypeKind(type) == LLVMStructTypeKind || LLVMGetTypeKind(type) == LLVMArrayTypeKind;
+}
+
+bool kiln_is_short_float(LLVMTypeRef type) {
+    return LLVMGetTypeKind(type) == LLVMHalfTypeKind || LLVMGetTypeKind(type) == LLVMBFloatTypeKind;
+}
+
+bool kiln_spirv_is_number(LLVMTypeRef type) {
+    unsigned bits = kiln_int_bits(type);
+    return bits == 8 || bits == 16 || bits == 32 || bits == 64 ||
+           LLVMGetTypeKind(type) == LLVMFloatTypeKind || LLVMGetTypeKind(type) == LLVMDoubleTypeKind;
+}
+
+bool kiln_spirv_is_vector(LLVMTypeRef type) {
+    if (!kiln_is_vector(type) || !kiln_spirv_is_number(LLVMGetElementType(type)))
+        return false;
+    unsigned lanes = LLVMGetVectorSize(type);
+    return lanes == 2 || lanes == 3 || lanes == 4 || lanes == 8 || lanes == 16;
+}
+
+unsigned kiln_member_count(LLVMTypeRef type) {
+    if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
+        return LLVMCountStructElementTypes(type);
+    return kiln_is_vector(type) ? LLVMGetVectorSize(type) : LLVMGetArrayLength2(type);
+}
+
+LLVMTypeRef kiln_member_type(LLVMTypeRef type, unsigned index) {
+    return LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMStructGetTypeAtIndex(type, index)
+                                                       : LLVMGetElementType(type);
+}
+
+uint64_t kiln_member_offset(struct kiln_job *job, LLVMTypeRef type, unsigned index) {
+    if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
+        return LLVMOffsetOfElement(LLVMGetModuleDataLayout(job->module), type, index);
+    return index * kiln_size_of(job, LLVMGetElementType(type));
+}
+
+LLVMTypeRef kiln_spirv_uniform_number(LLVMTypeRef type) {
+    while (LLVMGetTypeKind(type) == LLVMArrayTypeKind || kiln_is_vector(type))
+        type = LLVMGetElementType(type);
+    return kiln_spirv_is_number(type) ? type : NULL;
+}
+
+LLVMTypeRef kiln_spirv_storage_type(struct kiln_job *job, LLVMTypeRef type, unsigned align) {
+    LLVMTypeRef element = kiln_spirv_uniform_number(type);
+    /* A driver may align a variable as its type asks and no further. */
+    if (!element || kiln_size_of(job, element) < (align < 8 ? align : 8))
+        element = kiln_int_type(job, align < 8 ? 8 * align : 64);
+    uint64_t element_size = kiln_size_of(job, element);
+    uint64_t count = kiln_round_up(kiln_size_of(job, type), element_size) / element_size;
+    return LLVMArrayType2(element, count ? count : 1);
+}
+
+const char *kiln_spirv_type_name(struct kiln_job *job, LLVMTypeRef type) {
+    if (kiln_spirv_is_vector(type))
+        return kiln_format(job->arena, "%s%u", kiln_spirv_type_name(job, LLVMGetElementType(type)),
+                           LLVMGetVectorSize(type));
+    if (!kiln_spirv_is_number(type))
+        return NULL;
+    switch (kiln_int_bits(type)) {
+    case 8:
+        return "char";
+    case 16:
+        return "short";
+    case 32:
+        return "int";
+    case 64:
+        return "long";
+    default:
+        return LLVMGetTypeKind(type) == LLVMFloatTypeKind ? "float" : "double";
+    }
+}
