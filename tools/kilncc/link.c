@@ -117,15 +117,18 @@ static struct kiln_strings link_command(struct driver *driver, const struct link
     const struct options *options = &driver->options;
     struct kiln_strings command = {0};
     bool needs_search_path = is_final && options->shared && !options->static_runtime;
+    bool wants_archives = options->is_static;
     kiln_each(word, link->command) {
+        if (strcmp(word, "-Bstatic") == 0 || strcmp(word, "-Bdynamic") == 0)
+            wants_archives = strcmp(word, "-Bstatic") == 0;
         if (strcmp(word, link->placeholder) == 0) {
             add(driver, &command, program);
             add_runtime(driver, link, &command, is_final);
         } else if (strcmp(word, "-lkiln-tensor") == 0 || strcmp(word, "-lkiln-compiler") == 0) {
-            add(driver, &command, library(driver, word + strlen("-l"), options->is_static));
-            if (options->is_static)
+            add(driver, &command, library(driver, word + strlen("-l"), wants_archives));
+            if (wants_archives)
                 add(driver, &command, library(driver, "kiln-compiler", true));
-            needs_search_path |= !options->is_static;
+            needs_search_path |= !wants_archives;
         } else if (strcmp(word, "-lkiln") != 0 && strcmp(basename(word), "libkiln.a") != 0) {
             add(driver, &command, word);
         }
@@ -136,15 +139,30 @@ static struct kiln_strings link_command(struct driver *driver, const struct link
     return command;
 }
 
+static const char *make_program(struct driver *driver, const struct link *link, struct kiln_text ir) {
+    struct kiln_strings inputs = {0};
+    add(driver, &inputs, write_temp(driver, "program.ir", ir.at, ir.len));
+    const char *program = temp_path(driver, "device.o");
+    return inputs.len && run_device_compiler(driver, "object", inputs, program, link->output) ? program
+                                                                                              : NULL;
+}
+
+/* The linker names a missing function, but only kiln-device can say how a kernel comes to call it. */
+static void report_device_errors(struct driver *driver, const struct link *link) {
+    struct link lenient = *link;
+    lenient.output = temp_path(driver, "incomplete");
+    struct kiln_strings command = link_command(driver, &lenient, link->placeholder, false);
+    add(driver, &command, "--unresolved-symbols=ignore-all");
+    struct elf_file file;
+    if (run(driver, command, &(struct kiln_text){0}) && read_elf(driver, lenient.output, &file) &&
+        has_kernels(ir_section(&file)))
+        make_program(driver, link, ir_section(&file));
+}
+
 static bool link_again(struct driver *driver, const struct link *link, struct kiln_text ir) {
     const char *program = NULL;
-    if (has_kernels(ir)) {
-        struct kiln_strings inputs = {0};
-        add(driver, &inputs, write_temp(driver, "program.ir", ir.at, ir.len));
-        program = temp_path(driver, "device.o");
-        if (inputs.len == 0 || !run_device_compiler(driver, "object", inputs, program, link->output))
-            return false;
-    }
+    if (has_kernels(ir) && !(program = make_program(driver, link, ir)))
+        return false;
     /* The first link has shown the warnings. */
     struct kiln_text messages = {0};
     bool linked = run(driver, link_command(driver, link, program, true), &messages);
@@ -155,8 +173,10 @@ static bool link_again(struct driver *driver, const struct link *link, struct ki
 
 static bool link_program(struct driver *driver, const struct link *link) {
     struct elf_file file;
-    if (!run(driver, link_command(driver, link, link->placeholder, false), NULL))
+    if (!run(driver, link_command(driver, link, link->placeholder, false), NULL)) {
+        report_device_errors(driver, link);
         return false;
+    }
     /* Asked only for its version or help, a linker writes nothing. */
     if (access(link->output, F_OK) != 0)
         return true;

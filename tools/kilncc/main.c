@@ -48,7 +48,7 @@ static bool links(const struct options *options) {
 /* For everything that makes no device code, clang does all the work. */
 static bool hand_over_to_clang(struct driver *driver) {
     const struct options *options = &driver->options;
-    struct kiln_strings command = plugin_command(driver, true);
+    struct kiln_strings command = options->other_cpu ? clang_command(driver) : plugin_command(driver, true);
     if (links(options))
         add_default_linker(driver, &command);
     add_flags_for(driver, &command, options->args, false);
@@ -66,6 +66,9 @@ static bool drive(struct driver *driver) {
         return fail("no input files; see kilncc --help");
     if (!kiln_find_tool(driver->arena, KILN_TOOL_CLANG))
         return fail("%s", kiln_missing_tool(driver->arena, KILN_TOOL_CLANG));
+    if (options->other_cpu)
+        return options->emit ? fail("kernels need the x86-64 ABI; leave out -m32 and --target")
+                             : hand_over_to_clang(driver);
     if (options->emit && options->mode != MODE_FRONT_END && !options->dry_run)
         return emit_device_code(driver);
     if (!links(options) && has_input(options, INPUT_OPENCL))

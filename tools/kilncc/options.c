@@ -102,6 +102,9 @@ static void note_flag(struct driver *driver, const char *arg) {
     toggle(&options->werror, is_one_of(arg, " -Werror "), is_one_of(arg, " -Wno-error "));
     toggle(&options->sanitize_address, after(arg, "-fsanitize=") && strstr(arg, "address"),
            after(arg, "-fno-sanitize=") && (strstr(arg, "address") || strstr(arg, "=all")));
+    toggle(&options->other_cpu,
+           is_one_of(arg, " -m16 -m32 -mx32 ") || (after(arg, "--target=") && !after(arg, "--target=x86_64")),
+           is_one_of(arg, " -m64 "));
     options->no_warnings |= is_one_of(arg, " -w ");
     options->verbose |= is_one_of(arg, " -v --verbose ");
     options->dry_run |= is_one_of(arg, " -### ");
