@@ -200,6 +200,11 @@ void kiln_set_tag(LLVMValueRef fn, unsigned index, const char *key, const char *
                             LLVMCreateStringAttribute(context, key, strlen(key), value, strlen(value)));
 }
 
+unsigned kiln_stated_alignment(LLVMValueRef holder, unsigned param) {
+    LLVMAttributeRef stated = kiln_attribute(holder, param + 1, "align");
+    return stated ? LLVMGetEnumAttributeValue(stated) : 1;
+}
+
 LLVMTypeRef kiln_byval_type(LLVMValueRef fn, unsigned param) {
     LLVMAttributeRef byval = kiln_attribute(fn, param + 1, "byval");
     return byval ? LLVMGetTypeAttributeValue(byval) : NULL;
@@ -262,6 +267,25 @@ LLVMValueRef kiln_build_intrinsic(struct kiln_job *job, const char *name, const 
     unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
     LLVMValueRef fn = LLVMGetIntrinsicDeclaration(job->module, id, (LLVMTypeRef *)types, type_count);
     return LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(fn), fn, (LLVMValueRef *)args, count, "");
+}
+
+LLVMValueRef kiln_build_loop(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef count) {
+    LLVMBuilderRef b = job->builder;
+    LLVMTypeRef type = LLVMTypeOf(count);
+    LLVMBasicBlockRef before = LLVMGetInstructionParent(inst), after = kiln_shim_split_block(inst, "after");
+    LLVMBasicBlockRef body = LLVMInsertBasicBlockInContext(job->context, after, "body");
+    LLVMValueRef onward = LLVMGetBasicBlockTerminator(before);
+    kiln_build_before(job, onward);
+    LLVMBuildCondBr(b, LLVMBuildIsNull(b, count, ""), after, body);
+    LLVMInstructionEraseFromParent(onward);
+
+    LLVMPositionBuilderAtEnd(b, body);
+    LLVMValueRef counter = LLVMBuildPhi(b, type, "");
+    LLVMValueRef next = LLVMBuildNUWAdd(b, counter, LLVMConstInt(type, 1, false), "");
+    LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntEQ, next, count, ""), after, body);
+    LLVMAddIncoming(counter, (LLVMValueRef[]){LLVMConstNull(type), next}, (LLVMBasicBlockRef[]){before, body}, 2);
+    kiln_build_before(job, next);
+    return counter;
 }
 
 LLVMValueRef kiln_build_offset(struct kiln_job *job, LLVMValueRef pointer, uint64_t bytes) {

@@ -74,6 +74,8 @@ void kiln_copy_attributes(struct kiln_job *job, LLVMValueRef from, unsigned from
 /* String attributes of a function. A missing one gives NULL. */
 const char *kiln_tag(LLVMValueRef fn, unsigned index, const char *key);
 void kiln_set_tag(LLVMValueRef fn, unsigned index, const char *key, const char *value);
+/* What a function's parameter or a call's argument promises, or 1. */
+unsigned kiln_stated_alignment(LLVMValueRef holder, unsigned param);
 /* The type of a parameter that is passed as a pointer to its bytes, or NULL. */
 LLVMTypeRef kiln_byval_type(LLVMValueRef fn, unsigned param);
 
@@ -96,6 +98,8 @@ LLVMValueRef kiln_build_call(struct kiln_job *job, const char *name, LLVMTypeRef
 /* The types are those that the intrinsic is overloaded on. */
 LLVMValueRef kiln_build_intrinsic(struct kiln_job *job, const char *name, const LLVMTypeRef *types,
                                   size_t type_count, const LLVMValueRef *args, size_t count);
+/* Puts a loop from 0 to count - 1 before inst. New instructions go in its body. Returns its counter. */
+LLVMValueRef kiln_build_loop(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef count);
 LLVMValueRef kiln_build_offset(struct kiln_job *job, LLVMValueRef pointer, uint64_t bytes);
 void kiln_replace_and_erase(LLVMValueRef inst, LLVMValueRef replacement); /* NULL if inst has no uses */
 void kiln_replace_operand(LLVMValueRef user, LLVMValueRef old, LLVMValueRef replacement);

@@ -17,10 +17,19 @@ static void fold_required_sizes(struct kiln_job *job) {
     }
 }
 
+/* The device library calls everything convergent, which would keep these from being moved or merged. */
+static void free_register_reads(struct kiln_job *job) {
+    kiln_each_function(fn, job->module)
+        if (kiln_starts_with(kiln_name(fn), "llvm.nvvm.read.ptx.sreg."))
+            kiln_each_use(use, fn)
+                kiln_remove_attribute(LLVMGetUser(use), KILN_FUNCTION_INDEX, "convergent");
+}
+
 bool kiln_ptx_lower_builtins(struct kiln_job *job) {
     LLVMStripModuleDebugInfo(job->module);
     kiln_retarget(job);
     kiln_link_target_library(job);
     fold_required_sizes(job);
+    free_register_reads(job);
     return true;
 }

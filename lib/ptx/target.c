@@ -16,7 +16,13 @@ static const struct kiln_pass passes[] = {
     {"address-spaces", kiln_lower_address_spaces},
     {"ptx-libdevice", kiln_ptx_link_libdevice},
     {"ptx-metadata", kiln_ptx_write_metadata},
+    {"ptx-indices", kiln_ptx_opt_indices},
+    {"ptx-params", kiln_ptx_opt_params},
+    {"ptx-arrays", kiln_ptx_opt_arrays},
     {"ptx-optimise", optimise},
+    {"ptx-copies", kiln_ptx_lower_copies},
+    {"ptx-params", kiln_ptx_opt_params}, /* the optimiser makes new phis, and copies are now loads */
+    {"ptx-loads", kiln_ptx_opt_loads},
     {0},
 };
 
