@@ -1,11 +1,11 @@
 #include "host/level.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const struct level levels[KILN_HOST_LEVELS] = {
-    [KILN_HOST_BASELINE] = {.name = "baseline", .title = "x86-64", .cpu = "x86-64", .features = ""},
+    [KILN_HOST_BASELINE] = {.name = "baseline", .cpu = "x86-64", .features = ""},
     [KILN_HOST_AVX2] = {.name = "avx2",
-                        .title = "AVX2",
                         .cpu = "x86-64-v3",
                         .features = "+fast-gather",
                         .vector_bytes = 32,
@@ -13,7 +13,6 @@ static const struct level levels[KILN_HOST_LEVELS] = {
                         .math_letter = 'd',
                         .math_bytes = 32},
     [KILN_HOST_AVX512] = {.name = "avx512",
-                          .title = "AVX-512",
                           .cpu = "x86-64-v4",
                           .features = "",
                           .vector_bytes = 64,
@@ -25,7 +24,6 @@ static const struct level levels[KILN_HOST_LEVELS] = {
 
 /* AVX-512's vector code in AVX2's instructions, so that a machine without AVX-512 can test it. */
 static const struct level avx512_on_avx2 = {.name = "avx2",
-                                            .title = "AVX2",
                                             .cpu = "x86-64-v3",
                                             .features = "+fast-gather",
                                             .vector_bytes = 64,
@@ -35,7 +33,12 @@ static const struct level avx512_on_avx2 = {.name = "avx2",
                                             .math_bytes = 32};
 
 const struct level *kiln_host_level(enum kiln_host_level level) {
-    return level == KILN_HOST_AVX2 && getenv("KILN_AVX512_SHAPES") ? &avx512_on_avx2 : &levels[level];
+    const char *shapes = getenv("KILN_TEST_SHAPES");
+    if (!shapes || level == KILN_HOST_BASELINE)
+        return &levels[level];
+    if (level == KILN_HOST_AVX512)
+        return NULL;
+    return strcmp(shapes, "avx512") == 0 ? &avx512_on_avx2 : &levels[level];
 }
 
 void kiln_host_set_level(LLVMValueRef fn, enum kiln_host_level level) {

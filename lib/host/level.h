@@ -6,7 +6,7 @@
 #include "runtime/abi.h"
 
 struct level {
-    const char *name, *title; /* in symbols, and in remarks */
+    const char *name;
     const char *cpu, *features;
     unsigned vector_bytes; /* 0 where kernels stay scalar */
     unsigned registers;    /* vector registers */
@@ -15,6 +15,8 @@ struct level {
     unsigned math_bytes;   /* the size of those functions' vectors */
 };
 
+/* NULL if the level is not built. For tests, $KILN_TEST_SHAPES leaves AVX-512 out, and says whose vector
+ * code AVX2's entries get: "avx2" or "avx512". */
 const struct level *kiln_host_level(enum kiln_host_level level);
 /* Has the function compiled for the level. */
 void kiln_host_set_level(LLVMValueRef fn, enum kiln_host_level level);

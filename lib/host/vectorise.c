@@ -25,6 +25,10 @@ struct profile {
     bool has_loop;
 };
 
+static bool is_built(enum kiln_host_level level) {
+    return level < KILN_HOST_LEVELS && kiln_host_level(level);
+}
+
 static struct flow *analyse(struct kiln_job *job, LLVMValueRef step, bool speculate) {
     struct flow *flow = kiln_host_flow(job, step);
     static const enum step_param ids[] = {STEP_X, STEP_GLOBAL_X, STEP_LANE};
@@ -197,7 +201,7 @@ static void write_steps(struct host_kernel *kernel, struct step *step, const str
                         const struct profile *profile) {
     const struct flow *wide =
         profile->work <= MAX_COPIED_WORK ? analyse(kernel->job, step->scalar, true) : NULL;
-    for (enum kiln_host_level level = KILN_HOST_BASELINE + 1; level < KILN_HOST_LEVELS; level++) {
+    for (enum kiln_host_level level = KILN_HOST_AVX2; is_built(level); level++) {
         step->wide[level] = wide ? write_step(kernel, wide, level, profile) : NULL;
         step->narrow[level] = write_step(kernel, narrow, level, profile);
     }
@@ -218,7 +222,7 @@ void kiln_host_vectorise(struct host_kernel *kernel) {
             accepted++;
         }
     }
-    for (enum kiln_host_level level = KILN_HOST_BASELINE + 1; level < KILN_HOST_LEVELS; level++)
+    for (enum kiln_host_level level = KILN_HOST_AVX2; is_built(level); level++)
         choose_widths(kernel, level, &profile);
     if (kernel->span[KILN_HOST_AVX2] == 1) {
         kiln_remark_missed(job, kernel->fn, "kernel '%s' is not vectorised: %s", kernel->name,

@@ -1,0 +1,325 @@
+"""Writes random kernels for random_main.c. Each depends on its seed alone, and has one right result.
+
+The kernels are free of races and undefined behaviour: arithmetic wraps, indices are in range wherever they
+are used, each work-item writes only places of its own, and barriers stand only where the group agrees.
+"""
+
+import random
+
+INTEGERS = ["int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t"]
+FLOATS = ["float", "double"]
+COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
+REQUIRED_SIZES = [(64, 1, 1), (16, 4, 1), (8, 2, 2), (24, 2, 1), (4, 4, 1), (33, 1, 1), (128, 1, 1)]
+
+
+class Place:
+    """What a statement may do where it stands."""
+
+    def __init__(self, depth=0, together=True, may_jump=False, counters=()):
+        self.depth = depth
+        self.together = together  # every work-item that has not returned passes here
+        self.may_jump = may_jump  # break and continue are allowed
+        self.counters = counters  # (name, is uniform) of the loops around
+
+    def inside(self, **changes):
+        return Place(**{**vars(self), "depth": self.depth + 1, **changes})
+
+
+class Kernel:
+    def __init__(self, seed):
+        self.seed = seed
+        self.random = random.Random(seed)
+        pick = self.random.choice
+        usual = ["int32_t", "uint32_t", "float"]
+        self.types = [pick(usual), pick(INTEGERS + FLOATS), pick(usual + INTEGERS + FLOATS)]
+        self.variables = [(f"v{i}", kind) for i, kind in enumerate(self.types)]
+        self.has_barriers = self.chance(0.4)
+        self.sees_group = self.has_barriers or self.chance(0.3)
+        self.required = pick(REQUIRED_SIZES) if self.chance(0.25) else None
+        self.array = (pick(self.types), pick([3, 5, 8, 40])) if self.chance(0.35) else None
+        self.shared_type = pick(self.types)
+        self.id_type = pick(["int", "int", "unsigned", "size_t", "long"])
+        self.budget = self.random.randint(3, 9)
+        self.names = 0
+
+    def chance(self, probability):
+        return self.random.random() < probability
+
+    def one_of(self, *makers):
+        return self.random.choice(makers)()
+
+    def small(self, limit=9):
+        return self.random.randint(0, limit)
+
+    def fresh(self, prefix):
+        self.names += 1
+        return f"{prefix}{self.names}"
+
+    # ---- Expressions ----
+
+    def uniform(self, place):
+        """An int from 0 to 255 that is the same in the whole group."""
+        choices = ["a", "b", "u", str(self.small(40)), "gy", "in->as_uint8_t[u]"]
+        return self.random.choice(choices + [name for name, same in place.counters if same])
+
+    def linear(self, place):
+        """An index below 2,048 with a pattern that the stride analysis looks for."""
+        x = self.random.choice(["x", "x", "i", "lx"] if self.sees_group else ["x", "x", "i"])
+        u = self.uniform(place)
+        period = self.random.choice([4, 16, 32, 64])
+        counter = self.random.choice(place.counters)[0] if place.counters else "y"
+        forms = [
+            x,
+            f"{x} + {u}",
+            f"{x} + {counter}",
+            f"y * a + {x}",
+            f"{x} * {self.random.randint(2, 5)} + {self.small(3)}",
+            f"900 - {x}",
+            f"900 - 2 * (int)x + {u}",
+            f"(uint8_t)({x} + {u})",
+            f"(int8_t)({x} + {u}) + 128",
+            f"(uint16_t)({x} - {u}) % 2048",
+            f"({x} + {u}) & {period - 1}",
+            f"{x} & ~{period - 1}",
+            f"{x} ^ {u}",
+            f"{x} ^ {1 << self.small(5)}",
+            f"{x} | {period}",
+            f"{x} % ({u} + 1)",
+            f"{x} / ({u} + 1)",
+            f"{x} >> {self.small(6)}",
+            f"{x} * 4 / 2",
+            f"({x} > {u} ? {u} : {x})",
+            f"({x} < {u} ? {x} + 7 : {x} - {u})",
+            f"x * ({u} & 3)",
+        ]
+        return f"({self.random.choice(forms)})"
+
+    def index(self, place, size):
+        return self.one_of(
+            lambda: f"{self.linear(place)} % {size}",
+            lambda: f"{self.uniform(place)} % {size}",
+            lambda: f"{self.value('uint32_t', place, 1)} % {size}",
+        )
+
+    def load(self, kind, place):
+        array, u = f"in->as_{kind}", self.uniform(place)
+        return self.one_of(
+            lambda: f"{array}[{self.linear(place)}]",
+            lambda: f"{array}[{self.linear(place)}]",
+            lambda: f"{array}[{self.index(place, 2048)}]",
+            # The lanes that skip these loads hold addresses far outside the array.
+            lambda: f"(x >= {u} ? {array}[(unsigned)x - {u}] : 3)",
+            lambda: f"({self.bits()} < 2048 ? {array}[{self.bits()}] : 5)",
+        )
+
+    def bits(self):
+        return f"(uint32_t){self.convert('uint32_t', *self.variables[1])}"
+
+    def convert(self, kind, text, source):
+        if source in FLOATS and kind in INTEGERS:
+            return f"({kind})to_integer({text})"
+        return f"({kind})({text})"
+
+    def leaf(self, kind, place):
+        makers = [
+            lambda: self.convert(kind, *self.random.choice(self.variables)),
+            lambda: self.convert(kind, *self.random.choice(self.variables)),
+            lambda: f"({kind}){self.linear(place)}",
+            lambda: f"({kind}){self.uniform(place)}",
+            lambda: f"({kind}){self.load(kind, place)}",
+        ]
+        if self.array:
+            element, size = self.array
+            makers.append(lambda: self.convert(kind, f"own[{self.index(place, size)}]", element))
+        return self.one_of(*makers)
+
+    def value(self, kind, place, depth=0):
+        if self.chance(0.35 + 0.35 * depth):
+            return self.leaf(kind, place)
+        a, b = (self.value(kind, place, depth + 1) for _ in range(2))
+        if self.chance(0.15):
+            return f"({self.condition(place, depth + 1)} ? {a} : {b})"
+        if kind in FLOATS:
+            suffix = "f" if kind == "float" else ""
+            forms = [f"{a} {operator} {b}" for operator in "+-*/"]
+            forms += [f"sqrt{suffix}(fabs{suffix}({a}))", f"floor{suffix}({a})"]
+        else:
+            wide = "uint64_t" if "64" in kind else "uint32_t"
+            forms = [f"({wide}){a} {operator} ({wide}){b}" for operator in "+-*&|^+-"]
+            forms += [f"({wide}){a} << ({b} & 7)", f"{a} >> ({b} & 7)", f"{a} / {self.random.randint(2, 9)}"]
+            forms += [f"{name}_{kind}({a}, {b})" for name in ("quotient", "remainder")]
+            forms += [f"__builtin_popcount({a})", f"overflows({a}, {b})"]
+        return f"({kind})({self.random.choice(forms)})"
+
+    def uniform_condition(self, place):
+        return f"({self.uniform(place)} {self.random.choice(COMPARISONS)} {self.uniform(place)})"
+
+    def condition(self, place, depth=0):
+        compare, kind = self.random.choice(COMPARISONS), self.random.choice(self.types)
+        makers = [
+            lambda: f"({self.linear(place)} {compare} {self.uniform(place)})",
+            lambda: f"(x {compare} {self.uniform(place)})",
+            lambda: f"({self.value(kind, place, depth + 1)} {compare} {self.value(kind, place, depth + 1)})",
+            lambda: f"({self.value('uint32_t', place, depth + 1)} & {1 << self.small(3)})",
+            lambda: self.uniform_condition(place),
+        ]
+        if depth < 2:
+            logic = self.random.choice(["&&", "||"])
+            makers.append(
+                lambda: f"({self.condition(place, depth + 1)} {logic} {self.condition(place, depth + 1)})"
+            )
+        return self.one_of(*makers)
+
+    # ---- Statements ----
+
+    def assign(self, place):
+        name, kind = self.random.choice(self.variables)
+        if self.chance(0.2):
+            return f"{name} = ({kind}){self.uniform(place)};"
+        combine = "+" if kind in FLOATS else "^"
+        old = f"{name} {combine} " if self.chance(0.6) else ""
+        return f"{name} = ({kind})({old}{self.value(kind, place)});"
+
+    def move_index(self, place):
+        u = self.uniform(place)
+        return self.random.choice([f"if (i < 140) i += {u};", f"i = x + ({u} & 63);", "i = x;"])
+
+    def move_uniform(self, place):
+        return f"u = (u * 5 + {self.uniform(place)}) & 255;"
+
+    def store(self, place):
+        """Each form has a part of the output to itself, in which no two work-items meet."""
+        kind = self.random.choice(self.types)
+        step = self.random.randint(2, 4)
+        forms = {
+            "rising": ["item"],
+            "falling": ["ITEMS - 1 - item"],
+            "shuffled": ["item * 77 % ITEMS"],
+            f"by{step}": [f"item * {step} + {k}" for k in self.random.sample(range(step), self.small(step - 1) + 1)],
+        }
+        part = self.random.choice(list(forms))
+        targets = [f"out->as_{kind}.{part}[{index}]" for index in forms[part]]
+        if self.chance(0.25):
+            return f"v0 = {self.convert(self.types[0], targets[0], kind)};"
+        return " ".join(f"{target} = {self.value(kind, place, len(targets) > 1)};" for target in targets)
+
+    def atomic(self, place):
+        operation = f"&out->counts[{self.index(place, 16)}], {self.value('uint32_t', place, 1)}"
+        return f"__atomic_fetch_add({operation}, __ATOMIC_RELAXED);"
+
+    def short_vector(self, place):
+        operation = f"in->as_quad[{self.linear(place)} % 512] * {self.value('uint32_t', place, 1)}"
+        return self.random.choice(
+            [
+                f"out->quads[item] += {operation};",
+                f"out->quads[item][{self.index(place, 4)}] ^= pack(({operation}).yw) >> 7;",
+            ]
+        )
+
+    def private(self, place):
+        kind, size = self.array
+        value = self.value(kind, place)
+        return self.one_of(
+            lambda: f"own[{self.index(place, size)}] = {value};",
+            lambda: f"own[{self.index(place, size)}] = {value};",
+            lambda: f"*({self.condition(place, 1)} ? own + 1 : own + {self.index(place, size)}) = {value};",
+            lambda: f"memcpy(own, in->as_{kind} + {self.linear(place)}, 3 * sizeof *own);",
+        )
+
+    def exchange(self, place):
+        name, kind = self.random.choice(self.variables)
+        guard = f"if ({self.condition(place, 1)}) " if self.chance(0.4) else ""
+        own = self.random.choice(["local", "local", "255 - local", "local ^ 3"])
+        source = self.random.choice(
+            [self.index(place, 256), f"local ^ ({self.uniform(place)} & 31)", f"local + {self.small()}"]
+        )
+        return (
+            f"{guard}tile[{own}] = {self.value(self.shared_type, place)};\nkiln_barrier();\n"
+            f"{name} = {self.convert(kind, f'tile[{source}]', self.shared_type)};\nkiln_barrier();"
+        )
+
+    def branch(self, place):
+        uniform = self.chance(0.3)
+        inner = place.inside(together=place.together and uniform)
+        condition = self.uniform_condition(place) if uniform else self.condition(place)
+        otherwise = f" else {self.block(inner)}" if self.chance(0.5) else ""
+        return f"if ({condition}) {self.block(inner)}{otherwise}"
+
+    def switch(self, place):
+        inner = place.inside(together=False, may_jump=False)
+        cases = "".join(
+            f"case {k}: {self.statement(inner)}{' break;' * self.chance(0.6)}\n"
+            for k in self.random.sample(range(5), 2)
+        )
+        return f"switch ({self.index(place, 5)}) {{\n{cases}default: {self.assign(inner)}\n}}"
+
+    def loop(self, place):
+        name, uniform, may_jump = self.fresh("k"), self.chance(0.5), self.chance(0.6)
+        count = f"{self.uniform(place)} % 5" if uniform else f"{self.value('uint32_t', place, 1)} % 6"
+        inner = place.inside(
+            together=place.together and uniform and not may_jump,
+            may_jump=may_jump,
+            counters=(*place.counters, (name, uniform and not may_jump)),
+        )
+        loop = f"for (int end = {count}; {name} < end; {name}++) {self.block(inner)}"
+        return f"{{ int {name} = 0;\n{loop}\nv0 = ({self.types[0]})(v0 / 2 + {name}); }}"
+
+    def tangle(self, place):
+        """A loop with two entries, or a jump out of the statements inside."""
+        top, middle, fuel = self.fresh("top"), self.fresh("middle"), self.fresh("fuel")
+        inner = place.inside(together=False)
+        if self.chance(0.5):
+            body = self.loop(inner).replace("{\n", f"{{\nif ({self.condition(inner)}) goto {top};\n")
+            return f"{body}\n{self.assign(inner)}\n{top}:;"
+        return (
+            f"{{ int {fuel} = 3; if ({self.condition(inner)}) goto {middle};\n{top}:; {self.statement(inner)}\n"
+            f"{middle}:; {self.statement(inner)}\nif ({fuel}-- && {self.condition(inner)}) goto {top}; }}"
+        )
+
+    def jump(self, place):
+        action = self.random.choice(["break", "continue"]) if place.may_jump else "goto finish"
+        return f"if ({self.condition(place)}) {{ {self.assign(place)} {action}; }}"
+
+    def statement(self, place):
+        self.budget -= 1
+        makers = [self.assign] * 4 + [self.store] * 2 + [self.move_index, self.jump]
+        makers += [self.random.choice([self.atomic, self.short_vector, self.assign])]
+        makers += [self.jump] * 3 * place.may_jump + [self.private] * 3 * bool(self.array)
+        if place.together:
+            makers += [self.move_uniform] + [self.exchange, lambda _: "kiln_barrier();"] * 3 * self.has_barriers
+        if self.budget > 0 and place.depth < 4:
+            makers += [self.branch] * 5 + [self.loop] * 5 + [self.switch, self.tangle]
+        return self.random.choice(makers)(place)
+
+    def block(self, place):
+        return "{\n" + "\n".join(self.statement(place) for _ in range(self.random.randint(1, 2))) + "\n}"
+
+    def declarations(self):
+        cuda_style = self.sees_group and self.chance(0.3)
+        x = "kiln_group_id(0) * kiln_local_size(0) + kiln_local_id(0)" if cuda_style else "kiln_global_id(0)"
+        lines = [f"START({self.id_type}, {x});"]
+        lines += [f"{kind} {name} = in->as_{kind}[item];" for name, kind in self.variables]
+        if self.array:
+            lines.append(f"{self.array[0]} own[{self.array[1]}] = {{{self.small(1)}}};")
+        if self.has_barriers:
+            lines.append(f"START_TILE({self.shared_type});")
+        return lines
+
+    def text(self):
+        lines = self.declarations()
+        if self.chance(0.4):
+            lines.append(f"if (x >= {self.random.choice(['a', 'b'])}) return;")
+        while self.budget > 0:
+            lines.append(self.statement(Place()))
+        lines.append("finish:")
+        lines += [f"out->as_{kind}.results[{i}][item] = {name};" for i, (name, kind) in enumerate(self.variables)]
+        required = "KILN_REQD_WORK_GROUP_SIZE({}, {}, {}) ".format(*self.required) if self.required else ""
+        body = "\n".join(lines)
+        return f"KILN_KERNEL {required}void seed{self.seed}(PARAMETERS) {{\n{body}\n}}\n"
+
+
+def program(seeds):
+    kernels = [Kernel(seed) for seed in seeds]
+    rows = "".join("    ROW({}, {}, {}, {}),\n".format(k.seed, *(k.required or (0, 0, 0))) for k in kernels)
+    texts = "\n".join(kernel.text() for kernel in kernels)
+    return f'#include "random.h"\n\n{texts}\nconst struct row rows[] = {{\n{rows}    {{0}},\n}};\n'
