@@ -24,7 +24,7 @@ enum kiln_record_kind {
     KILN_RECORD_PTX,        /* text with a final NUL; variant is the lowest architecture, 75 for sm_75 */
     KILN_RECORD_CUBIN,      /* variant is the architecture */
     KILN_RECORD_SPIRV,
-    KILN_RECORD_HOST, /* an ELF shared object that exports KILN_HOST_TABLE */
+    KILN_RECORD_HOST, /* an ELF shared object that exports KILN_HOST_TABLE; empty inside a program */
 };
 
 /* The payload follows, padded with zeros to KILN_RECORD_ALIGN. Readers skip kinds that they do not know. */

@@ -99,7 +99,7 @@ static kiln_status read_record(struct bundle *bundle, const struct image *record
         break;
     case KILN_RECORD_CUBIN:
     case KILN_RECORD_HOST:
-        if (!is_whole_elf(record))
+        if (!is_whole_elf(record) && !(record->kind == KILN_RECORD_HOST && record->size == 0))
             return DAMAGED("an image of %zu bytes is not a whole ELF file", record->size);
         break;
     default:

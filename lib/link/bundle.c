@@ -126,6 +126,7 @@ LLVMValueRef kiln_embed_program(struct kiln_job *job, struct kiln_device_code *c
         table = LLVMGetNamedGlobal(job->module, KILN_HOST_TABLE);
         LLVMSetVisibility(table, LLVMDefaultVisibility);
         LLVMSetLinkage(table, LLVMInternalLinkage);
+        kiln_push(job->arena, &code->images, (struct kiln_image){.kind = KILN_RECORD_HOST});
     }
     struct kiln_text bytes = kiln_write_bundle(job, code);
     LLVMValueRef bundle = kiln_add_constant(

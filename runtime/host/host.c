@@ -317,7 +317,7 @@ static kiln_status host_module_load(kiln_module *module) {
     const struct image *image = bundle_image(&module->bundle, KILN_RECORD_HOST);
     if (module->program && module->program->host)
         return KILN_OK;
-    if (!image)
+    if (!image || image->size == 0)
         return fail_no_image(module, "native code");
     TRY(load_library(module, image));
     void *table = dlsym(module->native, KILN_HOST_TABLE);

@@ -3,8 +3,9 @@
 #define KILN_TOOL_COMMANDS_H
 
 /* The name, its arguments, and what it does. */
-#define COMMANDS(X)                                                     \
-    X(devices, "", "list the devices, and say why a platform has none") \
+#define COMMANDS(X)                                                                              \
+    X(devices, "", "list the devices, and say why a platform has none")                          \
+    X(inspect, "[--arch=sm_NN] FILE", "list the kernels of a program, library, bundle or image") \
     X(config, "--cflags --libs ...", "print flags for other compilers; also --plugin and --prefix")
 
 /* A command gets the arguments after its name, and returns the exit status. EXIT_USAGE prints its usage. */
