@@ -283,7 +283,8 @@ LLVMValueRef kiln_build_loop(struct kiln_job *job, LLVMValueRef inst, LLVMValueR
     LLVMValueRef counter = LLVMBuildPhi(b, type, "");
     LLVMValueRef next = LLVMBuildNUWAdd(b, counter, LLVMConstInt(type, 1, false), "");
     LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntEQ, next, count, ""), after, body);
-    LLVMAddIncoming(counter, (LLVMValueRef[]){LLVMConstNull(type), next}, (LLVMBasicBlockRef[]){before, body}, 2);
+    LLVMAddIncoming(counter, (LLVMValueRef[]){LLVMConstNull(type), next}, (LLVMBasicBlockRef[]){before, body},
+                    2);
     kiln_build_before(job, next);
     return counter;
 }

@@ -24,7 +24,8 @@ static LLVMValueRef build_address(struct kiln_job *job, LLVMValueRef pointer, LL
 
 static LLVMValueRef build_repeated_byte(struct kiln_job *job, LLVMValueRef byte, unsigned unit) {
     LLVMTypeRef bytes = LLVMVectorType(LLVMTypeOf(byte), unit);
-    LLVMValueRef first = LLVMBuildInsertElement(job->builder, LLVMGetPoison(bytes), byte, kiln_int(job, 32, 0), "");
+    LLVMValueRef first =
+        LLVMBuildInsertElement(job->builder, LLVMGetPoison(bytes), byte, kiln_int(job, 32, 0), "");
     LLVMValueRef zeros = LLVMConstNull(LLVMVectorType(kiln_int_type(job, 32), unit));
     return LLVMBuildBitCast(job->builder, LLVMBuildShuffleVector(job->builder, first, first, zeros, ""),
                             unit_type(job, unit), "");
@@ -42,7 +43,8 @@ static LLVMValueRef build_read(const struct copy *copy, LLVMValueRef offset, uns
 }
 
 static void build_write(const struct copy *copy, LLVMValueRef offset, LLVMValueRef value) {
-    LLVMValueRef store = LLVMBuildStore(copy->job->builder, value, build_address(copy->job, copy->to, offset));
+    LLVMValueRef store =
+        LLVMBuildStore(copy->job->builder, value, build_address(copy->job, copy->to, offset));
     LLVMSetAlignment(store, kiln_size_of(copy->job, LLVMTypeOf(value)));
     LLVMSetVolatile(store, copy->is_volatile);
 }
@@ -101,7 +103,8 @@ static void build_long_copy(const struct copy *copy, LLVMValueRef size, unsigned
 static void lower_copy(struct kiln_job *job, LLVMValueRef call) {
     struct copy copy = {job, call, LLVMGetOperand(call, 0), LLVMGetOperand(call, 1),
                         .is_volatile = !LLVMIsNull(LLVMGetOperand(call, 3))};
-    unsigned bits = WIDEST | kiln_stated_alignment(call, 0) | (LLVMIsAMemSetInst(call) ? 0 : kiln_stated_alignment(call, 1));
+    unsigned bits = WIDEST | kiln_stated_alignment(call, 0) |
+                    (LLVMIsAMemSetInst(call) ? 0 : kiln_stated_alignment(call, 1));
     unsigned unit = bits & -bits;
     kiln_build_before(job, call);
     LLVMValueRef size = LLVMBuildZExt(job->builder, LLVMGetOperand(call, 2), kiln_int_type(job, 64), "");

@@ -1,6 +1,6 @@
 /* Unroll the loops that keep a small private array out of registers.
- * Needs: locals in SSA form.  Leaves: no array that only short counted loops index, unless they are too large.
- *   float v[32]; for (i = 0; i < 32; i++) v[i] = expf(x[i]);  ->  v0 = expf(x[0]); v1 = expf(x[1]); ...
+ * Needs: locals in SSA form.  Leaves: no array that only short counted loops index, unless they are too
+ * large. float v[32]; for (i = 0; i < 32; i++) v[i] = expf(x[i]);  ->  v0 = expf(x[0]); v1 = expf(x[1]); ...
  *
  * LLVM's limits on unrolling suit a CPU, whose stack is nearly as fast as its registers.
  */

@@ -51,7 +51,8 @@ static LLVMValueRef build_narrow(struct kiln_job *job, LLVMValueRef value) {
     if (LLVMIsACastInst(value))
         return LLVMGetOperand(value, 0);
     LLVMValueRef left = build_narrow(job, LLVMGetOperand(value, 0));
-    return LLVMBuildBinOp(job->builder, kiln_opcode(value), left, build_narrow(job, LLVMGetOperand(value, 1)), "");
+    return LLVMBuildBinOp(job->builder, kiln_opcode(value), left, build_narrow(job, LLVMGetOperand(value, 1)),
+                          "");
 }
 
 /* What computes the instruction's result from narrow values, or NULL. */

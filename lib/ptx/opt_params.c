@@ -33,9 +33,11 @@ static void follow(struct kiln_job *job, struct flow *flow, LLVMValueRef start) 
                 kiln_push(job->arena, &flow->merges, user);
             if (is_choice || (LLVMIsAGetElementPtrInst(user) && kiln_is_pointer(user)))
                 kiln_push(job->arena, &work, user);
-            else if (LLVMIsALoadInst(user) || (LLVMIsAMemIntrinsic(user) && LLVMGetOperand(user, 0) != pointer))
+            else if (LLVMIsALoadInst(user) ||
+                     (LLVMIsAMemIntrinsic(user) && LLVMGetOperand(user, 0) != pointer))
                 kiln_push(job->arena, &flow->reads, user);
-            else if (LLVMIsAMemIntrinsic(user) || (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer))
+            else if (LLVMIsAMemIntrinsic(user) ||
+                     (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer))
                 kiln_push(job->arena, &flow->writes, user);
             else
                 flow->escapes |= !LLVMIsAICmpInst(user);
@@ -56,8 +58,8 @@ static struct tables read_only_params(struct kiln_job *job, LLVMValueRef kernel)
         LLVMTypeRef type = kiln_byval_type(kernel, i);
         if (!type)
             continue;
-        struct table table = {LLVMGetParam(kernel, i), kiln_size_of(job, type), kiln_stated_alignment(kernel, i),
-                              .base = (uint64_t)(i + 1) * SPAN};
+        struct table table = {LLVMGetParam(kernel, i), kiln_size_of(job, type),
+                              kiln_stated_alignment(kernel, i), .base = (uint64_t)(i + 1) * SPAN};
         follow(job, &table.flow, table.param);
         if (!table.flow.writes.len && !table.flow.escapes)
             kiln_push(job->arena, &tables, table);
@@ -67,7 +69,8 @@ static struct tables read_only_params(struct kiln_job *job, LLVMValueRef kernel)
 
 /* ---- Copies ---- */
 
-/* If the write copies bytes of the parameter into the variable, gives where the variable's start would lie. */
+/* If the write copies bytes of the parameter into the variable, gives where the variable's start would lie.
+ */
 static bool copies_from(struct kiln_job *job, LLVMValueRef write, LLVMValueRef param, LLVMValueRef variable,
                         int64_t *start) {
     LLVMValueRef to = LLVMGetOperand(write, 0), from = LLVMGetOperand(write, 1);
@@ -77,7 +80,8 @@ static bool copies_from(struct kiln_job *job, LLVMValueRef write, LLVMValueRef p
         from = load ? LLVMGetOperand(load, 0) : NULL;
     }
     int64_t to_offset = 0, from_offset = 0;
-    if (!from || !kiln_is_pointer(from) || kiln_shim_strip_offsets(job->module, from, &from_offset) != param ||
+    if (!from || !kiln_is_pointer(from) ||
+        kiln_shim_strip_offsets(job->module, from, &from_offset) != param ||
         kiln_shim_strip_offsets(job->module, to, &to_offset) != variable)
         return false;
     *start = from_offset - to_offset;
@@ -99,7 +103,8 @@ static bool forward_copy(struct kiln_job *job, const struct table *table, LLVMVa
     follow(job, &flow, variable);
     int64_t start = -1, next;
     kiln_each(write, flow.writes) {
-        if (!copies_from(job, write, table->param, variable, &next) || next < 0 || (start >= 0 && next != start))
+        if (!copies_from(job, write, table->param, variable, &next) || next < 0 ||
+            (start >= 0 && next != start))
             return false;
         start = next;
     }
@@ -175,7 +180,8 @@ static void keep_closed_tables(struct tables *tables) {
     }
 }
 
-/* Reads each table that the pointer may be in, at its start if the pointer is not, and keeps the right value. */
+/* Reads each table that the pointer may be in, at its start if the pointer is not, and keeps the right value.
+ */
 static void read_by_offset(struct kiln_job *job, struct tables tables, LLVMValueRef load) {
     LLVMBuilderRef b = job->builder;
     LLVMValueRef pointer = LLVMGetOperand(load, 0), result = NULL;
