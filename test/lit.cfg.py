@@ -35,6 +35,9 @@ def built(*parts):
     return shlex.quote(os.path.join(config.build, *parts))
 
 
+# tools/dev gpu-bundle passes a wrapper that records what runs on CUDA.
+on_cuda = f"env KILN_DEVICE=cuda LD_LIBRARY_PATH={built('test', 'cuda-sim')}"
+on_cuda += " " + lit_config.params.get("cuda-wrapper", "")
 plugin = built("lib", "KilnPlugin.so")
 config.substitutions += [
     ("%kilncc", f"{built('bin', 'kilncc')} -I{shlex.quote(config.test_source_root)}"),
@@ -47,7 +50,7 @@ config.substitutions += [
     ("%cuda-include", shlex.quote(config.cuda_include)),
     ("%on-host", "env KILN_DEVICE=host"),
     ("%on-opencl", "env KILN_DEVICE=opencl"),
-    ("%on-cuda", f"env KILN_DEVICE=cuda LD_LIBRARY_PATH={built('test', 'cuda-sim')}"),
+    ("%on-cuda", on_cuda),
 ]
 
 

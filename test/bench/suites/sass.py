@@ -17,38 +17,38 @@ class Code:
     local_bytes: int
 
 
-def assemble(bench, case, compiler):
-    """Keeps the PTX and its listing in the work folder, as NAME.COMPILER.ptx and .sass."""
-    stem = f"{case.name}.{compiler}"
+def function_attributes(listing, name):
+    found = re.findall(rf"nvinfo : EIATTR_{name}\b.*?index@\((\S+)\).*?\.word\s+(0x\w+)", listing, re.DOTALL)
+    return {function: int(value, 16) for function, value in found}
+
+
+def assemble(bench, stem):
+    """Gives each kernel's code. The listing stays in the work folder, beside the PTX."""
     bench.run("ptxas", f"-arch={ARCH}", f"{stem}.ptx", "-o", f"{stem}.cubin")
     listing = bench.run("nvdisasm", f"{stem}.cubin")
     (bench.work / f"{stem}.sass").write_text(listing)
+    registers, stack = (function_attributes(listing, name) for name in ("REGCOUNT", "MIN_STACK_SIZE"))
 
-    # The NOPs are padding. Subroutines, such as the slow path of a division, count.
-    opcodes = re.findall(r"^\s+/\*[0-9a-f]+\*/\s+(?:@\S+ )?([A-Z]\w*).*;", listing, re.MULTILINE)
-    if "EXIT" not in opcodes or f".text.{case.name}:" not in listing:
-        raise BenchError(f"{stem}.sass lacks the kernel")
-    return Code(
-        sum(opcode != "NOP" for opcode in opcodes),
-        attribute(listing, "REGCOUNT"),
-        attribute(listing, "MIN_STACK_SIZE"),
-    )
-
-
-def attribute(listing, name):
-    values = re.findall(rf"nvinfo : EIATTR_{name}\b.*?index@.*?\.word\s+(0x\w+)", listing, re.DOTALL)
-    return max(int(value, 16) for value in values)
+    kernels = {}
+    for section in listing.split("\n.text.")[1:]:
+        name = section.partition(":")[0]
+        opcodes = re.findall(r"^\s+/\*[0-9a-f]+\*/\s+(?:@\S+ )?([A-Z]\w*).*;", section, re.MULTILINE)
+        # The NOPs are padding. Subroutines, such as the slow path of a division, count.
+        kernels[name] = Code(sum(opcode != "NOP" for opcode in opcodes), registers[name], stack[name])
+    return kernels
 
 
-def compare(bench, case):
-    source, stem = kernel_file(bench, case, ".c"), case.name
+def compare(bench, source, cuda_source):
+    stem = source.stem
     bench.run(bench.kilncc, "-O2", *bench.options.flags, "--emit=ptx", source, "-o", f"{stem}.kiln.ptx")
-    bench.run("nvcc", "-ptx", f"-arch={ARCH}", source.with_suffix(".cu"), "-o", f"{stem}.nvcc.ptx")
-    return assemble(bench, case, "kiln"), assemble(bench, case, "nvcc")
+    bench.run("nvcc", "-ptx", f"-arch={ARCH}", "-x", "cu", cuda_source, "-o", f"{stem}.nvcc.ptx")
+    kiln, nvcc = assemble(bench, f"{stem}.kiln"), assemble(bench, f"{stem}.nvcc")
+    if not kiln or kiln.keys() != nvcc.keys():
+        raise BenchError(f"the two builds of {stem} have different kernels")
+    return {name: (kiln[name], nvcc[name]) for name in sorted(kiln)}
 
 
-def report(bench, title, cases):
-    pairs = {case.name: compare(bench, case) for case in cases}
+def report(bench, title, pairs):
     ratios = {name: kiln.instructions / nvcc.instructions for name, (kiln, nvcc) in pairs.items()}
     rows = [
         [
@@ -72,5 +72,11 @@ def report(bench, title, cases):
 
 def run(bench):
     for title, sets in {"core kernels": ["core"], "other kernels": ["extra", "held-out"]}.items():
-        if cases := cases_in(bench, *sets):
-            report(bench, title, cases)
+        pairs = {}
+        for case in cases_in(bench, *sets):
+            pairs |= compare(bench, kernel_file(bench, case, ".c"), kernel_file(bench, case, ".cu"))
+        if pairs:
+            report(bench, title, pairs)
+    if not bench.options.kernels:
+        idioms = bench.source / "programs" / "idioms.c"
+        report(bench, "everyday idioms", compare(bench, idioms, idioms))

@@ -1,0 +1,86 @@
+"""record.py BUNDLE COMMAND...: runs what follows %on-cuda in a test, and adds it to the bundle as a case.
+
+A case is a folder with the `command` that repeats the run, and the `status` and `output` that it had here.
+"""
+
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+SYSTEM_LIBRARIES = ("/lib", "/usr/lib")
+
+
+def add_file(bundle, path):
+    """Returns a shell word for the copy. Tests reuse their files' names, so the contents name its folder."""
+    copy = Path("files", hashlib.sha256(path.read_bytes()).hexdigest()[:12], path.name)
+    (bundle / copy).parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(path, bundle / copy)
+    return f'"$bundle"/{shlex.quote(str(copy))}'
+
+
+def add_libraries(bundle, program):
+    listing = subprocess.run(["ldd", program], capture_output=True, text=True, check=False).stdout
+    for name, path in re.findall(r"(\S+) => (/.*) \(0x", listing):
+        if not path.startswith(SYSTEM_LIBRARIES) and not name.startswith("libcuda.so"):
+            shutil.copy(path, bundle / "lib" / name)
+
+
+def portable_word(bundle, word):
+    if os.path.isfile(word):
+        return add_file(bundle, Path(word))
+    # Any other path is taken for an output, and goes to the folder that the case runs in.
+    return shlex.quote(Path(word).name if os.path.isabs(word) else word)
+
+
+def split_command(words):
+    """Takes `env`, `not` and variables off the front."""
+    variables, negated = [], False
+    while words[0] in ("env", "not") or re.match(r"\w+=", words[0]):
+        word, *words = words
+        negated ^= word == "not"
+        variables += [word] if "=" in word else []
+    return variables, negated, words
+
+
+def is_test_program(word):
+    path = Path(word)
+    return "Output" in path.absolute().parts and path.is_file() and path.read_bytes().startswith(b"\x7fELF")
+
+
+def add_case(bundle, name, line, result):
+    folder = bundle / "cases" / f"{name}-{hashlib.sha256(line.encode()).hexdigest()[:6]}"
+    folder.mkdir(exist_ok=True)
+    (folder / "command").write_text(f"bundle=${{0%/cases/*}}\nexec {line}\n")
+    (folder / "status").write_text(f"{result.returncode}\n")
+    (folder / "output").write_bytes(result.stdout)
+
+
+def main(bundle, *words):
+    variables, negated, command = split_command(words)
+    if not is_test_program(command[0]) or any(word.startswith("KILN_SIM_") for word in [*words, *os.environ]):
+        os.execvp("env", ["env", *words])
+
+    bundle = Path(bundle)
+    settings = (variable.partition("=") for variable in variables)
+    prefix = [f"{name}={portable_word(bundle, value)}" for name, _, value in settings]
+    line = " ".join(["env", *prefix, '"$@"', *(portable_word(bundle, word) for word in command)])
+    result = subprocess.run(["env", *variables, *command], capture_output=True, check=False)
+    sys.stdout.buffer.write(result.stdout)
+    sys.stderr.buffer.write(result.stderr)
+
+    # A GPU need not notice a fault that the simulator does.
+    if b"cuda-sim:" not in result.stderr and result.returncode >= 0:
+        program = Path(command[0]).absolute()
+        add_libraries(bundle, program)
+        name = f"{program.parents[1].name}-{program.name.replace('.tmp', '')}"
+        add_case(bundle, re.sub(r"[^\w.-]", "_", name), line, result)
+    return int(result.returncode <= 0) if negated else result.returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,28 @@
+// What bundle.test records: a run with a file, one that must fail, and two that a bundle cannot take.
+// RUN: %kilncc --targets=cuda %s -o %t && echo 6 > %t.txt
+// RUN: %on-cuda %t %t.txt | grep 36
+// RUN: %on-cuda not %t missing.txt
+// RUN: %on-cuda %t < %t.txt
+// RUN: %on-cuda KILN_SIM_ARCH=75 %t %t.txt
+#include <kiln/kiln.h>
+#include <stdio.h>
+
+KILN_KERNEL void square(int *out, int x) {
+    *out = x * x;
+}
+
+int main(int argc, char **argv) {
+    FILE *input = argc > 1 ? fopen(argv[1], "r") : stdin;
+    int x;
+    if (!input || fscanf(input, "%d", &x) != 1)
+        return fputs("no input\n", stderr), 1;
+    kiln_device *device = kiln_device_open(NULL);
+    kiln_stream *stream = kiln_stream_create(device);
+    int *out = kiln_alloc(device, sizeof x);
+    kiln_launch(stream, KILN_RANGE(.global = {1}), square, out, x);
+    kiln_copy(stream, &x, out, sizeof x);
+    if (kiln_stream_wait(stream) != KILN_OK)
+        return fprintf(stderr, "%s\n", kiln_last_error()), 1;
+    printf("%d\n", x);
+    kiln_device_close(device);
+}
