@@ -139,6 +139,23 @@ unsigned kiln_align_of(struct kiln_job *job, LLVMTypeRef type) {
     return LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type);
 }
 
+unsigned kiln_member_count(LLVMTypeRef type) {
+    if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
+        return LLVMCountStructElementTypes(type);
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : LLVMGetArrayLength2(type);
+}
+
+LLVMTypeRef kiln_member_type(LLVMTypeRef type, unsigned index) {
+    return LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMStructGetTypeAtIndex(type, index)
+                                                       : LLVMGetElementType(type);
+}
+
+uint64_t kiln_member_offset(struct kiln_job *job, LLVMTypeRef type, unsigned index) {
+    if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
+        return LLVMOffsetOfElement(LLVMGetModuleDataLayout(job->module), type, index);
+    return index * kiln_size_of(job, LLVMGetElementType(type));
+}
+
 LLVMTypeRef kiln_int_type(struct kiln_job *job, unsigned bits) {
     return LLVMIntTypeInContext(job->context, bits);
 }

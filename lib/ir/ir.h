@@ -64,6 +64,11 @@ LLVMValueRef kiln_struct(struct kiln_job *job, const LLVMValueRef *members, size
 /* A private, constant global variable that holds the value. */
 LLVMValueRef kiln_add_constant(struct kiln_job *job, LLVMValueRef value, const char *name);
 
+/* Of a struct, an array or a vector. */
+unsigned kiln_member_count(LLVMTypeRef type);
+LLVMTypeRef kiln_member_type(LLVMTypeRef type, unsigned index);
+uint64_t kiln_member_offset(struct kiln_job *job, LLVMTypeRef type, unsigned index);
+
 /* Attributes of a function or call. The index is LLVMAttributeFunctionIndex, or 1 + a parameter's number. */
 #define KILN_FUNCTION_INDEX ((unsigned)LLVMAttributeFunctionIndex)
 LLVMAttributeRef kiln_attribute(LLVMValueRef holder, unsigned index, const char *name);

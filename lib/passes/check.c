@@ -10,7 +10,7 @@ enum { LARGEST_PRIVATE_ARRAY = 512 * 1024 }; /* CUDA's limit on local memory for
 
 static const char *const target_functions[] = {"kiln_global_id",   "kiln_local_id",      "kiln_group_id",
                                                "kiln_global_size", "kiln_local_size",    "kiln_num_groups",
-                                               "kiln_barrier",     "kiln_dynamic_shared"};
+                                               "kiln_barrier",     "kiln_dynamic_shared", KILN_ERRNO_FUNCTION};
 
 /* What every back end takes, directly or through its target's legalising. */
 static const char *const portable_intrinsics[] = {
@@ -236,6 +236,9 @@ static void check_constant(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef
                            "'%s' is a host variable that the program may write, so a kernel cannot use it",
                            name),
                "make it const, pass its value to the kernel, or keep it in memory from kiln_alloc");
+        const char *change = kiln_why_not_frozen(job, constant);
+        if (change)
+            kiln_note(job, NULL, "%s", change);
     }
     for (int i = 0; i < LLVMGetNumOperands(constant); i++)
         check_constant(job, inst, LLVMGetOperand(constant, i), seen);

@@ -9,6 +9,7 @@
 
 bool kiln_mark_kernels(struct kiln_job *job);
 bool kiln_import(struct kiln_job *job);
+bool kiln_freeze_tables(struct kiln_job *job);
 bool kiln_extract_device_code(struct kiln_job *job);
 bool kiln_restore_params(struct kiln_job *job);
 bool kiln_fold_target(struct kiln_job *job);
@@ -16,6 +17,10 @@ bool kiln_drop_hints(struct kiln_job *job);
 bool kiln_link_common_library(struct kiln_job *job);
 bool kiln_protect_barriers(struct kiln_job *job);
 bool kiln_simplify(struct kiln_job *job);
+bool kiln_lower_empty_asm(struct kiln_job *job);
+bool kiln_lower_computed_goto(struct kiln_job *job);
+bool kiln_lower_function_pointers(struct kiln_job *job);
+bool kiln_lower_errno(struct kiln_job *job);
 bool kiln_check(struct kiln_job *job);
 bool kiln_inline(struct kiln_job *job);
 
@@ -23,6 +28,12 @@ bool kiln_inline(struct kiln_job *job);
 #define KILN_TAG_SOURCE "kiln.source"
 /* On a function: its kernel asks for the target, so on the host it may hold what only a CPU can run. */
 #define KILN_TAG_NATIVE "kiln.native"
+
+/* What glibc's errno macro calls. */
+#define KILN_ERRNO_FUNCTION "__errno_location"
+
+/* How a variable that kiln-freeze-tables has left may be written, or NULL. */
+const char *kiln_why_not_frozen(struct kiln_job *job, LLVMValueRef global);
 
 /* For the two readers of kiln-mark-kernels. Those that take numbers report bad ones. */
 bool kiln_mark_from_metadata(struct kiln_job *job);

@@ -32,6 +32,8 @@ bool kiln_lower_local_params(struct kiln_job *job);
 bool kiln_link_library(struct kiln_job *job, const void *bitcode, size_t size, bool inline_all);
 /* Rewrites math intrinsics that no back end can be trusted with as calls of device/math.def. */
 bool kiln_lower_math(struct kiln_job *job);
+/* For the GPU targets' tables: has kernels store the addresses that an initialiser cannot hold. */
+bool kiln_lower_late_addresses(struct kiln_job *job);
 /* For all targets' tables, after their optimiser: division and float conversions above 64 bits. */
 bool kiln_lower_wide_arithmetic(struct kiln_job *job);
 

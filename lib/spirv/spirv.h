@@ -31,10 +31,6 @@ bool kiln_is_aggregate(LLVMTypeRef type);
 bool kiln_is_short_float(LLVMTypeRef type); /* half or bfloat */
 /* 0 if the type is no integer. */
 unsigned kiln_int_bits(LLVMTypeRef type);
-/* Of a struct, an array or a vector. */
-unsigned kiln_member_count(LLVMTypeRef type);
-LLVMTypeRef kiln_member_type(LLVMTypeRef type, unsigned index);
-uint64_t kiln_member_offset(struct kiln_job *job, LLVMTypeRef type, unsigned index);
 /* The number that fills the type, however deeply arrays nest it; NULL if it holds anything else. */
 LLVMTypeRef kiln_spirv_uniform_number(LLVMTypeRef type);
 /* A flat array that can stand for a variable of the type. */

@@ -20,6 +20,7 @@ static bool opt_remove_leftovers(struct kiln_job *job) {
 
 static const struct kiln_pass passes[] = {
     {"spirv-lower-params", kiln_spirv_lower_params},
+    {"lower-late-addresses", kiln_lower_late_addresses},
     {"link-target-library", kiln_link_target_library},
     {"spirv-lower-helpers", kiln_spirv_lower_helpers},
     {"spirv-simplify", opt_simplify},

@@ -30,23 +30,6 @@ bool kiln_spirv_is_vector(LLVMTypeRef type) {
     return lanes == 2 || lanes == 3 || lanes == 4 || lanes == 8 || lanes == 16;
 }
 
-unsigned kiln_member_count(LLVMTypeRef type) {
-    if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
-        return LLVMCountStructElementTypes(type);
-    return kiln_is_vector(type) ? LLVMGetVectorSize(type) : LLVMGetArrayLength2(type);
-}
-
-LLVMTypeRef kiln_member_type(LLVMTypeRef type, unsigned index) {
-    return LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMStructGetTypeAtIndex(type, index)
-                                                       : LLVMGetElementType(type);
-}
-
-uint64_t kiln_member_offset(struct kiln_job *job, LLVMTypeRef type, unsigned index) {
-    if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
-        return LLVMOffsetOfElement(LLVMGetModuleDataLayout(job->module), type, index);
-    return index * kiln_size_of(job, LLVMGetElementType(type));
-}
-
 LLVMTypeRef kiln_spirv_uniform_number(LLVMTypeRef type) {
     while (LLVMGetTypeKind(type) == LLVMArrayTypeKind || kiln_is_vector(type))
         type = LLVMGetElementType(type);

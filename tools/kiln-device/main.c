@@ -15,7 +15,8 @@
 static const char usage[] =
     "usage: kiln-device --emit=object|bundle|ptx|cubin|spirv|llvm [--targets=cuda,opencl,host]\n"
     "                   [--arch=sm_90,...] [-v] [-w] [-Werror] [-Rpass] [-Rpass-missed]\n"
-    "                   [--save-temps=PREFIX] [--sanitize=address] -o OUT INPUT...\n"
+    "                   [--save-temps=PREFIX] [--sanitize=address] [--foreign=SYMBOL-LIST]\n"
+    "                   -o OUT INPUT...\n"
     "kilncc runs this program. An input is LLVM IR, or an object's .kiln.ir section.\n";
 
 struct command {
@@ -72,6 +73,13 @@ static void read_archs(struct kiln_job *job, char *list, struct kiln_request *re
     }
 }
 
+static void read_foreign_symbols(struct kiln_job *job, const char *path) {
+    struct kiln_text list = {0};
+    kiln_read_output(job, path, &list);
+    for (const char *name; (name = strsep(&list.at, "\n"));)
+        kiln_push(job->arena, &job->session->options.foreign, name);
+}
+
 static struct command read_command(struct kiln_job *job, int argc, char **argv) {
     static const struct option names[] = {
         {"emit", required_argument, NULL, 'e'},
@@ -79,6 +87,7 @@ static struct command read_command(struct kiln_job *job, int argc, char **argv) 
         {"arch", required_argument, NULL, 'a'},
         {"save-temps", required_argument, NULL, 's'},
         {"sanitize", required_argument, NULL, 'z'},
+        {"foreign", required_argument, NULL, 'f'},
         {"Werror", no_argument, NULL, 'W'},
         {"Rpass", no_argument, NULL, 'R'},
         {"Rpass-missed", no_argument, NULL, 'M'},
@@ -86,6 +95,7 @@ static struct command read_command(struct kiln_job *job, int argc, char **argv) 
     };
     struct kiln_options *options = &job->session->options;
     struct command command = {0};
+    options->whole_program = true;
     for (int option; (option = getopt_long_only(argc, argv, "o:vw", names, NULL)) != -1;) {
         command.emit = option == 'e' ? optarg : command.emit;
         command.output = option == 'o' ? optarg : command.output;
@@ -99,6 +109,8 @@ static struct command read_command(struct kiln_job *job, int argc, char **argv) 
         job->failed |= option == '?';
         if (option == 't')
             read_targets(job, optarg, &command.request);
+        if (option == 'f')
+            read_foreign_symbols(job, optarg);
         if (option == 'a')
             read_archs(job, optarg, &command.request);
     }

@@ -39,16 +39,24 @@ bool has_kernels(struct kiln_text ir) {
     return false;
 }
 
-bool shares_kiln_symbols(const struct elf_file *file) {
+struct kiln_strings dynamic_symbols(struct driver *driver, const struct elf_file *file) {
+    struct kiln_strings names = {0};
     for (size_t i = 1; i < kiln_elf_section_count(file->bytes); i++) {
         const Elf64_Shdr *table = &kiln_elf_sections(file->bytes)[i];
         if (table->sh_type != SHT_DYNSYM)
             continue;
         const Elf64_Sym *symbols = (const Elf64_Sym *)(file->bytes.at + table->sh_offset);
         for (size_t k = 0; k < table->sh_size / sizeof *symbols; k++)
-            if (kiln_starts_with(kiln_elf_string(file->bytes, table->sh_link, symbols[k].st_name), "kiln_"))
-                return true;
+            add(driver, &names, kiln_elf_string(file->bytes, table->sh_link, symbols[k].st_name));
     }
+    return names;
+}
+
+bool shares_kiln_symbols(struct driver *driver, const struct elf_file *file) {
+    struct kiln_strings names = dynamic_symbols(driver, file);
+    kiln_each(name, names)
+        if (kiln_starts_with(name, "kiln_"))
+            return true;
     return false;
 }
 

@@ -111,10 +111,18 @@ bool read_elf(struct driver *driver, const char *path, struct elf_file *file);
 /* The saved IR, or nothing. */
 struct kiln_text ir_section(const struct elf_file *file);
 bool has_kernels(struct kiln_text ir);
+/* The symbols that it imports or exports. */
+struct kiln_strings dynamic_symbols(struct driver *driver, const struct elf_file *file);
 /* True if the file imports or exports a symbol of Kiln's libraries. */
-bool shares_kiln_symbols(const struct elf_file *file);
+bool shares_kiln_symbols(struct driver *driver, const struct elf_file *file);
 /* Rewrites the linked file without its saved IR. */
 bool remove_ir_section(struct elf_file *file);
+
+/* ---- foreign.c ---- */
+
+/* Writes them to a file, one to a line, and returns its path or NULL. The command is run again to find those of
+ * objects that kilncc did not build; it is empty if there can be none. */
+const char *list_foreign_symbols(struct driver *driver, struct kiln_strings link_command, const struct elf_file *linked);
 
 /* ---- link.c and emit.c ---- */
 

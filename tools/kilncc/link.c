@@ -139,12 +139,21 @@ static struct kiln_strings link_command(struct driver *driver, const struct link
     return command;
 }
 
-static const char *make_program(struct driver *driver, const struct link *link, struct kiln_text ir) {
+static bool links_only_c_sources(const struct options *options) {
+    kiln_each(input, options->inputs)
+        if (input.language || !kiln_ends_with(input.path, ".c"))
+            return false;
+    return !options->has_linker_inputs;
+}
+
+/* The command is the one that made the first file. */
+static const char *make_program(struct driver *driver, const struct link *link, struct kiln_strings command, const struct elf_file *first) {
+    struct kiln_text ir = ir_section(first);
     struct kiln_strings inputs = {0};
-    add(driver, &inputs, write_temp(driver, "program.ir", ir.at, ir.len));
+    command.len = links_only_c_sources(&driver->options) ? 0 : command.len;
+    add(driver, &inputs, "--foreign", list_foreign_symbols(driver, command, first), write_temp(driver, "program.ir", ir.at, ir.len));
     const char *program = temp_path(driver, "device.o");
-    return inputs.len && run_device_compiler(driver, "object", inputs, program, link->output) ? program
-                                                                                              : NULL;
+    return inputs.len == 3 && run_device_compiler(driver, "object", inputs, program, link->output) ? program : NULL;
 }
 
 /* The linker names a missing function, but only kiln-device can say how a kernel comes to call it. */
@@ -156,12 +165,12 @@ static void report_device_errors(struct driver *driver, const struct link *link)
     struct elf_file file;
     if (run(driver, command, &(struct kiln_text){0}) && read_elf(driver, lenient.output, &file) &&
         has_kernels(ir_section(&file)))
-        make_program(driver, link, ir_section(&file));
+        make_program(driver, link, command, &file);
 }
 
-static bool link_again(struct driver *driver, const struct link *link, struct kiln_text ir) {
+static bool link_again(struct driver *driver, const struct link *link, struct kiln_strings first_command, const struct elf_file *first) {
     const char *program = NULL;
-    if (has_kernels(ir) && !(program = make_program(driver, link, ir)))
+    if (has_kernels(ir_section(first)) && !(program = make_program(driver, link, first_command, first)))
         return false;
     /* The first link has shown the warnings. */
     struct kiln_text messages = {0};
@@ -173,7 +182,8 @@ static bool link_again(struct driver *driver, const struct link *link, struct ki
 
 static bool link_program(struct driver *driver, const struct link *link) {
     struct elf_file file;
-    if (!run(driver, link_command(driver, link, link->placeholder, false), NULL)) {
+    struct kiln_strings command = link_command(driver, link, link->placeholder, false);
+    if (!run(driver, command, NULL)) {
         report_device_errors(driver, link);
         return false;
     }
@@ -182,8 +192,8 @@ static bool link_program(struct driver *driver, const struct link *link) {
         return true;
     if (!read_elf(driver, link->output, &file))
         return false;
-    if (has_kernels(ir_section(&file)) || shares_kiln_symbols(&file))
-        if (!link_again(driver, link, ir_section(&file)) || !read_elf(driver, link->output, &file))
+    if (has_kernels(ir_section(&file)) || shares_kiln_symbols(driver, &file))
+        if (!link_again(driver, link, command, &file) || !read_elf(driver, link->output, &file))
             return false;
     return remove_ir_section(&file);
 }

@@ -1,0 +1,108 @@
+/* On a GPU an initialiser can hold only the address of a variable that comes before it, in an aligned word. Any
+ * other, as in a circular list or a packed struct, is stored by each work-item as its kernel starts. They all
+ * store the same bytes.
+ * Needs: portable form.
+ *   @ring = constant {ptr} {@ring}  ->  @ring = global {ptr} {null}   and in the kernel   store @ring, @ring
+ */
+#include "passes/internal.h"
+
+struct address {
+    uint64_t offset;
+    LLVMValueRef value;
+};
+struct addresses KILN_LIST(struct address);
+
+struct change {
+    LLVMValueRef global, initializer;
+};
+
+struct walk {
+    struct kiln_job *job;
+    struct kiln_map entered, finished;
+    struct kiln_map late; /* the addresses of each variable */
+    struct KILN_LIST(struct change) changes;
+};
+
+static void visit_variable(struct walk *walk, LLVMValueRef global);
+
+/* Counts the variables in the constant, and 2 for one that cannot come first. */
+static unsigned count_variables(struct walk *walk, LLVMValueRef constant) {
+    if (LLVMIsAGlobalVariable(constant)) {
+        visit_variable(walk, constant);
+        return kiln_map_get(&walk->finished, constant) ? 1 : 2;
+    }
+    unsigned count = 0;
+    for (int i = 0; !LLVMIsAGlobalValue(constant) && i < LLVMGetNumOperands(constant); i++)
+        count += count_variables(walk, LLVMGetOperand(constant, i));
+    return count;
+}
+
+/* The constant, with zeros in the place of the addresses that it adds to late. */
+static LLVMValueRef take_out(struct walk *walk, LLVMValueRef constant, uint64_t offset, struct addresses *late) {
+    struct kiln_job *job = walk->job;
+    LLVMTypeRef type = LLVMTypeOf(constant);
+    if (!LLVMIsAConstantStruct(constant) && !LLVMIsAConstantArray(constant)) {
+        unsigned variables = count_variables(walk, constant);
+        if (!variables || (variables == 1 && offset % 8 == 0 && kiln_size_of(job, type) == 8))
+            return constant;
+        kiln_push(job->arena, late, (struct address){offset, constant});
+        return LLVMConstNull(type);
+    }
+    size_t earlier = late->len;
+    unsigned count = kiln_member_count(type);
+    LLVMValueRef *members = kiln_new(job->arena, LLVMValueRef, count);
+    for (unsigned i = 0; i < count; i++)
+        members[i] = take_out(walk, LLVMGetOperand(constant, i), offset + kiln_member_offset(job, type, i), late);
+    if (late->len == earlier)
+        return constant;
+    return LLVMIsAConstantArray(constant) ? LLVMConstArray2(LLVMGetElementType(type), members, count)
+                                          : LLVMConstNamedStruct(type, members, count);
+}
+
+static void visit_variable(struct walk *walk, LLVMValueRef global) {
+    if (!kiln_set_add(walk->job->arena, &walk->entered, global))
+        return;
+    struct addresses *late = kiln_new(walk->job->arena, struct addresses, 1);
+    LLVMValueRef rest = LLVMIsDeclaration(global) ? NULL : take_out(walk, LLVMGetInitializer(global), 0, late);
+    kiln_set_add(walk->job->arena, &walk->finished, global);
+    if (!late->len)
+        return;
+    if (!LLVMIsGlobalConstant(global)) {
+        kiln_error(walk->job, global, "the initialiser of '%s' has a circular or unaligned pointer, so it must be const", kiln_name(global));
+        return;
+    }
+    kiln_map_put(walk->job->arena, &walk->late, global, late);
+    kiln_push(walk->job->arena, &walk->changes, (struct change){global, rest});
+}
+
+static void store_addresses(struct walk *walk, LLVMValueRef kernel) {
+    struct kiln_job *job = walk->job;
+    struct kiln_values reached = kiln_reached_from(job, kernel);
+    kiln_build_before(job, kiln_first_instruction(kernel));
+    kiln_each(global, reached) {
+        const struct addresses *late = kiln_map_get(&walk->late, global);
+        for (size_t i = 0; late && i < late->len; i++) {
+            uint64_t offset = late->at[i].offset;
+            LLVMValueRef store = LLVMBuildStore(job->builder, late->at[i].value, kiln_build_offset(job, global, offset));
+            LLVMSetAlignment(store, (offset | LLVMGetAlignment(global)) % 8 ? 1 : 8);
+        }
+    }
+}
+
+bool kiln_lower_late_addresses(struct kiln_job *job) {
+    struct walk walk = {.job = job};
+    kiln_each_global(global, job->module)
+        visit_variable(&walk, global);
+    if (!walk.changes.len)
+        return false;
+    /* While the initialisers are whole, they show all that a kernel can reach. */
+    struct kiln_values kernels = kiln_kernels(job);
+    kiln_each(kernel, kernels)
+        store_addresses(&walk, kernel);
+    kiln_each(change, walk.changes) {
+        LLVMSetInitializer(change.global, change.initializer);
+        LLVMSetGlobalConstant(change.global, false);
+        kiln_mark_space(change.global, SPACE_GLOBAL);
+    }
+    return true;
+}
