@@ -66,8 +66,11 @@ static void clean_function(struct kiln_job *job, LLVMValueRef fn) {
 
 static void attach(struct kiln_job *job, LLVMValueRef kernel, const char *kind, const LLVMValueRef *operands,
                    size_t count) {
-    LLVMGlobalSetMetadata(kernel, kiln_md_kind(job, kind),
-                          LLVMValueAsMetadata(kiln_md_node(job, operands, count)));
+    /* Not by kiln_md_node: as a value, a node of one number turns into that number. */
+    LLVMMetadataRef *members = kiln_new(job->arena, LLVMMetadataRef, count);
+    for (size_t i = 0; i < count; i++)
+        members[i] = LLVMValueAsMetadata(operands[i]);
+    LLVMGlobalSetMetadata(kernel, kiln_md_kind(job, kind), LLVMMDNodeInContext2(job->context, members, count));
 }
 
 /* The IR has no pointee types, so this is the type that the kernel first reads or writes through it. */
