@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,6 +27,10 @@ static bool read_all(struct kiln_arena *arena, int fd, struct kiln_text *content
 }
 
 bool kiln_read_file(struct kiln_arena *arena, const char *path, struct kiln_text *contents) {
+    /* Room comes first, so that an arena which jumps away when it is full leaves no file open. */
+    struct stat info;
+    if (stat(path, &info) == 0)
+        contents->at = kiln_reserve(arena, contents->at, &contents->cap, contents->len + info.st_size + 1, 1);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     return fd >= 0 && read_all(arena, fd, contents);
 }
