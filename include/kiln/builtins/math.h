@@ -197,7 +197,7 @@
 #ifdef __OPENCL_C_VERSION__
 #define nan(code)                                                \
     KILN_CALL_(KILN_BIND1_(code); KILN_OPERANDS1_(nan, INTEGER); \
-               KILN_MAP_(KILN_BY_SIZE_(sizeof(KILN_X_), half, half, float, double), __builtin_nanf("")))
+               KILN_MAP_(KILN_BY_SIZE_(sizeof(kiln_lane_), half, half, float, double), __builtin_nanf("")))
 #endif
 
 /* ---- Fast approximations ---- */
