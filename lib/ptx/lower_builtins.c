@@ -2,8 +2,6 @@
  * Needs: portable form.  Leaves: special registers for index functions, and calls of libdevice for math.
  *   call i64 @kiln_local_size(i32 0)  ->  call i32 @llvm.nvvm.read.ptx.sreg.ntid.x(), or the required size
  */
-#include <llvm-c/DebugInfo.h>
-
 #include "ptx/ptx.h"
 
 static void fold_required_sizes(struct kiln_job *job) {
@@ -26,7 +24,6 @@ static void free_register_reads(struct kiln_job *job) {
 }
 
 bool kiln_ptx_lower_builtins(struct kiln_job *job) {
-    LLVMStripModuleDebugInfo(job->module);
     kiln_retarget(job);
     kiln_link_target_library(job);
     fold_required_sizes(job);

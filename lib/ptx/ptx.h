@@ -7,6 +7,7 @@
 #include "passes/passes.h"
 #include "shim/shim.h"
 
+bool kiln_ptx_lower_debug_info(struct kiln_job *job);
 bool kiln_ptx_lower_builtins(struct kiln_job *job);
 bool kiln_ptx_link_libdevice(struct kiln_job *job);
 bool kiln_ptx_write_metadata(struct kiln_job *job);

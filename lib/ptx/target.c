@@ -13,6 +13,7 @@ static bool emit(struct kiln_job *job, struct kiln_text *image) {
 static const struct kiln_pass passes[] = {
     {"local-params", kiln_lower_local_params},
     {"lower-late-addresses", kiln_lower_late_addresses},
+    {"ptx-debug-info", kiln_ptx_lower_debug_info},
     {"ptx-builtins", kiln_ptx_lower_builtins},
     {"address-spaces", kiln_lower_address_spaces},
     {"ptx-libdevice", kiln_ptx_link_libdevice},
@@ -25,7 +26,6 @@ static const struct kiln_pass passes[] = {
     {"ptx-copies", kiln_ptx_lower_copies},
     {"ptx-params", kiln_ptx_opt_params}, /* the optimiser makes new phis, and copies are now loads */
     {"ptx-loads", kiln_ptx_opt_loads},
-    {"lower-wide-arithmetic", kiln_lower_wide_arithmetic},
     {0},
 };
 
