@@ -18,7 +18,8 @@ struct change {
 
 struct walk {
     struct kiln_job *job;
-    struct kiln_map entered, finished;
+    struct kiln_map entered, finished, with_addresses;
+    size_t addresses_seen;
     struct kiln_map late; /* the addresses of each variable */
     struct KILN_LIST(struct change) changes;
 };
@@ -37,13 +38,24 @@ static unsigned count_variables(struct walk *walk, LLVMValueRef constant) {
     return count;
 }
 
+/* SPIR-V keeps a table that holds addresses as whole words, and can point to nothing smaller. */
+static bool points_inside_word(struct walk *walk, LLVMValueRef address) {
+    int64_t offset = 0;
+    address = kiln_opcode(address) == LLVMPtrToInt ? LLVMGetOperand(address, 0) : address;
+    if (!kiln_is_pointer(address))
+        return true;
+    LLVMValueRef base = kiln_shim_strip_offsets(walk->job->module, address, &offset);
+    return offset % 8 && kiln_map_get(&walk->with_addresses, base);
+}
+
 /* The constant, with zeros in the place of the addresses that it adds to late. */
 static LLVMValueRef take_out(struct walk *walk, LLVMValueRef constant, uint64_t offset, struct addresses *late) {
     struct kiln_job *job = walk->job;
     LLVMTypeRef type = LLVMTypeOf(constant);
     if (!LLVMIsAConstantStruct(constant) && !LLVMIsAConstantArray(constant)) {
         unsigned variables = count_variables(walk, constant);
-        if (!variables || (variables == 1 && offset % 8 == 0 && kiln_size_of(job, type) == 8))
+        walk->addresses_seen += variables;
+        if (!variables || (variables == 1 && offset % 8 == 0 && kiln_size_of(job, type) == 8 && !points_inside_word(walk, constant)))
             return constant;
         kiln_push(job->arena, late, (struct address){offset, constant});
         return LLVMConstNull(type);
@@ -63,8 +75,11 @@ static void visit_variable(struct walk *walk, LLVMValueRef global) {
     if (!kiln_set_add(walk->job->arena, &walk->entered, global))
         return;
     struct addresses *late = kiln_new(walk->job->arena, struct addresses, 1);
+    size_t seen = walk->addresses_seen;
     LLVMValueRef rest = LLVMIsDeclaration(global) ? NULL : take_out(walk, LLVMGetInitializer(global), 0, late);
     kiln_set_add(walk->job->arena, &walk->finished, global);
+    if (walk->addresses_seen > seen)
+        kiln_set_add(walk->job->arena, &walk->with_addresses, global);
     if (!late->len)
         return;
     if (!LLVMIsGlobalConstant(global)) {

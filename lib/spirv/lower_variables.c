@@ -1,6 +1,9 @@
 /* Make every variable a flat array of numbers, with the bytes that it has on the host.
  * Needs: late addresses and address spaces lowered, after kiln_spirv_place_pointer_tables.
- *   @t = constant {i32, ptr} {7, @name + 1}   ->   @t = constant [2 x i64] [7, add (ptrtoint @name), 1]
+ *   @t = constant {i32, ptr} {7, @name + 1}   ->   @t = global [2 x ptr] [inttoptr 7, getelementptr(@name, 0, 1)]
+ *
+ * The translator (version 19) writes integer constants before all variables, so a table with addresses has to
+ * be one of pointers. It also counts an offset in the variable's own elements, whatever type the offset names.
  */
 #include <string.h>
 
@@ -84,14 +87,26 @@ static void write_constant(struct kiln_job *job, struct variable *variable, LLVM
     }
 }
 
-static LLVMValueRef as_element(struct kiln_job *job, const struct kiln_map *variables, LLVMValueRef address) {
+static LLVMTypeRef element_of(LLVMTypeRef array) {
+    return kiln_is_aggregate(array) ? element_of(LLVMGetElementType(array)) : array;
+}
+
+static LLVMValueRef as_element(struct kiln_job *job, const struct kiln_map *variables, LLVMValueRef address, LLVMTypeRef pointer) {
     int64_t offset = 0;
-    LLVMValueRef base = base_of(job, address, &offset);
-    const struct variable *target = kiln_map_get(variables, base);
-    if (target)
-        return LLVMConstAdd(LLVMConstPtrToInt(target->flat, kiln_int_type(job, 64)), kiln_int(job, 64, offset));
-    kiln_error(job, NULL, "an initialiser computes with an address in a way that OpenCL cannot; compute it in the kernel");
-    return kiln_int(job, 64, 0);
+    const struct variable *target = kiln_map_get(variables, base_of(job, address, &offset));
+    if (!target || LLVMTypeOf(target->flat) != pointer) {
+        kiln_error(job, NULL, "an initialiser uses an address in a way that OpenCL cannot; compute it in the kernel");
+        return LLVMConstNull(pointer);
+    }
+    struct kiln_values indices = {0};
+    kiln_push(job->arena, &indices, kiln_int(job, 64, 0));
+    for (LLVMTypeRef type = LLVMGlobalGetValueType(target->flat); kiln_is_aggregate(type);) {
+        type = LLVMGetElementType(type);
+        int64_t size = kiln_size_of(job, type);
+        kiln_push(job->arena, &indices, kiln_int(job, 64, offset / size));
+        offset %= size;
+    }
+    return LLVMConstGEP2(LLVMGlobalGetValueType(target->flat), target->flat, indices.at, indices.len);
 }
 
 static LLVMTypeRef cut_into_rows(LLVMTypeRef array) {
@@ -102,17 +117,17 @@ static LLVMTypeRef cut_into_rows(LLVMTypeRef array) {
 }
 
 static LLVMValueRef flat_initializer(struct kiln_job *job, const struct kiln_map *variables, struct variable *variable) {
-    LLVMTypeRef type = LLVMGlobalGetValueType(variable->flat), element = kiln_spirv_uniform_number(type);
+    LLVMTypeRef type = LLVMGlobalGetValueType(variable->flat), element = element_of(type);
     uint64_t size = kiln_size_of(job, element), count = kiln_size_of(job, type) / size;
     LLVMValueRef *elements = kiln_new(job->arena, LLVMValueRef, count);
     for (uint64_t i = 0; i < count; i++) {
         uint64_t bits = 0;
         if (i * size < variable->size)
             memcpy(&bits, variable->bytes + i * size, size);
-        elements[i] = LLVMConstBitCast(kiln_int(job, 8 * size, bits), element);
+        elements[i] = (variable->addresses.len ? LLVMConstIntToPtr : LLVMConstBitCast)(kiln_int(job, 8 * size, bits), element);
     }
     kiln_each(address, variable->addresses)
-        elements[address.offset / 8] = as_element(job, variables, address.value);
+        elements[address.offset / 8] = as_element(job, variables, address.value, element);
     if (LLVMGetElementType(type) == element)
         return LLVMConstArray2(element, elements, count);
     uint64_t rows = LLVMGetArrayLength2(type), length = count / rows;
@@ -126,31 +141,41 @@ static unsigned alignment_of(struct kiln_job *job, LLVMValueRef global) {
     return stated ? stated : LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(job->module), global);
 }
 
-static struct variable *add_flat_variable(struct kiln_job *job, LLVMValueRef old) {
-    LLVMTypeRef type = LLVMGlobalGetValueType(old);
+static struct variable *read_variable(struct kiln_job *job, LLVMValueRef old, struct kiln_map *pointed_to) {
     struct variable *variable = kiln_new(job->arena, struct variable, 1);
-    variable->size = kiln_size_of(job, type);
+    variable->size = kiln_size_of(job, LLVMGlobalGetValueType(old));
     variable->bytes = kiln_new(job->arena, unsigned char, kiln_round_up(variable->size, 8));
     if (!LLVMIsDeclaration(old))
         write_constant(job, variable, LLVMGetInitializer(old), 0);
+    kiln_each(address, variable->addresses)
+        kiln_set_add(job->arena, pointed_to, base_of(job, address.value, &(int64_t){0}));
+    return variable;
+}
+
+static void add_flat_variable(struct kiln_job *job, LLVMValueRef old, struct variable *variable, bool is_pointed_to) {
     unsigned align = alignment_of(job, old);
+    LLVMTypeRef type = kiln_spirv_storage_type(job, LLVMGlobalGetValueType(old), align);
     if (variable->addresses.len) {
-        type = LLVMArrayType2(kiln_int_type(job, 8), variable->size);
+        LLVMTypeRef pointer = LLVMPointerTypeInContext(job->context, job->target->space[SPACE_GLOBAL]);
+        type = LLVMArrayType2(pointer, kiln_round_up(variable->size, 8) / 8);
         align = align < 8 ? 8 : align;
+    } else if (is_pointed_to) {
+        type = LLVMArrayType2(kiln_int_type(job, 8), kiln_size_of(job, type));
     }
-    variable->flat = LLVMAddGlobalInAddressSpace(job->module, cut_into_rows(kiln_spirv_storage_type(job, type, align)), "",
+    variable->flat = LLVMAddGlobalInAddressSpace(job->module, cut_into_rows(type), "",
                                                  LLVMGetPointerAddressSpace(LLVMTypeOf(old)));
     LLVMSetLinkage(variable->flat, LLVMInternalLinkage);
     LLVMSetAlignment(variable->flat, align);
     LLVMSetGlobalConstant(variable->flat, LLVMIsGlobalConstant(old));
-    return variable;
 }
 
 bool kiln_spirv_lower_variables(struct kiln_job *job) {
     struct kiln_values globals = kiln_globals(job);
-    struct kiln_map variables = {0};
+    struct kiln_map variables = {0}, pointed_to = {0};
     kiln_each(global, globals)
-        kiln_map_put(job->arena, &variables, global, add_flat_variable(job, global));
+        kiln_map_put(job->arena, &variables, global, read_variable(job, global, &pointed_to));
+    kiln_each(global, globals)
+        add_flat_variable(job, global, kiln_map_get(&variables, global), kiln_map_get(&pointed_to, global));
     kiln_each(global, globals) {
         struct variable *variable = kiln_map_get(&variables, global);
         bool shared = LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == job->target->space[SPACE_SHARED];
