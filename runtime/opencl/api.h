@@ -23,6 +23,7 @@
     X(CL_DEVICE_ADDRESS_BITS, 0x100D)                   \
     X(CL_DEVICE_DOUBLE_FP_CONFIG, 0x1032)               \
     X(CL_DEVICE_GLOBAL_MEM_SIZE, 0x101F)                \
+    X(CL_DEVICE_VERSION, 0x102F)                        \
     X(CL_DEVICE_IL_VERSION, 0x105B)                     \
     X(CL_DEVICE_LOCAL_MEM_SIZE, 0x1023)                 \
     X(CL_DEVICE_MAX_COMPUTE_UNITS, 0x1002)              \

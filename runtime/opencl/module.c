@@ -1,7 +1,9 @@
 /* OpenCL programs, kernels and launches. */
 #include "runtime/opencl/driver.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct opencl_kernel {
     cl_kernel handle;
@@ -48,10 +50,11 @@ kiln_status opencl_module_load(kiln_module *module) {
     cl_int error;
     module->native = opencl.clCreateProgramWithIL(module->device->native, image->bytes, image->size, &error);
     TRY(opencl_check(error, "clCreateProgramWithIL"));
-    /* Intel's runtime has atomics on generic pointers only under CL2.0. */
-    const char *options = state_of(module)->rounds_correctly
-                              ? "-cl-std=CL2.0 -cl-fp32-correctly-rounded-divide-sqrt"
-                              : "-cl-std=CL2.0";
+    /* Intel's runtime has atomics on generic pointers only from CL2.0, and PoCL takes CL3.0 but not CL2.0. */
+    char version[256] = "", options[64];
+    opencl.clGetDeviceInfo(state_of(module)->id, CL_DEVICE_VERSION, sizeof version, version, NULL);
+    snprintf(options, sizeof options, "-cl-std=CL%s%s", strstr(version, "OpenCL 2.") == version ? "2.0" : "3.0",
+             state_of(module)->rounds_correctly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
     if (OPENCL_CALL(clBuildProgram, module->native, 1, &state_of(module)->id, options, NULL, NULL) != KILN_OK)
         return explain_build_failure(module);
     return KILN_OK;
