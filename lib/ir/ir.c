@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
+
 #include <llvm-c/DebugInfo.h>
 
 #include "shim/shim.h"
@@ -76,6 +79,25 @@ struct kiln_values kiln_arguments(struct kiln_job *job, LLVMValueRef call) {
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
         kiln_push(job->arena, &list, LLVMGetOperand(call, i));
     return list;
+}
+
+static bool has_computed_goto(LLVMModuleRef module) {
+    kiln_each_function(fn, module)
+        kiln_each_use(use, fn)
+            if (LLVMIsABlockAddress(LLVMGetUser(use)))
+                return true;
+    return false;
+}
+
+/* LLVM 19's clone leaves a table of labels pointing into the original. */
+LLVMModuleRef kiln_copy_module(struct kiln_job *job) {
+    if (!has_computed_goto(job->module))
+        return LLVMCloneModule(job->module);
+    LLVMModuleRef copy = NULL;
+    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(job->module);
+    LLVMParseBitcodeInContext2(job->context, bitcode, &copy);
+    LLVMDisposeMemoryBuffer(bitcode);
+    return copy;
 }
 
 const char *kiln_name(LLVMValueRef value) {

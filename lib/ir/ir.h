@@ -35,6 +35,9 @@ struct kiln_values kiln_users(struct kiln_job *job, LLVMValueRef value); /* each
 struct kiln_values kiln_calls_to(struct kiln_job *job, const char *name);
 struct kiln_values kiln_arguments(struct kiln_job *job, LLVMValueRef call);
 
+/* A copy of the job's module, which the caller owns. */
+LLVMModuleRef kiln_copy_module(struct kiln_job *job);
+
 const char *kiln_name(LLVMValueRef value);
 void kiln_set_name(LLVMValueRef value, const char *name);
 void kiln_take_name(struct kiln_job *job, LLVMValueRef to, LLVMValueRef from);

@@ -46,9 +46,9 @@ struct kiln_options {
     bool partial;             /* other files will be linked later, so a missing definition is no error */
     bool whole_program;       /* no other code can name the module's symbols, except the foreign ones */
     struct kiln_strings foreign;
-    bool sanitize_address;    /* -fsanitize=address */
-    unsigned ptx_arch;        /* 75 for sm_75 */
-    const char *save_prefix;  /* intermediate files are kept, under names that start with this */
+    bool sanitize_address;   /* -fsanitize=address */
+    unsigned ptx_arch;       /* 75 for sm_75 */
+    const char *save_prefix; /* intermediate files are kept, under names that start with this */
 };
 
 /* What all the jobs of one compilation share. */

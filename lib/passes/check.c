@@ -8,9 +8,9 @@
 
 enum { LARGEST_PRIVATE_ARRAY = 512 * 1024 }; /* CUDA's limit on local memory for one thread */
 
-static const char *const target_functions[] = {"kiln_global_id",   "kiln_local_id",      "kiln_group_id",
-                                               "kiln_global_size", "kiln_local_size",    "kiln_num_groups",
-                                               "kiln_barrier",     "kiln_dynamic_shared", KILN_ERRNO_FUNCTION};
+static const char *const target_functions[] = {
+    "kiln_global_id",  "kiln_local_id", "kiln_group_id",       "kiln_global_size", "kiln_local_size",
+    "kiln_num_groups", "kiln_barrier",  "kiln_dynamic_shared", KILN_ERRNO_FUNCTION};
 
 /* What every back end takes, directly or through its target's legalising. */
 static const char *const portable_intrinsics[] = {

@@ -39,8 +39,10 @@ static struct kiln_values roots_of(struct kiln_job *job) {
     kiln_each_function(fn, job->module)
         kiln_push(job->arena, &globals, fn);
     kiln_each(global, globals) {
-        bool is_static = LLVMGetLinkage(global) == LLVMInternalLinkage || LLVMGetLinkage(global) == LLVMPrivateLinkage;
-        if (has_section(global) || !strcmp(kiln_name(global), "main") || (!options->whole_program && !is_static))
+        bool is_static =
+            LLVMGetLinkage(global) == LLVMInternalLinkage || LLVMGetLinkage(global) == LLVMPrivateLinkage;
+        if (has_section(global) || !strcmp(kiln_name(global), "main") ||
+            (!options->whole_program && !is_static))
             kiln_push(job->arena, &roots, global);
     }
     kiln_each(name, options->foreign) {
@@ -65,14 +67,16 @@ static struct kiln_job prepare_copy(struct kiln_job *job, struct kiln_values *gl
     return copy;
 }
 
-static const char *describe_change(struct kiln_job *job, struct kiln_points_to *analysis, LLVMValueRef global) {
+static const char *describe_change(struct kiln_job *job, struct kiln_points_to *analysis,
+                                   LLVMValueRef global) {
     LLVMValueRef write = kiln_write_to(analysis, global), escape = kiln_escape_of(analysis, global);
     if (write)
         return kiln_format(job->arena, "'%s' may write to it", kiln_name(kiln_function_of(write)));
     if (!escape)
         return NULL;
     if (!LLVMIsAInstruction(escape))
-        return kiln_format(job->arena, "code that kilncc has not compiled can reach it through '%s'", kiln_name(escape));
+        return kiln_format(job->arena, "code that kilncc has not compiled can reach it through '%s'",
+                           kiln_name(escape));
     const char *function = kiln_name(kiln_function_of(escape)), *callee = kiln_callee_name(escape);
     if (*callee && !LLVMIsAIntrinsicInst(escape))
         return kiln_format(job->arena, "'%s' hands its address to '%s'", function, callee);
@@ -91,8 +95,9 @@ bool kiln_freeze_tables(struct kiln_job *job) {
             continue;
         const char *change = describe_change(job, analysis, twins.at[i]);
         if (change) {
-            LLVMGlobalSetMetadata(originals.at[i], kiln_md_kind(job, change_kind),
-                                  LLVMValueAsMetadata(kiln_md_node(job, KILN_VALUES(kiln_md_string(job, change)))));
+            LLVMGlobalSetMetadata(
+                originals.at[i], kiln_md_kind(job, change_kind),
+                LLVMValueAsMetadata(kiln_md_node(job, KILN_VALUES(kiln_md_string(job, change)))));
         } else {
             LLVMSetGlobalConstant(originals.at[i], true);
             LLVMSetThreadLocal(originals.at[i], false);
@@ -111,7 +116,8 @@ const char *kiln_why_not_frozen(struct kiln_job *job, LLVMValueRef global) {
     for (size_t i = 0; i < count; i++) {
         if (LLVMValueMetadataEntriesGetKind(entries, i) != kiln_md_kind(job, change_kind))
             continue;
-        LLVMValueRef node = LLVMMetadataAsValue(job->context, LLVMValueMetadataEntriesGetMetadata(entries, i));
+        LLVMValueRef node =
+            LLVMMetadataAsValue(job->context, LLVMValueMetadataEntriesGetMetadata(entries, i));
         unsigned length;
         const char *text = LLVMGetMDString(LLVMGetOperand(node, 0), &length);
         reason = kiln_format(job->arena, "%.*s", (int)length, text);

@@ -23,13 +23,15 @@ static void replace_jump(struct kiln_job *job, struct kiln_map *numbers, LLVMVal
     LLVMValueRef *labels = kiln_new(job->arena, LLVMValueRef, count);
     for (unsigned i = 0; i < count; i++) {
         LLVMBasicBlockRef block = LLVMGetSuccessor(jump, i);
-        labels[i] = kiln_set_add(job->arena, &seen, block) ? number_of(job, numbers, block) : kiln_int(job, 64, -(uint64_t)i);
+        labels[i] = kiln_set_add(job->arena, &seen, block) ? number_of(job, numbers, block)
+                                                           : kiln_int(job, 64, -(uint64_t)i);
     }
     kiln_build_before(job, jump);
     if (count == 0) {
         LLVMBuildUnreachable(job->builder);
     } else {
-        LLVMValueRef number = LLVMBuildPtrToInt(job->builder, LLVMGetOperand(jump, 0), kiln_int_type(job, 64), "");
+        LLVMValueRef number =
+            LLVMBuildPtrToInt(job->builder, LLVMGetOperand(jump, 0), kiln_int_type(job, 64), "");
         LLVMValueRef choice = LLVMBuildSwitch(job->builder, number, LLVMGetSuccessor(jump, 0), count - 1);
         for (unsigned i = 1; i < count; i++)
             LLVMAddCase(choice, labels[i], LLVMGetSuccessor(jump, i));

@@ -1,7 +1,6 @@
-/* Remove the asm statements that hold no instruction. Libraries use them to hide a value from the optimiser, or
- * to keep it from moving memory accesses.
- * Needs: nothing.  Leaves: other asm, for the checks to refuse.
- *   %y = call i64 asm "", "=r,0"(i64 %x)  ->  %x
+/* Remove the asm statements that hold no instruction. Libraries use them to hide a value from the optimiser,
+ * or to keep it from moving memory accesses. Needs: nothing.  Leaves: other asm, for the checks to refuse. %y
+ * = call i64 asm "", "=r,0"(i64 %x)  ->  %x
  */
 #include <ctype.h>
 #include <stdlib.h>
@@ -38,10 +37,12 @@ static LLVMValueRef convert(struct kiln_job *job, LLVMValueRef value, LLVMTypeRe
     value = LLVMBuildCast(b, kiln_is_pointer(value) ? LLVMPtrToInt : LLVMBitCast, value,
                           kiln_int_type(job, LLVMSizeOfTypeInBits(layout, LLVMTypeOf(value))), "");
     value = LLVMBuildIntCast2(b, value, kiln_int_type(job, LLVMSizeOfTypeInBits(layout, type)), false, "");
-    return LLVMBuildCast(b, LLVMGetTypeKind(type) == LLVMPointerTypeKind ? LLVMIntToPtr : LLVMBitCast, value, type, "");
+    return LLVMBuildCast(b, LLVMGetTypeKind(type) == LLVMPointerTypeKind ? LLVMIntToPtr : LLVMBitCast, value,
+                         type, "");
 }
 
-static LLVMValueRef set_output(struct kiln_job *job, LLVMValueRef result, struct output output, LLVMValueRef value) {
+static LLVMValueRef set_output(struct kiln_job *job, LLVMValueRef result, struct output output,
+                               LLVMValueRef value) {
     if (output.address) {
         LLVMSetAlignment(LLVMBuildStore(job->builder, value, output.address), 1);
         return result;
@@ -49,8 +50,8 @@ static LLVMValueRef set_output(struct kiln_job *job, LLVMValueRef result, struct
     LLVMTypeRef type = LLVMTypeOf(result);
     if (LLVMGetTypeKind(type) != LLVMStructTypeKind)
         return convert(job, value, type);
-    return LLVMBuildInsertValue(job->builder, result, convert(job, value, kiln_member_type(type, output.member)),
-                                output.member, "");
+    return LLVMBuildInsertValue(
+        job->builder, result, convert(job, value, kiln_member_type(type, output.member)), output.member, "");
 }
 
 /* An output gets the input that is tied to it, and otherwise has no defined value. */
@@ -79,7 +80,8 @@ static void replace_asm(struct kiln_job *job, LLVMValueRef call, char *constrain
     kiln_replace_and_erase(call, result);
 }
 
-static char *copy_of(struct kiln_job *job, const char *(*get)(LLVMValueRef, size_t *), LLVMValueRef assembly) {
+static char *copy_of(struct kiln_job *job, const char *(*get)(LLVMValueRef, size_t *),
+                     LLVMValueRef assembly) {
     size_t length;
     const char *text = get(assembly, &length);
     return kiln_format(job->arena, "%.*s", (int)length, text);

@@ -116,12 +116,14 @@ static void dispatch(struct kiln_job *job, LLVMValueRef call, struct kiln_values
     kiln_replace_and_erase(call, result);
 }
 
-static void refuse_host_comparison(struct kiln_job *job, struct kiln_points_to *analysis, LLVMValueRef compare) {
+static void refuse_host_comparison(struct kiln_job *job, struct kiln_points_to *analysis,
+                                   LLVMValueRef compare) {
     for (unsigned side = 0; side < 2; side++) {
         LLVMValueRef fn = LLVMIsAFunction(LLVMGetOperand(compare, side));
         if (!fn || !kiln_pointees_of(analysis, LLVMGetOperand(compare, !side)).from_launch)
             continue;
-        kiln_error(job, compare, "a pointer from the host cannot be compared with the function '%s'", kiln_name(fn));
+        kiln_error(job, compare, "a pointer from the host cannot be compared with the function '%s'",
+                   kiln_name(fn));
         kiln_note_call_chain(job, compare);
         kiln_note(job, NULL, "a function has another address on the device; pass a number instead");
     }

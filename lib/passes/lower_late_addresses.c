@@ -1,7 +1,6 @@
-/* On a GPU an initialiser can hold only the address of a variable that comes before it, in an aligned word. Any
- * other, as in a circular list or a packed struct, is stored by each work-item as its kernel starts. They all
- * store the same bytes.
- * Needs: portable form.
+/* On a GPU an initialiser can hold only the address of a variable that comes before it, in an aligned word.
+ * Any other, as in a circular list or a packed struct, is stored by each work-item as its kernel starts. They
+ * all store the same bytes. Needs: portable form.
  *   @ring = constant {ptr} {@ring}  ->  @ring = global {ptr} {null}   and in the kernel   store @ring, @ring
  */
 #include "passes/internal.h"
@@ -49,13 +48,15 @@ static bool points_inside_word(struct walk *walk, LLVMValueRef address) {
 }
 
 /* The constant, with zeros in the place of the addresses that it adds to late. */
-static LLVMValueRef take_out(struct walk *walk, LLVMValueRef constant, uint64_t offset, struct addresses *late) {
+static LLVMValueRef take_out(struct walk *walk, LLVMValueRef constant, uint64_t offset,
+                             struct addresses *late) {
     struct kiln_job *job = walk->job;
     LLVMTypeRef type = LLVMTypeOf(constant);
     if (!LLVMIsAConstantStruct(constant) && !LLVMIsAConstantArray(constant)) {
         unsigned variables = count_variables(walk, constant);
         walk->addresses_seen += variables;
-        if (!variables || (variables == 1 && offset % 8 == 0 && kiln_size_of(job, type) == 8 && !points_inside_word(walk, constant)))
+        if (!variables || (variables == 1 && offset % 8 == 0 && kiln_size_of(job, type) == 8 &&
+                           !points_inside_word(walk, constant)))
             return constant;
         kiln_push(job->arena, late, (struct address){offset, constant});
         return LLVMConstNull(type);
@@ -64,7 +65,8 @@ static LLVMValueRef take_out(struct walk *walk, LLVMValueRef constant, uint64_t 
     unsigned count = kiln_member_count(type);
     LLVMValueRef *members = kiln_new(job->arena, LLVMValueRef, count);
     for (unsigned i = 0; i < count; i++)
-        members[i] = take_out(walk, LLVMGetOperand(constant, i), offset + kiln_member_offset(job, type, i), late);
+        members[i] =
+            take_out(walk, LLVMGetOperand(constant, i), offset + kiln_member_offset(job, type, i), late);
     if (late->len == earlier)
         return constant;
     return LLVMIsAConstantArray(constant) ? LLVMConstArray2(LLVMGetElementType(type), members, count)
@@ -76,14 +78,17 @@ static void visit_variable(struct walk *walk, LLVMValueRef global) {
         return;
     struct addresses *late = kiln_new(walk->job->arena, struct addresses, 1);
     size_t seen = walk->addresses_seen;
-    LLVMValueRef rest = LLVMIsDeclaration(global) ? NULL : take_out(walk, LLVMGetInitializer(global), 0, late);
+    LLVMValueRef rest =
+        LLVMIsDeclaration(global) ? NULL : take_out(walk, LLVMGetInitializer(global), 0, late);
     kiln_set_add(walk->job->arena, &walk->finished, global);
     if (walk->addresses_seen > seen)
         kiln_set_add(walk->job->arena, &walk->with_addresses, global);
     if (!late->len)
         return;
     if (!LLVMIsGlobalConstant(global)) {
-        kiln_error(walk->job, global, "the initialiser of '%s' has a circular or unaligned pointer, so it must be const", kiln_name(global));
+        kiln_error(walk->job, global,
+                   "the initialiser of '%s' has a circular or unaligned pointer, so it must be const",
+                   kiln_name(global));
         return;
     }
     kiln_map_put(walk->job->arena, &walk->late, global, late);
@@ -98,7 +103,8 @@ static void store_addresses(struct walk *walk, LLVMValueRef kernel) {
         const struct addresses *late = kiln_map_get(&walk->late, global);
         for (size_t i = 0; late && i < late->len; i++) {
             uint64_t offset = late->at[i].offset;
-            LLVMValueRef store = LLVMBuildStore(job->builder, late->at[i].value, kiln_build_offset(job, global, offset));
+            LLVMValueRef store =
+                LLVMBuildStore(job->builder, late->at[i].value, kiln_build_offset(job, global, offset));
             LLVMSetAlignment(store, (offset | LLVMGetAlignment(global)) % 8 ? 1 : 8);
         }
     }

@@ -25,8 +25,8 @@ static int64_t add_bounds(int64_t x, int64_t y, int64_t none) {
 struct kiln_offsets kiln_add_offsets(struct kiln_offsets x, struct kiln_offsets y) {
     if (!is_near(x.anchor + y.anchor))
         return kiln_any_offset();
-    return (struct kiln_offsets){x.anchor + y.anchor, gcd(x.stride, y.stride), add_bounds(x.low, y.low, -KILN_FAR),
-                                 add_bounds(x.high, y.high, KILN_FAR)};
+    return (struct kiln_offsets){x.anchor + y.anchor, gcd(x.stride, y.stride),
+                                 add_bounds(x.low, y.low, -KILN_FAR), add_bounds(x.high, y.high, KILN_FAR)};
 }
 
 struct kiln_offsets kiln_negate_offsets(struct kiln_offsets x) {
@@ -37,8 +37,9 @@ struct kiln_offsets kiln_negate_offsets(struct kiln_offsets x) {
 static struct kiln_offsets offsets_of_index(LLVMValueRef index, int64_t size, uint64_t length) {
     int64_t offset;
     if (LLVMIsAConstantInt(index))
-        return __builtin_mul_overflow(LLVMConstIntGetSExtValue(index), size, &offset) ? kiln_any_offset()
-                                                                                      : kiln_exact_offset(offset);
+        return __builtin_mul_overflow(LLVMConstIntGetSExtValue(index), size, &offset)
+                   ? kiln_any_offset()
+                   : kiln_exact_offset(offset);
     if (length > 1)
         return (struct kiln_offsets){0, size, 0, (int64_t)(length - 1) * size};
     return (struct kiln_offsets){0, size, -KILN_FAR, KILN_FAR};

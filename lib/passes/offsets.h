@@ -1,5 +1,5 @@
-/* A set of byte offsets into an object: those from low to high that are a multiple of stride away from anchor.
- * A stride of 0 means the anchor alone. So a[i].y is told from a[j].x, and s.a[i] from s.b. */
+/* A set of byte offsets into an object: those from low to high that are a multiple of stride away from
+ * anchor. A stride of 0 means the anchor alone. So a[i].y is told from a[j].x, and s.a[i] from s.b. */
 #ifndef KILN_PASSES_OFFSETS_H
 #define KILN_PASSES_OFFSETS_H
 

@@ -59,7 +59,8 @@ static struct object *object_of(struct kiln_points_to *a, LLVMValueRef value) {
     return object;
 }
 
-static void add_target(struct kiln_points_to *a, struct set *set, struct object *object, struct kiln_offsets offsets) {
+static void add_target(struct kiln_points_to *a, struct set *set, struct object *object,
+                       struct kiln_offsets offsets) {
     struct target *target = kiln_map_get(&set->by_object, object);
     if (target) {
         a->changed |= object->value && kiln_widen_offsets(&target->offsets, offsets);
@@ -72,7 +73,8 @@ static void add_target(struct kiln_points_to *a, struct set *set, struct object 
     a->changed = true;
 }
 
-static void add_moved(struct kiln_points_to *a, struct set *set, const struct set *more, struct kiln_offsets by) {
+static void add_moved(struct kiln_points_to *a, struct set *set, const struct set *more,
+                      struct kiln_offsets by) {
     kiln_each(target, more->targets)
         add_target(a, set, target->object, kiln_add_offsets(target->offsets, by));
 }
@@ -164,15 +166,16 @@ static void add_cell(struct kiln_points_to *a, struct object *object, struct cel
 }
 
 /* Puts the contents at these offsets from wherever the address may point. */
-static void put(struct kiln_points_to *a, LLVMValueRef inst, LLVMValueRef address, struct kiln_offsets offsets,
-                int64_t size, const struct set *contents) {
+static void put(struct kiln_points_to *a, LLVMValueRef inst, LLVMValueRef address,
+                struct kiln_offsets offsets, int64_t size, const struct set *contents) {
     kiln_each(target, set_of(a, address)->targets) {
         struct object *object = target->object;
         object->write = object->write ? object->write : inst;
         if (!object->value)
             escape(a, contents, inst);
         else if (contents->targets.len)
-            add_cell(a, object, (struct cell){inst, kiln_add_offsets(target->offsets, offsets), size, contents});
+            add_cell(a, object,
+                     (struct cell){inst, kiln_add_offsets(target->offsets, offsets), size, contents});
     }
 }
 
@@ -316,7 +319,8 @@ static void visit_escaped(struct kiln_points_to *a, struct object *object) {
     escape(a, set_in(a, &a->results, fn), object->escape);
 }
 
-static void add_initializer(struct kiln_points_to *a, struct object *object, LLVMValueRef constant, int64_t offset) {
+static void add_initializer(struct kiln_points_to *a, struct object *object, LLVMValueRef constant,
+                            int64_t offset) {
     if (LLVMIsAConstantStruct(constant) || LLVMIsAConstantArray(constant)) {
         for (int i = 0; i < LLVMGetNumOperands(constant); i++)
             add_initializer(a, object, LLVMGetOperand(constant, i),

@@ -7,6 +7,7 @@ const struct kiln_pass kiln_unit_passes[] = {
 };
 
 const struct kiln_pass kiln_program_passes[] = {
+    {"lower-computed-goto", kiln_lower_computed_goto},
     {"freeze-tables", kiln_freeze_tables},
     {"extract", kiln_extract_device_code},
     {"restore-params", kiln_restore_params},
@@ -19,7 +20,6 @@ const struct kiln_pass kiln_common_passes[] = {
     {"fold-target", kiln_fold_target},
     {"protect-barriers", kiln_protect_barriers},
     {"lower-empty-asm", kiln_lower_empty_asm},
-    {"lower-computed-goto", kiln_lower_computed_goto},
     {"simplify", kiln_simplify},
     {"lower-function-pointers", kiln_lower_function_pointers},
     {"drop-hints", kiln_drop_hints},

@@ -70,7 +70,7 @@ static bool asked(const char *word) {
 
 /* Reports the errors that no other file could put right. */
 static void check_alone(struct kiln_job *job) {
-    struct kiln_job copy = kiln_job_begin(job->session, LLVMCloneModule(job->module), &kiln_ptx_target);
+    struct kiln_job copy = kiln_job_begin(job->session, kiln_copy_module(job), &kiln_ptx_target);
     job->session->options.partial = true;
     job->session->options.no_warnings = true; /* the link gives them */
     job->failed = !extract(&copy) || !kiln_run_passes(&copy, kiln_common_passes);
@@ -90,7 +90,7 @@ static void compile_for_link(struct kiln_job *job) {
 }
 
 static void compile_alone(struct kiln_job *job) {
-    struct kiln_job copy = kiln_job_begin(job->session, LLVMCloneModule(job->module), NULL);
+    struct kiln_job copy = kiln_job_begin(job->session, kiln_copy_module(job), NULL);
     struct kiln_device_code code = {0};
     struct kiln_request all = {.targets = {[TARGET_PTX] = true, [TARGET_SPIRV] = true, [TARGET_HOST] = true}};
     job->failed = !extract(&copy) || !kiln_compile_targets(&copy, all, &code);

@@ -1,9 +1,11 @@
 /* Make every variable a flat array of numbers, with the bytes that it has on the host.
  * Needs: late addresses and address spaces lowered, after kiln_spirv_place_pointer_tables.
- *   @t = constant {i32, ptr} {7, @name + 1}   ->   @t = global [2 x ptr] [inttoptr 7, getelementptr(@name, 0, 1)]
+ *   @t = constant {i32, ptr} {7, @name + 1}   ->   @t = global [2 x ptr] [inttoptr 7, getelementptr(@name, 0,
+ * 1)]
  *
  * The translator (version 19) writes integer constants before all variables, so a table with addresses has to
- * be one of pointers. It also counts an offset in the variable's own elements, whatever type the offset names.
+ * be one of pointers. It also counts an offset in the variable's own elements, whatever type the offset
+ * names.
  */
 #include <string.h>
 
@@ -91,11 +93,13 @@ static LLVMTypeRef element_of(LLVMTypeRef array) {
     return kiln_is_aggregate(array) ? element_of(LLVMGetElementType(array)) : array;
 }
 
-static LLVMValueRef as_element(struct kiln_job *job, const struct kiln_map *variables, LLVMValueRef address, LLVMTypeRef pointer) {
+static LLVMValueRef as_element(struct kiln_job *job, const struct kiln_map *variables, LLVMValueRef address,
+                               LLVMTypeRef pointer) {
     int64_t offset = 0;
     const struct variable *target = kiln_map_get(variables, base_of(job, address, &offset));
     if (!target || LLVMTypeOf(target->flat) != pointer) {
-        kiln_error(job, NULL, "an initialiser uses an address in a way that OpenCL cannot; compute it in the kernel");
+        kiln_error(job, NULL,
+                   "an initialiser uses an address in a way that OpenCL cannot; compute it in the kernel");
         return LLVMConstNull(pointer);
     }
     struct kiln_values indices = {0};
@@ -113,10 +117,12 @@ static LLVMTypeRef cut_into_rows(LLVMTypeRef array) {
     uint64_t length = LLVMGetArrayLength2(array), rows = kiln_round_up(length, LONGEST_ROW) / LONGEST_ROW;
     if (rows == 1)
         return array;
-    return LLVMArrayType2(LLVMArrayType2(LLVMGetElementType(array), kiln_round_up(length, rows) / rows), rows);
+    return LLVMArrayType2(LLVMArrayType2(LLVMGetElementType(array), kiln_round_up(length, rows) / rows),
+                          rows);
 }
 
-static LLVMValueRef flat_initializer(struct kiln_job *job, const struct kiln_map *variables, struct variable *variable) {
+static LLVMValueRef flat_initializer(struct kiln_job *job, const struct kiln_map *variables,
+                                     struct variable *variable) {
     LLVMTypeRef type = LLVMGlobalGetValueType(variable->flat), element = element_of(type);
     uint64_t size = kiln_size_of(job, element), count = kiln_size_of(job, type) / size;
     LLVMValueRef *elements = kiln_new(job->arena, LLVMValueRef, count);
@@ -124,7 +130,8 @@ static LLVMValueRef flat_initializer(struct kiln_job *job, const struct kiln_map
         uint64_t bits = 0;
         if (i * size < variable->size)
             memcpy(&bits, variable->bytes + i * size, size);
-        elements[i] = (variable->addresses.len ? LLVMConstIntToPtr : LLVMConstBitCast)(kiln_int(job, 8 * size, bits), element);
+        elements[i] = (variable->addresses.len ? LLVMConstIntToPtr
+                                               : LLVMConstBitCast)(kiln_int(job, 8 * size, bits), element);
     }
     kiln_each(address, variable->addresses)
         elements[address.offset / 8] = as_element(job, variables, address.value, element);
@@ -152,7 +159,8 @@ static struct variable *read_variable(struct kiln_job *job, LLVMValueRef old, st
     return variable;
 }
 
-static void add_flat_variable(struct kiln_job *job, LLVMValueRef old, struct variable *variable, bool is_pointed_to) {
+static void add_flat_variable(struct kiln_job *job, LLVMValueRef old, struct variable *variable,
+                              bool is_pointed_to) {
     unsigned align = alignment_of(job, old);
     LLVMTypeRef type = kiln_spirv_storage_type(job, LLVMGlobalGetValueType(old), align);
     if (variable->addresses.len) {

@@ -53,7 +53,8 @@ kiln_status opencl_module_load(kiln_module *module) {
     /* Intel's runtime has atomics on generic pointers only from CL2.0, and PoCL takes CL3.0 but not CL2.0. */
     char version[256] = "", options[64];
     opencl.clGetDeviceInfo(state_of(module)->id, CL_DEVICE_VERSION, sizeof version, version, NULL);
-    snprintf(options, sizeof options, "-cl-std=CL%s%s", strstr(version, "OpenCL 2.") == version ? "2.0" : "3.0",
+    snprintf(options, sizeof options, "-cl-std=CL%s%s",
+             strstr(version, "OpenCL 2.") == version ? "2.0" : "3.0",
              state_of(module)->rounds_correctly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
     if (OPENCL_CALL(clBuildProgram, module->native, 1, &state_of(module)->id, options, NULL, NULL) != KILN_OK)
         return explain_build_failure(module);

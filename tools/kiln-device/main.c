@@ -82,16 +82,11 @@ static void read_foreign_symbols(struct kiln_job *job, const char *path) {
 
 static struct command read_command(struct kiln_job *job, int argc, char **argv) {
     static const struct option names[] = {
-        {"emit", required_argument, NULL, 'e'},
-        {"targets", required_argument, NULL, 't'},
-        {"arch", required_argument, NULL, 'a'},
-        {"save-temps", required_argument, NULL, 's'},
-        {"sanitize", required_argument, NULL, 'z'},
-        {"foreign", required_argument, NULL, 'f'},
-        {"Werror", no_argument, NULL, 'W'},
-        {"Rpass", no_argument, NULL, 'R'},
-        {"Rpass-missed", no_argument, NULL, 'M'},
-        {0},
+        {"emit", required_argument, NULL, 'e'},     {"targets", required_argument, NULL, 't'},
+        {"arch", required_argument, NULL, 'a'},     {"save-temps", required_argument, NULL, 's'},
+        {"sanitize", required_argument, NULL, 'z'}, {"foreign", required_argument, NULL, 'f'},
+        {"Werror", no_argument, NULL, 'W'},         {"Rpass", no_argument, NULL, 'R'},
+        {"Rpass-missed", no_argument, NULL, 'M'},   {0},
     };
     struct kiln_options *options = &job->session->options;
     struct command command = {0};

@@ -16,8 +16,8 @@ static bool is_among(struct kiln_strings lines, const char *file) {
     return false;
 }
 
-/* The map names the files that gave IR. The table that follows it has a line for each file that defines or uses
- * a symbol, with the symbol at the start of the first. */
+/* The map names the files that gave IR. The table that follows it has a line for each file that defines or
+ * uses a symbol, with the symbol at the start of the first. */
 static void add_cross_references(struct driver *driver, char *map, struct kiln_text *names) {
     struct kiln_strings with_ir = {0};
     const char *symbol = NULL;
@@ -38,7 +38,8 @@ static void add_cross_references(struct driver *driver, char *map, struct kiln_t
     }
 }
 
-const char *list_foreign_symbols(struct driver *driver, struct kiln_strings link_command, const struct elf_file *linked) {
+const char *list_foreign_symbols(struct driver *driver, struct kiln_strings link_command,
+                                 const struct elf_file *linked) {
     struct kiln_text names = {0}, map = {0}, messages = {0};
     struct kiln_strings dynamic = dynamic_symbols(driver, linked);
     kiln_each(name, dynamic)

@@ -120,9 +120,10 @@ bool remove_ir_section(struct elf_file *file);
 
 /* ---- foreign.c ---- */
 
-/* Writes them to a file, one to a line, and returns its path or NULL. The command is run again to find those of
- * objects that kilncc did not build; it is empty if there can be none. */
-const char *list_foreign_symbols(struct driver *driver, struct kiln_strings link_command, const struct elf_file *linked);
+/* Writes them to a file, one to a line, and returns its path or NULL. The command is run again to find those
+ * of objects that kilncc did not build; it is empty if there can be none. */
+const char *list_foreign_symbols(struct driver *driver, struct kiln_strings link_command,
+                                 const struct elf_file *linked);
 
 /* ---- link.c and emit.c ---- */
 

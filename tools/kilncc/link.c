@@ -147,13 +147,16 @@ static bool links_only_c_sources(const struct options *options) {
 }
 
 /* The command is the one that made the first file. */
-static const char *make_program(struct driver *driver, const struct link *link, struct kiln_strings command, const struct elf_file *first) {
+static const char *make_program(struct driver *driver, const struct link *link, struct kiln_strings command,
+                                const struct elf_file *first) {
     struct kiln_text ir = ir_section(first);
     struct kiln_strings inputs = {0};
     command.len = links_only_c_sources(&driver->options) ? 0 : command.len;
-    add(driver, &inputs, "--foreign", list_foreign_symbols(driver, command, first), write_temp(driver, "program.ir", ir.at, ir.len));
+    add(driver, &inputs, "--foreign", list_foreign_symbols(driver, command, first),
+        write_temp(driver, "program.ir", ir.at, ir.len));
     const char *program = temp_path(driver, "device.o");
-    return inputs.len == 3 && run_device_compiler(driver, "object", inputs, program, link->output) ? program : NULL;
+    return inputs.len == 3 && run_device_compiler(driver, "object", inputs, program, link->output) ? program
+                                                                                                   : NULL;
 }
 
 /* The linker names a missing function, but only kiln-device can say how a kernel comes to call it. */
@@ -168,7 +171,8 @@ static void report_device_errors(struct driver *driver, const struct link *link)
         make_program(driver, link, command, &file);
 }
 
-static bool link_again(struct driver *driver, const struct link *link, struct kiln_strings first_command, const struct elf_file *first) {
+static bool link_again(struct driver *driver, const struct link *link, struct kiln_strings first_command,
+                       const struct elf_file *first) {
     const char *program = NULL;
     if (has_kernels(ir_section(first)) && !(program = make_program(driver, link, first_command, first)))
         return false;

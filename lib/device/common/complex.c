@@ -30,7 +30,8 @@ static double _Complex recover_quotient(double a, double b, double c, double d, 
 /* Double has the range for the plain formula. */
 float _Complex __divsc3(float a, float b, float c, float d) {
     double norm = (double)c * c + (double)d * d;
-    return recover_quotient(a, b, c, d, ((double)a * c + (double)b * d) / norm, ((double)b * c - (double)a * d) / norm);
+    return recover_quotient(a, b, c, d, ((double)a * c + (double)b * d) / norm,
+                            ((double)b * c - (double)a * d) / norm);
 }
 
 /* Smith's method, after scaling by a power of two that keeps the sums from overflowing or losing bits. */

@@ -19,10 +19,11 @@ enum {
 
 #define IN(c, first, last) ((c) >= (first) && (c) <= (last))
 #define IS_ALNUM(c) (IN(c, '0', '9') || IN(c, 'A', 'Z') || IN(c, 'a', 'z'))
-#define CLASSES(c)                                                                                      \
-    (IN(c, 'A', 'Z') * (UPPER | ALPHA) | IN(c, 'a', 'z') * (LOWER | ALPHA) | IN(c, '0', '9') * (DIGIT | XDIGIT) | \
-     IN((c) | 0x20, 'a', 'f') * XDIGIT | IN(c, '!', '~') * (PRINT | GRAPH | (IS_ALNUM(c) ? ALNUM : PUNCT)) |  \
-     ((c) == ' ') * (PRINT | SPACE | BLANK) | ((c) == '\t') * BLANK | IN(c, '\t', '\r') * SPACE |       \
+#define CLASSES(c)                                                                                \
+    (IN(c, 'A', 'Z') * (UPPER | ALPHA) | IN(c, 'a', 'z') * (LOWER | ALPHA) |                      \
+     IN(c, '0', '9') * (DIGIT | XDIGIT) | IN((c) | 0x20, 'a', 'f') * XDIGIT |                     \
+     IN(c, '!', '~') * (PRINT | GRAPH | (IS_ALNUM(c) ? ALNUM : PUNCT)) |                          \
+     ((c) == ' ') * (PRINT | SPACE | BLANK) | ((c) == '\t') * BLANK | IN(c, '\t', '\r') * SPACE | \
      (IN(c, 0, 0x1f) || (c) == 0x7f) * CNTRL)
 #define AS_UNSIGNED(c) (IN(c, -128, -2) ? (c) + 256 : (c))
 #define TO_LOWER(c) (IN(c, 'A', 'Z') ? (c) + ('a' - 'A') : AS_UNSIGNED(c))

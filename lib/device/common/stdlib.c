@@ -7,15 +7,15 @@
 enum { EINVAL = 22, ERANGE = 34 }; /* Linux's numbers */
 int *__errno_location(void) __attribute__((const));
 
-#define ARITHMETIC(T, prefix)                            \
-    T prefix##abs(T x) {                                 \
-        return x < 0 ? (T)(0 - (unsigned long)x) : x;    \
-    }                                                    \
-    struct prefix##quotient {                            \
-        T quot, rem;                                     \
-    };                                                   \
-    struct prefix##quotient prefix##div(T x, T y) {      \
-        return (struct prefix##quotient){x / y, x % y};  \
+#define ARITHMETIC(T, prefix)                           \
+    T prefix##abs(T x) {                                \
+        return x < 0 ? (T)(0 - (unsigned long)x) : x;   \
+    }                                                   \
+    struct prefix##quotient {                           \
+        T quot, rem;                                    \
+    };                                                  \
+    struct prefix##quotient prefix##div(T x, T y) {     \
+        return (struct prefix##quotient){x / y, x % y}; \
     }
 
 ARITHMETIC(int, )
@@ -23,9 +23,9 @@ ARITHMETIC(long, l)
 ARITHMETIC(long long, ll)
 ARITHMETIC(intmax_t, imax)
 
-#define SWAP(name, bits)                         \
-    uint##bits##_t name(uint##bits##_t value) {  \
-        return __builtin_bswap##bits(value);     \
+#define SWAP(name, bits)                        \
+    uint##bits##_t name(uint##bits##_t value) { \
+        return __builtin_bswap##bits(value);    \
     }
 
 SWAP(htonl, 32)
@@ -108,7 +108,8 @@ SORT_STEP void sort(const struct array *array, size_t count) {
     struct runs stack[48]; /* each level halves the runs, and no device has 2^47 bytes */
     for (size_t width = 1; width < count; width *= 2) {
         for (size_t first = 0; first + width < count; first += 2 * width) {
-            stack[0] = (struct runs){first, first + width, first + 2 * width < count ? first + 2 * width : count};
+            stack[0] =
+                (struct runs){first, first + width, first + 2 * width < count ? first + 2 * width : count};
             for (int depth = 1; depth > 0;) {
                 struct runs runs = stack[--depth];
                 if (runs.first < runs.middle && runs.middle < runs.end) {
@@ -124,19 +125,23 @@ void qsort(void *items, size_t count, size_t size, int (*compare)(const void *, 
     sort(&(struct array){.items = items, .size = size, .compare = compare}, count);
 }
 
-void qsort_r(void *items, size_t count, size_t size, int (*compare)(const void *, const void *, void *), void *context) {
+void qsort_r(void *items, size_t count, size_t size, int (*compare)(const void *, const void *, void *),
+             void *context) {
     sort(&(struct array){.items = items, .size = size, .compare_with = compare, .context = context}, count);
 }
 
 /* ---- Text to integers ---- */
 
 static int digit_of(char c) {
-    return c >= '0' && c <= '9' ? c - '0' : (c | 0x20) >= 'a' && (c | 0x20) <= 'z' ? (c | 0x20) - 'a' + 10 : INT_MAX;
+    return c >= '0' && c <= '9'                     ? c - '0'
+           : (c | 0x20) >= 'a' && (c | 0x20) <= 'z' ? (c | 0x20) - 'a' + 10
+                                                    : INT_MAX;
 }
 
 /* "0x" with no digit after it is a zero and then some text. */
 static bool has_prefix(const char *text, char letter, int base, int wanted) {
-    return (wanted == 0 || wanted == base) && text[0] == '0' && (text[1] | 0x20) == letter && digit_of(text[2]) < base;
+    return (wanted == 0 || wanted == base) && text[0] == '0' && (text[1] | 0x20) == letter &&
+           digit_of(text[2]) < base;
 }
 
 static unsigned long parse(const char *text, char **end, int base, bool is_signed, bool is_c23) {
@@ -170,12 +175,12 @@ static unsigned long parse(const char *text, char **end, int base, bool is_signe
 }
 
 /* From glibc 2.38, the headers pick the second name in C23, which knows "0b". */
-#define PARSER(T, name, is_signed)                                  \
-    T name(const char *text, char **end, int base) {                \
-        return parse(text, end, base, is_signed, false);            \
-    }                                                               \
-    T __isoc23_##name(const char *text, char **end, int base) {     \
-        return parse(text, end, base, is_signed, true);             \
+#define PARSER(T, name, is_signed)                              \
+    T name(const char *text, char **end, int base) {            \
+        return parse(text, end, base, is_signed, false);        \
+    }                                                           \
+    T __isoc23_##name(const char *text, char **end, int base) { \
+        return parse(text, end, base, is_signed, true);         \
     }
 
 PARSER(long, strtol, true)

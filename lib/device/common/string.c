@@ -3,7 +3,8 @@
 
 #include "device/device.h"
 
-/* The compiler turns most calls of these three into intrinsics, but not with -fno-builtin or through a pointer. */
+/* The compiler turns most calls of these three into intrinsics, but not with -fno-builtin or through a
+ * pointer. */
 void *memcpy(void *restrict to, const void *restrict from, size_t size) {
     return __builtin_memcpy(to, from, size);
 }
@@ -234,11 +235,11 @@ int ffsll(long long value) {
 }
 
 /* With _FORTIFY_SOURCE, glibc's headers call these forms, which also get the room at the destination. */
-#define CHECKED(Result, name, needed, arguments, ...)         \
-    Result __##name##_chk(__VA_ARGS__, size_t room) {         \
-        if (room != SIZE_MAX && (needed) > room)              \
-            __builtin_trap();                                 \
-        return name arguments;                                \
+#define CHECKED(Result, name, needed, arguments, ...) \
+    Result __##name##_chk(__VA_ARGS__, size_t room) { \
+        if (room != SIZE_MAX && (needed) > room)      \
+            __builtin_trap();                         \
+        return name arguments;                        \
     }
 
 CHECKED(void *, memcpy, size, (to, from, size), void *to, const void *from, size_t size)
@@ -251,4 +252,5 @@ CHECKED(char *, stpcpy, strlen(from) + 1, (to, from), char *to, const char *from
 CHECKED(char *, strncpy, size, (to, from, size), char *to, const char *from, size_t size)
 CHECKED(char *, stpncpy, size, (to, from, size), char *to, const char *from, size_t size)
 CHECKED(char *, strcat, strlen(to) + strlen(from) + 1, (to, from), char *to, const char *from)
-CHECKED(char *, strncat, strlen(to) + strnlen(from, most) + 1, (to, from, most), char *to, const char *from, size_t most)
+CHECKED(char *, strncat, strlen(to) + strnlen(from, most) + 1, (to, from, most), char *to, const char *from,
+        size_t most)
