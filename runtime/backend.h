@@ -50,6 +50,7 @@ struct backend {
     bool bounds_queues;  /* queueing blocks when too much work is ahead */
     bool reaches_peers;  /* `copy` takes the memory of the platform's other devices */
     bool tight_bounds;   /* host memory never follows device memory directly, so that needs no padding */
+    bool release_waits;  /* `release` waits for all the work on the device */
     bool local_params;   /* `launch` takes a local pointer as its size, not as an offset */
 
     /* Loads the driver. Fails, saying why, when there is no device. Calls come one at a time. */

@@ -23,18 +23,21 @@ static bool is_zero_or_whole(const size_t size[3]) {
 
 static kiln_status read_params(struct signature *kernel, const struct image *record) {
     const char *stored_params = (const char *)record->bytes + sizeof(struct kiln_kernel_record);
-    size_t end = 0;
+    size_t end = 0, align = 1;
     for (size_t i = 0; i < kernel->param_count; i++) {
         struct kiln_param_record stored;
         memcpy(&stored, stored_params + i * sizeof stored, sizeof stored);
         const char *name = string_at(record, stored.name);
         bool is_address = stored.kind == KILN_PARAM_POINTER || stored.kind == KILN_PARAM_LOCAL;
         if (!name || stored.kind > KILN_PARAM_LOCAL || (is_address && stored.size != sizeof(void *)) ||
-            stored.offset < end || (size_t)stored.offset + stored.size > kernel->args_size)
+            stored.align > KILN_MAX_ALIGN || stored.offset < end ||
+            (size_t)stored.offset + stored.size > kernel->args_size)
             return DAMAGED("parameter %zu of '%s' is malformed", i + 1, kernel->name);
         kernel->params[i] = (kiln_param_info){name, (kiln_arg_kind)stored.kind, stored.size, stored.offset};
         end = stored.offset + stored.size;
+        align = larger(align, stored.align);
     }
+    kernel->args_size = round_up(kernel->args_size, align); /* as sizeof would have it */
     return KILN_OK;
 }
 

@@ -116,7 +116,7 @@ kiln_status stream_skip(kiln_stream *stream);
 kiln_status stream_drain(kiln_stream *stream);
 /* Drains each stream, and keeps the thread's latest failure as it is. */
 void device_drain(kiln_device *device);
-/* No unfinished work can use memory that was freed before this epoch. Needs the device's lock. */
+/* Memory that was freed before this epoch can be released without waiting. Needs the device's lock. */
 uint64_t device_safe_epoch(kiln_device *device);
 /* These two need the stream's lock. */
 bool stream_is_busy(const kiln_stream *stream);

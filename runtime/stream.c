@@ -57,7 +57,7 @@ uint64_t device_safe_epoch(kiln_device *device) {
         if (pthread_mutex_trylock(&stream->lock) != 0)
             return 0; /* its holder may be in a long copy, and freeing must not wait */
         if (stream_is_busy(stream) && !poll_idle(stream))
-            epoch = smaller(epoch, stream->oldest);
+            epoch = device->backend->release_waits ? 0 : smaller(epoch, stream->oldest);
         pthread_mutex_unlock(&stream->lock);
     }
     return epoch;

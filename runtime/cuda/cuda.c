@@ -271,6 +271,7 @@ const struct backend cuda_backend = {
     .bounds_queues = true,
     .reaches_peers = true,
     .tight_bounds = true,
+    .release_waits = true,
     .count = cuda_count,
     .describe = cuda_describe,
     .open = cuda_open,
