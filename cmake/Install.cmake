@@ -27,6 +27,7 @@ function(install_library library name requires description)
 endfunction()
 install_library(kiln runtime "" "Devices, streams, memory and launches for Kiln's kernels")
 install_library(kiln-compiler compiler kiln "Compiles Kiln's kernels at run time")
+install_library(kiln-tensor tensor kiln-compiler "Lazy tensors that fuse into Kiln's kernels")
 
 function(install_tool target summary)
     set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/../lib)

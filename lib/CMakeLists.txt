@@ -22,3 +22,4 @@ set_target_properties(kiln-passes KilnPlugin PROPERTIES C_VISIBILITY_PRESET hidd
     VISIBILITY_INLINES_HIDDEN ON)
 
 add_subdirectory(compiler)
+add_subdirectory(tensor)
