@@ -1,5 +1,5 @@
 /* Read what the kernel cannot change through the non-coherent cache.
- * Needs: the optimiser done, which finds the parameters that are only read.  Leaves: such loads invariant.
+ * Needs: the optimiser done.  Leaves: such loads invariant.
  *   define void @k(ptr noalias readonly %in) { load %in }  ->  ld.global.nc
  *
  * LLVM 19's back end does this itself, but loses track after six offsets, as in any unrolled loop. It would
@@ -11,15 +11,14 @@ static bool passes_pointer_on(LLVMValueRef value) {
     return LLVMIsAGetElementPtrInst(value) || LLVMIsAPHINode(value) || LLVMIsASelectInst(value);
 }
 
-/* The set of the pointers, and of all that are made from them. */
-static struct kiln_map derived_from(struct kiln_job *job, struct kiln_values pointers) {
+/* Adds to the list all the pointers that are made from those in it, and returns them as a set. */
+static struct kiln_map add_derived(struct kiln_job *job, struct kiln_values *pointers) {
     struct kiln_map derived = {0};
-    kiln_each(pointer, pointers) {
-        if (!kiln_set_add(job->arena, &derived, pointer))
-            continue;
+    kiln_each(pointer, *pointers) {
+        kiln_set_add(job->arena, &derived, pointer);
         kiln_each_use(use, pointer)
-            if (passes_pointer_on(LLVMGetUser(use)))
-                kiln_push(job->arena, &pointers, LLVMGetUser(use));
+            if (passes_pointer_on(LLVMGetUser(use)) && kiln_set_add(job->arena, &derived, LLVMGetUser(use)))
+                kiln_push(job->arena, pointers, LLVMGetUser(use));
     }
     return derived;
 }
@@ -28,31 +27,33 @@ static bool is_plain(LLVMValueRef load) {
     return !LLVMGetVolatile(load) && LLVMGetOrdering(load) == LLVMAtomicOrderingNotAtomic;
 }
 
-static bool is_polled(struct kiln_job *job, LLVMValueRef param, struct kiln_values strong_loads) {
-    struct kiln_values start = {0};
-    kiln_push(job->arena, &start, param);
-    struct kiln_map derived = strong_loads.len ? derived_from(job, start) : (struct kiln_map){0};
-    kiln_each(load, strong_loads)
-        if (kiln_map_get(&derived, LLVMGetOperand(load, 0)))
-            return true;
-    return false;
+/* LLVM's "readonly" sees into helpers, but takes an assumed alignment for a write. */
+static bool is_only_read(struct kiln_job *job, LLVMValueRef kernel, unsigned param) {
+    bool known = kiln_attribute(kernel, param + 1, "readonly");
+    struct kiln_values pointers = {0};
+    kiln_push(job->arena, &pointers, LLVMGetParam(kernel, param));
+    add_derived(job, &pointers);
+    kiln_each(pointer, pointers) {
+        kiln_each_use(use, pointer) {
+            LLVMValueRef user = LLVMGetUser(use);
+            bool harmless = known || passes_pointer_on(user) || LLVMIsAICmpInst(user) ||
+                            kiln_starts_with(kiln_callee_name(user), "llvm.assume");
+            if (LLVMIsALoadInst(user) ? !is_plain(user) : !harmless)
+                return false;
+        }
+    }
+    return true;
 }
 
 static struct kiln_map unchanging_params(struct kiln_job *job, LLVMValueRef kernel) {
-    struct kiln_values strong_loads = {0};
-    kiln_each_instruction(inst, kernel)
-        if (LLVMIsALoadInst(inst) && !is_plain(inst))
-            kiln_push(job->arena, &strong_loads, inst);
-
     struct kiln_map params = {0};
     for (unsigned i = 0; i < LLVMCountParams(kernel); i++) {
-        if (!kiln_attribute(kernel, i + 1, "noalias") || !kiln_attribute(kernel, i + 1, "readonly") ||
-            kiln_byval_type(kernel, i))
+        if (!kiln_attribute(kernel, i + 1, "noalias") || kiln_byval_type(kernel, i))
             continue;
-        if (is_polled(job, LLVMGetParam(kernel, i), strong_loads))
-            kiln_remove_attribute(kernel, i + 1, "readonly");
-        else
+        if (is_only_read(job, kernel, i))
             kiln_set_add(job->arena, &params, LLVMGetParam(kernel, i));
+        else
+            kiln_remove_attribute(kernel, i + 1, "readonly");
     }
     return params;
 }
@@ -69,10 +70,13 @@ static bool mark_loads(struct kiln_job *job, LLVMValueRef kernel) {
                 kiln_push(job->arena, &others, inst);
         }
     }
-    struct kiln_map may_change = derived_from(job, others);
+    struct kiln_map may_change = add_derived(job, &others);
     kiln_each_instruction(inst, kernel) {
-        LLVMValueRef pointer = LLVMIsALoadInst(inst) ? LLVMGetOperand(inst, 0) : NULL;
-        if (pointer && passes_pointer_on(pointer) && !kiln_map_get(&may_change, pointer) && is_plain(inst))
+        if (!LLVMIsALoadInst(inst))
+            continue;
+        LLVMValueRef pointer = LLVMGetOperand(inst, 0);
+        if (passes_pointer_on(pointer) ? !kiln_map_get(&may_change, pointer)
+                                       : !!kiln_map_get(&params, pointer))
             LLVMSetMetadata(inst, kiln_md_kind(job, "invariant.load"), kiln_md_node(job, NULL, 0));
     }
     return true;

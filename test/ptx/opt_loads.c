@@ -76,3 +76,10 @@ KILN_KERNEL void unaligned_quads(float *restrict out, const float *restrict in) 
     for (size_t i = 4 * kiln_global_id(0); i < 4 * kiln_global_id(0) + 4; i++)
         out[i] = 2 * in[i];
 }
+
+// CHECK-LABEL: .entry assumed_quads(
+// CHECK: ld.global.nc.v4.f32
+KILN_KERNEL void assumed_quads(float *restrict out, const float *restrict in) {
+    const float *four = __builtin_assume_aligned(in + 4 * kiln_global_id(0), 16);
+    out[kiln_global_id(0)] = four[0] + four[1] + four[2] + four[3];
+}
