@@ -25,11 +25,14 @@ struct walk {
 
 static void visit_variable(struct walk *walk, LLVMValueRef global);
 
-/* Counts the variables in the constant, and 2 for one that cannot come first. */
+/* Counts the variables in the constant, and 2 for one that an initialiser cannot name. */
 static unsigned count_variables(struct walk *walk, LLVMValueRef constant) {
     if (LLVMIsAGlobalVariable(constant)) {
         visit_variable(walk, constant);
-        return kiln_map_get(&walk->finished, constant) ? 1 : 2;
+        /* PoCL 7.1 garbles a table that points to a writable variable. */
+        bool is_written = !LLVMIsGlobalConstant(constant) || kiln_map_get(&walk->late, constant);
+        bool is_garbled = is_written && walk->job->target->kind == TARGET_SPIRV;
+        return kiln_map_get(&walk->finished, constant) && !is_garbled ? 1 : 2;
     }
     unsigned count = 0;
     for (int i = 0; !LLVMIsAGlobalValue(constant) && i < LLVMGetNumOperands(constant); i++)
@@ -87,7 +90,7 @@ static void visit_variable(struct walk *walk, LLVMValueRef global) {
         return;
     if (!LLVMIsGlobalConstant(global)) {
         kiln_error(walk->job, global,
-                   "the initialiser of '%s' has a circular or unaligned pointer, so it must be const",
+                   "the initialiser of '%s' holds an address that only a kernel can store; make it const, or assign the address in a kernel",
                    kiln_name(global));
         return;
     }

@@ -39,14 +39,12 @@ static bool holds_address(LLVMValueRef constant) {
     return false;
 }
 
-/* Drivers may place global variables only when the program is loaded, too late for a constant one to point
- * to them. */
+/* The tables that are pointed to are in global memory, and on a GPU a constant one could not point there. */
 bool kiln_spirv_place_pointer_tables(struct kiln_job *job) {
     bool changed = false;
     kiln_each_global(global, job->module) {
         if (LLVMIsDeclaration(global) || !holds_address(LLVMGetInitializer(global)))
             continue;
-        LLVMSetGlobalConstant(global, false);
         kiln_mark_space(global, SPACE_GLOBAL);
         changed = true;
     }
