@@ -249,6 +249,18 @@ LLVMTypeRef kiln_byval_type(LLVMValueRef fn, unsigned param) {
     return byval ? LLVMGetTypeAttributeValue(byval) : NULL;
 }
 
+void kiln_copy_byval_param(struct kiln_job *job, LLVMValueRef fn, unsigned index) {
+    LLVMTypeRef type = kiln_byval_type(fn, index);
+    LLVMValueRef param = LLVMGetParam(fn, index);
+    LLVMAttributeRef stated = kiln_attribute(fn, index + 1, "align");
+    unsigned align = stated ? LLVMGetEnumAttributeValue(stated) : kiln_align_of(job, type);
+    kiln_build_before(job, kiln_first_instruction(fn));
+    LLVMValueRef copy = LLVMBuildAlloca(job->builder, type, "");
+    LLVMSetAlignment(copy, align);
+    LLVMReplaceAllUsesWith(param, copy);
+    LLVMBuildMemCpy(job->builder, copy, align, param, 1, kiln_int(job, 64, kiln_size_of(job, type)));
+}
+
 LLVMValueRef kiln_md_node(struct kiln_job *job, const LLVMValueRef *operands, size_t count) {
     return LLVMMDNodeInContext(job->context, (LLVMValueRef *)operands, count);
 }

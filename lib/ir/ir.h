@@ -86,6 +86,8 @@ void kiln_set_tag(LLVMValueRef fn, unsigned index, const char *key, const char *
 unsigned kiln_stated_alignment(LLVMValueRef holder, unsigned param);
 /* The type of a parameter that is passed as a pointer to its bytes, or NULL. */
 LLVMTypeRef kiln_byval_type(LLVMValueRef fn, unsigned param);
+/* Makes the body work on a local copy of a byval parameter. */
+void kiln_copy_byval_param(struct kiln_job *job, LLVMValueRef fn, unsigned index);
 
 /* Metadata, as values. */
 LLVMValueRef kiln_md_node(struct kiln_job *job, const LLVMValueRef *operands, size_t count);

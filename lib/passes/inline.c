@@ -49,17 +49,9 @@ static size_t decide(struct plan *plan, LLVMValueRef fn) {
 /* A byval pointer may point into any space, so a helper that stays makes its own copy. */
 static void copy_byval_params(struct kiln_job *job, LLVMValueRef fn) {
     for (unsigned i = 0; i < LLVMCountParams(fn); i++) {
-        LLVMTypeRef type = kiln_byval_type(fn, i);
-        if (!type)
+        if (!kiln_byval_type(fn, i))
             continue;
-        LLVMValueRef param = LLVMGetParam(fn, i);
-        LLVMAttributeRef stated = kiln_attribute(fn, i + 1, "align");
-        unsigned align = stated ? LLVMGetEnumAttributeValue(stated) : kiln_align_of(job, type);
-        kiln_build_before(job, kiln_first_instruction(fn));
-        LLVMValueRef copy = LLVMBuildAlloca(job->builder, type, "");
-        LLVMSetAlignment(copy, align);
-        LLVMReplaceAllUsesWith(param, copy);
-        LLVMBuildMemCpy(job->builder, copy, align, param, 1, kiln_int(job, 64, kiln_size_of(job, type)));
+        kiln_copy_byval_param(job, fn, i);
         struct kiln_values holders = kiln_users(job, fn);
         kiln_push(job->arena, &holders, fn);
         kiln_each(holder, holders) {

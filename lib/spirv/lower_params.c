@@ -20,6 +20,12 @@ static void pass_as_bytes(struct kiln_job *job, LLVMValueRef kernel, unsigned in
     kiln_add_attribute(kernel, 1 + index, "align", align);
 }
 
+/* Intel's CPU runtime 2026.2 gives all the work-items of a group one copy of a struct argument. */
+static void copy_if_written(struct kiln_job *job, LLVMValueRef kernel, unsigned index) {
+    if (!kiln_attribute(kernel, 1 + index, "readonly") && !kiln_attribute(kernel, 1 + index, "readnone"))
+        kiln_copy_byval_param(job, kernel, index);
+}
+
 static bool is_foreign(LLVMTypeRef type) {
     return !kiln_spirv_is_number(type) && !kiln_spirv_is_vector(type) &&
            LLVMGetTypeKind(type) != LLVMPointerTypeKind;
@@ -73,8 +79,10 @@ bool kiln_spirv_lower_params(struct kiln_job *job) {
     kiln_each(kernel, kernels) {
         struct kiln_signature signature = kiln_signature_of(job, kernel);
         for (unsigned i = 0; i < signature.count; i++)
-            if (kiln_byval_type(kernel, i))
+            if (kiln_byval_type(kernel, i)) {
+                copy_if_written(job, kernel, i);
                 pass_as_bytes(job, kernel, i, signature.params[i].size, signature.params[i].align);
+            }
         wrap_foreign_values(job, kernel);
     }
     pass_dynamic_shared(job);

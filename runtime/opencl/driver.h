@@ -31,6 +31,11 @@ kiln_status opencl_start(void);
 kiln_status opencl_check(cl_int error, const char *function);
 #define OPENCL_CALL(function, ...) opencl_check(opencl.function(__VA_ARGS__), #function)
 
+/* ---- pocl.c ---- */
+
+kiln_status opencl_with_large_stacks(kiln_status (*find_devices)(void));
+void opencl_choose_pocl_method(cl_device_id id);
+
 /* ---- stream.c ---- */
 
 /* Calls a function that queues a command, and yields a kiln_status. Its event becomes the stream's last. */

@@ -62,7 +62,7 @@ static kiln_status find_devices(void) {
 
 static kiln_status opencl_count(size_t *count) {
     if (usable_count == 0)
-        TRY(find_devices());
+        TRY(opencl_with_large_stacks(find_devices));
     *count = usable_count;
     return KILN_OK;
 }
@@ -109,6 +109,7 @@ static kiln_status opencl_describe(size_t index, kiln_device_info *info) {
 /* ---- Opening ---- */
 
 static kiln_status read_state(kiln_device *device, cl_device_id id) {
+    opencl_choose_pocl_method(id);
     struct opencl_device *state = device->state = new_object(sizeof *state, "a device");
     if (!state)
         return KILN_OUT_OF_MEMORY;

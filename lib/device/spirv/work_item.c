@@ -1,14 +1,15 @@
 /* The functions of <kiln/kernel.h>, as OpenCL's builtins. */
 #include <kiln/kernel.h>
 
-/* OpenCL C defines other dimensions too, but SPIR-V reads a vector of three. */
-#define INDEX_FUNCTION(name, builtin, otherwise)                                      \
-    size_t opencl_##name(unsigned dimension) __asm__(builtin) __attribute__((const)); \
-    size_t kiln_##name(unsigned dimension) {                                          \
-        return dimension == 0   ? opencl_##name(0)                                    \
-               : dimension == 1 ? opencl_##name(1)                                    \
-               : dimension == 2 ? opencl_##name(2)                                    \
-                                : (otherwise);                                        \
+typedef size_t per_dimension __attribute__((ext_vector_type(4)));
+
+/* OpenCL C defines other dimensions too, but SPIR-V reads a vector of three. With a branch for each, PoCL 7.1
+ * would merge the calls into one with a variable argument, which it then cannot link. */
+#define INDEX_FUNCTION(name, builtin, otherwise)                                               \
+    size_t opencl_##name(unsigned dimension) __asm__(builtin) __attribute__((const));          \
+    size_t kiln_##name(unsigned dimension) {                                                   \
+        per_dimension all = {opencl_##name(0), opencl_##name(1), opencl_##name(2), otherwise}; \
+        return all[dimension < 3 ? dimension : 3];                                             \
     }
 
 INDEX_FUNCTION(global_id, "_Z13get_global_idj", 0)
