@@ -17,11 +17,14 @@ typedef enum { KILN_PIXEL_F32, KILN_PIXEL_F16, KILN_PIXEL_UNORM8, KILN_PIXEL_UNO
 
 /** Pixels with their channels side by side, x fastest. A size, channel count or pitch of 0 is left out. */
 typedef struct {
-    const void *data;
-    int width, height, depth; /**< 1 if left out */
+    const void *data;         /**< The first pixel, in the device's memory. */
+    int width;                /**< In pixels. */
+    int height;               /**< 1 if left out. */
+    int depth;                /**< 1 if left out. */
     int channels;             /**< 1 to 4; 1 if left out. Missing channels read as 0, and alpha as 1. */
-    kiln_pixel_format format;
-    size_t row_pitch, slice_pitch; /**< in bytes; with no gaps if left out */
+    kiln_pixel_format format; /**< The same for every channel. */
+    size_t row_pitch;         /**< In bytes; with no gaps if left out. */
+    size_t slice_pitch;       /**< Likewise. */
 } kiln_image;
 
 /** NEAREST reads the pixel that holds the point. LINEAR blends those around it; their centres are at i + 0.5.
@@ -39,10 +42,10 @@ typedef enum {
 
 /** How to read an image. All zero is the nearest pixel, clamped, at coordinates that count pixels. */
 typedef struct {
-    kiln_filter filter;
-    kiln_address address;
-    _Bool normalized; /**< coordinates run from 0 to 1 across the image */
-    float border[4];
+    kiln_filter filter;   /**< Between pixels. */
+    kiln_address address; /**< Beyond the edges. */
+    _Bool normalized;     /**< Coordinates run from 0 to 1 across the image. */
+    float border[4];      /**< The colour for KILN_ADDRESS_BORDER. */
 } kiln_sampler;
 
 /** @cond */

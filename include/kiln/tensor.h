@@ -377,7 +377,7 @@ KILN_API kiln_tensor *kiln_apply(const char *name, const kiln_operand *operands,
 #define kiln_isinf(a) KILN_APPLY1_("isinf", a)                   /**< Is it infinite? */
 #define kiln_isfinite(a) KILN_APPLY1_("isfinite", a)             /**< Is it neither? */
 #define kiln_signbit(a) KILN_APPLY1_("signbit", a)               /**< Is its sign negative? */
-#define kiln_where(test, a, b) KILN_APPLY3_("where", test, a, b) /**< `test ? a : b`. */
+#define kiln_where(test, a, b) KILN_APPLY3_("where", test, a, b) /**< a where test is true, else b. */
 /** @} */
 
 /** @name Common functions
