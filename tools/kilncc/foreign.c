@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "runtime/abi.h"
 #include "support/ir_section.h"
 
 static bool is_among(struct kiln_strings lines, const char *file) {
@@ -16,10 +17,20 @@ static bool is_among(struct kiln_strings lines, const char *file) {
     return false;
 }
 
+/* A file has a line for each of its symbols, so the answer is kept under the hash of its name. */
+static bool gave_ir(struct driver *driver, struct kiln_strings lines, struct kiln_map *known,
+                    const char *file) {
+    const void *key = (const void *)kiln_checksum(file, strlen(file));
+    if (!kiln_map_get(known, key))
+        kiln_map_put(driver->arena, known, key, is_among(lines, file) ? "yes" : "no");
+    return strcmp(kiln_map_get(known, key), "yes") == 0;
+}
+
 /* The map names the files that gave IR. The table that follows it has a line for each file that defines or
  * uses a symbol, with the symbol at the start of the first. */
 static void add_cross_references(struct driver *driver, char *map, struct kiln_text *names) {
     struct kiln_strings with_ir = {0};
+    struct kiln_map known = {0};
     const char *symbol = NULL;
     for (char *line; (line = strsep(&map, "\n"));) {
         if (!symbol) {
@@ -31,7 +42,7 @@ static void add_cross_references(struct driver *driver, char *map, struct kiln_t
         size_t length = strcspn(line, " ");
         const char *file = line + length + strspn(line + length, " ");
         symbol = length ? kiln_format(driver->arena, "%.*s", (int)length, line) : symbol;
-        if (*file && *symbol && !is_among(with_ir, file)) {
+        if (*file && *symbol && !gave_ir(driver, with_ir, &known, file)) {
             kiln_appendf(driver->arena, names, "%s\n", symbol);
             symbol = "";
         }
