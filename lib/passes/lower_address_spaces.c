@@ -87,8 +87,13 @@ static LLVMValueRef map_constant(struct rewrite *rewrite, LLVMValueRef constant,
         return constant;
 
     LLVMValueRef *operands = kiln_new(rewrite->job->arena, LLVMValueRef, count);
-    for (int i = 0; i < count; i++)
+    bool same = type == LLVMTypeOf(constant);
+    for (int i = 0; i < count; i++) {
         operands[i] = map_constant(rewrite, LLVMGetOperand(constant, i), pointer);
+        same &= operands[i] == LLVMGetOperand(constant, i);
+    }
+    if (same) /* also an expression with no address in it, such as a cast between vectors */
+        return constant;
     if (LLVMIsAConstantExpr(constant))
         return map_expression(rewrite, constant, operands, type);
     if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)

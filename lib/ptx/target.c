@@ -23,7 +23,7 @@ static const struct kiln_pass passes[] = {
     {"ptx-arrays", kiln_ptx_opt_arrays},
     {"ptx-optimise", optimise},
     {"lower-wide-arithmetic", kiln_lower_wide_arithmetic},
-    {"ptx-lanes", kiln_ptx_lower_lanes},
+    {"ptx-vectors", kiln_ptx_lower_vectors},
     {"ptx-copies", kiln_ptx_lower_copies},
     {"ptx-params", kiln_ptx_opt_params}, /* the optimiser makes new phis, and copies are now loads */
     {"ptx-loads", kiln_ptx_opt_loads},

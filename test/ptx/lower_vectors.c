@@ -28,3 +28,25 @@ TEST(swap_lanes) {
     EXPECT_EQ(data[0], 4);
     EXPECT_EQ(data[1], 7);
 }
+
+typedef short shorts __attribute__((ext_vector_type(2)));
+typedef short one_short __attribute__((ext_vector_type(1)));
+typedef signed char bytes __attribute__((ext_vector_type(2)));
+
+KILN_KERNEL void small_lanes(shorts *data, int turns) {
+    shorts a = data[0], b = data[1], mask = 0;
+    bytes last = (bytes)(one_short){0x0201};
+    for (int i = 0; i < turns; i++) {
+        mask = a <= b;
+        a = mask ? a + data[i] : b;
+        last *= __builtin_convertvector(a, bytes);
+    }
+    data[0] = mask;
+    data[1] = __builtin_convertvector(last, shorts);
+}
+
+TEST(small_lanes) {
+    short *data = memcpy(ARRAY(short, 4), (short[]){-2, 9, 5, 3}, 4 * sizeof *data);
+    LAUNCH(KILN_RANGE(.global = {1}), small_lanes, (shorts *)ON_DEVICE(data), 1);
+    EXPECT_EACH(i, 4, data[i], ((short[]){-1, 0, -4, 6})[i]);
+}
