@@ -27,7 +27,7 @@ def start_folder(bundle):
         if not (bundle / MARK).exists():
             sys.exit(f"gpu-bundle: {bundle} holds something other than a bundle")
         shutil.rmtree(bundle)
-    for name in ("cases", "files", "lib", "simulator"):
+    for name in ("cases", "compiled", "files", "lib", "simulator"):
         (bundle / name).mkdir(parents=True)
     (bundle / MARK).touch()
 
@@ -37,6 +37,7 @@ def add_tools(bundle, build, cuda_include):
     shutil.copy(simulator, bundle / "simulator")
     shutil.copy(build / "bin/kiln", bundle)
     shutil.copy(HERE / "run", bundle)
+    shutil.copy(HERE / "kilncc", bundle)
     version = run(build / "bin/kiln", "--version", capture_output=True, text=True).stdout
     (bundle / "version").write_text(version.split()[1] + "\n")
 
@@ -55,7 +56,11 @@ def tests_on_cuda():
 
 def record_cases(bundle, build, tests):
     recorder = shlex.join([sys.executable, str(HERE / "record.py"), str(bundle)])
-    run("lit", "-sv", f"--param=cuda-wrapper={recorder}", *(build / "test" / test for test in tests))
+    # With an empty cache, everything that the tests compile at run time passes through the stand-in.
+    with tempfile.TemporaryDirectory() as cache:
+        variables = [f"XDG_CACHE_HOME={cache}", f"RECORDED_KILNCC={build / 'bin/kilncc'}"]
+        wrapper = f"{shlex.join(variables)} {recorder}"
+        run("lit", "-sv", f"--param=cuda-wrapper={wrapper}", *(build / "test" / test for test in tests))
 
 
 def drop_dependent_cases(bundle):

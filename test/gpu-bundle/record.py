@@ -13,6 +13,10 @@ import sys
 from pathlib import Path
 
 SYSTEM_LIBRARIES = ("/lib", "/usr/lib")
+COMMAND = """bundle=${{0%/cases/*}}
+export KILN_KILNCC=$bundle/kilncc XDG_CACHE_HOME=$PWD
+exec {line}
+"""
 
 
 def add_file(bundle, path):
@@ -55,7 +59,7 @@ def is_test_program(word):
 def add_case(bundle, name, line, result):
     folder = bundle / "cases" / f"{name}-{hashlib.sha256(line.encode()).hexdigest()[:6]}"
     folder.mkdir(exist_ok=True)
-    (folder / "command").write_text(f"bundle=${{0%/cases/*}}\nexec {line}\n")
+    (folder / "command").write_text(COMMAND.format(line=line))
     (folder / "status").write_text(f"{result.returncode}\n")
     (folder / "output").write_bytes(result.stdout)
 
@@ -63,13 +67,15 @@ def add_case(bundle, name, line, result):
 def main(bundle, *words):
     variables, negated, command = split_command(words)
     if not is_test_program(command[0]) or any(word.startswith("KILN_SIM_") for word in [*words, *os.environ]):
+        os.environ["XDG_CACHE_HOME"] += "/unrecorded"  # or a recorded run might not compile
         os.execvp("env", ["env", *words])
 
     bundle = Path(bundle)
     settings = (variable.partition("=") for variable in variables)
     prefix = [f"{name}={portable_word(bundle, value)}" for name, _, value in settings]
     line = " ".join(["env", *prefix, '"$@"', *(portable_word(bundle, word) for word in command)])
-    result = subprocess.run(["env", *variables, *command], capture_output=True, check=False)
+    compiler = f"KILN_KILNCC={bundle / 'kilncc'}"
+    result = subprocess.run(["env", compiler, *variables, *command], capture_output=True, check=False)
     sys.stdout.buffer.write(result.stdout)
     sys.stderr.buffer.write(result.stderr)
 

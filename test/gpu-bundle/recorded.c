@@ -1,9 +1,10 @@
-// What bundle.test records: a run with a file, one that must fail, and two that a bundle cannot take.
-// RUN: %kilncc --targets=cuda %s -o %t && echo 6 > %t.txt
-// RUN: %on-cuda %t %t.txt | grep 36
+// What bundle.test records: a run with a file and compiling, one that must fail, and two that it cannot take.
+// RUN: %kilncc --targets=cuda %s -lkiln-compiler -o %t && echo 6 > %t.txt
+// RUN: %on-cuda %t %t.txt | grep 37
 // RUN: %on-cuda not %t missing.txt
 // RUN: %on-cuda %t < %t.txt
 // RUN: %on-cuda KILN_SIM_ARCH=75 %t %t.txt
+#include <kiln/compiler.h>
 #include <kiln/kiln.h>
 #include <stdio.h>
 
@@ -20,6 +21,10 @@ int main(int argc, char **argv) {
     kiln_stream *stream = kiln_stream_create(device);
     int *out = kiln_alloc(device, sizeof x);
     kiln_launch(stream, KILN_RANGE(.global = {1}), square, out, x);
+    kiln_module *module =
+        kiln_compile(device, "#include <kiln/kernel.h>\nKILN_KERNEL void next(int *x) { ++*x; }", NULL);
+    kiln_launch_args(stream, KILN_RANGE(.global = {1}), kiln_module_kernel(module, "next"),
+                     &(kiln_arg){&out, sizeof out}, 1);
     kiln_copy(stream, &x, out, sizeof x);
     if (kiln_stream_wait(stream) != KILN_OK)
         return fprintf(stderr, "%s\n", kiln_last_error()), 1;
