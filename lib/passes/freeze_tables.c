@@ -33,23 +33,27 @@ static bool has_section(LLVMValueRef global) {
     return section && *section && strcmp(section, "llvm.metadata") != 0 && !kiln_is_device_variable(global);
 }
 
+/* A header's inline copy of a library function is not what other objects call. */
+static bool is_exported(LLVMValueRef global) {
+    LLVMLinkage linkage = LLVMGetLinkage(global);
+    return linkage != LLVMInternalLinkage && linkage != LLVMPrivateLinkage && linkage != LLVMAvailableExternallyLinkage;
+}
+
 static struct kiln_values roots_of(struct kiln_job *job) {
     const struct kiln_options *options = &job->session->options;
     struct kiln_values roots = {0}, globals = kiln_globals(job);
     kiln_each_function(fn, job->module)
         kiln_push(job->arena, &globals, fn);
     kiln_each(global, globals) {
-        bool is_static =
-            LLVMGetLinkage(global) == LLVMInternalLinkage || LLVMGetLinkage(global) == LLVMPrivateLinkage;
         if (has_section(global) || !strcmp(kiln_name(global), "main") ||
-            (!options->whole_program && !is_static))
+            (!options->whole_program && is_exported(global)))
             kiln_push(job->arena, &roots, global);
     }
     kiln_each(name, options->foreign) {
         LLVMValueRef named = LLVMGetNamedGlobal(job->module, name);
         named = named ? named : LLVMGetNamedFunction(job->module, name);
         named = named ? named : LLVMGetNamedGlobalAlias(job->module, name, strlen(name));
-        if (named)
+        if (named && is_exported(named))
             kiln_push(job->arena, &roots, named);
     }
     return roots;

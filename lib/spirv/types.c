@@ -33,6 +33,8 @@ bool kiln_spirv_is_vector(LLVMTypeRef type) {
 LLVMTypeRef kiln_spirv_uniform_number(LLVMTypeRef type) {
     while (LLVMGetTypeKind(type) == LLVMArrayTypeKind || kiln_is_vector(type))
         type = LLVMGetElementType(type);
+    if (kiln_is_short_float(type))
+        return LLVMInt16TypeInContext(LLVMGetTypeContext(type));
     return kiln_spirv_is_number(type) ? type : NULL;
 }
 
