@@ -66,6 +66,13 @@ static cl_int progress(cl_event event) {
     return error != CL_SUCCESS ? error : state;
 }
 
+/* The number is the driver's own, and need not be one of OpenCL's errors. */
+static kiln_status check_progress(cl_int state) {
+    if (state < CL_COMPLETE)
+        return kiln_set_error(KILN_DEVICE_ERROR, "the OpenCL driver ended a kernel or copy with status %d", state);
+    return KILN_OK;
+}
+
 kiln_status opencl_stream_wait(kiln_stream *stream) {
     TRY(OPENCL_CALL(clFinish, stream->native));
     pthread_mutex_lock(&stream->lock);
@@ -73,7 +80,7 @@ kiln_status opencl_stream_wait(kiln_stream *stream) {
     if (state <= CL_COMPLETE)
         set_last(stream, NULL);
     pthread_mutex_unlock(&stream->lock);
-    return state < CL_COMPLETE ? opencl_check(state, "a queued command") : KILN_OK;
+    return check_progress(state);
 }
 
 bool opencl_stream_is_idle(kiln_stream *stream) {
@@ -99,7 +106,7 @@ void opencl_mark_destroy(kiln_device *device, void *mark) {
 kiln_status opencl_mark_query(kiln_device *device, void *mark) {
     (void)device;
     cl_int state = progress(mark);
-    return state > CL_COMPLETE ? KILN_NOT_READY : opencl_check(state, "a queued command");
+    return state > CL_COMPLETE ? KILN_NOT_READY : check_progress(state);
 }
 
 kiln_status opencl_mark_wait(kiln_device *device, void *mark) {
@@ -139,12 +146,24 @@ static void finish_call(struct call *call) {
     opencl.clReleaseEvent(gate);
 }
 
-static void run_call(cl_event event, cl_int state, void *data) {
-    (void)event;
+static void *run_call(void *data) {
     struct call *call = data;
-    if (state == CL_COMPLETE)
-        call->function(call->data);
+    call->function(call->data);
     finish_call(call);
+    return NULL;
+}
+
+/* OpenCL wants this to return promptly, and may run it inside clSetEventCallback, so the function gets a
+ * thread of its own where there is one to be had. */
+static void start_call(cl_event event, cl_int state, void *call) {
+    (void)event;
+    pthread_t thread;
+    if (state != CL_COMPLETE)
+        finish_call(call);
+    else if (pthread_create(&thread, NULL, run_call, call) == 0)
+        pthread_detach(thread);
+    else
+        run_call(call);
 }
 
 kiln_status opencl_callback(kiln_stream *stream, void (*function)(void *), void *data) {
@@ -162,7 +181,7 @@ kiln_status opencl_callback(kiln_stream *stream, void (*function)(void *), void 
     if (status == KILN_OK)
         status = opencl_await_mark(stream, call->gate);
     if (status == KILN_OK)
-        status = OPENCL_CALL(clSetEventCallback, before, CL_COMPLETE, run_call, call);
+        status = OPENCL_CALL(clSetEventCallback, before, CL_COMPLETE, start_call, call);
     if (status != KILN_OK)
         finish_call(call);
     if (before)

@@ -1,0 +1,18 @@
+/* The whole API, alike on every platform. The plain compiler builds it, strictly, around kernels that are in
+ * a shared library. sanitizers.test runs it again. */
+// REQUIRES: opencl
+// RUN: %build-kernels
+// RUN: gcc -std=c11 -pedantic -Wall -Wextra -Wshadow -Werror -Wno-clobbered %includes %s %link-kernels %link-runtime -o %t
+// RUN: %on-host %with-images %t
+// RUN: %on-host %with-images KILN_THREADS=5 %t
+// RUN: %on-opencl %with-images IMAGE=%t.spv %t
+// RUN: %on-cuda %with-images IMAGE=%t.ptx KILN_SIM_DEVICES=2 OTHER_DEVICE=cuda:1 KILN_SIM_LEAKS=1 %t
+// RUN: %on-cuda %with-images OTHER_DEVICE=opencl %t copies_between_devices
+// A driver that is too old to tell the signatures of bare PTX:
+// RUN: %on-cuda IMAGE=%t.ptx KILN_SIM_DRIVER=11080 %t bare_images
+#include "Inputs/copies.h"
+#include "Inputs/launches.h"
+#include "Inputs/memory.h"
+#include "Inputs/modules.h"
+#include "Inputs/streams.h"
+#include "Inputs/threads.h"
