@@ -38,7 +38,7 @@ void opencl_choose_pocl_method(cl_device_id id);
 
 /* ---- stream.c ---- */
 
-/* Calls a function that queues a command, and yields a kiln_status. Its event becomes the stream's last. */
+/* Calls a function that queues a command, and yields a kiln_status. */
 #define OPENCL_ENQUEUE(stream, function, ...)                                              \
     __extension__({                                                                        \
         cl_event queued = NULL;                                                            \

@@ -1,5 +1,4 @@
-/* OpenCL queues, events and copies. A stream's state is the event of its last command: clFinish says nothing
- * of a command that failed, and a queue cannot be asked whether it is idle. */
+/* OpenCL queues, events and copies. */
 #include "runtime/opencl/driver.h"
 
 #include <stdlib.h>
@@ -8,6 +7,18 @@
 enum { FEW_ROWS = 4 };
 
 /* ---- Queues ---- */
+
+struct command {
+    cl_event event;
+    STAILQ_ENTRY(command) link;
+};
+
+/* A stream's state, guarded by its lock. It keeps each command's event until that is done: clFinish says
+ * nothing of a command that failed, and a queue cannot be asked whether it is idle. */
+struct commands {
+    STAILQ_HEAD(, command) unfinished;
+    cl_int failure; /* the first since the last wait */
+};
 
 static kiln_status check_wrapped(kiln_stream *stream) {
     const struct opencl_device *state = stream->device->state;
@@ -28,9 +39,7 @@ static kiln_status check_wrapped(kiln_stream *stream) {
     return KILN_OK;
 }
 
-kiln_status opencl_stream_create(kiln_stream *stream) {
-    if (stream->wrapped)
-        return check_wrapped(stream);
+static kiln_status create_queue(kiln_stream *stream) {
     const struct opencl_device *state = stream->device->state;
     const cl_ulong properties[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
     cl_int error;
@@ -39,23 +48,15 @@ kiln_status opencl_stream_create(kiln_stream *stream) {
     return opencl_check(error, "clCreateCommandQueueWithProperties");
 }
 
-static void set_last(kiln_stream *stream, cl_event event) {
-    if (stream->state)
-        opencl.clReleaseEvent(stream->state);
-    stream->state = event;
-}
-
-void opencl_stream_destroy(kiln_stream *stream) {
-    set_last(stream, NULL);
-    if (!stream->wrapped)
-        opencl.clReleaseCommandQueue(stream->native);
-}
-
-/* Without a flush a command may never start, and no other queue may wait for it. */
-kiln_status opencl_submit(kiln_stream *stream, kiln_status status, cl_event event) {
-    TRY(status);
-    set_last(stream, event);
-    return OPENCL_CALL(clFlush, stream->native);
+kiln_status opencl_stream_create(kiln_stream *stream) {
+    struct commands *commands = stream->state = new_object(sizeof *commands, "a stream");
+    if (!commands)
+        return KILN_OUT_OF_MEMORY;
+    STAILQ_INIT(&commands->unfinished);
+    kiln_status status = stream->wrapped ? check_wrapped(stream) : create_queue(stream);
+    if (status != KILN_OK)
+        free(commands);
+    return status;
 }
 
 /* Positive while the command is unfinished, and negative if it failed. */
@@ -69,22 +70,67 @@ static cl_int progress(cl_event event) {
 /* The number is the driver's own, and need not be one of OpenCL's errors. */
 static kiln_status check_progress(cl_int state) {
     if (state < CL_COMPLETE)
-        return kiln_set_error(KILN_DEVICE_ERROR, "the OpenCL driver ended a kernel or copy with status %d", state);
+        return kiln_set_error(KILN_DEVICE_ERROR, "the OpenCL driver ended a kernel or copy with status %d",
+                              state);
     return KILN_OK;
 }
 
+static void forget_oldest(struct commands *commands) {
+    struct command *oldest = STAILQ_FIRST(&commands->unfinished);
+    STAILQ_REMOVE_HEAD(&commands->unfinished, link);
+    opencl.clReleaseEvent(oldest->event);
+    free(oldest);
+}
+
+static void forget_finished(struct commands *commands) {
+    cl_int state;
+    while (!STAILQ_EMPTY(&commands->unfinished) &&
+           (state = progress(STAILQ_FIRST(&commands->unfinished)->event)) <= CL_COMPLETE) {
+        commands->failure = commands->failure ? commands->failure : state;
+        forget_oldest(commands);
+    }
+}
+
+void opencl_stream_destroy(kiln_stream *stream) {
+    struct commands *commands = stream->state;
+    while (!STAILQ_EMPTY(&commands->unfinished))
+        forget_oldest(commands);
+    free(commands);
+    if (!stream->wrapped)
+        opencl.clReleaseCommandQueue(stream->native);
+}
+
+kiln_status opencl_submit(kiln_stream *stream, kiln_status status, cl_event event) {
+    TRY(status);
+    struct commands *commands = stream->state;
+    forget_finished(commands);
+    struct command *command = new_object(sizeof *command, "queued work");
+    if (!command) {
+        opencl.clReleaseEvent(event);
+        return KILN_OUT_OF_MEMORY;
+    }
+    command->event = event;
+    STAILQ_INSERT_TAIL(&commands->unfinished, command, link);
+    /* Without a flush a command may never start, and no other queue may wait for it. */
+    TRY(OPENCL_CALL(clFlush, stream->native));
+    return check_progress(commands->failure);
+}
+
 kiln_status opencl_stream_wait(kiln_stream *stream) {
+    struct commands *commands = stream->state;
     TRY(OPENCL_CALL(clFinish, stream->native));
     pthread_mutex_lock(&stream->lock);
-    cl_int state = stream->state ? progress(stream->state) : CL_COMPLETE;
-    if (state <= CL_COMPLETE)
-        set_last(stream, NULL);
+    forget_finished(commands);
+    cl_int failure = commands->failure;
+    commands->failure = CL_COMPLETE;
     pthread_mutex_unlock(&stream->lock);
-    return check_progress(state);
+    return check_progress(failure);
 }
 
 bool opencl_stream_is_idle(kiln_stream *stream) {
-    return !stream->state || progress(stream->state) <= CL_COMPLETE;
+    struct commands *commands = stream->state;
+    forget_finished(commands);
+    return STAILQ_EMPTY(&commands->unfinished);
 }
 
 /* ---- Marks ---- */
