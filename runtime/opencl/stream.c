@@ -116,21 +116,23 @@ kiln_status opencl_submit(kiln_stream *stream, kiln_status status, cl_event even
     return check_progress(commands->failure);
 }
 
-kiln_status opencl_stream_wait(kiln_stream *stream) {
-    struct commands *commands = stream->state;
-    TRY(OPENCL_CALL(clFinish, stream->native));
-    pthread_mutex_lock(&stream->lock);
-    forget_finished(commands);
-    cl_int failure = commands->failure;
-    commands->failure = CL_COMPLETE;
-    pthread_mutex_unlock(&stream->lock);
-    return check_progress(failure);
-}
-
 bool opencl_stream_is_idle(kiln_stream *stream) {
     struct commands *commands = stream->state;
     forget_finished(commands);
     return STAILQ_EMPTY(&commands->unfinished);
+}
+
+kiln_status opencl_stream_wait(kiln_stream *stream) {
+    struct commands *commands = stream->state;
+    kiln_status status = OPENCL_CALL(clFinish, stream->native);
+    pthread_mutex_lock(&stream->lock);
+    /* If the wait itself failed, commands may still be using memory that the caller is about to free. */
+    while (!opencl_stream_is_idle(stream) && status != KILN_OK)
+        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+    cl_int failure = commands->failure;
+    commands->failure = CL_COMPLETE;
+    pthread_mutex_unlock(&stream->lock);
+    return status != KILN_OK ? status : check_progress(failure);
 }
 
 /* ---- Marks ---- */
