@@ -36,8 +36,9 @@ struct kiln_record {
 
 enum kiln_kernel_flag {
     KILN_USES_BARRIER = 1,
-    KILN_USES_DYNAMIC_SHARED = 2, /* in SPIR-V, a local pointer follows the C parameters */
+    KILN_USES_DYNAMIC_SHARED = 2, /* in SPIR-V, a local pointer follows the recorded parameters */
     KILN_USES_DOUBLE = 4,
+    KILN_USES_LOG = 8, /* its last parameter is no C parameter, but points to a kiln_log (log_format.h) */
 };
 
 /* Strings are offsets from the start of this record to NUL-terminated text. */
@@ -144,6 +145,19 @@ struct kiln_unit {
 
 void kiln_register_unit(const struct kiln_unit *unit);
 void kiln_unregister_unit(const struct kiln_unit *unit);
+
+/* One for each device variable that the host may write. Its kernel has the variable's symbol after this
+ * prefix, and takes (char *buffer, size_t offset, size_t bytes, size_t writing). In PTX that kernel does
+ * nothing. */
+#define KILN_ACCESS_PREFIX "kiln_access_"
+struct kiln_variable {
+    const void *address; /* of the host's copy */
+    uint64_t size;
+    void (*kernel)(void);
+};
+
+void kiln_register_variable(const struct kiln_variable *variable);
+void kiln_unregister_variable(const struct kiln_variable *variable);
 
 /* Completes the innermost kiln_launch of this thread. args[i] points to the value of C parameter i. */
 void kiln_stub_launch(const struct kiln_stub *stub, void *const *args);

@@ -96,6 +96,8 @@ struct backend {
     /* Sets kernel->native, lowers its limits, and fills in a missing signature if the driver knows it. */
     kiln_status (*kernel_open)(kiln_kernel *kernel);
     void (*kernel_close)(kiln_kernel *kernel);
+    /* Sets the region's base and size. With an empty slot, a variable is reached through its kernel. */
+    kiln_status (*find_variable)(kiln_module *module, const char *name, struct region *region);
     kiln_status (*launch)(kiln_stream *stream, const struct launch *launch);
 };
 

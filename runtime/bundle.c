@@ -41,6 +41,14 @@ static kiln_status read_params(struct signature *kernel, const struct image *rec
     return KILN_OK;
 }
 
+static kiln_status hide_log_param(struct signature *kernel) {
+    if (kernel->param_count == 0 || kernel->params[kernel->param_count - 1].kind != KILN_ARG_POINTER)
+        return DAMAGED("'%s' has no parameter for its log", kernel->name);
+    size_t count = --kernel->param_count;
+    kernel->args_size = count ? kernel->params[count - 1].offset + kernel->params[count - 1].size : 0;
+    return KILN_OK;
+}
+
 static kiln_status read_kernel(struct signature *kernel, const struct image *record) {
     struct kiln_kernel_record stored;
     if (record->size < sizeof stored)
@@ -66,7 +74,8 @@ static kiln_status read_kernel(struct signature *kernel, const struct image *rec
         return DAMAGED("'%s' claims %zu parameters of %zu bytes", kernel->name, kernel->param_count,
                        kernel->args_size);
     kernel->params = new_object((kernel->param_count + 1) * sizeof *kernel->params, "a kernel's signature");
-    return kernel->params ? read_params(kernel, record) : KILN_OUT_OF_MEMORY;
+    TRY(kernel->params ? read_params(kernel, record) : KILN_OUT_OF_MEMORY);
+    return kernel->flags & KILN_USES_LOG ? hide_log_param(kernel) : KILN_OK;
 }
 
 static bool table_fits(size_t size, uint64_t offset, uint64_t bytes) {

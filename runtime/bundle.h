@@ -16,6 +16,11 @@ struct signature {
     kiln_param_info *params;
 };
 
+/* The log's parameter follows the counted ones in `params`, and in a launch's values. */
+static inline size_t passed_count(const struct signature *signature) {
+    return signature->param_count + (signature->flags & KILN_USES_LOG ? 1 : 0);
+}
+
 struct image {
     enum kiln_record_kind kind;
     uint32_t variant; /* 0 for a bare image */

@@ -80,6 +80,7 @@ static void after_fork_in_child(void) {
         pthread_cond_init(&device->unpinned, NULL);
         LIST_FOREACH(stream, &device->streams, link) {
             stream->pins = 0;
+            pthread_mutex_init(&stream->log_lock, NULL);
             device->backend->stream_after_fork(stream);
         }
     }

@@ -1,4 +1,5 @@
 /* Checks a launch against the kernel's signature and the device's limits, and hands it to the platform. */
+#include "runtime/log.h"
 #include "runtime/objects.h"
 #include "runtime/trace.h"
 
@@ -64,6 +65,10 @@ static kiln_status refuse(kiln_stream *stream, const kiln_kernel *kernel) {
 
 static kiln_status submit(kiln_stream *stream, const struct launch *launch, bool uses_ordinary) {
     TRY(stream_begin(stream));
+    const struct signature *signature = &launch->kernel->signature;
+    if (signature->flags & KILN_USES_LOG &&
+        log_address(stream, launch->values[signature->param_count]) != KILN_OK)
+        return stream_end(stream, blame_kernel(launch->kernel));
     if (uses_ordinary)
         stream_note_write(stream, 0, UINTPTR_MAX);
     TRACE_BEGIN(stream);
@@ -91,7 +96,8 @@ kiln_status launch_queue(kiln_stream *stream, const kiln_range *range, size_t ra
         return stream_skip(stream);
 
     size_t room = launch->kernel->signature.param_count + 1;
-    void *values[room];
+    void *values[room], *log;
+    values[room - 1] = &log;
     size_t offsets[room];
     bool uses_ordinary = false;
     launch->shared_bytes = range->shared_bytes;

@@ -1,7 +1,7 @@
 /* The objects behind the public handles, and what common code shares about them.
  *
- * Locks are taken in this order: the list of devices, a device's load_lock, its lock, a stream's lock, the
- * registry of memory. */
+ * Locks are taken in this order: the list of devices, a device's load_lock, its lock, a stream's log_lock and
+ * lock, the registry of memory. */
 #ifndef KILN_RUNTIME_OBJECTS_H
 #define KILN_RUNTIME_OBJECTS_H
 
@@ -54,6 +54,10 @@ struct kiln_stream {
     size_t pins; /* threads that wait for it on the device's behalf */
     struct attachment *attachments;
 
+    /* Held from taking a log to printing it, so that no wait returns before the output. */
+    pthread_mutex_t log_lock;
+    _Atomic bool has_logged;
+
     pthread_mutex_t lock; /* guards what follows; never held while waiting for the stream */
     /* Each piece of work has a ticket. Those up to `finished` are known to be done. */
     uint64_t queued;
@@ -64,6 +68,7 @@ struct kiln_stream {
     size_t staged_bytes;
     uintptr_t written_from, written_to; /* the host memory that unfinished work may write */
     struct trace_track *track;          /* NULL unless tracing */
+    struct log *log, *spare_logs;
     struct failure failure;
 };
 

@@ -1,4 +1,5 @@
 /* Streams: sticky errors, and what is known about how far their work has come. */
+#include "runtime/log.h"
 #include "runtime/objects.h"
 #include "runtime/trace.h"
 
@@ -122,14 +123,24 @@ kiln_status kiln_stream_callback(kiln_stream *stream, void (*function)(void *dat
 
 /* Returns with the stream locked. */
 static kiln_status wait_and_lock(kiln_stream *stream) {
+    bool has_logged = stream->has_logged;
+    if (has_logged)
+        pthread_mutex_lock(&stream->log_lock);
     pthread_mutex_lock(&stream->lock);
+    struct log *log = has_logged ? log_take(stream) : NULL;
     struct checkpoint point = checkpoint(stream);
     struct span *spans = stream->track ? trace_take(stream) : NULL;
     pthread_mutex_unlock(&stream->lock);
     kiln_status status = stream->device->backend->stream_wait(stream);
     if (spans)
         trace_write(stream, spans);
+    if (log && status == KILN_OK)
+        status = log_report(stream, log);
     pthread_mutex_lock(&stream->lock);
+    if (log)
+        log_give_back(stream, log);
+    if (has_logged)
+        pthread_mutex_unlock(&stream->log_lock);
     pass(stream, point);
     stick(stream, status);
     return status;
@@ -209,6 +220,7 @@ static kiln_stream *create(kiln_device *device, bool wrapped, void *native) {
         free(stream);
         return NULL;
     }
+    pthread_mutex_init(&stream->log_lock, NULL);
     pthread_mutex_init(&stream->lock, NULL);
     pthread_mutex_lock(&device->lock);
     LIST_INSERT_HEAD(&device->streams, stream, link);
@@ -240,7 +252,9 @@ void kiln_stream_destroy(kiln_stream *stream) {
     LIST_REMOVE(stream, link);
     heap_forget_stream(stream);
     pthread_mutex_unlock(&device->lock);
+    log_destroy_all(stream);
     device->backend->stream_destroy(stream);
+    pthread_mutex_destroy(&stream->log_lock);
     pthread_mutex_destroy(&stream->lock);
     free(stream->track);
     free(stream);

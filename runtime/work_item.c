@@ -24,3 +24,29 @@ KILN_API void *kiln_dynamic_shared(void) {
 KILN_API kiln_target_id kiln_target(void) {
     return KILN_TARGET_HOST;
 }
+
+/* ---- <kiln/atomic.h> and <kiln/collective.h>, whose declarations only clang sees ---- */
+
+#define DEFINE(type, name, parameters, ...) \
+    KILN_API type name parameters;          \
+    KILN_API type name parameters {         \
+        __VA_ARGS__;                        \
+    }
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+DEFINE(void, kiln_group_fence, (void), __atomic_thread_fence(__ATOMIC_SEQ_CST))
+DEFINE(void, kiln_subgroup_barrier, (void), return)
+DEFINE(unsigned, kiln_subgroup_max_size, (void), return 1)
+DEFINE(unsigned, kiln_subgroup_size, (void), return 1)
+DEFINE(unsigned, kiln_subgroup_count, (void), return 1)
+DEFINE(unsigned, kiln_subgroup_lane, (void), return 0)
+DEFINE(unsigned, kiln_subgroup_id, (void), return 0)
+DEFINE(unsigned long, kiln_subgroup_ballot, (_Bool c), return c)
+
+#define FOLD_ALONE return kind == KILN_EXCLUSIVE_ ? KILN_NEUTRAL_(x, op) : x
+#define AS_COLLECTIVES(suffix, T)                                                 \
+    DEFINE(T, kiln_subgroup_move_##suffix, (T x, int from, unsigned n), return x) \
+    DEFINE(T, kiln_group_move_##suffix, (T x, unsigned item), return x)           \
+    DEFINE(T, kiln_subgroup_fold_##suffix, (T x, int kind, int op), FOLD_ALONE)   \
+    DEFINE(T, kiln_group_fold_##suffix, (T x, int kind, int op), FOLD_ALONE)
+KILN_COLLECTIVE_TYPES_(AS_COLLECTIVES)

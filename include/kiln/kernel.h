@@ -9,6 +9,7 @@
 #include <stddef.h>
 
 #include "atomic.h"
+#include "collective.h"
 
 /** @cond */
 /* Other compilers may include the declarations of kernels, but cannot build their definitions. */
@@ -24,6 +25,9 @@
 #define KILN_KEEP_
 #endif
 #define KILN_PURE_ __attribute__((const, nothrow))
+/* A helper is compiled for the host too, whose assembler must skip the PTX in it. */
+#define KILN_PTX_BEGIN_ ".if 0 # Kiln's PTX\n"
+#define KILN_PTX_END_ "\n.endif"
 /** @endcond */
 
 /** Marks a function as an entry point. It returns void, and is started with kiln_launch(). */
@@ -45,6 +49,14 @@
 
 /** Asks for constant memory, which is fastest when neighbouring work-items read the same element. */
 #define KILN_CONSTANT KILN_MARK_("kiln.constant")
+
+/** A variable in the device's global memory. The host reaches it with kiln_variable_write() and
+ * kiln_variable_read(), as it does a #KILN_CONSTANT variable that is not `const`. */
+#define KILN_GLOBAL KILN_MARK_("kiln.global")
+
+/** Inline PTX, for a branch on kiln_target(). It is written as GCC's `asm volatile`, with the constraint "r"
+ * for a register of any type. A comma takes the place of the first colon. */
+#define KILN_PTX(text, ...) __asm__ __volatile__(KILN_PTX_BEGIN_ text KILN_PTX_END_ : __VA_ARGS__)
 
 #ifdef __cplusplus
 extern "C" {

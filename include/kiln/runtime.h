@@ -208,6 +208,11 @@ KILN_API kiln_status kiln_copy_2d(kiln_stream *stream, void *to, size_t to_pitch
 KILN_API kiln_status kiln_copy_3d(kiln_stream *stream, void *to, size_t to_pitch, size_t to_slice_pitch,
                                   const void *from, size_t from_pitch, size_t from_slice_pitch,
                                   size_t row_bytes, size_t rows, size_t slices);
+/** Queues a copy to a #KILN_GLOBAL or #KILN_CONSTANT variable. `variable` is its address in host code, or
+ * that of a part of it. `from` is as in kiln_copy(). */
+KILN_API kiln_status kiln_variable_write(kiln_stream *stream, void *variable, const void *from, size_t bytes);
+/** Queues a copy from such a variable. `to` is as in kiln_copy(). */
+KILN_API kiln_status kiln_variable_read(kiln_stream *stream, void *to, const void *variable, size_t bytes);
 /** Queues a fill of the device's memory with `count` copies of a pattern of any size. */
 KILN_API kiln_status kiln_fill(kiln_stream *stream, void *to, const void *pattern, size_t pattern_bytes,
                                size_t count);

@@ -8,5 +8,10 @@
 
 /* KILN_SHARED for library code, which is not searched for marks. Use it at file scope, without static. */
 #define KILN_LIBRARY_SHARED __attribute__((section("kiln.shared"), loader_uninitialized))
+/* Without one initialised variable in a section, clang takes it to be read-only. */
+__attribute__((section("kiln.shared"), unused)) static int kiln_shared_is_writable = 0;
+
+/* kiln_target() for library code. It does not open the calling kernel to host-only code. */
+kiln_target_id kiln_library_target(void) KILN_PURE_;
 
 #endif

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <kiln/kernel.h>
+
 static const char *const space_marks[SPACE_COUNT] = {
     [SPACE_GLOBAL] = "kiln.global", [SPACE_CONSTANT] = "kiln.constant", [SPACE_SHARED] = "kiln.shared"};
 
@@ -16,6 +18,11 @@ struct kiln_values kiln_kernels(struct kiln_job *job) {
         if (kiln_is_kernel(fn) && !LLVMIsDeclaration(fn))
             kiln_push(job->arena, &kernels, fn);
     return kernels;
+}
+
+bool kiln_is_inline_ptx(LLVMValueRef inst) {
+    LLVMValueRef assembly = LLVMIsACallInst(inst) ? LLVMIsAInlineAsm(LLVMGetCalledValue(inst)) : NULL;
+    return assembly && kiln_starts_with(LLVMGetInlineAsmAsmString(assembly, &(size_t){0}), KILN_PTX_BEGIN_);
 }
 
 bool kiln_group_size(LLVMValueRef kernel, const char *tag, uint32_t size[3]) {
@@ -38,6 +45,11 @@ bool kiln_is_device_variable(LLVMValueRef global) {
 
 enum kiln_space kiln_marked_space(LLVMValueRef global) {
     return kiln_is_device_variable(global) ? kiln_space_of_mark(LLVMGetSection(global)) : SPACE_GLOBAL;
+}
+
+bool kiln_is_writable_variable(LLVMValueRef global) {
+    return kiln_is_device_variable(global) && kiln_marked_space(global) != SPACE_SHARED &&
+           !LLVMIsGlobalConstant(global) && !LLVMIsDeclaration(global);
 }
 
 void kiln_mark_space(LLVMValueRef global, enum kiln_space space) {

@@ -15,11 +15,15 @@
 #define KILN_TAG_HINT "kiln.hint"
 #define KILN_TAG_VEC "kiln.vec"
 #define KILN_TAG_DEBUG "kiln.debug" /* built with -O0 -g: host code must stay easy to step through */
+#define KILN_TAG_LOG "kiln.log"     /* its last parameter is the log; not in objects */
 #define KILN_TAG_LOCAL "kiln.local" /* on a parameter: OpenCL C's local pointer */
 #define KILN_TAG_PLACE "kiln.place" /* "file:line" of the mark, for IR without source lines */
 
 bool kiln_is_kernel(LLVMValueRef fn);
 struct kiln_values kiln_kernels(struct kiln_job *job); /* the defined ones, in the module's order */
+
+/* Whether the instruction is a KILN_PTX statement. */
+bool kiln_is_inline_ptx(LLVMValueRef inst);
 
 /* Reads KILN_TAG_REQD or KILN_TAG_HINT. False, with zeros, if the kernel has none. */
 bool kiln_group_size(LLVMValueRef kernel, const char *tag, uint32_t size[3]);
@@ -28,6 +32,8 @@ bool kiln_group_size(LLVMValueRef kernel, const char *tag, uint32_t size[3]);
 enum kiln_space kiln_marked_space(LLVMValueRef global);
 /* Whether it has any mark. One without is the host's, and a kernel may only read its first value. */
 bool kiln_is_device_variable(LLVMValueRef global);
+/* Whether it defines a device variable that the host may write. */
+bool kiln_is_writable_variable(LLVMValueRef global);
 void kiln_mark_space(LLVMValueRef global, enum kiln_space space);
 /* The space that "kiln.shared", "kiln.constant" or "kiln.global" names, else SPACE_COUNT. */
 enum kiln_space kiln_space_of_mark(const char *mark);

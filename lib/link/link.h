@@ -47,6 +47,13 @@ void kiln_link_units(struct kiln_job *job, const char *path, struct kiln_text co
 /* Replaces each kernel's body by a launch. Program is the kiln_program, or NULL if the link will make it. */
 void kiln_lower_to_stubs(struct kiln_job *job, uint64_t checksum, LLVMValueRef program);
 
+/* Passes the constant to a function of the runtime when the code is loaded, or unloaded. */
+void kiln_announce(struct kiln_job *job, LLVMValueRef unit, const char *runtime_function, bool unload);
+
+/* variables.c */
+/* Adds a kernel for each device variable that the host can write. */
+void kiln_expose_variables(struct kiln_job *job);
+
 /* opencl_stubs.c */
 /* Gives the name and uses of an OpenCL C kernel's stub to a function that C can call. */
 void kiln_give_stub_c_convention(struct kiln_job *job, LLVMValueRef stub);

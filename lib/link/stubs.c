@@ -53,7 +53,7 @@ static void replace_body(struct kiln_job *job, LLVMValueRef kernel, LLVMValueRef
         LLVMBuildRet(job->builder, LLVMConstNull(result));
 }
 
-static void announce(struct kiln_job *job, LLVMValueRef unit, const char *runtime_function, bool unload) {
+void kiln_announce(struct kiln_job *job, LLVMValueRef unit, const char *runtime_function, bool unload) {
     LLVMTypeRef nothing = LLVMVoidTypeInContext(job->context);
     LLVMValueRef fn = LLVMAddFunction(job->module, unload ? "kiln.unload" : "kiln.load",
                                       LLVMFunctionType(nothing, NULL, 0, false));
@@ -91,8 +91,8 @@ static void add_stubs(struct kiln_job *job, struct kiln_values kernels, uint64_t
                           kiln_struct(job, KILN_VALUES(kiln_int(job, 64, KILN_PROGRAM_VERSION), program,
                                                        stubs, kiln_int(job, 64, kernels.len))),
                           "kiln.unit");
-    announce(job, unit, "kiln_register_unit", false);
-    announce(job, unit, "kiln_unregister_unit", true);
+    kiln_announce(job, unit, "kiln_register_unit", false);
+    kiln_announce(job, unit, "kiln_unregister_unit", true);
 }
 
 void kiln_lower_to_stubs(struct kiln_job *job, uint64_t checksum, LLVMValueRef program) {

@@ -9,8 +9,9 @@
 enum { LARGEST_PRIVATE_ARRAY = 512 * 1024 }; /* CUDA's limit on local memory for one thread */
 
 static const char *const target_functions[] = {
-    "kiln_global_id",  "kiln_local_id", "kiln_group_id",       "kiln_global_size", "kiln_local_size",
-    "kiln_num_groups", "kiln_barrier",  "kiln_dynamic_shared", KILN_ERRNO_FUNCTION};
+    "kiln_global_id",     "kiln_local_id",     "kiln_group_id",  "kiln_global_size",
+    "kiln_local_size",    "kiln_num_groups",   "kiln_barrier",   "kiln_dynamic_shared",
+    "kiln_log_of_launch", "kiln_leave_kernel", KILN_ACCESS_BODY, KILN_ERRNO_FUNCTION};
 
 /* What every back end takes, directly or through its target's legalising. */
 static const char *const portable_intrinsics[] = {
@@ -117,7 +118,11 @@ static void check_undefined_callee(struct kiln_job *job, LLVMValueRef call) {
 
 static void check_call(struct kiln_job *job, LLVMValueRef call) {
     LLVMValueRef callee = kiln_callee(call);
-    if (LLVMIsAInlineAsm(LLVMGetCalledValue(call))) {
+    if (kiln_is_inline_ptx(call)) {
+        if (job->target->kind != TARGET_PTX)
+            refuse(job, call, "inline PTX runs only on the cuda target",
+                   "put it under 'if (kiln_target() == KILN_TARGET_CUDA)'");
+    } else if (LLVMIsAInlineAsm(LLVMGetCalledValue(call))) {
         if (!may_be_native(call) && !written_for_ptx(job, call))
             refuse(job, call, "the host's asm cannot run in a kernel",
                    "write it in C, or put it under 'if (kiln_target() == KILN_TARGET_HOST)'");

@@ -31,6 +31,9 @@ bool kiln_fold_target(struct kiln_job *job) {
     struct kiln_values calls = kiln_calls_to(job, "kiln_target");
     if (calls.len && job->target->kind == TARGET_HOST)
         allow_native_code(job);
+    struct kiln_values from_library = kiln_calls_to(job, "kiln_library_target");
+    kiln_each(call, from_library)
+        kiln_push(job->arena, &calls, call);
     kiln_each(call, calls)
         if (LLVMTypeOf(call) == kiln_int_type(job, 32))
             kiln_replace_and_erase(call, kiln_int(job, 32, ids[job->target->kind]));

@@ -39,7 +39,8 @@ static size_t decide(struct plan *plan, LLVMValueRef fn) {
 
     kiln_each_use(use, fn)
         calls++;
-    bool cheap = size <= ALWAYS_SMALL || size * (calls - 1) <= LARGEST_GROWTH;
+    bool cheap = (size <= ALWAYS_SMALL || size * (calls - 1) <= LARGEST_GROWTH) &&
+                 !kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_APART);
     kiln_remove_attribute(fn, KILN_FUNCTION_INDEX, "alwaysinline");
     kiln_add_attribute(fn, KILN_FUNCTION_INDEX,
                        cheap || kiln_map_get(&plan->in_group, fn) ? "alwaysinline" : "noinline", 0);

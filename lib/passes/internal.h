@@ -23,6 +23,15 @@ bool kiln_lower_function_pointers(struct kiln_job *job);
 bool kiln_lower_errno(struct kiln_job *job);
 bool kiln_check(struct kiln_job *job);
 bool kiln_inline(struct kiln_job *job);
+bool kiln_lower_printf(struct kiln_job *job);
+bool kiln_bind_variables(struct kiln_job *job);
+bool kiln_check_barriers(struct kiln_job *job);
+bool kiln_bind_log(struct kiln_job *job);
+
+/* What the kernel of a device variable calls, with that variable, until kiln-bind-variables. */
+#define KILN_ACCESS_BODY "kiln_access_variable"
+/* On a function of a library: a slow path, which stays a call. */
+#define KILN_TAG_APART "kiln.apart"
 
 /* On a function: the target whose IR it came as, if not the host's. */
 #define KILN_TAG_SOURCE "kiln.source"

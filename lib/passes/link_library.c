@@ -2,6 +2,8 @@
  * Needs: nothing.  Leaves: internal definitions for those that a library has.
  *   declare float @frexpf(float, ptr)  ->  define internal float @frexpf(float, ptr) { ... }
  */
+#include <string.h>
+
 #include <llvm-c/BitReader.h>
 
 #include "passes/internal.h"
@@ -49,6 +51,12 @@ bool kiln_link_library(struct kiln_job *job, const void *bitcode, size_t size, b
             kiln_forget_host(fn);
         if (added && inline_all)
             kiln_add_attribute(fn, KILN_FUNCTION_INDEX, apart ? "noinline" : "alwaysinline", 0);
+        if (apart)
+            kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_APART, "");
+        /* The libraries are compiled to call every function convergent, which would make each a barrier. */
+        if (kiln_is_target_function(kiln_name(fn)) && LLVMIsDeclaration(fn) &&
+            strcmp(kiln_name(fn), "kiln_barrier") != 0)
+            kiln_remove_attribute(fn, KILN_FUNCTION_INDEX, "convergent");
         changed |= added;
     }
     return changed;

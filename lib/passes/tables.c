@@ -11,6 +11,7 @@ const struct kiln_pass kiln_program_passes[] = {
     {"freeze-tables", kiln_freeze_tables},
     {"extract", kiln_extract_device_code},
     {"restore-params", kiln_restore_params},
+    {"lower-printf", kiln_lower_printf},
     {0},
 };
 
@@ -24,7 +25,10 @@ const struct kiln_pass kiln_common_passes[] = {
     {"lower-function-pointers", kiln_lower_function_pointers},
     {"drop-hints", kiln_drop_hints},
     {"check", kiln_check},
+    {"bind-variables", kiln_bind_variables},
     {"inline", kiln_inline},
+    {"check-barriers", kiln_check_barriers},
+    {"bind-log", kiln_bind_log},
     {"lower-errno", kiln_lower_errno},
     {0},
 };

@@ -113,6 +113,8 @@ static void start_of_pipeline(struct kiln_job *job) {
     /* Marking is the first of the unit passes; the rest would change the host's own module. */
     if (is_done(job) || !kiln_run_pass(job, &kiln_unit_passes[0]))
         return;
+    if (job->target->kind == TARGET_HOST)
+        kiln_expose_variables(job);
     bool has_kernels = kiln_kernels(job).len;
     if (job->target->kind != TARGET_HOST) {
         if (has_kernels && extract(job))

@@ -121,6 +121,7 @@
     X(cuMemsetD32Async, , 3020, CUdeviceptr, unsigned, size_t, CUstream)                                     \
     X(cuModuleLoadDataEx, , 2010, CUmodule *, const void *, unsigned, CUjit_option *, void **)               \
     X(cuModuleUnload, , 2000, CUmodule)                                                                      \
+    X(cuModuleGetGlobal, _v2, 3020, CUdeviceptr *, size_t *, CUmodule, const char *) \
     X(cuModuleGetFunction, , 2000, CUfunction *, CUmodule, const char *)                                     \
     X(cuFuncGetAttribute, , 2020, int *, CUfunction_attribute, CUfunction)                                   \
     X(cuFuncSetAttribute, , 9000, CUfunction, CUfunction_attribute, int)                                     \

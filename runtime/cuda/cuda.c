@@ -296,5 +296,6 @@ const struct backend cuda_backend = {
     .module_load = cuda_module_load,
     .module_unload = cuda_module_unload,
     .kernel_open = cuda_kernel_open,
+    .find_variable = cuda_find_variable,
     .launch = cuda_launch,
 };

@@ -55,6 +55,7 @@ CUresult cuda_enter(const kiln_device *device, CUcontext *displaced);
 
 kiln_status cuda_module_load(kiln_module *module);
 void cuda_module_unload(kiln_module *module);
+kiln_status cuda_find_variable(kiln_module *module, const char *name, struct region *region);
 kiln_status cuda_kernel_open(kiln_kernel *kernel);
 kiln_status cuda_launch(kiln_stream *stream, const struct launch *launch);
 

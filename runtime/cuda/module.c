@@ -71,6 +71,13 @@ void cuda_module_unload(kiln_module *module) {
     IN_CONTEXT(module->device, cuda.cuModuleUnload(module->native));
 }
 
+kiln_status cuda_find_variable(kiln_module *module, const char *name, struct region *region) {
+    CUdeviceptr start;
+    TRY(CUDA_CALL_ON(module->device, cuModuleGetGlobal, &start, &region->size, module->native, name));
+    region->base = (char *)(uintptr_t)start;
+    return KILN_OK;
+}
+
 /* ---- Kernels ---- */
 
 /* The driver tells sizes and offsets, and refuses the index after the last. */

@@ -368,7 +368,10 @@ static bool run_kernel(struct command *command, bool skipped) {
 static kiln_status host_launch(kiln_stream *stream, const struct launch *launch) {
     const struct signature *signature = &launch->kernel->signature;
     const struct kiln_host_code *code = launch->kernel->native;
-    struct run *run = command_new(sizeof *run + KILN_MAX_ALIGN + signature->args_size, run_kernel);
+    const kiln_param_info *log =
+        signature->flags & KILN_USES_LOG ? &signature->params[signature->param_count] : NULL;
+    size_t args_size = log ? log->offset + log->size : signature->args_size;
+    struct run *run = command_new(sizeof *run + KILN_MAX_ALIGN + args_size, run_kernel);
     if (!run)
         return KILN_OUT_OF_MEMORY;
 
@@ -378,7 +381,7 @@ static kiln_status host_launch(kiln_stream *stream, const struct launch *launch)
     run->entry = code->run[level];
 
     char *args = run->room_for_args + -(uintptr_t)run->room_for_args % KILN_MAX_ALIGN;
-    for (size_t i = 0; i < signature->param_count; i++)
+    for (size_t i = 0; i < passed_count(signature); i++)
         memcpy(args + signature->params[i].offset, launch->values[i], signature->params[i].size);
     run->launch.args = args;
     for (size_t d = 0; d < 3; d++) {

@@ -146,11 +146,11 @@ static kiln_status list_allocations(kiln_device *device, struct opencl_kernel *k
 static kiln_status set_and_queue(kiln_stream *stream, const struct launch *launch,
                                  struct opencl_kernel *kernel) {
     const struct signature *signature = &launch->kernel->signature;
-    for (size_t i = 0; i < signature->param_count; i++)
+    for (size_t i = 0; i < passed_count(signature); i++)
         if (set_argument(kernel->handle, i, &signature->params[i], launch->values[i]) != KILN_OK)
             return kiln_set_error(kiln_last_status(), "argument %zu: %s", i + 1, kiln_last_error());
     if (signature->flags & KILN_USES_DYNAMIC_SHARED)
-        TRY(set_local(kernel->handle, signature->param_count, launch->shared_bytes));
+        TRY(set_local(kernel->handle, passed_count(signature), launch->shared_bytes));
     if (!state_of(launch->kernel->module)->sees_all_memory)
         TRY(list_allocations(stream->device, kernel));
     size_t global[3];
