@@ -38,3 +38,4 @@ dependencies:
   - mpich
   - make
   - pkg-config
+  - xxhash
