@@ -19,6 +19,7 @@ bool kiln_spirv_lower_memory(struct kiln_job *job);
 bool kiln_spirv_lower_variables(struct kiln_job *job);
 bool kiln_spirv_lower_math(struct kiln_job *job);
 bool kiln_spirv_lower_flow(struct kiln_job *job);
+bool kiln_spirv_lower_swaps(struct kiln_job *job);
 bool kiln_spirv_check(struct kiln_job *job);
 bool kiln_spirv_write_metadata(struct kiln_job *job);
 

@@ -45,6 +45,7 @@ static const struct kiln_pass passes[] = {
     {"spirv-lower-variables", kiln_spirv_lower_variables},
     {"spirv-lower-memory", kiln_spirv_lower_memory},
     {"spirv-lower-flow", kiln_spirv_lower_flow},
+    {"spirv-lower-swaps", kiln_spirv_lower_swaps},
     {"spirv-check", kiln_spirv_check},
     {"spirv-write-metadata", kiln_spirv_write_metadata},
     {0},
