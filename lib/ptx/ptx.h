@@ -12,6 +12,7 @@ bool kiln_ptx_lower_builtins(struct kiln_job *job);
 bool kiln_ptx_lower_inline_ptx(struct kiln_job *job);
 bool kiln_ptx_lower_atomics(struct kiln_job *job);
 bool kiln_ptx_link_libdevice(struct kiln_job *job);
+bool kiln_ptx_lower_signatures(struct kiln_job *job);
 bool kiln_ptx_write_metadata(struct kiln_job *job);
 bool kiln_ptx_opt_indices(struct kiln_job *job);
 bool kiln_ptx_opt_params(struct kiln_job *job);

@@ -19,12 +19,14 @@ static const struct kiln_pass passes[] = {
     {"address-spaces", kiln_lower_address_spaces},
     {"ptx-atomics", kiln_ptx_lower_atomics},
     {"ptx-libdevice", kiln_ptx_link_libdevice},
+    {"ptx-signatures", kiln_ptx_lower_signatures},
     {"ptx-metadata", kiln_ptx_write_metadata},
     {"ptx-indices", kiln_ptx_opt_indices},
     {"ptx-params", kiln_ptx_opt_params},
     {"ptx-arrays", kiln_ptx_opt_arrays},
     {"ptx-optimise", optimise},
     {"lower-wide-arithmetic", kiln_lower_wide_arithmetic},
+    {"ptx-signatures", kiln_ptx_lower_signatures}, /* the optimiser gives helpers new parameters */
     {"ptx-vectors", kiln_ptx_lower_vectors},
     {"ptx-copies", kiln_ptx_lower_copies},
     {"ptx-params", kiln_ptx_opt_params}, /* the optimiser makes new phis, and copies are now loads */
