@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <limits.h>
 #include <signal.h>
 #include <spawn.h>
@@ -56,10 +57,12 @@ static void describe_file(struct kiln_arena *arena, const char *path, struct kil
 
 void kiln_describe_toolchain(struct kiln_request *request, struct kiln_text *key) {
     static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS",
-                                            "SOURCE_DATE_EPOCH"};
+                                            "SOURCE_DATE_EPOCH", "KILN_TEST_SHAPES"};
 #define AS_TOOL(tag, name, package) KILN_TOOL_##tag,
     static const enum kiln_tool tools[] = {KILN_TOOLS(AS_TOOL)};
     struct kiln_arena *arena = request->arena;
+    /* Host code calls the vector math functions that this glibc has. */
+    kiln_appendf(arena, key, "%s\n", gnu_get_libc_version());
     describe_file(arena, request->kilncc, key);
     describe_file(arena, kiln_format(arena, "%skiln-device", folder_of(arena, request->kilncc)), key);
     for (size_t i = 0; i < KILN_COUNT(tools); i++)
