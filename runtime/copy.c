@@ -127,17 +127,12 @@ static struct side ordinary_side(void *start, size_t width, size_t rows) {
 
 /* Replaces the source with a copy that lives until the current work is done. False if there is no room. */
 static bool stage_source(kiln_stream *stream, struct box *box) {
-    size_t bytes = box_bytes(box);
-    struct staging *staging = malloc(sizeof *staging + bytes);
-    if (!staging)
+    char *copy = stream_stage(stream, box_bytes(box));
+    if (!copy)
         return false;
-    staging->ticket = stream->queued;
-    staging->size = bytes;
-    STAILQ_INSERT_TAIL(&stream->staging, staging, link);
-    stream->staged_bytes += bytes;
     for (size_t row = 0; row < box->rows * box->slices; row++)
-        memcpy(staging->bytes + row * box->width, row_start(&box->from, box, row), box->width);
-    box->from = ordinary_side(staging->bytes, box->width, box->rows);
+        memcpy(copy + row * box->width, row_start(&box->from, box, row), box->width);
+    box->from = ordinary_side(copy, box->width, box->rows);
     return true;
 }
 

@@ -94,7 +94,8 @@ static void finish_trace(kiln_device *device, const void *unused) {
 
 /* Destructors run after this, when the drivers may be gone and nothing is worth waiting for. */
 static void at_exit(void) {
-    devices_visit(finish_trace, NULL);
+    if (!inside_callback())
+        devices_visit(finish_trace, NULL);
     exiting = true;
 }
 
@@ -236,6 +237,9 @@ kiln_status kiln_device_describe_sized(const char *name, kiln_device_info *info,
 kiln_status device_check(kiln_device *device) {
     if (!device)
         return fail_null("device");
+    if (inside_callback())
+        return kiln_set_error(KILN_UNSUPPORTED, "a stream's callback cannot use %s, or any device",
+                              device->info.id);
     if (device->inherited)
         return kiln_set_error(KILN_UNAVAILABLE, "%s was opened before a fork, and only the parent can use it",
                               device->info.id);
@@ -288,7 +292,7 @@ kiln_device *kiln_device_open(const char *name) {
 }
 
 void kiln_device_close(kiln_device *device) {
-    if (!device || device->inherited)
+    if (!device || device_check(device) != KILN_OK)
         return;
     kiln_stream *stream;
     device_drain(device);

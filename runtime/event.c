@@ -56,7 +56,7 @@ kiln_event *kiln_event_create(kiln_device *device) {
 }
 
 void kiln_event_destroy(kiln_event *event) {
-    if (!event || event->device->inherited)
+    if (!event || device_check(event->device) != KILN_OK)
         return;
     pthread_mutex_lock(&event->device->lock);
     LIST_REMOVE(event, link);

@@ -271,7 +271,7 @@ kiln_module *kiln_module_load_file(kiln_device *device, const char *path) {
 }
 
 void kiln_module_destroy(kiln_module *module) {
-    if (!module || module->device->inherited)
+    if (!module || device_check(module->device) != KILN_OK)
         return;
     kiln_device *device = module->device;
     pthread_mutex_lock(&device->lock);

@@ -35,12 +35,12 @@ struct kiln_device {
     struct heap heap;
 };
 
-/* A copy of ordinary memory that queued work has yet to read. */
+/* Memory that queued work has yet to read, such as a copy of the caller's. */
 struct staging {
     STAILQ_ENTRY(staging) link;
     uint64_t ticket;
     size_t size;
-    char bytes[];
+    _Alignas(max_align_t) char bytes[];
 };
 
 struct kiln_stream {
@@ -95,7 +95,7 @@ struct kiln_kernel {
 
 /* ---- device.c ---- */
 
-/* Fails for NULL, and for a device that did not survive a fork. */
+/* Fails for NULL, for a device that did not survive a fork, and inside a callback. */
 kiln_status device_check(kiln_device *device);
 /* Makes a device that only lacks what backend->open sets. device_publish finishes it or, given a failure,
  * destroys it. */
@@ -123,8 +123,9 @@ kiln_status stream_drain(kiln_stream *stream);
 void device_drain(kiln_device *device);
 /* Memory that was freed before this epoch can be released without waiting. Needs the device's lock. */
 uint64_t device_safe_epoch(kiln_device *device);
-/* These two need the stream's lock. */
-bool stream_is_busy(const kiln_stream *stream);
+bool inside_callback(void);
+/* These two come after stream_begin. stream_stage gives memory that lives until the work is done, or NULL. */
+void *stream_stage(kiln_stream *stream, size_t bytes);
 void stream_note_write(kiln_stream *stream, uintptr_t from, uintptr_t to);
 
 /* ---- module.c ---- */

@@ -19,13 +19,24 @@ static struct checkpoint checkpoint(const kiln_stream *stream) {
     return (struct checkpoint){stream->queued, stream->device->heap.epoch};
 }
 
-bool stream_is_busy(const kiln_stream *stream) {
+static bool stream_is_busy(const kiln_stream *stream) {
     return stream->exposed || stream->finished != stream->queued;
 }
 
 void stream_note_write(kiln_stream *stream, uintptr_t from, uintptr_t to) {
     stream->written_from = stream->written_to ? smaller(stream->written_from, from) : from;
     stream->written_to = larger(stream->written_to, to);
+}
+
+void *stream_stage(kiln_stream *stream, size_t bytes) {
+    struct staging *staging = malloc(sizeof *staging + bytes);
+    if (!staging)
+        return NULL;
+    staging->ticket = stream->queued;
+    staging->size = bytes;
+    STAILQ_INSERT_TAIL(&stream->staging, staging, link);
+    stream->staged_bytes += bytes;
+    return staging->bytes;
 }
 
 /* Records that the work up to a checkpoint is done. Needs the stream's lock. */
@@ -77,7 +88,7 @@ static void stick(kiln_stream *stream, kiln_status status) {
 
 kiln_status stream_begin(kiln_stream *stream) {
     pthread_mutex_lock(&stream->lock);
-    bool bounded = stream->device->backend->bounds_queues && !stream->track;
+    bool bounded = stream->device->backend->bounds_queues && !stream->track && !stream->staged_bytes;
     if (!bounded && stream->queued - stream->finished >= MAX_UNFINISHED) {
         pthread_mutex_unlock(&stream->lock);
         stream_drain(stream);
@@ -110,13 +121,36 @@ kiln_status kiln_stream_fail(kiln_stream *stream) {
     return stream_end(stream, kiln_last_status());
 }
 
+/* ---- Callbacks ---- */
+
+struct call {
+    void (*function)(void *data);
+    void *data;
+};
+
+static _Thread_local bool calling;
+
+bool inside_callback(void) {
+    return calling;
+}
+
+static void run_call(void *call) {
+    calling = true;
+    ((struct call *)call)->function(((struct call *)call)->data);
+    calling = false;
+}
+
 kiln_status kiln_stream_callback(kiln_stream *stream, void (*function)(void *data), void *data) {
     TRY(stream_check(stream));
     TRY(stream_begin(stream));
     if (!function)
         return stream_end(stream, kiln_set_error(KILN_INVALID_ARGUMENT, "the callback is NULL"));
+    struct call *call = stream_stage(stream, sizeof *call);
+    if (!call)
+        return stream_end(stream, fail_no_memory("a callback"));
+    *call = (struct call){function, data};
     stream_note_write(stream, 0, UINTPTR_MAX);
-    return stream_end(stream, stream->device->backend->callback(stream, function, data));
+    return stream_end(stream, stream->device->backend->callback(stream, run_call, call));
 }
 
 /* ---- Waiting ---- */
@@ -237,7 +271,7 @@ kiln_stream *kiln_stream_wrap(kiln_device *device, void *native) {
 }
 
 void kiln_stream_destroy(kiln_stream *stream) {
-    if (!stream || stream->device->inherited)
+    if (!stream || device_check(stream->device) != KILN_OK)
         return;
     kiln_device *device = stream->device;
     struct failure before;

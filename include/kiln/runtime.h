@@ -147,7 +147,7 @@ KILN_API kiln_status kiln_stream_query(kiln_stream *stream);
 /** The device that the stream was made on. */
 KILN_API kiln_device *kiln_stream_device(kiln_stream *stream);
 /** Queues a call of `function(data)` on some host thread. Later work waits for it to return.
- * The function must not call Kiln or the device's driver. */
+ * Kiln refuses calls from it, and it must not call the device's driver. */
 KILN_API kiln_status kiln_stream_callback(kiln_stream *stream, void (*function)(void *data), void *data);
 
 /** Makes an event. Until it is first recorded it counts as reached. */

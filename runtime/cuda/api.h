@@ -72,6 +72,7 @@
     X(CU_MEMORYTYPE_DEVICE, 2)                                      \
     X(CU_MEMORYTYPE_UNIFIED, 4)                                     \
     X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                          \
+    X(CU_POINTER_ATTRIBUTE_IS_MANAGED, 8)                           \
     X(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                    \
     X(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                          \
     X(CU_STREAM_DEFAULT, 0)

@@ -128,16 +128,19 @@ static bool cuda_identify(kiln_device *device, const void *pointer, struct regio
     CUmemorytype type = 0;
     CUdeviceptr start = 0;
     size_t size = 0;
+    unsigned managed = 0;
     CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
                                         CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-                                        CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-    void *answers[] = {&type, &start, &size};
+                                        CU_POINTER_ATTRIBUTE_RANGE_SIZE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+    void *answers[] = {&type, &start, &size, &managed};
     CUresult result = IN_CONTEXT(
         device, cuda.cuPointerGetAttributes(COUNT(attributes), attributes, answers, address(pointer)));
     if (result != CUDA_SUCCESS || type == 0 || address(pointer) - start >= size)
         return false;
-    *region = (struct region){(char *)(uintptr_t)start, size,
-                              type == CU_MEMORYTYPE_HOST ? MEMORY_PINNED : MEMORY_DEVICE, .device = device};
+    enum memory_kind kind = managed                      ? MEMORY_UNIFIED
+                            : type == CU_MEMORYTYPE_HOST ? MEMORY_PINNED
+                                                         : MEMORY_DEVICE;
+    *region = (struct region){(char *)(uintptr_t)start, size, kind, .device = device};
     return true;
 }
 

@@ -67,6 +67,18 @@ TEST(pointers_and_streams_of_other_code) {
     EXPECT_CUDA(cuDevicePrimaryCtxRelease(0));
 }
 
+TEST(managed_memory_of_other_code) {
+    CUdeviceptr address;
+    EXPECT_CUDA(cuMemAllocManaged(&address, 4, CU_MEM_ATTACH_GLOBAL));
+    int *both = (int *)(uintptr_t)address;
+    *both = 1;
+    kiln_prefetch(stream, both, 4, KILN_TO_DEVICE);
+    kiln_launch(stream, LINE(1), add, both, 2, 1);
+    EXPECT_OK(kiln_stream_wait(stream));
+    EXPECT_EQ(*both, 3);
+    EXPECT_CUDA(cuMemFree(address));
+}
+
 TEST(the_compilers_log_is_reported) {
     static const char ptx[] = ".version 7.0\n.target sm_75\n.address_size 64\nnonsense\n";
     EXPECT_NULL(kiln_module_load(device, ptx, sizeof ptx), KILN_COMPILE_ERROR, "CUDA_ERROR_INVALID_PTX");

@@ -58,6 +58,16 @@ TEST(the_first_error_sticks_and_later_work_is_skipped) {
     kiln_stream_destroy(other);
 }
 
+static void wait_for_own_stream(void *status) {
+    *(kiln_status *)status = kiln_stream_wait(stream);
+}
+
+TEST(a_callback_cannot_deadlock_its_stream) {
+    kiln_status status = KILN_OK;
+    EXPECT_OK(kiln_stream_callback(stream, wait_for_own_stream, &status) || kiln_stream_wait(stream));
+    EXPECT_EQ(status, KILN_UNSUPPORTED);
+}
+
 TEST(events_order_streams) {
     kiln_stream *other = kiln_stream_create(device);
     kiln_event *event = kiln_event_create(device);
