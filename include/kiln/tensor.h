@@ -14,7 +14,9 @@
 #ifndef KILN_TENSOR_H
 #define KILN_TENSOR_H
 
+#include <kiln/kernel.h>
 #include <kiln/runtime.h>
+#include <kiln/tensor/function.h>
 
 #include <stdio.h>
 
@@ -433,6 +435,68 @@ KILN_API kiln_tensor *kiln_apply(const char *name, const kiln_operand *operands,
 #define kiln_fdim(a, b) KILN_APPLY2_("fdim", a, b)         /**< `max(a - b, 0)`. */
 /** @} */
 
+/** @name The program's own functions
+ * The function is an ordinary one that a kernel could call. It takes up to eight numbers, and returns one,
+ * whose type is that of the result. It is inlined into the fused kernel, so kilncc must build the program.
+ * @{ */
+
+/** `kiln_map(function, operands...)` calls the function on the elements of operands that broadcast. */
+#define kiln_map(function, ...)                                                                             \
+    KILN_WITH_LIST_(__COUNTER__, kiln_map_operands, (KILN_FUNCTION_(__COUNTER__, function, __VA_ARGS__), ), \
+                    kiln_operand, KILN_EACH_(KILN_OPERAND, __VA_ARGS__))
+/** `kiln_map_indices(scope, function, lengths...)` calls the function on the indices of each element. */
+#define kiln_map_indices(scope, function, ...) \
+    kiln_map_shape(scope, KILN_FUNCTION_(__COUNTER__, function, __VA_ARGS__), KILN_SHAPE(__VA_ARGS__))
+
+/** @cond */
+KILN_API kiln_tensor *kiln_map_operands(const kiln_function *function, kiln_dtype result,
+                                        const kiln_operand *operands, size_t count);
+KILN_API kiln_tensor *kiln_map_shape(kiln_scope *scope, const kiln_function *function, kiln_dtype result,
+                                     kiln_shape shape);
+
+/* Two arguments: the kiln_function, and the type of a call with as many zeros as there are operands. */
+#define KILN_FUNCTION_(number, ...) KILN_FUNCTION_NUMBERED_(number, __VA_ARGS__)
+#define KILN_FUNCTION_NUMBERED_(n, function, ...)                                    \
+    __extension__({                                                                  \
+        static const kiln_function kiln_function_##n KILN_MARK_("kiln.function") = { \
+            (void (*)(void))(function), 0, 0, 0};                                    \
+        &kiln_function_##n;                                                          \
+    }),                                                                              \
+        KILN_DTYPE_OF_((function)(KILN_EACH_(KILN_ZERO_, __VA_ARGS__)))
+#define KILN_ZERO_(x) 0
+#define KILN_DTYPE_OF_(x)                       \
+    _Generic(x,                                 \
+        _Bool: KILN_BOOL,                       \
+        char: (char)-1 < 0 ? KILN_I8 : KILN_U8, \
+        signed char: KILN_I8,                   \
+        short: KILN_I16,                        \
+        int: KILN_I32,                          \
+        long: KILN_I64,                         \
+        long long: KILN_I64,                    \
+        unsigned char: KILN_U8,                 \
+        unsigned short: KILN_U16,               \
+        unsigned: KILN_U32,                     \
+        unsigned long: KILN_U64,                \
+        unsigned long long: KILN_U64,           \
+        _Float16: KILN_F16,                     \
+        float: KILN_F32,                        \
+        double: KILN_F64)
+
+#define KILN_EACH_(f, ...)                                                                                 \
+    KILN_NINTH_(__VA_ARGS__, KILN_EACH8_, KILN_EACH7_, KILN_EACH6_, KILN_EACH5_, KILN_EACH4_, KILN_EACH3_, \
+                KILN_EACH2_, KILN_EACH1_, ~)(f, __VA_ARGS__)
+#define KILN_NINTH_(a, b, c, d, e, f, g, h, ninth, ...) ninth
+#define KILN_EACH1_(f, x) f(x)
+#define KILN_EACH2_(f, x, ...) f(x), KILN_EACH1_(f, __VA_ARGS__)
+#define KILN_EACH3_(f, x, ...) f(x), KILN_EACH2_(f, __VA_ARGS__)
+#define KILN_EACH4_(f, x, ...) f(x), KILN_EACH3_(f, __VA_ARGS__)
+#define KILN_EACH5_(f, x, ...) f(x), KILN_EACH4_(f, __VA_ARGS__)
+#define KILN_EACH6_(f, x, ...) f(x), KILN_EACH5_(f, __VA_ARGS__)
+#define KILN_EACH7_(f, x, ...) f(x), KILN_EACH6_(f, __VA_ARGS__)
+#define KILN_EACH8_(f, x, ...) f(x), KILN_EACH7_(f, __VA_ARGS__)
+/** @endcond */
+
+/** @} */
 /** @name Reductions and products
  * A result is the same from run to run on one device.
  * @{ */

@@ -19,6 +19,9 @@
 #define KILN_TAG_LOCAL "kiln.local" /* on a parameter: OpenCL C's local pointer */
 #define KILN_TAG_PLACE "kiln.place" /* "file:line" of the mark, for IR without source lines */
 
+/* On a kernel that stands for a function of kiln_map: the name of its kiln_function. */
+#define KILN_TAG_FUNCTION "kiln.function"
+
 bool kiln_is_kernel(LLVMValueRef fn);
 struct kiln_values kiln_kernels(struct kiln_job *job); /* the defined ones, in the module's order */
 

@@ -54,6 +54,13 @@ void kiln_announce(struct kiln_job *job, LLVMValueRef unit, const char *runtime_
 /* Adds a kernel for each device variable that the host can write. */
 void kiln_expose_variables(struct kiln_job *job);
 
+/* functions.c: the functions that kiln_map names. */
+/* In one file: points each kiln_function at what the link will add. */
+void kiln_complete_mapped_functions(struct kiln_job *job, uint64_t checksum);
+/* After kiln_program_passes: the bitcode of those functions and what they reach, or nothing. */
+struct kiln_text kiln_extract_mapped_functions(struct kiln_job *job);
+void kiln_embed_mapped_functions(struct kiln_job *job, struct kiln_text bitcode);
+
 /* opencl_stubs.c */
 /* Gives the name and uses of an OpenCL C kernel's stub to a function that C can call. */
 void kiln_give_stub_c_convention(struct kiln_job *job, LLVMValueRef stub);

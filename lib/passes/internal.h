@@ -46,6 +46,8 @@ const char *kiln_why_not_frozen(struct kiln_job *job, LLVMValueRef global);
 
 /* For the two readers of kiln-mark-kernels. Those that take numbers report bad ones. */
 bool kiln_mark_from_metadata(struct kiln_job *job);
+/* Returns the kernel that it adds for a kiln_function, or NULL after an error. */
+LLVMValueRef kiln_mark_mapped_function(struct kiln_job *job, LLVMValueRef descriptor);
 void kiln_mark_kernel(LLVMValueRef fn);
 void kiln_mark_group_size(struct kiln_job *job, LLVMValueRef fn, const char *tag, const LLVMValueRef *numbers,
                           size_t count);

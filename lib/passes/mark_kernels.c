@@ -123,6 +123,12 @@ static void mark_variable(struct kiln_job *job, LLVMValueRef global, const char 
         kiln_mark_space(global, space);
 }
 
+static void mark_descriptor(struct kiln_job *job, LLVMValueRef descriptor, LLVMValueRef entry) {
+    LLVMValueRef kernel = kiln_mark_mapped_function(job, descriptor);
+    if (kernel)
+        mark_place(job, kernel, entry);
+}
+
 /* False if the entry is not Kiln's. */
 static bool read_annotation(struct kiln_job *job, LLVMValueRef entry) {
     LLVMValueRef subject = LLVMGetAggregateElement(entry, SUBJECT),
@@ -134,6 +140,8 @@ static bool read_annotation(struct kiln_job *job, LLVMValueRef entry) {
     subject = kiln_shim_strip_offsets(job->module, subject, &(int64_t){0});
     if (LLVMIsAFunction(subject))
         mark_function(job, subject, text, entry);
+    else if (LLVMIsAGlobalVariable(subject) && strcmp(text, KILN_TAG_FUNCTION) == 0)
+        mark_descriptor(job, subject, entry);
     else if (LLVMIsAGlobalVariable(subject))
         mark_variable(job, subject, text);
     return true;

@@ -63,12 +63,32 @@ static char *source_of(struct kiln_step *const *steps, size_t count) {
     return NULL;
 }
 
+/* The IR of the mapped functions: one piece for each executable or library that they come from. */
+static void add_functions(const struct kiln_plan *plan, kiln_compile_options *options) {
+    size_t most = 0;
+    for (const struct kiln_visit *visit = plan->first_visit; visit; visit = visit->later)
+        most += visit->node->kind == NODE_APPLY && visit->node->function;
+    kiln_ir *ir = kiln_take(plan->scratch, kiln_ir, most);
+    for (const struct kiln_visit *visit = plan->first_visit; visit; visit = visit->later) {
+        if (visit->node->kind != NODE_APPLY || !visit->node->function)
+            continue;
+        const struct kiln_function_code *code = visit->node->function->code;
+        size_t i = 0;
+        while (i < options->ir_count && ir[i].bytes != code->bitcode)
+            i++;
+        if (i == options->ir_count)
+            ir[options->ir_count++] = (kiln_ir){code->bitcode, code->size};
+    }
+    options->ir = ir;
+}
+
 /* Without contraction, arithmetic rounds as NumPy's does, and alike on every device. */
-static kiln_module *compile(kiln_device *device, struct kiln_step *const *steps, size_t count) {
+static kiln_module *compile(const struct kiln_plan *plan, struct kiln_step *const *steps, size_t count) {
     static const char *const flags[] = {"-fwrapv", "-ffp-contract=off", "-w", NULL};
-    char *source = source_of(steps, count);
     kiln_compile_options options = {.name = "tensor.c", .flags = flags};
-    kiln_module *module = source ? kiln_compile(device, source, &options) : NULL;
+    add_functions(plan, &options);
+    char *source = source_of(steps, count);
+    kiln_module *module = source ? kiln_compile(plan->queue->site->device, source, &options) : NULL;
     free(source);
     return module;
 }
@@ -80,7 +100,7 @@ kiln_status kiln_compile_plan(struct kiln_plan *plan) {
     struct kiln_site *site = plan->queue->site;
     struct kiln_step **steps;
     size_t count = kiln_missing_kernels(plan, &steps);
-    kiln_module *module = compile(site->device, steps, count);
+    kiln_module *module = compile(plan, steps, count);
     if (!module)
         return kiln_last_status();
     for (size_t i = 0; i < count; i++) {

@@ -114,7 +114,10 @@ struct kiln_tensor {
     union {
         struct kiln_layout layout;
         union kiln_bits scalar;
-        const char *form;
+        struct {
+            const char *form;
+            const kiln_function *function; /* in place of a form */
+        };
         struct kiln_view view;
         struct {
             int64_t before[KILN_MAX_RANK];

@@ -279,6 +279,39 @@ static struct kiln_value *lower_gather(struct kiln_code *code, const kiln_tensor
     return kiln_lower(code, source, &inner);
 }
 
+static void emit_text(struct kiln_code *code, kiln_dtype dtype, const char *form,
+                      struct kiln_value *operand) {
+    kiln_emit(code, VALUE_TEXT, dtype, form, (kiln_operands){operand});
+}
+
+/* Forms are known by their address, which a library that is loaded later may take over. The comment with the
+ * checksum keeps such a library's kernels apart. */
+static void declare_function(struct kiln_code *code, const kiln_tensor *node) {
+    uint64_t checksum = node->function->code->checksum;
+    kiln_emit(code, VALUE_TEXT, node->dtype, "/* $0 $1 */ $T ",
+              (kiln_operands){kiln_literal(code, checksum & KILN_NAME_NUMBER),
+                              kiln_literal(code, checksum >> 32 & KILN_NAME_NUMBER)});
+    emit_text(code, node->dtype, node->function->symbol, NULL);
+    for (int i = 0; i < node->input_count; i++)
+        emit_text(code, node->inputs[i]->dtype, i ? ", $T" : "($T", NULL);
+    emit_text(code, node->dtype, ");\n", NULL);
+}
+
+static struct kiln_value *lower_call(struct kiln_code *code, const kiln_tensor *node,
+                                     const struct kiln_point *point) {
+    struct kiln_value *arguments[KILN_MAX_INPUTS];
+    for (int i = 0; i < node->input_count; i++)
+        arguments[i] = lower_broadcast(code, node, i, point);
+    declare_function(code, node);
+    struct kiln_value *result =
+        kiln_emit(code, VALUE_TEXT, node->dtype, "const $T $v = ", (kiln_operands){0});
+    emit_text(code, node->dtype, node->function->symbol, NULL);
+    for (int i = 0; i < node->input_count; i++)
+        emit_text(code, node->dtype, i ? ", $0" : "($0", arguments[i]);
+    emit_text(code, node->dtype, ");\n", NULL);
+    return result;
+}
+
 static struct kiln_value *lower_apply(struct kiln_code *code, const kiln_tensor *node,
                                       const struct kiln_point *point) {
     kiln_operands operands = {0};
@@ -299,7 +332,7 @@ static struct kiln_value *lower_afresh(struct kiln_code *code, kiln_tensor *node
     case NODE_SCALAR:
         return kiln_scalar_argument(code, node->dtype, node->scalar);
     case NODE_APPLY:
-        return lower_apply(code, node, point);
+        return node->function ? lower_call(code, node, point) : lower_apply(code, node, point);
     case NODE_VIEW:
     case NODE_RESHAPE: {
         struct kiln_point inner = point_of_input(code, node, point);

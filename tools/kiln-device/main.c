@@ -140,6 +140,7 @@ static void choose_ptx_arch(struct kiln_job *job, struct kiln_archs archs, bool 
 static void emit_object(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) {
     struct kiln_device_code code = {0};
     choose_ptx_arch(job, request.archs, false);
+    struct kiln_text functions = kiln_extract_mapped_functions(job);
     if (!kiln_compile_targets(job, request, &code))
         return;
     job->module = LLVMModuleCreateWithNameInContext("kiln.device", job->context);
@@ -150,6 +151,7 @@ static void emit_object(struct kiln_job *job, struct kiln_request request, struc
         return;
     LLVMSetLinkage(program, LLVMExternalLinkage);
     LLVMSetVisibility(program, LLVMHiddenVisibility);
+    kiln_embed_mapped_functions(job, functions);
     kiln_generate(job, LLVMObjectFile, output);
 }
 
