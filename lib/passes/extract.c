@@ -58,6 +58,15 @@ static LLVMValueRef named(struct kiln_job *job, const char *name) {
     return fn ? fn : LLVMGetNamedGlobal(job->module, name);
 }
 
+/* ptxas 13 takes these names for its own. */
+static bool is_reserved(const char *name) {
+    static const char *const reserved[] = {"WARP_SZ", "function_name", "inlined_at", "A7"};
+    for (size_t i = 0; i < KILN_COUNT(reserved); i++)
+        if (strcmp(name, reserved[i]) == 0)
+            return true;
+    return false;
+}
+
 /* Kernels that other files can name come first, so that it is a static one that gets a suffix. */
 static void name_kernels(struct kiln_job *job) {
     struct kiln_values kernels = kiln_kernels(job);
@@ -70,7 +79,7 @@ static void name_kernels(struct kiln_job *job) {
                 continue;
             const char *base =
                 kiln_identifier(job, kiln_format(job->arena, "%.*s", (int)strcspn(id, "@"), id));
-            const char *name = base;
+            const char *name = is_reserved(base) ? kiln_format(job->arena, "%s_", base) : base;
             LLVMValueRef holder;
             for (int n = 2;
                  (holder = named(job, name)) && (kiln_is_kernel(holder) || LLVMIsDeclaration(holder)); n++)
