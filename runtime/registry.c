@@ -126,29 +126,44 @@ static bool is_usable(const struct block *block, const kiln_device *device) {
     return block && !block->region.freed && block->region.device == device;
 }
 
-/* The block that a pointer was derived from. One past a block's end may also be the start of the next. */
-static const struct block *owner(const kiln_device *device, const char *pointer, size_t bytes) {
-    const struct block *block = overlapping(pointer, 1);
-    if (block && (bytes > 0 || is_usable(block, device)))
-        return block;
-    const struct block *before = overlapping(pointer - 1, 1);
-    if (before && before->region.base + before->region.size == pointer &&
-        (bytes == 0 || !before->region.registered))
-        return before;
-    return block || bytes <= 1 ? block : overlapping(pointer, bytes);
+enum match { NO_MATCH, INSIDE, BESIDE };
+
+/* Finds the block that a pointer was derived from. One past a block's end may also be the start of the next.
+ */
+static enum match look_up(const kiln_device *device, const char *pointer, size_t bytes,
+                          struct region *region) {
+    pthread_rwlock_rdlock(&registry_lock);
+    const struct block *inside = overlapping(pointer, 1), *block = inside;
+    if (!inside || (bytes == 0 && !is_usable(inside, device))) {
+        const struct block *before = overlapping(pointer - 1, 1);
+        if (before && before->region.base + before->region.size == pointer &&
+            (bytes == 0 || !before->region.registered))
+            block = before;
+        else if (!inside && bytes > 1)
+            block = overlapping(pointer, bytes);
+    }
+    if (block)
+        *region = block->region;
+    pthread_rwlock_unlock(&registry_lock);
+    return inside ? INSIDE : block ? BESIDE : NO_MATCH;
+}
+
+/* What lies beside one of Kiln's blocks may be memory that other code got from the same driver. */
+static bool is_known(kiln_device *device, const char *pointer, size_t bytes, struct region *region) {
+    enum match match = look_up(device, pointer, bytes, region);
+    struct region theirs;
+    if (match == INSIDE || !device->backend->identify || !device->backend->identify(device, pointer, &theirs))
+        return match != NO_MATCH;
+    if (match == NO_MATCH || theirs.base != region->base)
+        *region = theirs;
+    return true;
 }
 
 kiln_status region_find(kiln_device *device, const void *pointer, size_t bytes, const char *role,
                         struct region *region) {
     if (!pointer)
         return kiln_set_error(KILN_INVALID_ARGUMENT, "%s of %zu bytes is NULL", role, bytes);
-    pthread_rwlock_rdlock(&registry_lock);
-    const struct block *block = owner(device, pointer, bytes);
-    if (block)
-        *region = block->region;
-    pthread_rwlock_unlock(&registry_lock);
-
-    if (!block && !(device->backend->identify && device->backend->identify(device, pointer, region))) {
+    if (!is_known(device, pointer, bytes, region)) {
         *region = (struct region){.base = (char *)pointer, .size = bytes, .kind = MEMORY_ORDINARY};
         if (bytes > PTRDIFF_MAX || (uintptr_t)pointer + bytes < bytes)
             return kiln_set_error(KILN_OUT_OF_RANGE, "%s cannot have %zu bytes at %p", role, bytes, pointer);

@@ -102,6 +102,30 @@ static kiln_status ask_signature(kiln_kernel *kernel, CUfunction function) {
     return KILN_OK;
 }
 
+static const char *find_entry(const char *ptx, const char *name) {
+    static const char space[] = " \t\r\n";
+    while ((ptx = strstr(ptx, ".entry"))) {
+        ptx += strlen(".entry");
+        ptx += strspn(ptx, space);
+        if (strcspn(ptx, " \t\r\n({") == strlen(name) && strncmp(ptx, name, strlen(name)) == 0)
+            return ptx;
+    }
+    return NULL;
+}
+
+/* The driver enforces .reqntid, but cannot be asked for it. */
+static void read_required_size(struct signature *signature, const struct image *ptx) {
+    const char *entry = ptx ? find_entry(ptx->bytes, signature->name) : NULL;
+    char *text = entry ? memmem(entry, strcspn(entry, "{"), ".reqntid", strlen(".reqntid")) : NULL;
+    if (!text)
+        return;
+    text += strlen(".reqntid");
+    for (size_t d = 0; d < 3; d++) {
+        signature->required_size[d] = larger(strtoul(text, &text, 0), 1);
+        text += strspn(text, " \t,");
+    }
+}
+
 kiln_status cuda_kernel_open(kiln_kernel *kernel) {
     kiln_device *device = kernel->module->device;
     const char *name = kernel->signature.name;
@@ -120,6 +144,8 @@ kiln_status cuda_kernel_open(kiln_kernel *kernel) {
     /* Beyond 48 KiB a kernel must opt in. This only raises a ceiling; each launch takes what it asks for. */
     TRY(CUDA_CALL_ON(device, cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                      (int)device->info.max_shared_bytes - shared));
+    if (!kernel->listed)
+        read_required_size(&kernel->signature, bundle_image(&kernel->module->bundle, KILN_RECORD_PTX));
     if (!kernel->has_signature && cuda.cuFuncGetParamInfo)
         TRY(ask_signature(kernel, function));
     kernel->native = function;

@@ -98,7 +98,19 @@ TEST(one_column_to_another) {
     EXPECT_EACH(y, 20, grid[y][9], grid[y][1]);
 }
 
-/* The peers are a second opening of this device, and the first device of each platform that has one. */
+TEST(a_column_that_ends_with_its_allocation) {
+    int *grid = RANDOM_ARRAY(int, 200), *column = ARRAY(int, 20);
+    int *on_device = zeros(stream, 200), *packed = zeros(stream, 20);
+    kiln_copy_2d(stream, on_device + 9, 40, grid + 9, 40, 4, 20);
+    kiln_copy_2d(stream, packed, 4, on_device + 9, 40, 4, 20);
+    kiln_copy(stream, column, packed, 80);
+    kiln_copy_2d(stream, grid, 40, on_device + 9, 40, 4, 20);
+    EXPECT_OK(kiln_stream_wait(stream));
+    EXPECT_EACH(y, 20, column[y], grid[y * 10 + 9]);
+    EXPECT_EACH(y, 20, column[y], grid[y * 10]);
+}
+
+/* The peers are a second opening of this device, the host, and $OTHER_DEVICE if that is set. */
 TEST(copies_between_devices) {
     kiln_device_info info = kiln_device_get_info(device);
     const char *names[] = {info.id, "host", getenv("OTHER_DEVICE")};

@@ -44,7 +44,3 @@ KILN_KERNEL void reverse(int *data, size_t words) {
     i = kiln_local_size(0) - 1 - i;
     data[kiln_global_id(0)] = (i < 4 ? first : shared)[i];
 }
-
-KILN_KERNEL void halve(float *data) {
-    data[kiln_global_id(0)] /= 2;
-}

@@ -22,6 +22,5 @@ void shape_hinted(size_t *out);
 void combine(char small, struct mixed m, bool flag, short last);
 /* Reverses each group's part, through the far end of `words` ints of dynamic shared memory. */
 void reverse(int *data, size_t words);
-void halve(float *data);
 
 #endif

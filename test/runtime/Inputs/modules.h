@@ -31,6 +31,8 @@ static void expect_module_works(kiln_module *module) {
     kiln_launch_packed(stream, LINE(1), kiln_module_kernel(module, "nothing"), NULL, 0);
     EXPECT_EQ(read_int(stream, data), 54321);
     EXPECT(kiln_module_kernel(module, "add") == by_list);
+    EXPECT_EQ(kiln_kernel_get_info(kiln_module_kernel(module, "shape_required")).required_size[2], 2);
+    EXPECT_EQ(kiln_kernel_get_info(kiln_module_kernel(module, "shape")).required_size[0], 0);
     EXPECT_NULL(kiln_module_kernel(module, "sub"), KILN_NOT_FOUND, "no kernel named 'sub'");
 
     if (kiln_kernel_get_info(by_list).has_signature) {
@@ -57,7 +59,7 @@ TEST(bundles) {
     kiln_module *module = kiln_module_load(device, memmove(bytes + 1, bytes, size), size);
     memset(bytes, 0, size);
     EXPECT_EQ(kiln_device_stats(device).compilations - before, 1);
-    EXPECT(strcmp(kiln_module_kernel_name(module, 1), "add") == 0 && !kiln_module_kernel_name(module, 8));
+    EXPECT(strcmp(kiln_module_kernel_name(module, 1), "add") == 0 && !kiln_module_kernel_name(module, 7));
     expect_module_works(module);
     EXPECT_NULL(kiln_module_load_file(device, "/no/such file"), KILN_NOT_FOUND, "'/no/such file'");
     EXPECT_NULL(kiln_module_load_file(device, "/"), KILN_INVALID_ARGUMENT, "directory");
