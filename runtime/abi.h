@@ -107,6 +107,9 @@ typedef void kiln_host_entry(const struct kiln_host_launch *launch, uint64_t fir
 /* Scratch needs scratch_fixed + scratch_per_item * items bytes, where items is the group's size with its
  * x extent rounded up to KILN_HOST_ROW. */
 enum { KILN_HOST_ROW = 64 };
+/* This many bytes on each side of dynamic shared memory must be the thread's own too, for the inactive lanes
+ * of a vector. The end of scratch may serve as the margin before it. */
+enum { KILN_HOST_MARGIN = KILN_HOST_ROW * 8 };
 struct kiln_host_code {
     kiln_host_entry *run[KILN_HOST_LEVELS]; /* the baseline is always there; the others may be NULL */
     uint64_t scratch_fixed;

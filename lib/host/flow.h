@@ -26,7 +26,8 @@ struct flow_node {
     bool mixed;      /* items may arrive together by different edges, or from different turns of a loop */
     bool split;      /* it may run with fewer items than its parent */
     unsigned splits; /* how many of it and its ancestors are split */
-    bool retryable;  /* nothing has been changed, and no loop entered, by the time it branches */
+    bool starts_clean, ends_clean; /* nothing can have been changed by then, so the step may start again */
+    bool follows_loop;
 };
 
 /* How far a value's stride can be relied on, from most to least. */

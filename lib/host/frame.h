@@ -56,9 +56,10 @@ struct kiln_host_plan {
 void kiln_host_run(const struct kiln_host_launch *launch, uint64_t first, uint64_t end, void *scratch,
                    void *dynamic_shared, const struct kiln_host_plan *plan);
 
-/* The body of every sweep, specialised by inlining. `wide` takes a whole span, and may be NULL. */
+/* The body of every sweep, specialised by inlining. `wide` takes a whole span, and may be NULL.
+ * whole_spans is a constant that is set if the width is known to be a multiple of the span. */
 void kiln_host_sweep(const struct kiln_host_group *group, const void *args, const void *carried,
                      kiln_host_step *wide, size_t span, kiln_host_step *narrow, size_t narrow_lanes,
-                     size_t state_size, size_t width, size_t height, size_t depth);
+                     size_t state_size, size_t width, size_t height, size_t depth, size_t whole_spans);
 
 #endif

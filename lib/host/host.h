@@ -100,6 +100,8 @@ LLVMValueRef kiln_host_build_state_address(struct kiln_job *job, LLVMValueRef st
 LLVMValueRef kiln_host_build_input(struct host_kernel *kernel, LLVMValueRef step, LLVMValueRef value);
 /* Whether a pointer of a step is known to point into scratch memory. */
 bool kiln_host_is_in_scratch(struct kiln_job *job, LLVMValueRef pointer);
+/* Whether what is written through one of two origins is sure not to be reached through the other. */
+bool kiln_host_are_apart(struct kiln_job *job, LLVMValueRef a, LLVMValueRef b);
 /* Notes the barrier that the item has reached, or 0 if it has finished. */
 void kiln_host_build_arrival(struct host_kernel *kernel, LLVMValueRef step, unsigned barrier);
 /* Whether the item waits at the barrier, which is an i32. */

@@ -11,7 +11,8 @@ static const struct level levels[KILN_HOST_LEVELS] = {
                         .vector_bytes = 32,
                         .registers = 16,
                         .math_letter = 'd',
-                        .math_bytes = 32},
+                        .register_bytes = 32,
+                        .permute = "llvm.x86.avx2.permd"},
     [KILN_HOST_AVX512] = {.name = "avx512",
                           .cpu = "x86-64-v4",
                           .features = "",
@@ -19,7 +20,8 @@ static const struct level levels[KILN_HOST_LEVELS] = {
                           .registers = 32,
                           .mask_registers = true,
                           .math_letter = 'e',
-                          .math_bytes = 64},
+                          .register_bytes = 64,
+                          .permute = "llvm.x86.avx512.permvar.si.512"},
 };
 
 /* AVX-512's vector code in AVX2's instructions, so that a machine without AVX-512 can test it. */
@@ -30,7 +32,8 @@ static const struct level avx512_on_avx2 = {.name = "avx2",
                                             .registers = 32,
                                             .mask_registers = true,
                                             .math_letter = 'd',
-                                            .math_bytes = 32};
+                                            .register_bytes = 32,
+                                            .permute = "llvm.x86.avx2.permd"};
 
 const struct level *kiln_host_level(enum kiln_host_level level) {
     const char *shapes = getenv("KILN_TEST_SHAPES");

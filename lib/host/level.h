@@ -8,11 +8,12 @@
 struct level {
     const char *name;
     const char *cpu, *features;
-    unsigned vector_bytes; /* 0 where kernels stay scalar */
-    unsigned registers;    /* vector registers */
-    bool mask_registers;   /* and with them masked accesses of every size, and scatters */
-    char math_letter;      /* names the instruction set in libmvec's symbols */
-    unsigned math_bytes;   /* the size of those functions' vectors */
+    unsigned vector_bytes;   /* 0 where kernels stay scalar */
+    unsigned registers;      /* vector registers */
+    bool mask_registers;     /* and with them masked accesses of every size, and scatters */
+    char math_letter;        /* names the instruction set in libmvec's symbols */
+    unsigned register_bytes; /* of those functions and of the next; in tests, less than vector_bytes */
+    const char *permute;     /* the intrinsic that rearranges the 4-byte words of a register */
 };
 
 /* NULL if the level is not built. For tests, $KILN_TEST_SHAPES leaves AVX-512 out, and says whose vector

@@ -155,64 +155,72 @@ static struct shape derive_address(const struct flow *flow, LLVMValueRef gep) {
     return strided(gep, sum.certainty, sum.stride);
 }
 
-static struct shape derive_comparison(const struct flow *flow, LLVMValueRef inst) {
-    struct shape a = operand(flow, inst, 0), b = operand(flow, inst, 1);
-    LLVMValueRef left = LLVMGetOperand(inst, 0);
-    enum certainty certainty = weaker(a.certainty, b.certainty);
-    if (certainty == STRIDE_NONE || (a.stride && b.stride) || kiln_is_pointer(left) ||
-        !is_short(left, a.stride + b.stride))
-        return varying;
-    return strided(inst, weaker(certainty, STRIDE_CHECKED), 0);
+/* A limit that a loop moves is likely to pass through every vector at some time. */
+static enum certainty limit_certainty(const struct flow *flow, LLVMValueRef limit) {
+    bool moves = LLVMIsAInstruction(limit) && kiln_host_node(flow, LLVMGetInstructionParent(limit))->loop;
+    return weaker(kiln_host_shape(flow, limit).certainty, moves ? STRIDE_LIKELY : STRIDE_CHECKED);
 }
 
-/* A choice between two values, as in a clamp, mostly keeps the stride of the one that has any. */
-static struct shape guess_choice(LLVMValueRef inst, struct shape a, struct shape b) {
-    if (!shape_has_stride(a) || !shape_has_stride(b) || (!a.stride && !b.stride) ||
-        (a.stride && b.stride && a.stride != b.stride))
+/* A comparison, minimum or maximum of a value with a stride and a limit without. */
+static struct shape derive_against_limit(const struct flow *flow, LLVMValueRef inst) {
+    unsigned side = operand(flow, inst, 0).stride == 0;
+    struct shape moving = operand(flow, inst, side);
+    LLVMValueRef limit = LLVMGetOperand(inst, !side);
+    if (!moving.stride || operand(flow, inst, !side).stride || kiln_is_pointer(limit) ||
+        !is_short(limit, moving.stride))
         return varying;
-    return measured(inst, STRIDE_LIKELY, a.stride ? a.stride : b.stride);
+    return strided(inst, weaker(moving.certainty, limit_certainty(flow, limit)),
+                   LLVMIsAICmpInst(inst) ? 0 : moving.stride);
 }
 
+/* Where the sides differ, as in a clamp, the one with a stride is taken to be the usual one. */
 static struct shape derive_select(const struct flow *flow, LLVMValueRef inst) {
     struct shape condition = operand(flow, inst, 0), a = operand(flow, inst, 1), b = operand(flow, inst, 2);
     struct shape both = meet(a, b);
-    if (shape_has_stride(condition) && condition.stride == 0 && shape_has_stride(both))
-        return strided(inst, weaker(condition.certainty, both.certainty), both.stride);
-    return guess_choice(inst, a, b);
+    if (!shape_has_stride(a) || !shape_has_stride(b) || (a.stride && b.stride && a.stride != b.stride))
+        return varying;
+    int64_t stride = a.stride ? a.stride : b.stride;
+    if (!shape_has_stride(condition) || condition.stride)
+        return stride ? measured(inst, STRIDE_LIKELY, stride) : varying;
+    enum certainty certainty = weaker(condition.certainty, weaker(a.certainty, b.certainty));
+    return strided(inst,
+                   !shape_has_stride(both) && condition.certainty <= STRIDE_EXACT ? STRIDE_LIKELY : certainty,
+                   stride);
 }
 
 /* Masks, remainders and quotients of an index by something uniform. */
 static struct shape guess_periodic(const struct flow *flow, LLVMValueRef inst) {
-    struct shape a = operand(flow, inst, 0), b = operand(flow, inst, 1);
     LLVMOpcode opcode = kiln_opcode(inst);
     bool commutes = opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor;
-    if (!shape_has_stride(a) || !shape_has_stride(b) || (b.stride && (a.stride || !commutes)))
+    unsigned side = commutes && operand(flow, inst, 1).stride;
+    LLVMValueRef fixed = LLVMGetOperand(inst, !side);
+    int64_t stride = operand(flow, inst, side).stride, constant = 0;
+    if (!stride || !kiln_host_is_uniform(flow, fixed) || !is_short(inst, stride))
         return varying;
 
-    int64_t stride = a.stride + b.stride, constant = 0;
-    bool known = kiln_host_constant(LLVMGetOperand(inst, 1), &constant);
+    bool known = kiln_host_constant(fixed, &constant);
     int64_t low_bits = constant & (LONG_PERIOD - 1);
     if (known && (opcode == LLVMLShr || opcode == LLVMAShr))
-        constant = (int64_t)1 << (constant & 63);
+        constant = (uint64_t)1 << (constant & 63);
     bool is_long = !known || constant >= LONG_PERIOD;
     switch (opcode) {
     case LLVMAnd:
         /* The bits below the stride's lowest do not change from lane to lane. */
         if (!known || (low_bits | ((stride & -stride) - 1)) >= LONG_PERIOD - 1)
-            return measured(inst, STRIDE_LIKELY, stride);
+            return strided(inst, STRIDE_LIKELY, stride);
         return low_bits ? varying : measured(inst, STRIDE_LIKELY, 0);
     case LLVMOr:
     case LLVMXor:
         if (known && constant == -1 && opcode == LLVMXor)
-            return strided(inst, a.certainty, -(uint64_t)stride);
+            return strided(inst, operand(flow, inst, side).certainty, -(uint64_t)stride);
         return low_bits ? varying : measured(inst, STRIDE_LIKELY, stride);
     case LLVMURem:
     case LLVMSRem:
-        return is_long ? measured(inst, STRIDE_LIKELY, stride) : varying;
+        return is_long ? strided(inst, STRIDE_LIKELY, stride) : varying;
     default:
         if (known && constant > 0 && stride % constant == 0)
-            return measured(inst, STRIDE_LIKELY, stride / constant);
-        return is_long && stride == 1 ? measured(inst, STRIDE_LIKELY, 0) : varying;
+            return strided(inst, STRIDE_LIKELY, stride / constant);
+        return is_long && stride == 1 ? strided(inst, STRIDE_LIKELY, 0) : varying;
     }
 }
 
@@ -310,12 +318,11 @@ static struct shape derive(const struct flow *flow, const struct flow_node *node
     case LLVMGetElementPtr:
         return derive_address(flow, inst);
     case LLVMICmp:
-        return derive_comparison(flow, inst);
+        return derive_against_limit(flow, inst);
     case LLVMSelect:
         return derive_select(flow, inst);
     default:
-        return is_min_or_max(inst) ? guess_choice(inst, operand(flow, inst, 0), operand(flow, inst, 1))
-                                   : varying;
+        return is_min_or_max(inst) ? derive_against_limit(flow, inst) : varying;
     }
 }
 
@@ -330,6 +337,18 @@ static bool update_value(struct flow *flow, const struct flow_node *node, LLVMVa
     return true;
 }
 
+/* Giving up wastes what has been done. So not after a loop, nor where lanes are expected to leave one. */
+static bool may_speculate(const struct flow *flow, const struct flow_node *node) {
+    if (!flow->speculate || !node->ends_clean || node->splits || (node->follows_loop && !node->loop))
+        return false;
+    for (unsigned edge = 0; node->loop && edge < 2; edge++) {
+        const struct flow_node *to = kiln_host_edge_target(flow, node, edge);
+        if (to->loop != node->loop)
+            return false;
+    }
+    return true;
+}
+
 static bool update_branch(struct flow *flow, struct flow_node *node) {
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(node->block);
     if (node->divergent || LLVMGetNumSuccessors(branch) < 2)
@@ -338,24 +357,39 @@ static bool update_branch(struct flow *flow, struct flow_node *node) {
     if (kiln_host_is_uniform(flow, condition))
         return false;
     struct shape shape = kiln_host_shape(flow, condition);
-    node->speculated = flow->speculate && node->retryable && !node->splits &&
-                       shape.certainty == STRIDE_CHECKED && !shape.stride;
+    node->speculated = shape.certainty == STRIDE_CHECKED && !shape.stride && may_speculate(flow, node);
     node->divergent = !node->speculated;
     return node->divergent;
 }
 
-static void find_retryable(struct flow *flow) {
+static bool changes_memory(LLVMBasicBlockRef block) {
+    kiln_each_in_block(inst, block)
+        if (kiln_host_has_effect(inst))
+            return true;
+    return false;
+}
+
+static void find_clean_nodes(struct flow *flow) {
+    kiln_each(node, flow->nodes)
+        node->ends_clean = node->is_loop || !changes_memory(node->block);
+    kiln_each(node, flow->nodes)
+        for (struct flow_node *loop = node->loop; loop && !node->ends_clean; loop = loop->loop)
+            loop->ends_clean = false;
     kiln_each(node, flow->nodes) {
-        node->retryable = !node->is_loop && !node->loop;
-        kiln_each(pred, node->preds)
-            node->retryable &= pred->retryable;
-        kiln_each_in_block(inst, node->block)
-            node->retryable = node->retryable && !kiln_host_has_effect(inst);
+        if (node->is_loop)
+            continue;
+        node->starts_clean = !node->loop || node->loop->ends_clean;
+        node->follows_loop = node->loop;
+        kiln_each(pred, node->preds) {
+            node->starts_clean &= pred->ends_clean;
+            node->follows_loop |= pred->follows_loop;
+        }
+        node->ends_clean &= node->starts_clean;
     }
 }
 
 void kiln_host_analyse(struct flow *flow) {
-    find_retryable(flow);
+    find_clean_nodes(flow);
     for (bool changed = true; changed;) {
         changed = false;
         kiln_each(node, flow->nodes) {

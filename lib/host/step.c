@@ -39,11 +39,22 @@ LLVMValueRef kiln_host_build_state_address(struct kiln_job *job, LLVMValueRef st
     return LLVMBuildGEP2(job->builder, LLVMArrayType2(byte, size), array, &lane, 1, "");
 }
 
+/* Marks on the loads from which a step's pointers start. */
 #define SCRATCH_MARK "kiln.scratch"
+#define ARGUMENT_MARK "kiln.argument"
+#define RESTRICT_MARK "kiln.restrict"
+
+static void mark(struct kiln_job *job, LLVMValueRef load, const char *name) {
+    LLVMSetMetadata(load, kiln_md_kind(job, name), kiln_md_node(job, NULL, 0));
+}
+
+static bool is_marked(struct kiln_job *job, LLVMValueRef value, const char *name) {
+    return LLVMIsALoadInst(value) && LLVMGetMetadata(value, kiln_md_kind(job, name));
+}
 
 static LLVMValueRef build_area(struct kiln_job *job, LLVMValueRef step, size_t offset) {
     LLVMValueRef start = kiln_host_build_member(job, step, offset, kiln_pointer_type(job));
-    LLVMSetMetadata(start, kiln_md_kind(job, SCRATCH_MARK), kiln_md_node(job, NULL, 0));
+    mark(job, start, SCRATCH_MARK);
     return start;
 }
 
@@ -51,7 +62,17 @@ bool kiln_host_is_in_scratch(struct kiln_job *job, LLVMValueRef pointer) {
     LLVMValueRef origin = kiln_host_origin(pointer);
     if (LLVMIsAArgument(origin))
         return origin == LLVMGetParam(LLVMGetParamParent(origin), STEP_STATE);
-    return LLVMIsALoadInst(origin) && LLVMGetMetadata(origin, kiln_md_kind(job, SCRATCH_MARK));
+    return is_marked(job, origin, SCRATCH_MARK);
+}
+
+static bool excludes_arguments(struct kiln_job *job, LLVMValueRef origin) {
+    return is_marked(job, origin, RESTRICT_MARK) || kiln_host_is_in_scratch(job, origin) ||
+           (LLVMIsAGlobalVariable(origin) && LLVMIsGlobalConstant(origin));
+}
+
+bool kiln_host_are_apart(struct kiln_job *job, LLVMValueRef a, LLVMValueRef b) {
+    return a != b && ((is_marked(job, a, ARGUMENT_MARK) && excludes_arguments(job, b)) ||
+                      (is_marked(job, b, ARGUMENT_MARK) && excludes_arguments(job, a)));
 }
 
 static LLVMValueRef build_query(struct kiln_job *job, LLVMValueRef step, LLVMValueRef call) {
@@ -79,7 +100,7 @@ static LLVMValueRef build_query(struct kiln_job *job, LLVMValueRef step, LLVMVal
     case QUERY_NUM_GROUPS:
         return kiln_host_build_member(job, step, MEMBER(count) + element, type);
     case QUERY_DYNAMIC_SHARED:
-        return kiln_host_build_member(job, step, MEMBER(dynamic_shared), type);
+        return build_area(job, step, MEMBER(dynamic_shared));
     case QUERY_TEMPORARY:
         return build_area(job, step, MEMBER(temporary));
     case QUERY_STATE:
@@ -106,6 +127,10 @@ static LLVMValueRef build_argument(struct host_kernel *kernel, LLVMValueRef step
 
     LLVMValueRef value = LLVMBuildLoad2(job->builder, LLVMTypeOf(param), address, kiln_name(param));
     LLVMSetAlignment(value, record->align);
+    if (kiln_is_pointer(param))
+        mark(job, value, ARGUMENT_MARK);
+    if (kiln_attribute(kernel->fn, 1 + index, "noalias"))
+        mark(job, value, RESTRICT_MARK);
     return value;
 }
 

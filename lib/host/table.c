@@ -6,10 +6,7 @@
 #include "host/level.h"
 #include "shim/flow.h"
 
-enum {
-    CACHE_LINE = 64,
-    MARGIN = KILN_HOST_ROW * sizeof(double), /* around the areas, for the inactive lanes of a vector */
-};
+enum { CACHE_LINE = 64 };
 
 /* Where the areas lie in scratch. The items' state comes last, as only a launch tells its size. */
 struct scratch {
@@ -32,11 +29,11 @@ static struct scratch lay_out_scratch(const struct host_kernel *kernel) {
         span = kernel->span[level] > span ? kernel->span[level] : span;
     struct scratch scratch = {.per_item = padded_size(kernel->state)};
     place_area(&scratch.fixed, kernel->carried, 1);
-    scratch.fixed.size += MARGIN;
+    scratch.fixed.size += KILN_HOST_MARGIN;
     scratch.shared_at = place_area(&scratch.fixed, kernel->shared, 1);
     scratch.temporary_at = place_area(&scratch.fixed, kernel->temporary, span);
     scratch.state_at = place_area(&scratch.fixed, kernel->state, 0);
-    scratch.fixed.size += MARGIN;
+    scratch.fixed.size += KILN_HOST_MARGIN;
     if (scratch.fixed.align > KILN_MAX_ALIGN)
         scratch.fixed.size += scratch.fixed.align;
     return scratch;
@@ -99,6 +96,11 @@ static void describe_sweep(struct host_kernel *kernel, LLVMValueRef sweep) {
         LLVMDIBuilderCreateDebugLocation(kernel->job->context, 0, 0, LLVMGetSubprogram(sweep), NULL));
 }
 
+static bool has_whole_spans(const struct host_kernel *kernel, enum kiln_host_level level) {
+    uint32_t width = kernel->required_size[0] ? kernel->required_size[0] : 1;
+    return width % kernel->span[level] == 0;
+}
+
 static LLVMValueRef build_sweep(struct host_kernel *kernel, enum kiln_host_level level, size_t number) {
     struct kiln_job *job = kernel->job;
     const struct step *step = &kernel->steps.at[number];
@@ -122,6 +124,7 @@ static LLVMValueRef build_sweep(struct host_kernel *kernel, enum kiln_host_level
         build_extent(kernel, sweep, 0),
         build_extent(kernel, sweep, 1),
         build_extent(kernel, sweep, 2),
+        kiln_int(job, 64, has_whole_spans(kernel, level)),
     };
     kiln_build_call(job, "kiln_host_sweep", LLVMVoidTypeInContext(job->context), args, KILN_COUNT(args));
     LLVMBuildRetVoid(job->builder);

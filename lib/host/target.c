@@ -1,5 +1,9 @@
 /* The CPU. A kernel is cut at its barriers into steps, each step is vectorised across work-items, and loops
  * over a group's items are put around it. docs/host.md explains the whole. */
+#include <string.h>
+
+#include <llvm-c/DebugInfo.h>
+
 #include "host/host.h"
 #include "passes/passes.h"
 #include "shim/flow.h"
@@ -92,6 +96,9 @@ static bool lower_kernels(struct kiln_job *job) {
 }
 
 static bool add_loops(struct kiln_job *job) {
+    /* Without -g the lines are there for diagnostics only, and the back end is faster without them. */
+    if (!LLVMGetModuleFlag(job->module, "Dwarf Version", strlen("Dwarf Version")))
+        LLVMStripModuleDebugInfo(job->module);
     kiln_each_function(fn, job->module)
         if (!LLVMIsDeclaration(fn))
             LLVMSetLinkage(fn, LLVMInternalLinkage);

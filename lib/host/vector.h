@@ -16,11 +16,20 @@ struct lanes {
     LLVMValueRef guard;  /* an i1 that is true when the stride holds; NULL if it always does */
 };
 
+/* Loads or stores whose addresses differ by constants, in the order of the code. */
+struct member {
+    LLVMValueRef inst;
+    int64_t offset; /* from the first one's address */
+};
+struct bundle KILN_LIST(struct member);
+enum { MAX_BUNDLE = 8 };
+
 struct vectoriser {
     struct kiln_job *job;
     LLVMBuilderRef builder;
     const struct flow *flow; /* of the scalar step */
     const struct level *level;
+    const struct kiln_map *bundles; /* an access -> its bundle */
     unsigned width;
     bool reports; /* remarks are made for one copy of a step only */
     /* Without mask registers, a mask has all or no bits set in lanes as wide as the step's usual data. */
@@ -31,12 +40,16 @@ struct vectoriser {
     struct kiln_map values;     /* a scalar value -> its lanes */
     struct kiln_values buffers; /* on the stack, for work that is done lane by lane */
     size_t buffers_used;
+    struct kiln_map loaded; /* a bundle of loads -> its vectors */
+    bool may_give_up;       /* this is a wide step, no lane is off, and nothing has been changed yet */
+    unsigned rebuild_depth;
 };
 
 /* ---- vector_flow.c ---- */
 
 /* Fills v->fn. A narrow step heeds its count parameter, and a wide one always has all its lanes. */
 void kiln_vector_emit_step(struct vectoriser *v, bool narrow);
+void kiln_vector_give_up_unless(struct vectoriser *v, LLVMValueRef guard);
 
 /* ---- vector_values.c ---- */
 
@@ -49,6 +62,12 @@ LLVMValueRef kiln_vector_base(struct vectoriser *v, LLVMValueRef value);
 LLVMValueRef kiln_vector_guard(struct vectoriser *v, LLVMValueRef value);
 /* Computes the vector again from the bases. For a rare path, so that the usual one need not compute it. */
 LLVMValueRef kiln_vector_rebuild(struct vectoriser *v, LLVMValueRef value);
+LLVMValueRef kiln_vector_copy_with_bases(struct vectoriser *v, LLVMValueRef inst);
+
+/* vector_guards.c: for an instruction whose stride follows from those of its operands. */
+struct lanes kiln_vector_base_and_guard(struct vectoriser *v, LLVMValueRef inst);
+/* vector_bundles.c */
+struct kiln_map kiln_vector_find_bundles(const struct flow *flow);
 
 /* ---- vector_build.c: small pieces of code ---- */
 
@@ -69,6 +88,8 @@ LLVMValueRef kiln_vector_shuffle(struct vectoriser *v, LLVMValueRef a, LLVMValue
 LLVMValueRef kiln_vector_join(struct vectoriser *v, struct kiln_values parts);
 /* Lane 0 of each part, then lane 1 of each, and so on. */
 LLVMValueRef kiln_vector_interleave(struct vectoriser *v, struct kiln_values parts);
+/* Moves lane l to lane l ^ flip, modulo the width. Needs 4- or 8-byte lanes that fill a register. */
+LLVMValueRef kiln_vector_flip(struct vectoriser *v, LLVMValueRef vector, LLVMValueRef flip);
 LLVMValueRef kiln_vector_variable(struct vectoriser *v, LLVMTypeRef type, const char *name);
 LLVMBasicBlockRef kiln_vector_add_block(struct vectoriser *v, const char *name);
 /* Both conditions, either of which may be NULL for true. */
@@ -80,6 +101,7 @@ LLVMValueRef kiln_mask_from_flags(struct vectoriser *v, LLVMValueRef flags);
 LLVMValueRef kiln_mask_flags(struct vectoriser *v, LLVMValueRef mask); /* a vector of i1 */
 LLVMValueRef kiln_mask_any(struct vectoriser *v, LLVMValueRef mask);
 LLVMValueRef kiln_mask_all(struct vectoriser *v, LLVMValueRef mask); /* NULL if the mask is */
+LLVMValueRef kiln_mask_flip(struct vectoriser *v, LLVMValueRef mask, LLVMValueRef flip, unsigned lane_bytes);
 LLVMValueRef kiln_mask_blend(struct vectoriser *v, LLVMValueRef mask, LLVMValueRef set, LLVMValueRef clear);
 
 /* if (condition) { usual } else { other }, in three calls. The values may be NULL. */
@@ -101,6 +123,10 @@ LLVMValueRef kiln_vector_each_lane(struct vectoriser *v, LLVMValueRef inst);
 LLVMValueRef kiln_vector_access(struct vectoriser *v, LLVMValueRef inst);
 /* vector_calls.c */
 LLVMValueRef kiln_vector_call(struct vectoriser *v, LLVMValueRef call);
+
+/* vector_lanes.c: does an atomic update for all lanes at once, if they share an address and nobody reads the
+ * result. False if it cannot. */
+bool kiln_vector_combine_atomics(struct vectoriser *v, LLVMValueRef inst);
 
 /* Makes a remark that the instruction is slower than vector code. */
 void kiln_vector_missed(struct vectoriser *v, LLVMValueRef inst, const char *message);

@@ -101,6 +101,43 @@ LLVMValueRef kiln_vector_interleave(struct vectoriser *v, struct kiln_values par
     return kiln_vector_shuffle(v, kiln_vector_join(v, parts), NULL, indices, count);
 }
 
+/* LLVM has no shuffle by variable indices, so within a register this uses x86's, on 4-byte words. */
+LLVMValueRef kiln_vector_flip(struct vectoriser *v, LLVMValueRef vector, LLVMValueRef flip) {
+    struct kiln_job *job = v->job;
+    LLVMBuilderRef builder = v->builder;
+    LLVMTypeRef word = kiln_int_type(job, 32);
+    unsigned words = kiln_size_of(job, LLVMTypeOf(vector)) / 4, in_register = v->level->register_bytes / 4;
+    /* The intrinsic would let poison in an inactive lane spread to the others. */
+    LLVMValueRef all =
+        LLVMBuildBitCast(builder, LLVMBuildFreeze(builder, vector, ""), LLVMVectorType(word, words), "");
+    flip = LLVMBuildMul(builder, LLVMBuildIntCast2(builder, flip, word, false, ""),
+                        kiln_int(job, 32, words / v->width), "");
+
+    struct vectoriser one_register = *v;
+    one_register.width = in_register;
+    LLVMValueRef order = kiln_vector_series(&one_register, kiln_int(job, 32, 0), 1);
+    order = LLVMBuildXor(builder, order, kiln_vector_splat(&one_register, flip), "");
+    struct kiln_values parts = {0};
+    for (unsigned first = 0; first < words; first += in_register)
+        kiln_push(
+            job->arena, &parts,
+            kiln_build_intrinsic(job, v->level->permute, NULL, 0,
+                                 KILN_VALUES(kiln_vector_pick(v, all, NULL, first, 1, in_register), order)));
+
+    for (size_t bit = 1; bit < parts.len; bit *= 2) {
+        LLVMValueRef swap = LLVMBuildIsNotNull(
+            builder, LLVMBuildAnd(builder, flip, kiln_int(job, 32, bit * in_register), ""), "");
+        for (size_t low = 0; low < parts.len; low++) {
+            if (low & bit)
+                continue;
+            LLVMValueRef a = parts.at[low], b = parts.at[low | bit];
+            parts.at[low] = LLVMBuildSelect(builder, swap, b, a, "");
+            parts.at[low | bit] = LLVMBuildSelect(builder, swap, a, b, "");
+        }
+    }
+    return LLVMBuildBitCast(builder, kiln_vector_join(v, parts), LLVMTypeOf(vector), "");
+}
+
 LLVMValueRef kiln_vector_variable(struct vectoriser *v, LLVMTypeRef type, const char *name) {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(v->job->context);
     LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(v->fn);
@@ -186,6 +223,12 @@ LLVMValueRef kiln_mask_all(struct vectoriser *v, LLVMValueRef mask) {
         return NULL;
     LLVMValueRef bits = fold_mask(v, mask, LLVMAnd);
     return LLVMBuildICmp(v->builder, LLVMIntEQ, bits, LLVMConstAllOnes(LLVMTypeOf(bits)), "all");
+}
+
+LLVMValueRef kiln_mask_flip(struct vectoriser *v, LLVMValueRef mask, LLVMValueRef flip, unsigned lane_bytes) {
+    LLVMTypeRef type = kiln_vector_type(v, kiln_int_type(v->job, 8 * lane_bytes));
+    LLVMValueRef flipped = kiln_vector_flip(v, LLVMBuildIntCast2(v->builder, mask, type, true, ""), flip);
+    return LLVMBuildIntCast2(v->builder, flipped, v->mask_type, true, "");
 }
 
 LLVMValueRef kiln_mask_blend(struct vectoriser *v, LLVMValueRef mask, LLVMValueRef set, LLVMValueRef clear) {

@@ -104,7 +104,7 @@ static const char *find_math(LLVMValueRef call, const char *const *names, size_t
 static LLVMValueRef declare_math(struct vectoriser *v, LLVMValueRef call, const char *name) {
     struct kiln_job *job = v->job;
     uint64_t size = kiln_size_of(job, LLVMTypeOf(call));
-    unsigned lanes = v->level->math_bytes / size, arity = LLVMGetNumArgOperands(call);
+    unsigned lanes = v->level->register_bytes / size, arity = LLVMGetNumArgOperands(call);
     const char *symbol = kiln_format(job->arena, "_ZGV%cN%u%s_%s%s", v->level->math_letter, lanes,
                                      arity == 1 ? "v" : "vv", name, size == sizeof(float) ? "f" : "");
     LLVMValueRef fn = LLVMGetNamedFunction(job->module, symbol);

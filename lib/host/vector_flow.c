@@ -128,16 +128,19 @@ static void take_edge(struct layout *layout, const struct flow_node *node, unsig
     LLVMBuildBr(v->builder, place_of(layout, node)->inside);
 }
 
+void kiln_vector_give_up_unless(struct vectoriser *v, LLVMValueRef guard) {
+    LLVMBasicBlockRef agreed = kiln_vector_add_block(v, "agreed"),
+                      give_up = kiln_vector_add_block(v, "give_up");
+    kiln_vector_branch_likely(v, guard, agreed, give_up);
+    LLVMPositionBuilderAtEnd(v->builder, give_up);
+    LLVMBuildRet(v->builder, kiln_int(v->job, 1, false));
+    LLVMPositionBuilderAtEnd(v->builder, agreed);
+}
+
 static void emit_uniform_branch(struct layout *layout, const struct flow_node *node, LLVMValueRef condition) {
     struct vectoriser *v = layout->v;
-    if (node->speculated) {
-        LLVMBasicBlockRef agreed = kiln_vector_add_block(v, "agreed"),
-                          give_up = kiln_vector_add_block(v, "give_up");
-        kiln_vector_branch_likely(v, kiln_vector_guard(v, condition), agreed, give_up);
-        LLVMPositionBuilderAtEnd(v->builder, give_up);
-        LLVMBuildRet(v->builder, kiln_int(v->job, 1, false));
-        LLVMPositionBuilderAtEnd(v->builder, agreed);
-    }
+    if (node->speculated)
+        kiln_vector_give_up_unless(v, kiln_vector_guard(v, condition));
     LLVMBasicBlockRef edges[2];
     for (unsigned edge = 0; edge < 2; edge++)
         edges[edge] = kiln_vector_add_block(v, "edge");
@@ -221,6 +224,7 @@ static void emit_node(struct layout *layout, const struct flow_node *node) {
     else if (node->parent)
         place->mask = place_of(layout, node->parent)->mask;
     v->mask = place->mask;
+    v->may_give_up = v->flow->speculate && node->starts_clean && !node->splits;
     clear_children(layout, node);
 
     if (node->is_loop) {

@@ -104,15 +104,27 @@ static LLVMValueRef operand_in_lane(struct vectoriser *v, LLVMValueRef operand, 
                         "");
 }
 
+/* Building a vector may itself use the buffers, so all are built before the first is stored. */
+static void store_operands(struct vectoriser *v, LLVMValueRef inst) {
+    int count = LLVMGetNumOperands(inst);
+    LLVMValueRef *vectors = kiln_new(v->job->arena, LLVMValueRef, count);
+    for (int i = 0; i < count; i++) {
+        LLVMValueRef operand = LLVMGetOperand(inst, i);
+        if (!is_exact(v, operand))
+            vectors[i] =
+                kiln_is_pointer(operand) ? kiln_vector_rebuild(v, operand) : kiln_vector_of(v, operand);
+    }
+    v->buffers_used = 0;
+    for (int i = 0; i < count; i++)
+        if (vectors[i])
+            store_lanes(v, LLVMTypeOf(LLVMGetOperand(inst, i)), vectors[i]);
+}
+
 LLVMValueRef kiln_vector_each_lane(struct vectoriser *v, LLVMValueRef inst) {
     struct kiln_job *job = v->job;
     LLVMBuilderRef builder = v->builder;
     LLVMTypeRef word = kiln_int_type(job, 64);
-    v->buffers_used = 0;
-    for (int i = 0; i < LLVMGetNumOperands(inst); i++)
-        if (!is_exact(v, LLVMGetOperand(inst, i)))
-            store_lanes(v, LLVMTypeOf(LLVMGetOperand(inst, i)),
-                        kiln_vector_rebuild(v, LLVMGetOperand(inst, i)));
+    store_operands(v, inst);
     LLVMValueRef active =
         LLVMBuildBitCast(builder, kiln_mask_flags(v, v->mask), kiln_int_type(job, v->width), "");
     active = LLVMBuildZExtOrBitCast(builder, active, word, "");
@@ -145,4 +157,37 @@ LLVMValueRef kiln_vector_each_lane(struct vectoriser *v, LLVMValueRef inst) {
         return NULL;
     return has_result ? load_lanes(v, LLVMTypeOf(inst))
                       : LLVMGetPoison(kiln_vector_type(v, LLVMTypeOf(inst)));
+}
+
+bool kiln_vector_combine_atomics(struct vectoriser *v, LLVMValueRef inst) {
+    /* The value that changes nothing, by its sign bit and its other bits. */
+    static const struct {
+        const char *reduction;
+        bool sign, rest;
+    } operations[] = {
+        [LLVMAtomicRMWBinOpAdd] = {"add", false, false}, [LLVMAtomicRMWBinOpSub] = {"add", false, false},
+        [LLVMAtomicRMWBinOpOr] = {"or", false, false},   [LLVMAtomicRMWBinOpXor] = {"xor", false, false},
+        [LLVMAtomicRMWBinOpAnd] = {"and", true, true},   [LLVMAtomicRMWBinOpMax] = {"smax", true, false},
+        [LLVMAtomicRMWBinOpMin] = {"smin", false, true}, [LLVMAtomicRMWBinOpUMax] = {"umax", false, false},
+        [LLVMAtomicRMWBinOpUMin] = {"umin", true, true},
+    };
+    if (!LLVMIsAAtomicRMWInst(inst) || LLVMGetFirstUse(inst) || LLVMGetVolatile(inst) ||
+        kiln_host_bits(inst) > 64 || !kiln_host_is_uniform(v->flow, kiln_host_address(inst)))
+        return false;
+    size_t index = LLVMGetAtomicRMWBinOp(inst);
+    if (index >= KILN_COUNT(operations) || !operations[index].reduction)
+        return false;
+
+    uint64_t sign = (uint64_t)1 << (kiln_host_bits(inst) - 1);
+    LLVMValueRef neutral = LLVMConstInt(
+        LLVMTypeOf(inst), operations[index].sign * sign + operations[index].rest * (sign - 1), false);
+    LLVMValueRef values = kiln_vector_of(v, LLVMGetOperand(inst, 1));
+    values = kiln_mask_blend(v, v->mask, values, kiln_vector_splat(v, neutral));
+    const char *name = kiln_format(v->job->arena, "llvm.vector.reduce.%s", operations[index].reduction);
+    LLVMValueRef copy = LLVMInstructionClone(inst);
+    LLVMSetOperand(copy, 0, kiln_vector_base(v, kiln_host_address(inst)));
+    LLVMSetOperand(copy, 1,
+                   kiln_build_intrinsic(v->job, name, KILN_TYPES(LLVMTypeOf(values)), KILN_VALUES(values)));
+    LLVMInsertIntoBuilder(v->builder, copy);
+    return true;
 }

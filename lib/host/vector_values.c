@@ -3,7 +3,9 @@
 #include "host/vector.h"
 #include "shim/shim.h"
 
-enum { MAX_REBUILD_DEPTH = 5 };
+enum { MAX_REBUILD_DEPTH = 8 };
+
+static LLVMValueRef emit_vector(struct vectoriser *v, LLVMValueRef inst);
 
 /* Constants and globals stand for themselves. */
 static struct lanes lanes_of(struct vectoriser *v, LLVMValueRef value) {
@@ -21,8 +23,22 @@ LLVMValueRef kiln_vector_guard(struct vectoriser *v, LLVMValueRef value) {
 
 LLVMValueRef kiln_vector_of(struct vectoriser *v, LLVMValueRef value) {
     struct lanes lanes = lanes_of(v, value);
-    return lanes.vector ? lanes.vector
-                        : kiln_vector_series(v, lanes.base, kiln_host_shape(v->flow, value).stride);
+    struct shape shape = kiln_host_shape(v->flow, value);
+    if (!lanes.vector)
+        return kiln_vector_series(v, lanes.base, shape.stride);
+    if (!v->rebuild_depth || !shape_has_stride(shape) || shape.measured)
+        return lanes.vector;
+    v->rebuild_depth--;
+    LLVMValueRef vector = emit_vector(v, value);
+    v->rebuild_depth++;
+    return vector;
+}
+
+LLVMValueRef kiln_vector_rebuild(struct vectoriser *v, LLVMValueRef value) {
+    v->rebuild_depth = MAX_REBUILD_DEPTH;
+    LLVMValueRef vector = kiln_vector_of(v, value);
+    v->rebuild_depth = 0;
+    return vector;
 }
 
 void kiln_vector_define(struct vectoriser *v, LLVMValueRef value, struct lanes lanes) {
@@ -39,7 +55,7 @@ void kiln_vector_define(struct vectoriser *v, LLVMValueRef value, struct lanes l
     kiln_map_put(v->job->arena, &v->values, value, stored);
 }
 
-static LLVMValueRef copy_with_bases(struct vectoriser *v, LLVMValueRef inst) {
+LLVMValueRef kiln_vector_copy_with_bases(struct vectoriser *v, LLVMValueRef inst) {
     LLVMValueRef copy = LLVMInstructionClone(inst);
     for (int i = 0; i < LLVMGetNumOperands(inst); i++)
         LLVMSetOperand(copy, i, kiln_vector_base(v, LLVMGetOperand(inst, i)));
@@ -47,99 +63,8 @@ static LLVMValueRef copy_with_bases(struct vectoriser *v, LLVMValueRef inst) {
     return copy;
 }
 
-/* Lane 0 may be inactive, so its arithmetic must not promise that nothing overflows. */
-static LLVMValueRef build_base(struct vectoriser *v, LLVMValueRef inst) {
-    LLVMOpcode opcode = kiln_opcode(inst);
-    LLVMValueRef first = kiln_vector_base(v, LLVMGetOperand(inst, 0));
-    if (LLVMIsABinaryOperator(inst))
-        return LLVMBuildBinOp(v->builder, opcode == LLVMOr && LLVMGetIsDisjoint(inst) ? LLVMAdd : opcode,
-                              first, kiln_vector_base(v, LLVMGetOperand(inst, 1)), kiln_name(inst));
-    if (LLVMIsACastInst(inst))
-        return LLVMBuildCast(v->builder, opcode, first, LLVMTypeOf(inst), kiln_name(inst));
-    LLVMValueRef copy = copy_with_bases(v, inst);
-    if (opcode == LLVMGetElementPtr)
-        LLVMGEPSetNoWrapFlags(copy, 0);
-    return copy;
-}
-
-/* Does a sum that never wraps in the wider type. An inactive lane 0 might have wrapped in the narrow one. */
-static LLVMValueRef build_extended_base(struct vectoriser *v, LLVMValueRef value, LLVMTypeRef type,
-                                        bool is_signed) {
-    LLVMOpcode opcode = kiln_opcode(value);
-    if (kiln_host_is_uniform(v->flow, value))
-        return LLVMBuildIntCast2(v->builder, kiln_vector_base(v, value), type, is_signed, "");
-    if (opcode == LLVMTrunc)
-        return LLVMBuildTruncOrBitCast(v->builder, kiln_vector_base(v, LLVMGetOperand(value, 0)), type, "");
-    LLVMValueRef first = build_extended_base(v, LLVMGetOperand(value, 0), type, is_signed);
-    return LLVMBuildBinOp(v->builder, opcode == LLVMOr ? LLVMAdd : opcode, first,
-                          build_extended_base(v, LLVMGetOperand(value, 1), type, is_signed), "");
-}
-
-static LLVMValueRef build_last(struct vectoriser *v, LLVMValueRef value) {
-    uint64_t span = (uint64_t)kiln_host_shape(v->flow, value).stride * (v->width - 1);
-    return LLVMBuildAdd(v->builder, kiln_vector_base(v, value), kiln_int(v->job, kiln_host_bits(value), span),
-                        "");
-}
-
-/* Whether the lanes rise or fall steadily from the first to the last. */
-static LLVMValueRef build_no_wrap(struct vectoriser *v, LLVMValueRef value, bool is_signed) {
-    bool rises = kiln_host_shape(v->flow, value).stride > 0;
-    LLVMIntPredicate order = is_signed ? rises ? LLVMIntSLE : LLVMIntSGE : rises ? LLVMIntULE : LLVMIntUGE;
-    return LLVMBuildICmp(v->builder, order, kiln_vector_base(v, value), build_last(v, value), "");
-}
-
-/* Whether a comparison of a strided value with an even one has the same result in all lanes. */
-static LLVMValueRef build_agreement(struct vectoriser *v, LLVMValueRef compare, LLVMValueRef first_result) {
-    unsigned side = kiln_host_shape(v->flow, LLVMGetOperand(compare, 0)).stride == 0;
-    LLVMValueRef moving = LLVMGetOperand(compare, side),
-                 fixed = kiln_vector_base(v, LLVMGetOperand(compare, !side));
-    int64_t stride = kiln_host_shape(v->flow, moving).stride;
-    LLVMIntPredicate predicate = LLVMGetICmpPredicate(compare);
-    if (predicate == LLVMIntEQ || predicate == LLVMIntNE) {
-        LLVMValueRef first = kiln_vector_base(v, moving);
-        LLVMValueRef ahead =
-            LLVMBuildSub(v->builder, stride > 0 ? fixed : first, stride > 0 ? first : fixed, "");
-        uint64_t span = (stride > 0 ? stride : -stride) * (v->width - 1);
-        return LLVMBuildICmp(v->builder, LLVMIntUGT, ahead, kiln_int(v->job, kiln_host_bits(moving), span),
-                             "");
-    }
-
-    LLVMValueRef last = build_last(v, moving);
-    LLVMValueRef last_result =
-        LLVMBuildICmp(v->builder, predicate, side ? fixed : last, side ? last : fixed, "");
-    LLVMValueRef same = LLVMBuildICmp(v->builder, LLVMIntEQ, first_result, last_result, "");
-    bool is_signed = predicate >= LLVMIntSGT;
-    if (LLVMIsAArgument(moving) ||
-        (!v->mask && kiln_opcode(moving) == LLVMTrunc && kiln_host_never_wraps(v->flow, moving, is_signed)))
-        return same;
-    return LLVMBuildAnd(v->builder, same, build_no_wrap(v, moving, is_signed), "");
-}
-
-static void build_base_and_guard(struct vectoriser *v, LLVMValueRef inst, struct lanes *lanes) {
-    LLVMOpcode opcode = kiln_opcode(inst);
-    LLVMValueRef first = LLVMGetOperand(inst, 0), own_guard = NULL;
-    bool first_moves = kiln_host_shape(v->flow, first).stride != 0;
-    if ((opcode == LLVMSExt || opcode == LLVMZExt) && first_moves) {
-        if (kiln_host_shape(v->flow, inst).certainty == STRIDE_EXACT) {
-            bool is_signed = opcode == LLVMSExt || !kiln_host_never_wraps(v->flow, first, false);
-            lanes->base = build_extended_base(v, first, LLVMTypeOf(inst), is_signed);
-            return;
-        }
-        own_guard = build_no_wrap(v, first, opcode == LLVMSExt);
-    }
-    lanes->base = build_base(v, inst);
-    if (opcode == LLVMICmp && (first_moves || kiln_host_shape(v->flow, LLVMGetOperand(inst, 1)).stride))
-        own_guard = build_agreement(v, inst, lanes->base);
-
-    lanes->guard = own_guard ? LLVMBuildFreeze(v->builder, own_guard, "") : NULL;
-    for (int i = 0; i < LLVMGetNumOperands(inst); i++)
-        lanes->guard = kiln_vector_both(v, lanes->guard, kiln_vector_guard(v, LLVMGetOperand(inst, i)));
-}
-
-static LLVMValueRef rebuild(struct vectoriser *v, LLVMValueRef value, unsigned depth);
-
-/* The same operation on vectors, with the same flags. The operands are rebuilt down to the depth. */
-static LLVMValueRef widen(struct vectoriser *v, LLVMValueRef inst, unsigned depth) {
+/* The same operation on vectors, with the same flags.  */
+static LLVMValueRef widen(struct vectoriser *v, LLVMValueRef inst) {
     LLVMValueRef copy = LLVMInstructionClone(inst);
     bool has_vector = false;
     for (int i = LLVMGetNumOperands(inst); i-- > 0;) {
@@ -147,7 +72,7 @@ static LLVMValueRef widen(struct vectoriser *v, LLVMValueRef inst, unsigned dept
         bool may_be_scalar =
             LLVMIsAGetElementPtrInst(inst) ? i > 0 || has_vector : LLVMIsASelectInst(inst) && i == 0;
         bool stays_scalar = may_be_scalar && kiln_host_is_uniform(v->flow, operand);
-        LLVMSetOperand(copy, i, stays_scalar ? kiln_vector_base(v, operand) : rebuild(v, operand, depth));
+        LLVMSetOperand(copy, i, stays_scalar ? kiln_vector_base(v, operand) : kiln_vector_of(v, operand));
         has_vector |= !stays_scalar;
     }
     kiln_shim_set_type(copy, kiln_vector_type(v, LLVMTypeOf(inst)));
@@ -158,16 +83,6 @@ static LLVMValueRef widen(struct vectoriser *v, LLVMValueRef inst, unsigned dept
 static bool is_on_scalars(LLVMValueRef inst) {
     return !kiln_vector_part_count(LLVMTypeOf(inst)) &&
            !kiln_vector_part_count(LLVMTypeOf(LLVMGetOperand(inst, 0)));
-}
-
-static LLVMValueRef rebuild(struct vectoriser *v, LLVMValueRef value, unsigned depth) {
-    struct shape shape = kiln_host_shape(v->flow, value);
-    bool follows_operands = shape.certainty > STRIDE_EXACT && shape_has_stride(shape) && !shape.measured;
-    return follows_operands && depth ? widen(v, value, depth - 1) : kiln_vector_of(v, value);
-}
-
-LLVMValueRef kiln_vector_rebuild(struct vectoriser *v, LLVMValueRef value) {
-    return rebuild(v, value, MAX_REBUILD_DEPTH);
 }
 
 /* x86 cannot divide vectors of integers. A double holds every 32-bit operand, and rounding never carries a
@@ -189,7 +104,7 @@ static LLVMValueRef divide_as_doubles(struct vectoriser *v, LLVMOpcode opcode, L
 static LLVMValueRef emit_division(struct vectoriser *v, LLVMValueRef inst) {
     int64_t constant;
     if (kiln_host_constant(LLVMGetOperand(inst, 1), &constant) && constant != 0 && constant != -1)
-        return widen(v, inst, 0);
+        return widen(v, inst);
     if (kiln_host_bits(inst) > 32) {
         kiln_vector_missed(v, inst, "a division of integers wider than 32 bits runs lane by lane");
         return kiln_vector_each_lane(v, inst);
@@ -207,7 +122,7 @@ static LLVMValueRef emit_select(struct vectoriser *v, LLVMValueRef inst) {
     LLVMValueRef condition = LLVMGetOperand(inst, 0);
     bool is_simple = kiln_host_is_uniform(v->flow, condition) || LLVMIsACmpInst(condition);
     if (is_on_scalars(inst) && (is_simple || kiln_host_bits(inst) == 1))
-        return widen(v, inst, 0);
+        return widen(v, inst);
     if (kiln_vector_part_count(LLVMTypeOf(condition)))
         return kiln_vector_each_lane(v, inst);
     LLVMValueRef mask = kiln_mask_of(v, condition), chosen = kiln_vector_of(v, LLVMGetOperand(inst, 1));
@@ -260,7 +175,7 @@ static LLVMValueRef emit_vector(struct vectoriser *v, LLVMValueRef inst) {
     case LLVMSelect:
         return emit_select(v, inst);
     case LLVMBitCast:
-        return is_on_scalars(inst) ? widen(v, inst, 0) : emit_repacking(v, inst);
+        return is_on_scalars(inst) ? widen(v, inst) : emit_repacking(v, inst);
     case LLVMExtractValue:
     case LLVMInsertValue:
     case LLVMExtractElement:
@@ -272,7 +187,9 @@ static LLVMValueRef emit_vector(struct vectoriser *v, LLVMValueRef inst) {
     if (kiln_host_is_division(inst) && is_on_scalars(inst))
         return emit_division(v, inst);
     if (kiln_host_is_harmless(inst) && is_on_scalars(inst))
-        return widen(v, inst, 0);
+        return widen(v, inst);
+    if (kiln_vector_combine_atomics(v, inst))
+        return NULL;
     kiln_vector_missed(v, inst,
                        kiln_host_address(inst) ? "an atomic or volatile access runs lane by lane"
                                                : "this operation runs lane by lane");
@@ -295,12 +212,13 @@ void kiln_vector_emit(struct vectoriser *v, LLVMValueRef inst) {
     struct shape shape = kiln_host_shape(v->flow, inst);
     struct lanes lanes = {0};
     if (is_done_once(v, inst)) {
-        lanes.base = copy_with_bases(v, inst);
+        lanes.base = kiln_vector_copy_with_bases(v, inst);
     } else {
         if (shape.certainty != STRIDE_UNSEEN && shape_has_stride(shape) && !shape.measured)
-            build_base_and_guard(v, inst, &lanes);
+            lanes = kiln_vector_base_and_guard(v, inst);
         if (shape.certainty != STRIDE_EXACT)
             lanes.vector = emit_vector(v, inst);
     }
     kiln_vector_define(v, inst, lanes);
+    v->may_give_up &= !kiln_host_has_effect(inst);
 }

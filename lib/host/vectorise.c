@@ -174,10 +174,12 @@ static LLVMValueRef write_step(struct host_kernel *kernel, const struct flow *fl
                                enum kiln_host_level index, const struct profile *profile) {
     struct kiln_job *job = kernel->job;
     bool narrow = !flow->speculate;
+    struct kiln_map bundles = kiln_vector_find_bundles(flow);
     struct vectoriser v = {
         .job = job,
         .builder = job->builder,
         .flow = flow,
+        .bundles = &bundles,
         .level = kiln_host_level(index),
         .width = narrow ? kernel->narrow_lanes[index] : kernel->span[index],
         .reports = narrow && index == KILN_HOST_AVX2,

@@ -361,7 +361,7 @@ static void run_groups(const void *data, uint64_t first, uint64_t end, void *wor
 
 static bool run_kernel(struct command *command, bool skipped) {
     struct run *run = (struct run *)command;
-    size_t workspace_bytes = larger(run->scratch_bytes + run->shared_bytes, 1);
+    size_t workspace_bytes = run->scratch_bytes + run->shared_bytes + KILN_HOST_MARGIN;
     return skipped || pool_run_loop(&(struct loop){run_groups, run, run->groups, workspace_bytes});
 }
 

@@ -3,29 +3,28 @@
 
 void kiln_host_sweep(const struct kiln_host_group *group, const void *args, const void *carried,
                      kiln_host_step *wide, size_t span, kiln_host_step *narrow, size_t narrow_lanes,
-                     size_t state_size, size_t width, size_t height, size_t depth) {
+                     size_t state_size, size_t width, size_t height, size_t depth, size_t whole_spans) {
     char *state = group->state;
     size_t origin = group->origin[0];
     __builtin_assume(width > 0);
-    __builtin_assume(height > 0);
-    __builtin_assume(depth > 0);
-    for (size_t z = 0; z < depth; z++) {
-        for (size_t y = 0; y < height; y++) {
-            for (size_t x = 0; x < width; x += span, state += state_size * span) {
-                /* Written so that a constant width of whole spans leaves no test behind. */
-                size_t left = (width & (span - 1)) == 0 ? span : width - x;
-                if (__builtin_expect(wide && left >= span, 1) &&
-                    __builtin_expect(wide(group, args, carried, state, x, y, z, origin + x, 0, span, span),
-                                     1))
-                    continue;
-                size_t lane = 0;
-                do {
-                    size_t count = left - lane < narrow_lanes ? left - lane : narrow_lanes;
-                    narrow(group, args, carried, state, x + lane, y, z, origin + x + lane, lane, span, count);
-                    lane += narrow_lanes;
-                } while (narrow_lanes < span && lane < span && lane < left);
-            }
+    __builtin_assume(height * depth > 0);
+    /* One loop over both y and z, as the back end is slow on deep nests. */
+    for (size_t rows = height * depth, y = 0, z = 0; rows > 0; rows--) {
+        for (size_t x = 0; x < width; x += span, state += state_size * span) {
+            size_t left = whole_spans ? span : width - x;
+            if (__builtin_expect(wide && left >= span, 1) &&
+                __builtin_expect(wide(group, args, carried, state, x, y, z, origin + x, 0, span, span), 1))
+                continue;
+            size_t lane = 0;
+            do {
+                size_t count = left - lane < narrow_lanes ? left - lane : narrow_lanes;
+                narrow(group, args, carried, state, x + lane, y, z, origin + x + lane, lane, span, count);
+                lane += narrow_lanes;
+            } while (narrow_lanes < span && lane < span && lane < left);
         }
+        bool wraps = depth > 1 && y + 1 == height;
+        y = wraps ? 0 : y + 1;
+        z += wraps;
     }
 }
 

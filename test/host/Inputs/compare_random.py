@@ -22,7 +22,9 @@ def build(options, source, name, flags, shapes):
 def run(program, isa):
     """Gives a line for each kernel that has finished."""
     environment = os.environ | {"KILN_HOST_ISA": isa}
-    result = subprocess.run([program], env=environment, stdout=subprocess.PIPE, text=True, timeout=300, check=False)
+    result = subprocess.run(
+        [program], env=environment, stdout=subprocess.PIPE, text=True, timeout=300, check=False
+    )
     return result.stdout.splitlines()
 
 
@@ -33,7 +35,9 @@ def faults(options, seeds, shapes):
     scalar = run(program, "baseline")
     others = {f"vector code with the shapes of {shapes}": run(program, "avx2")}
     if options.debug:
-        others["the unoptimised build"] = run(build(options, source, "debug", ["-O0", "-g"], shapes), "baseline")
+        others["the unoptimised build"] = run(
+            build(options, source, "debug", ["-O0", "-g"], shapes), "baseline"
+        )
     for name, lines in others.items():
         for seed, expected, got in zip(seeds, scalar, lines):
             if got != expected:
@@ -50,17 +54,26 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--batch", type=int, default=50, help="kernels in one program")
-    parser.add_argument("--shapes", nargs="+", choices=["avx2", "avx512"], default=["avx2", "avx512"],
-                        help="the batches take turns with these")
+    parser.add_argument(
+        "--shapes",
+        nargs="+",
+        choices=["avx2", "avx512"],
+        default=["avx2", "avx512"],
+        help="the batches take turns with these",
+    )
     parser.add_argument("--debug", action="store_true", help="also compare with a build at -O0 -g")
     options = parser.parse_args()
 
     options.work.mkdir(parents=True, exist_ok=True)
-    subprocess.run([options.kilncc, "-O2", "-c", HERE / "random_main.c", "-o", options.work / "main.o"], check=True)
+    subprocess.run(
+        [options.kilncc, "-O2", "-c", HERE / "random_main.c", "-o", options.work / "main.o"], check=True
+    )
     seeds = range(options.first, options.first + options.count)
     found = 0
     for turn, start in enumerate(range(0, len(seeds), options.batch)):
-        for fault in faults(options, seeds[start : start + options.batch], options.shapes[turn % len(options.shapes)]):
+        for fault in faults(
+            options, seeds[start : start + options.batch], options.shapes[turn % len(options.shapes)]
+        ):
             print(fault, flush=True)
             found += 1
     print(f"{len(seeds)} kernels, {found} faults")

@@ -7,7 +7,11 @@
 #define INTEGERS(X) X(int8_t) X(uint8_t) X(int16_t) X(uint16_t) X(int32_t) X(uint32_t) X(int64_t) X(uint64_t)
 #define FLOATS(X) X(float) X(double)
 
-enum { ITEMS = 1024, INPUT_SIZE = 4096, TILE_SIZE = 272 }; /* a launch has at most ITEMS, and x is below 256 */
+enum {
+    ITEMS = 1024,
+    INPUT_SIZE = 4096,
+    TILE_SIZE = 272
+}; /* a launch has at most ITEMS, and x is below 256 */
 
 typedef uint32_t quad __attribute__((ext_vector_type(4)));
 typedef uint32_t pair __attribute__((ext_vector_type(2)));
@@ -19,10 +23,10 @@ struct input {
     quad as_quad[INPUT_SIZE];
 };
 
-#define AS_OUTPUT(type)                                                           \
-    struct {                                                                      \
+#define AS_OUTPUT(type)                                                         \
+    struct {                                                                    \
         type rising[ITEMS], falling[ITEMS], shuffled[ITEMS], results[3][ITEMS]; \
-        type by2[2 * ITEMS], by3[3 * ITEMS], by4[4 * ITEMS];                      \
+        type by2[2 * ITEMS], by3[3 * ITEMS], by4[4 * ITEMS];                    \
     } as_##type;
 struct output {
     INTEGERS(AS_OUTPUT)
@@ -38,7 +42,12 @@ struct row {
     int seed;
     size_t required[3];
 };
-#define ROW(number, x, y, z) {seed##number, number, {x, y, z}}
+#define ROW(number, x, y, z)    \
+    {                           \
+        seed##number, number, { \
+            x, y, z             \
+        }                       \
+    }
 extern const struct row rows[];
 
 #define START(type, id)                                                             \
@@ -47,12 +56,12 @@ extern const struct row rows[];
     int gy = kiln_group_id(1);                                                      \
     type item = y * (type)kiln_global_size(0) + x
 
-#define START_TILE(type)                                                                       \
-    KILN_SHARED type tile[TILE_SIZE];                                                          \
-    int width = kiln_local_size(0), height = kiln_local_size(1);                               \
-    int local = ((int)kiln_local_id(2) * height + (int)kiln_local_id(1)) * width + (int)lx;    \
-    for (int k = local; k < TILE_SIZE; k += width * height * (int)kiln_local_size(2))          \
-        tile[k] = k;                                                                           \
+#define START_TILE(type)                                                                    \
+    KILN_SHARED type tile[TILE_SIZE];                                                       \
+    int width = kiln_local_size(0), height = kiln_local_size(1);                            \
+    int local = ((int)kiln_local_id(2) * height + (int)kiln_local_id(1)) * width + (int)lx; \
+    for (int k = local; k < TILE_SIZE; k += width * height * (int)kiln_local_size(2))       \
+        tile[k] = k;                                                                        \
     kiln_barrier()
 
 static inline int32_t to_integer(double value) {
@@ -71,11 +80,11 @@ static inline int overflows(int32_t a, int32_t b) {
 }
 
 /* The lanes that do not divide hold the divisors that would trap. */
-#define AS_DIVISIONS(type)                                   \
-    static inline type quotient_##type(type a, type b) {     \
-        return b == 0 || b == (type)(-1) ? a : (type)(a / b);  \
-    }                                                        \
-    static inline type remainder_##type(type a, type b) {    \
-        return b == 0 || b == (type)(-1) ? a : (type)(a % b);  \
+#define AS_DIVISIONS(type)                                    \
+    static inline type quotient_##type(type a, type b) {      \
+        return b == 0 || b == (type)(-1) ? a : (type)(a / b); \
+    }                                                         \
+    static inline type remainder_##type(type a, type b) {     \
+        return b == 0 || b == (type)(-1) ? a : (type)(a % b); \
     }
 INTEGERS(AS_DIVISIONS)

@@ -195,7 +195,9 @@ class Kernel:
             "rising": ["item"],
             "falling": ["ITEMS - 1 - item"],
             "shuffled": ["item * 77 % ITEMS"],
-            f"by{step}": [f"item * {step} + {k}" for k in self.random.sample(range(step), self.small(step - 1) + 1)],
+            f"by{step}": [
+                f"item * {step} + {k}" for k in self.random.sample(range(step), self.small(step - 1) + 1)
+            ],
         }
         part = self.random.choice(list(forms))
         targets = [f"out->as_{kind}.{part}[{index}]" for index in forms[part]]
@@ -286,7 +288,10 @@ class Kernel:
         makers += [self.random.choice([self.atomic, self.short_vector, self.assign])]
         makers += [self.jump] * 3 * place.may_jump + [self.private] * 3 * bool(self.array)
         if place.together:
-            makers += [self.move_uniform] + [self.exchange, lambda _: "kiln_barrier();"] * 3 * self.has_barriers
+            makers += [self.move_uniform] + [
+                self.exchange,
+                lambda _: "kiln_barrier();",
+            ] * 3 * self.has_barriers
         if self.budget > 0 and place.depth < 4:
             makers += [self.branch] * 5 + [self.loop] * 5 + [self.switch, self.tangle]
         return self.random.choice(makers)(place)
@@ -312,7 +317,9 @@ class Kernel:
         while self.budget > 0:
             lines.append(self.statement(Place()))
         lines.append("finish:")
-        lines += [f"out->as_{kind}.results[{i}][item] = {name};" for i, (name, kind) in enumerate(self.variables)]
+        lines += [
+            f"out->as_{kind}.results[{i}][item] = {name};" for i, (name, kind) in enumerate(self.variables)
+        ]
         required = "KILN_REQD_WORK_GROUP_SIZE({}, {}, {}) ".format(*self.required) if self.required else ""
         body = "\n".join(lines)
         return f"KILN_KERNEL {required}void seed{self.seed}(PARAMETERS) {{\n{body}\n}}\n"

@@ -6,9 +6,9 @@
 #include "random.h"
 
 static const kiln_range shapes[] = {
-    {.global = {192, 2}, .local = {64, 1}},   {.global = {111, 4}, .local = {37, 2}},
+    {.global = {192, 2}, .local = {64, 1}},      {.global = {111, 4}, .local = {37, 2}},
     {.global = {32, 4, 4}, .local = {16, 2, 2}}, {.global = {250, 1}, .local = {250, 1}},
-    {.global = {15, 6}, .local = {5, 3}},     {.global = {40, 1}, .local = {1, 1}},
+    {.global = {15, 6}, .local = {5, 3}},        {.global = {40, 1}, .local = {1, 1}},
 };
 
 static uint64_t next_random(uint64_t *state) {
@@ -20,7 +20,8 @@ static uint64_t next_random(uint64_t *state) {
 static void fill(struct input *in) {
     uint64_t state = 1;
     for (int i = 0; i < INPUT_SIZE; i++) {
-        uint64_t bits = next_random(&state), number = i / 40 % 4 == 0 ? (uint64_t)i / 40 : bits >> (bits & 63);
+        uint64_t bits = next_random(&state),
+                 number = i / 40 % 4 == 0 ? (uint64_t)i / 40 : bits >> (bits & 63);
 #define FILL_INTEGER(type) in->as_##type[i] = (type)(bits & 64 && number > 255 ? -number : number);
 #define FILL_FLOAT(type) in->as_##type[i] = (type)(int16_t)number / 7;
         INTEGERS(FILL_INTEGER)
@@ -31,7 +32,7 @@ static void fill(struct input *in) {
 
 /* The sign and payload of a NaN depend on the order of an instruction's operands. */
 static uint64_t checksum(struct output *out) {
-#define UNIFY_NANS(type)                                                      \
+#define UNIFY_NANS(type)                                                            \
     for (type *p = (type *)&out->as_##type; p < (type *)(&out->as_##type + 1); p++) \
         *p = *p == *p ? *p : NAN;
     FLOATS(UNIFY_NANS)
@@ -47,7 +48,8 @@ static uint64_t checksum(struct output *out) {
 static kiln_range range_for(const struct row *row, size_t launch) {
     if (!row->required[0])
         return shapes[(row->seed + launch) % (sizeof shapes / sizeof *shapes)];
-    return (kiln_range){.global = {row->required[0] * (1 + launch % 2), row->required[1] * 2, row->required[2]}};
+    return (kiln_range){
+        .global = {row->required[0] * (1 + launch % 2), row->required[1] * 2, row->required[2]}};
 }
 
 int main(void) {

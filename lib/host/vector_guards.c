@@ -1,0 +1,192 @@
+/* The scalar forms of a value that has a stride: its base, which is lane 0's value, and the guard that says
+ * whether the other lanes follow from that. A guard looks at the first and the last lane only.
+ *
+ *   %m = smin(%i, %n)   ->   base = smin(first, %n);   guard = smin(last, %n) - base == width - 1
+ */
+#include "host/vector.h"
+
+static int64_t stride_of(struct vectoriser *v, LLVMValueRef value) {
+    return kiln_host_shape(v->flow, value).stride;
+}
+
+/* Lane 0 may be inactive, so its arithmetic must not promise that nothing overflows. */
+static LLVMValueRef apply(struct vectoriser *v, LLVMValueRef inst, LLVMValueRef a, LLVMValueRef b) {
+    LLVMOpcode opcode = kiln_opcode(inst);
+    if (opcode == LLVMCall)
+        return LLVMBuildCall2(v->builder, LLVMGetCalledFunctionType(inst), kiln_callee(inst),
+                              KILN_VALUES(a, b), "");
+    if (opcode == LLVMICmp)
+        return LLVMBuildICmp(v->builder, LLVMGetICmpPredicate(inst), a, b, "");
+    return LLVMBuildBinOp(v->builder, opcode == LLVMOr && LLVMGetIsDisjoint(inst) ? LLVMAdd : opcode, a, b,
+                          kiln_name(inst));
+}
+
+static LLVMValueRef build_base(struct vectoriser *v, LLVMValueRef inst) {
+    LLVMValueRef first = kiln_vector_base(v, LLVMGetOperand(inst, 0));
+    if (LLVMIsABinaryOperator(inst) || LLVMIsAICmpInst(inst))
+        return apply(v, inst, first, kiln_vector_base(v, LLVMGetOperand(inst, 1)));
+    if (LLVMIsACastInst(inst))
+        return LLVMBuildCast(v->builder, kiln_opcode(inst), first, LLVMTypeOf(inst), kiln_name(inst));
+    LLVMValueRef copy = kiln_vector_copy_with_bases(v, inst);
+    if (LLVMIsAGetElementPtrInst(inst))
+        LLVMGEPSetNoWrapFlags(copy, 0);
+    return copy;
+}
+
+/* Does a sum that never wraps in the wider type. An inactive lane 0 might have wrapped in the narrow one. */
+static LLVMValueRef build_extended_base(struct vectoriser *v, LLVMValueRef value, LLVMTypeRef type,
+                                        bool is_signed) {
+    if (kiln_host_is_uniform(v->flow, value))
+        return LLVMBuildIntCast2(v->builder, kiln_vector_base(v, value), type, is_signed, "");
+    if (kiln_opcode(value) == LLVMTrunc)
+        return LLVMBuildTruncOrBitCast(v->builder, kiln_vector_base(v, LLVMGetOperand(value, 0)), type, "");
+    LLVMValueRef first = build_extended_base(v, LLVMGetOperand(value, 0), type, is_signed);
+    return apply(v, value, first, build_extended_base(v, LLVMGetOperand(value, 1), type, is_signed));
+}
+
+/* The last lane's value less the first's. */
+static LLVMValueRef extent_of(struct vectoriser *v, LLVMValueRef value) {
+    return kiln_int(v->job, kiln_host_bits(value), (uint64_t)stride_of(v, value) * (v->width - 1));
+}
+
+static LLVMValueRef build_last(struct vectoriser *v, LLVMValueRef value) {
+    return LLVMBuildAdd(v->builder, kiln_vector_base(v, value), extent_of(v, value), "");
+}
+
+/* Whether the lanes rise or fall steadily from the first to the last. NULL if they are sure to. */
+static LLVMValueRef build_no_wrap(struct vectoriser *v, LLVMValueRef value, bool is_signed) {
+    if (LLVMIsAArgument(value) ||
+        (!v->mask && LLVMIsATruncInst(value) && kiln_host_never_wraps(v->flow, value, is_signed)))
+        return NULL;
+    LLVMValueRef first = kiln_vector_base(v, value), last = build_last(v, value);
+    bool rises = stride_of(v, value) > 0;
+    return LLVMBuildICmp(v->builder, is_signed ? LLVMIntSLE : LLVMIntULE, rises ? first : last,
+                         rises ? last : first, "");
+}
+
+static struct lanes guard_extension(struct vectoriser *v, LLVMValueRef inst) {
+    LLVMValueRef source = LLVMGetOperand(inst, 0);
+    bool is_signed = kiln_opcode(inst) == LLVMSExt;
+    if (kiln_host_shape(v->flow, inst).certainty != STRIDE_EXACT)
+        return (struct lanes){.base = build_base(v, inst), .guard = build_no_wrap(v, source, is_signed)};
+    is_signed |= !kiln_host_never_wraps(v->flow, source, false); /* then it is known not to be negative */
+    return (struct lanes){.base = build_extended_base(v, source, LLVMTypeOf(inst), is_signed)};
+}
+
+/* An operation on one value that moves from lane to lane and one that does not. */
+struct pairing {
+    LLVMValueRef inst, moving, fixed;
+    bool moving_first;
+};
+
+static LLVMValueRef apply_to(struct vectoriser *v, const struct pairing *pairing, LLVMValueRef value) {
+    return pairing->moving_first ? apply(v, pairing->inst, value, pairing->fixed)
+                                 : apply(v, pairing->inst, pairing->fixed, value);
+}
+
+/* All lanes agree if none of them can be the equal one. */
+static LLVMValueRef build_never_equal(struct vectoriser *v, const struct pairing *pairing) {
+    bool rises = stride_of(v, pairing->moving) > 0;
+    LLVMValueRef lowest = rises ? kiln_vector_base(v, pairing->moving) : build_last(v, pairing->moving);
+    LLVMValueRef extent = extent_of(v, pairing->moving);
+    return LLVMBuildICmp(v->builder, LLVMIntUGT, LLVMBuildSub(v->builder, pairing->fixed, lowest, ""),
+                         rises ? extent : LLVMConstNeg(extent), "");
+}
+
+/* The stride survives a mask if the bits that change all lie in the mask's lowest run of ones. */
+static LLVMValueRef build_within_mask(struct vectoriser *v, const struct pairing *pairing) {
+    LLVMBuilderRef builder = v->builder;
+    LLVMTypeRef type = LLVMTypeOf(pairing->moving);
+    int64_t stride = stride_of(v, pairing->moving);
+    LLVMValueRef kept =
+        LLVMBuildOr(builder, pairing->fixed, LLVMConstInt(type, (stride & -stride) - 1, false), "");
+    LLVMValueRef run = LLVMBuildAnd(
+        builder, kept,
+        LLVMBuildNot(builder, LLVMBuildAdd(builder, kept, LLVMConstInt(type, 1, false), ""), ""), "");
+    LLVMValueRef changing =
+        LLVMBuildXor(builder, kiln_vector_base(v, pairing->moving), build_last(v, pairing->moving), "");
+    return LLVMBuildICmp(builder, LLVMIntULE, changing, run, "");
+}
+
+static bool is_signed_operation(LLVMValueRef inst) {
+    LLVMOpcode opcode = kiln_opcode(inst);
+    if (opcode == LLVMICmp)
+        return LLVMGetICmpPredicate(inst) >= LLVMIntSGT;
+    return opcode == LLVMAShr || opcode == LLVMSDiv || opcode == LLVMSRem ||
+           kiln_starts_with(kiln_callee_name(inst), "llvm.s");
+}
+
+/* Comparisons, minima, maxima, quotients and remainders cannot stray between two lanes and come back. */
+static struct lanes guard_pairing(struct vectoriser *v, LLVMValueRef inst) {
+    struct pairing pairing = {.inst = inst, .moving_first = stride_of(v, LLVMGetOperand(inst, 0)) != 0};
+    pairing.moving = LLVMGetOperand(inst, !pairing.moving_first);
+    pairing.fixed = kiln_vector_base(v, LLVMGetOperand(inst, pairing.moving_first));
+    bool is_signed = is_signed_operation(inst);
+    LLVMValueRef guard = NULL;
+    if (is_signed && kiln_host_is_division(inst)) {
+        /* An inactive lane might hold the one number that cannot be divided by -1. */
+        guard = LLVMBuildICmp(v->builder, LLVMIntSGT, pairing.fixed, LLVMConstNull(LLVMTypeOf(inst)), "");
+        pairing.fixed =
+            LLVMBuildSelect(v->builder, guard, pairing.fixed, LLVMConstInt(LLVMTypeOf(inst), 1, false), "");
+    }
+
+    LLVMValueRef base = apply_to(v, &pairing, kiln_vector_base(v, pairing.moving));
+    if (kiln_opcode(inst) == LLVMAnd)
+        return (struct lanes){.base = base, .guard = build_within_mask(v, &pairing)};
+    if (LLVMIsAICmpInst(inst) && LLVMGetICmpPredicate(inst) <= LLVMIntNE)
+        return (struct lanes){.base = base, .guard = build_never_equal(v, &pairing)};
+    LLVMValueRef last = apply_to(v, &pairing, build_last(v, pairing.moving));
+    LLVMValueRef expected =
+        stride_of(v, inst) ? LLVMBuildAdd(v->builder, base, extent_of(v, inst), "") : base;
+    guard = kiln_vector_both(v, guard, LLVMBuildICmp(v->builder, LLVMIntEQ, last, expected, ""));
+    return (struct lanes){.base = base,
+                          .guard = kiln_vector_both(v, guard, build_no_wrap(v, pairing.moving, is_signed))};
+}
+
+static bool keeps_stride(struct vectoriser *v, LLVMValueRef select, unsigned side) {
+    struct shape shape = kiln_host_shape(v->flow, LLVMGetOperand(select, side));
+    return shape_has_stride(shape) && shape.stride == stride_of(v, select);
+}
+
+/* If only one side has the stride, the guard is that the condition chooses that side. */
+static struct lanes guard_select(struct vectoriser *v, LLVMValueRef select) {
+    if (keeps_stride(v, select, 1) && keeps_stride(v, select, 2))
+        return (struct lanes){.base = build_base(v, select)};
+    LLVMValueRef condition = kiln_vector_base(v, LLVMGetOperand(select, 0));
+    bool is_first = keeps_stride(v, select, 1);
+    return (struct lanes){.base = kiln_vector_base(v, LLVMGetOperand(select, is_first ? 1 : 2)),
+                          .guard = is_first ? condition : LLVMBuildNot(v->builder, condition, "")};
+}
+
+static struct lanes guard_operation(struct vectoriser *v, LLVMValueRef inst) {
+    if (LLVMIsASelectInst(inst))
+        return guard_select(v, inst);
+    bool moves = stride_of(v, LLVMGetOperand(inst, 0)) ||
+                 (LLVMGetNumOperands(inst) > 1 && stride_of(v, LLVMGetOperand(inst, 1)));
+    switch (moves ? kiln_opcode(inst) : 0) {
+    case LLVMSExt:
+    case LLVMZExt:
+        return guard_extension(v, inst);
+    case LLVMICmp:
+    case LLVMCall:
+    case LLVMAnd:
+    case LLVMLShr:
+    case LLVMAShr:
+    case LLVMUDiv:
+    case LLVMSDiv:
+    case LLVMURem:
+    case LLVMSRem:
+        return guard_pairing(v, inst);
+    default:
+        return (struct lanes){.base = build_base(v, inst)};
+    }
+}
+
+struct lanes kiln_vector_base_and_guard(struct vectoriser *v, LLVMValueRef inst) {
+    struct lanes lanes = guard_operation(v, inst);
+    if (lanes.guard) /* it may be poison where an operand's guard is false */
+        lanes.guard = LLVMBuildFreeze(v->builder, lanes.guard, "");
+    for (int i = 0; i < LLVMGetNumOperands(inst); i++)
+        lanes.guard = kiln_vector_both(v, lanes.guard, kiln_vector_guard(v, LLVMGetOperand(inst, i)));
+    return lanes;
+}
