@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -14,6 +15,13 @@ LENGTHS = [1, 2, 3, 4, 8, 16]
 BUILTIN_FAMILIES = ["common", "math", "integer", "geometric", "relational", "conversion"]
 VECTORS_ONLY = ["cross", "shuffle", "shuffle2"]  # test/language/vectors.c checks these
 MODES = ["rte", "rtz", "rtp", "rtn"]
+
+# Each page of docs/reference, and the header that holds its rows.
+PAGES = {family: f"builtins/{family}.h" for family in BUILTIN_FAMILIES}
+PAGES |= {"atomics": "atomic.h", "collectives": "collective.h", "images": "image.h"}
+KIND_NAMES = {"FLOAT": "floating", "TEST": "floating", "INTEGER": "integer", "NUMBER": "any", "": ""}
+BEGIN_MARK = "<!-- Written by tools/builtin_table.py from the headers. -->"
+END_MARK = "<!-- End of the written part. -->"
 
 
 @dataclass
@@ -36,20 +44,23 @@ class Row:
 
 
 SECTION = r"/\* ---- (?P<section>[^\n]*) ---- \*/"
-ROW = r"/\*\* (?P<signature>[\w *]+\([^)]*\)): (?P<text>.*?) \*/(?:\n#define [^\n]*?\((?P<kind>[A-Z]+), )?"
+ROW = (
+    r"/\*\* (?P<signature>[\w *]+\([^)]+\)): (?P<meaning>.*?)(?: \[(?P<accuracy>[\w +]+)\])? \*/"
+    r"(?:\n#define [^\n]*?\((?P<kind>[A-Z]+), )?"
+)
 
 
 def read_rows(header: str) -> Iterator[Row]:
+    source = (ROOT / "include/kiln" / header).read_text("utf-8")
+    joined = source.replace("\n * ", " ").replace("\n */", " */")
     section = ""
-    source = re.sub(r"\n \*(?= |/)(/?)", r" *\1", (ROOT / "include/kiln" / header).read_text("utf-8"))
-    for match in re.finditer(f"{SECTION}|{ROW}", source.replace(" * ", " ")):
+    for match in re.finditer(f"{SECTION}|{ROW}", joined):
         if match["section"]:
             section = match["section"]
-            continue
-        meaning, _, accuracy = (
-            match["text"].rpartition(" [") if match["text"][-1] == "]" else (match["text"], "", "]")
-        )
-        yield Row(match["signature"], meaning, accuracy[:-1], match["kind"] or "", section)
+        else:
+            yield Row(
+                match["signature"], match["meaning"], match["accuracy"] or "", match["kind"] or "", section
+            )
 
 
 def with_length(name: str, lanes: int) -> str:
@@ -123,14 +134,62 @@ def test_rows() -> str:
     return "\n".join(lines) + "\n"
 
 
+def markdown_table(header: list[str], lines: list[list[str]]) -> str:
+    cells = [[cell.replace("|", "\\|") for cell in line] for line in lines]
+    return "".join(f"| {' | '.join(line)} |\n" for line in [header, ["---"] * len(header), *cells])
+
+
+def as_markdown(text: str) -> str:
+    return re.sub(r"\*p [&|^]= x|\*p\b", r"`\g<0>`", text)
+
+
+def reference_tables(header: str) -> str:
+    parts = []
+    for section, group in groupby(read_rows(header), lambda row: row.section):
+        rows = list(group)
+        columns = {
+            "Signature": [f"`{row.signature}`" for row in rows],
+            "Meaning": [as_markdown(row.meaning) for row in rows],
+            "T": [KIND_NAMES[row.kind] for row in rows],
+            "Accuracy": [row.accuracy for row in rows],
+        }
+        columns = {title: cells for title, cells in columns.items() if any(cells)}
+        parts += [f"## {section}\n"] if section else []
+        parts.append(
+            markdown_table(list(columns), [list(line) for line in zip(*columns.values(), strict=True)])
+        )
+    return "\n".join(parts)
+
+
+def name_index() -> str:
+    lines = []
+    for page, header in PAGES.items():
+        names = " ".join(f"`{row.name}`" for row in read_rows(header))
+        lines.append([f"[{page}](reference/{page}.md)", names])
+    return markdown_table(["Page", "Names"], lines)
+
+
+def filled(page: Path, text: str) -> str:
+    """The page, with the text between its two marks."""
+    before, rest = page.read_text("utf-8").split(BEGIN_MARK)
+    return f"{before}{BEGIN_MARK}\n\n{text}\n{END_MARK}{rest.split(END_MARK)[1]}"
+
+
+def wanted_files() -> dict[Path, str]:
+    pages = {ROOT / f"docs/reference/{page}.md": reference_tables(header) for page, header in PAGES.items()}
+    pages[ROOT / "docs/language.md"] = name_index()
+    return {
+        ROOT / "include/kiln/builtins/conversion_names.h": conversion_names(),
+        ROOT / "test/language/Inputs/rows.h": test_rows(),
+        **{page: filled(page, text) for page, text in pages.items()},
+    }
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
     check = parser.parse_args().check
-    files = {
-        ROOT / "include/kiln/builtins/conversion_names.h": conversion_names(),
-        ROOT / "test/language/Inputs/rows.h": test_rows(),
-    }
+    files = wanted_files()
     stale = [path for path, text in files.items() if not path.exists() or path.read_text("utf-8") != text]
     for path in stale:
         if check:

@@ -25,6 +25,7 @@ const struct kiln_pass kiln_common_passes[] = {
     {"lower-function-pointers", kiln_lower_function_pointers},
     {"drop-hints", kiln_drop_hints},
     {"check", kiln_check},
+    {"opt-native", kiln_opt_native},
     {"bind-variables", kiln_bind_variables},
     {"inline", kiln_inline},
     {"check-barriers", kiln_check_barriers},

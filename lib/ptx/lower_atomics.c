@@ -11,17 +11,20 @@
 
 enum { FIRST_ARCH_WITH_FENCE = 70 };
 
-static void build_fence(struct kiln_job *job, LLVMAtomicOrdering ordering, bool group_only) {
-    const char *text =
-        job->session->options.ptx_arch < FIRST_ARCH_WITH_FENCE
-            ? kiln_format(job->arena, "membar.%s;", group_only ? "cta" : "gl")
-            : kiln_format(job->arena, "fence.%s.%s;",
-                          ordering == LLVMAtomicOrderingSequentiallyConsistent ? "sc" : "acq_rel",
-                          group_only ? "cta" : "gpu");
+static void build_assembly(struct kiln_job *job, const char *text) {
+    static const char clobbers[] = "~{memory}";
     LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(job->context), NULL, 0, false);
-    LLVMValueRef fence = LLVMGetInlineAsm(type, text, strlen(text), "~{memory}", strlen("~{memory}"), true,
-                                          false, LLVMInlineAsmDialectATT, false);
-    LLVMBuildCall2(job->builder, type, fence, NULL, 0, "");
+    LLVMValueRef assembly = LLVMGetInlineAsm(type, text, strlen(text), clobbers, strlen(clobbers), true,
+                                             false, LLVMInlineAsmDialectATT, false);
+    LLVMBuildCall2(job->builder, type, assembly, NULL, 0, "");
+}
+
+static void build_fence(struct kiln_job *job, LLVMAtomicOrdering ordering, bool group_only) {
+    const char *kind = ordering == LLVMAtomicOrderingSequentiallyConsistent ? "sc" : "acq_rel";
+    if (job->session->options.ptx_arch < FIRST_ARCH_WITH_FENCE)
+        build_assembly(job, group_only ? "membar.cta;" : "membar.gl;");
+    else
+        build_assembly(job, kiln_format(job->arena, "fence.%s.%s;", kind, group_only ? "cta" : "gpu"));
 }
 
 static bool acquires(LLVMAtomicOrdering ordering) {
@@ -81,7 +84,10 @@ bool kiln_ptx_lower_atomics(struct kiln_job *job) {
             changed = true;
         } else if (LLVMIsAFenceInst(inst)) {
             kiln_build_before(job, inst);
-            build_fence(job, LLVMGetOrdering(inst), LLVMIsAtomicSingleThread(inst));
+            if (LLVMIsAtomicSingleThread(inst))
+                build_assembly(job, ""); /* it binds only the compiler */
+            else
+                build_fence(job, LLVMGetOrdering(inst), false);
             LLVMInstructionEraseFromParent(inst);
             changed = true;
         }

@@ -4,10 +4,12 @@
 #include "kernels/black_scholes.h"
 #include "kernels/dot_product.h"
 #include "kernels/empty.h"
+#include "kernels/histogram.h"
 #include "kernels/kmeans.h"
 #include "kernels/mandelbrot.h"
 #include "kernels/matmul.h"
 #include "kernels/nbody.h"
+#include "kernels/scan.h"
 #include "kernels/stencil.h"
 #include "kernels/transpose.h"
 #include "kernels/triad.h"
@@ -25,6 +27,8 @@ const struct bench_case bench_cases[] = {
     {CASE(mandelbrot), .set = BENCH_CORE},
     {CASE(kmeans), .set = BENCH_CORE},
     {CASE(bitonic_sort), .set = BENCH_CORE},
+    {CASE(histogram), .set = BENCH_EXTRA},
+    {CASE(scan), .set = BENCH_EXTRA, .memory_bound = true},
     {.name = "empty", .prepare = prepare_empty, .set = BENCH_LAUNCH},
 };
 const size_t bench_case_count = sizeof bench_cases / sizeof *bench_cases;

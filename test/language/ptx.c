@@ -2,6 +2,7 @@
 // RUN: %kilncc -O2 --emit=ptx %s -o %t.ptx
 // RUN: FileCheck %s --implicit-check-not=fence. --implicit-check-not=kiln_log < %t.ptx
 // RUN: %if ptxas %{ ptxas -arch=sm_75 %t.ptx -o %t.cubin %}
+#include <kiln/builtins.h>
 #include <kiln/kernel.h>
 #include <stdatomic.h>
 
@@ -56,4 +57,15 @@ KILN_KERNEL void within_group(int *out) {
 // CHECK: ret;
 KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(64, 1, 1) void warp_sum(float *p) {
     p[kiln_local_id(0)] = kiln_subgroup_reduce_add(p[kiln_local_id(0)]);
+}
+
+// CHECK-LABEL: .entry approximate(
+// CHECK-DAG: sin.approx
+// CHECK-DAG: rsqrt.approx
+// CHECK-DAG: div.approx
+// CHECK-NOT: {{(fma|div|sqrt).rn}}
+// CHECK: ret;
+KILN_KERNEL void approximate(float *p) {
+    atomic_signal_fence(memory_order_seq_cst);
+    *p = native_divide(native_sin(p[0]), rsqrt(p[1]));
 }

@@ -112,6 +112,9 @@ static bool is_within(struct format format, exact got, exact value, const struct
         return false;
     if (measure == APPROXIMATE)
         return fabsl(got - value) <= 0x1p-10L * fmaxl(1, fabsl(value));
+    /* Infinity is the step after the largest number. */
+    if (isinf(got))
+        got = copysignl(ldexpl(1, format.max_exponent + 1), got);
     /* Half is computed as float, so only its last rounding counts. */
     exact ulp = ulp_of(format, measure == ULP ? value : expected->terms);
     return fabsl(got - value) <= (format.digits == 11 ? 1 : bound) * ulp;

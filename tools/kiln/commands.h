@@ -6,6 +6,7 @@
 #define COMMANDS(X)                                                                              \
     X(devices, "", "list the devices, and say why a platform has none")                          \
     X(inspect, "[--arch=sm_NN] FILE", "list the kernels of a program, library, bundle or image") \
+    X(doc, "[NAME]", "describe a function, macro or type, or list them all")                     \
     X(config, "--cflags --libs ...", "print flags for other compilers; also --plugin and --prefix")
 
 /* A command gets the arguments after its name, and returns the exit status. EXIT_USAGE prints its usage. */

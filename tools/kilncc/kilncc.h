@@ -125,6 +125,10 @@ bool remove_ir_section(struct elf_file *file);
 const char *list_foreign_symbols(struct driver *driver, struct kiln_strings link_command,
                                  const struct elf_file *linked);
 
+/* ---- vector_literals.c ---- */
+
+void warn_of_vector_literals(struct driver *driver);
+
 /* ---- link.c and emit.c ---- */
 
 bool compile_and_link(struct driver *driver);

@@ -69,6 +69,7 @@ static bool drive(struct driver *driver) {
     if (options->other_cpu)
         return options->emit ? fail("kernels need the x86-64 ABI; leave out -m32 and --target")
                              : hand_over_to_clang(driver);
+    warn_of_vector_literals(driver);
     if (options->emit && options->mode != MODE_FRONT_END && !options->dry_run)
         return emit_device_code(driver);
     if (!links(options) && has_input(options, INPUT_OPENCL))
