@@ -20,6 +20,16 @@ static void forget_failures(struct kiln_job *job) {
     }
 }
 
+/* Each dimension has a stride of its own, so that a global id less its local id counts as uniform. */
+static struct shape shape_of_id(LLVMValueRef argument, const uint32_t size[3]) {
+    static const int64_t strides[] = {1, 1031, 1048583};
+    if (!LLVMIsAConstantInt(argument))
+        return (struct shape){.certainty = STRIDE_NONE};
+    uint64_t dimension = LLVMConstIntGetZExtValue(argument);
+    bool differs = dimension < 3 && size[dimension] != 1;
+    return (struct shape){.certainty = STRIDE_EXACT, .stride = differs ? strides[dimension] : 0};
+}
+
 static void seed_ids(struct flow *flow) {
     uint32_t size[3];
     kiln_group_size(flow->fn, KILN_TAG_REQD, size);
@@ -27,12 +37,10 @@ static void seed_ids(struct flow *flow) {
         const char *name = kiln_callee_name(inst);
         if (!kiln_is_target_function(name) || is_barrier(inst))
             continue;
-        bool differs = strcmp(name, "kiln_global_id") == 0 || strcmp(name, "kiln_local_id") == 0;
-        if (differs && LLVMIsAConstantInt(LLVMGetOperand(inst, 0))) {
-            uint64_t dimension = LLVMConstIntGetZExtValue(LLVMGetOperand(inst, 0));
-            differs = dimension < 3 && size[dimension] != 1;
-        }
-        kiln_host_seed(flow, inst, (struct shape){.certainty = differs ? STRIDE_NONE : STRIDE_EXACT});
+        struct shape shape = {.certainty = STRIDE_EXACT};
+        if (strcmp(name, "kiln_global_id") == 0 || strcmp(name, "kiln_local_id") == 0)
+            shape = shape_of_id(LLVMGetOperand(inst, 0), size);
+        kiln_host_seed(flow, inst, shape);
     }
 }
 
