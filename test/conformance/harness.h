@@ -43,10 +43,16 @@
 #define EXPECT(condition) ((condition) ? (void)0 : FAIL("expected %s", #condition))
 #define EXPECT_OK(status) ((status) == KILN_OK ? (void)0 : FAIL("%s", kiln_last_error()))
 /* Both compare any arithmetic values exactly, as a long double holds them all. */
-#define EXPECT_EQ(got, expected) expect_equal(__FILE__, __LINE__, #got, -1, got, expected)
+#define EXPECT_EQ(got, expected) EXPECT_EQ_AT(-1, #got, got, expected)
 #define EXPECT_EACH(i, count, got, expected) \
     for (long i = 0; i < (long)(count); i++) \
-    expect_equal(__FILE__, __LINE__, #got, i, got, expected)
+    EXPECT_EQ_AT(i, #got, got, expected)
+#define EXPECT_EQ_AT(index, text, got, expected)                                  \
+    __extension__({                                                               \
+        __auto_type got_value = +(got);                                           \
+        __auto_type expected_value = +(expected);                                 \
+        expect_equal(__FILE__, __LINE__, text, index, got_value, expected_value); \
+    })
 
 enum { JUNK_BYTE = 0xa5, ARRAY_MARGIN = 256 };
 

@@ -7,7 +7,7 @@
 /* `folder` is the program's argument, or NULL. */
 void timer_open(const char *folder);
 /* Makes the named kernel the one that timer_launch() runs. */
-void timer_select(const char *kernel);
+void timer_select(const char *name);
 
 void *timer_alloc(size_t size);
 void timer_free(void *buffer);
