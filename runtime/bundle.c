@@ -21,9 +21,10 @@ static bool is_zero_or_whole(const size_t size[3]) {
     return !size[0] == !size[1] && !size[0] == !size[2];
 }
 
-static kiln_status read_params(struct signature *kernel, const struct image *record) {
+/* Raises *align to that of the C parameters. */
+static kiln_status read_params(struct signature *kernel, const struct image *record, size_t *align) {
     const char *stored_params = (const char *)record->bytes + sizeof(struct kiln_kernel_record);
-    size_t end = 0, align = 1;
+    size_t end = 0;
     for (size_t i = 0; i < kernel->param_count; i++) {
         struct kiln_param_record stored;
         memcpy(&stored, stored_params + i * sizeof stored, sizeof stored);
@@ -35,9 +36,9 @@ static kiln_status read_params(struct signature *kernel, const struct image *rec
             return DAMAGED("parameter %zu of '%s' is malformed", i + 1, kernel->name);
         kernel->params[i] = (kiln_param_info){name, (kiln_arg_kind)stored.kind, stored.size, stored.offset};
         end = stored.offset + stored.size;
-        align = larger(align, stored.align);
+        if (i + 1 < kernel->param_count || !(kernel->flags & KILN_USES_LOG))
+            *align = larger(*align, stored.align);
     }
-    kernel->args_size = round_up(kernel->args_size, align); /* as sizeof would have it */
     return KILN_OK;
 }
 
@@ -74,8 +75,12 @@ static kiln_status read_kernel(struct signature *kernel, const struct image *rec
         return DAMAGED("'%s' claims %zu parameters of %zu bytes", kernel->name, kernel->param_count,
                        kernel->args_size);
     kernel->params = new_object((kernel->param_count + 1) * sizeof *kernel->params, "a kernel's signature");
-    TRY(kernel->params ? read_params(kernel, record) : KILN_OUT_OF_MEMORY);
-    return kernel->flags & KILN_USES_LOG ? hide_log_param(kernel) : KILN_OK;
+    size_t align = 1;
+    TRY(kernel->params ? read_params(kernel, record, &align) : KILN_OUT_OF_MEMORY);
+    if (kernel->flags & KILN_USES_LOG)
+        TRY(hide_log_param(kernel));
+    kernel->args_size = round_up(kernel->args_size, align); /* as sizeof would have it */
+    return KILN_OK;
 }
 
 static bool table_fits(size_t size, uint64_t offset, uint64_t bytes) {

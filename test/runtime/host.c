@@ -71,7 +71,7 @@ TEST(the_callers_rounding_mode_does_not_reach_kernels) {
 }
 
 static void use_deep_stack(void *result) {
-    volatile char room[5 << 20];
+    volatile unsigned char room[5 << 20];
     for (size_t i = sizeof room; i > 0; i -= 4096)
         room[i - 1] = 1;
     *(int *)result = room[4095];

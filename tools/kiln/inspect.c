@@ -106,6 +106,10 @@ static void print_kernel(const struct signature *kernel, const struct report *re
         [KILN_ARG_POINTER] = "pointer", [KILN_ARG_INTEGER] = "integer", [KILN_ARG_FLOAT] = "float",
         [KILN_ARG_VECTOR] = "vector",   [KILN_ARG_STRUCT] = "struct",   [KILN_ARG_LOCAL] = "local pointer",
     };
+    if (kiln_starts_with(kernel->name, KILN_ACCESS_PREFIX)) {
+        printf("\nvariable %s\n", kernel->name + strlen(KILN_ACCESS_PREFIX));
+        return;
+    }
     printf("\nkernel %s\n", kernel->name);
     for (size_t i = 0; i < kernel->param_count; i++) {
         const kiln_param_info *param = &kernel->params[i];
@@ -123,6 +127,8 @@ static void print_kernel(const struct signature *kernel, const struct report *re
         puts("  uses barriers");
     if (kernel->flags & KILN_USES_DOUBLE)
         puts("  uses double");
+    if (kernel->flags & KILN_USES_LOG)
+        puts("  uses printf or assert");
     kiln_each(usage, report->kernels)
         if (strcmp(usage.name, kernel->name) == 0)
             print_usage(report, &usage);

@@ -54,7 +54,12 @@ def main(library: str, bundle: str) -> None:
     kiln.kiln_copy(stream, x, data, size)
     kiln.kiln_copy(stream, y, data, size)
     kiln.kiln_launch_packed_sized(
-        stream, ctypes.byref(shape), ctypes.sizeof(shape), kernel, ctypes.byref(arguments), ctypes.sizeof(arguments)
+        stream,
+        ctypes.byref(shape),
+        ctypes.sizeof(shape),
+        kernel,
+        ctypes.byref(arguments),
+        ctypes.sizeof(arguments),
     )
     kiln.kiln_copy(stream, data, y, size)
     if kiln.kiln_stream_wait(stream) != 0:

@@ -14,7 +14,9 @@ static const char *failed_call;
 static atomic_long held;
 
 static bool fails(const char *name) {
-    if (countdown == 0 || --countdown > 0)
+    if (countdown == 0)
+        return false;
+    if (--countdown > 0)
         return false;
     failed_call = name;
     errno = ENOMEM;
@@ -143,7 +145,9 @@ static kiln_status use_kernels(kiln_device *on, int *result) {
     if (!data)
         return kiln_last_status();
     kiln_fill(queue, data, "", 1, ITEMS * sizeof *data);
-    kiln_launch(queue, LINE(ITEMS), add, data, 40, ITEMS);
+    kiln_launch(queue, LINE(ITEMS), add, data, 10, ITEMS);
+    kiln_variable_write(queue, &bonus, &(int){15}, sizeof bonus);
+    kiln_launch(queue, LINE(1), add_bonus, data + ITEMS - 1, 2);
     TRY(kiln_stream_wait(queue));
     kiln_kernel *kernel = kiln_module_kernel(kiln_module_load_file(on, getenv("IMAGE")), "add");
     kiln_arg args[] = {{&data, sizeof data}, {&(int){2}, sizeof(int)}, {&(size_t){ITEMS}, sizeof(size_t)}};

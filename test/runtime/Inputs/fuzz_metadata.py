@@ -45,7 +45,9 @@ def annotation(index):
     """One entry of llvm.global.annotations, and the constants that it points to."""
     mark = random.choice(MARKS)
     arguments = [usually(random.choice(NUMBERS), ODD_VALUES) for _ in range(usually(3, [0, 1, 2, 4]))]
-    types = ", ".join(argument.rsplit(" ", 1)[0] if "ptrtoint" not in argument else "i64" for argument in arguments)
+    types = ", ".join(
+        argument.rsplit(" ", 1)[0] if "ptrtoint" not in argument else "i64" for argument in arguments
+    )
     constants = (
         f'@mark{index} = private constant [{len(mark) + 1} x i8] c"{mark}\\00"\n'
         f"@arguments{index} = private constant {{{types}}} {{{', '.join(arguments)}}}\n"

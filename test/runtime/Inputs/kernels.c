@@ -1,6 +1,7 @@
 #include "kernels.h"
 
 #include <kiln/kernel.h>
+#include <stdio.h>
 
 KILN_KERNEL void nothing(void) {}
 
@@ -43,4 +44,11 @@ KILN_KERNEL void reverse(int *data, size_t words) {
     kiln_barrier();
     i = kiln_local_size(0) - 1 - i;
     data[kiln_global_id(0)] = (i < 4 ? first : shared)[i];
+}
+
+KILN_GLOBAL int bonus;
+
+KILN_KERNEL void add_bonus(int *data, int factor) {
+    *data += bonus * factor;
+    printf("%d ", *data);
 }

@@ -22,5 +22,8 @@ void shape_hinted(size_t *out);
 void combine(char small, struct mixed m, bool flag, short last);
 /* Reverses each group's part, through the far end of `words` ints of dynamic shared memory. */
 void reverse(int *data, size_t words);
+/* Adds `bonus` times `factor`, and prints the result. */
+void add_bonus(int *data, int factor);
+extern int bonus;
 
 #endif

@@ -59,10 +59,20 @@ TEST(bundles) {
     kiln_module *module = kiln_module_load(device, memmove(bytes + 1, bytes, size), size);
     memset(bytes, 0, size);
     EXPECT_EQ(kiln_device_stats(device).compilations - before, 1);
-    EXPECT(strcmp(kiln_module_kernel_name(module, 1), "add") == 0 && !kiln_module_kernel_name(module, 7));
+    EXPECT(strcmp(kiln_module_kernel_name(module, 1), "add") == 0 && !kiln_module_kernel_name(module, 99));
     expect_module_works(module);
     EXPECT_NULL(kiln_module_load_file(device, "/no/such file"), KILN_NOT_FOUND, "'/no/such file'");
     EXPECT_NULL(kiln_module_load_file(device, "/"), KILN_INVALID_ARGUMENT, "directory");
+}
+
+TEST(packed_arguments_leave_out_the_log) {
+    struct {
+        int *data;
+        int factor;
+    } args = {zeros(stream, 1), 3};
+    kiln_variable_write(stream, &bonus, &(int){5}, sizeof bonus);
+    kiln_launch_packed(stream, LINE(1), kiln_kernel_of(device, add_bonus), &args, sizeof args);
+    EXPECT_EQ(read_int(stream, args.data), 15);
 }
 
 TEST(bare_images) {
