@@ -54,6 +54,14 @@ static const char *word_before(struct kiln_arena *arena, const char *start, cons
     return copy(arena, first, end - first);
 }
 
+static const char *past_brackets(const char *open, const char brackets[2]) {
+    int depth = 0;
+    do
+        depth += (*open == brackets[0]) - (*open == brackets[1]);
+    while (*++open && depth > 0);
+    return open;
+}
+
 /* For a comment that leaves the signature to the declaration below it. */
 static void read_declaration(struct kiln_arena *arena, const char *start, struct entry *entry) {
     if (kiln_starts_with(start, "#define ")) {
@@ -67,11 +75,9 @@ static void read_declaration(struct kiln_arena *arena, const char *start, struct
     start += kiln_starts_with(start, "static inline ") ? strlen("static inline ") : 0;
     const char *stop = start + strcspn(start, "({;"), *end = stop;
     if (*stop == '(') {
-        for (int depth = 0; *end && (depth += (*end == '(') - (*end == ')'));)
-            end++;
-        end += *end != '\0';
+        end = past_brackets(stop, "()");
     } else if (*stop == '{') {
-        end += strcspn(end, "}");
+        end = past_brackets(stop, "{}");
         end += strcspn(end, ";");
         stop = kiln_starts_with(start, "typedef") ? end : stop - 1;
     }
@@ -96,6 +102,20 @@ static void read_entries(struct kiln_arena *arena, const char *source, const cha
         } else {
             read_declaration(arena, below, &entry);
         }
+        kiln_push(arena, entries, entry);
+    }
+}
+
+/* Lists of small macros have their comments at the ends of the lines. */
+static void read_one_liners(struct kiln_arena *arena, const char *source, const char *header,
+                            struct entries *entries) {
+    for (const char *at = source; (at = strstr(at, "\n#define ")); at++) {
+        const char *line = copy(arena, at + 1, strcspn(at + 1, "\n")), *comment = strstr(line, "/**< ");
+        if (!comment || !kiln_ends_with(line, " */"))
+            continue;
+        struct entry entry = {.header = header, .definition = ""};
+        entry.text = prose(arena, comment + strlen("/**< "), strrchr(line, ' '));
+        read_declaration(arena, line, &entry);
         kiln_push(arena, entries, entry);
     }
 }
@@ -126,6 +146,7 @@ static bool read_headers(struct kiln_arena *arena, struct entries *entries) {
             return false;
         }
         read_entries(arena, source.at, headers[i][1], entries);
+        read_one_liners(arena, source.at, headers[i][1], entries);
     }
     return true;
 }
