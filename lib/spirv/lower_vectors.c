@@ -17,6 +17,11 @@ static bool is_odd_bitcast(LLVMValueRef inst) {
            !kiln_spirv_is_number(kiln_is_vector(to) ? from : to);
 }
 
+/* Before version 1.4, one condition cannot choose between whole vectors. */
+static bool needs_lanes(LLVMValueRef inst) {
+    return is_odd_bitcast(inst) || (LLVMIsASelectInst(inst) && kiln_is_vector(LLVMTypeOf(inst)));
+}
+
 static unsigned lane_count(LLVMTypeRef type) {
     return kiln_is_vector(type) ? LLVMGetVectorSize(type) : 1;
 }
@@ -181,6 +186,6 @@ static bool rewrite(struct kiln_splitter *splitter, LLVMValueRef inst, struct ki
 
 bool kiln_spirv_lower_vectors(struct kiln_job *job) {
     static const struct kiln_split_rules rules = {
-        .splits = splits, .also_rewrites = is_odd_bitcast, .take_apart = take_apart, .rewrite = rewrite};
+        .splits = splits, .also_rewrites = needs_lanes, .take_apart = take_apart, .rewrite = rewrite};
     return kiln_split(job, &rules);
 }
