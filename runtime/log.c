@@ -89,7 +89,10 @@ static kiln_status print_records(kiln_stream *stream, struct log *log) {
     kiln_status status =
         size ? copy(stream, log, records, log->region.base + sizeof log->header, size) : KILN_OK;
     pthread_mutex_unlock(&stream->lock);
-    if (status == KILN_OK && (status = stream->device->backend->stream_wait(stream)) == KILN_OK)
+    /* Also after a failure, as the copy may have been queued before it. */
+    kiln_status waited = stream->device->backend->stream_wait(stream);
+    status = status != KILN_OK ? status : waited;
+    if (status == KILN_OK)
         log_print_records(records, size);
     free(records);
     if (log->header.lost)

@@ -49,4 +49,4 @@ DEFINE(unsigned long, kiln_subgroup_ballot, (_Bool c), return c)
     DEFINE(T, kiln_group_move_##suffix, (T x, unsigned item), return x)           \
     DEFINE(T, kiln_subgroup_fold_##suffix, (T x, int kind, int op), FOLD_ALONE)   \
     DEFINE(T, kiln_group_fold_##suffix, (T x, int kind, int op), FOLD_ALONE)
-KILN_COLLECTIVE_TYPES_(AS_COLLECTIVES)
+KILN_COLLECTIVE_TYPES_(AS_COLLECTIVES) // NOLINT(misc-unused-parameters)
