@@ -30,7 +30,6 @@ dependencies:
   - mypy
   - cuda-crt-dev_linux-64=13.0
   - cuda-nvcc-dev_linux-64=13.0
-  - expat
   - numpy
   - numexpr
   - dlpack
@@ -39,3 +38,6 @@ dependencies:
   - make
   - pkg-config
   - xxhash
+  - libxml2-devel
+  - liblzma-devel
+  - lz4-c

@@ -39,6 +39,9 @@ function(install_tool target summary)
 endfunction()
 install_tool(kilncc "compile and link C with GPU kernels")
 install_tool(kiln "look up devices, kernels, functions and flags")
+if(TARGET kiln-rd)
+    install_tool(kiln-rd "run reaction-diffusion patterns, and convert their formulas to kernels")
+endif()
 
 # These two are kilncc's parts. kiln-device keeps the way to the LLVM that it was built with.
 set_target_properties(kiln-device PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH ${LLVM_LIBRARY_DIR})

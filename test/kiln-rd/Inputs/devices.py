@@ -1,0 +1,39 @@
+"""What must hold on every device: a formula, blocks, a kernel rule, a converted kernel, and continuing."""
+
+from pathlib import Path
+
+import numpy as np
+from rd import formula_rule, kiln_rd, run, run_tests, same, step
+
+A = np.random.default_rng(2).uniform(size=(1, 11, 12)).astype(np.float32)
+KERNEL = """<rule name="Shift" type="kernel">
+<kernel number_of_chemicals="1" block_size_x="4" block_size_y="1" block_size_z="1">
+#define TWICE(f, v) f(f(v))
+float4 doubled(float4 v) { return 2 * v; }
+__kernel void rd_compute(__global float4 *a_in, __global float4 *a_out) {
+    int X = get_global_size(0), Y = get_global_size(1), x = get_global_id(0), y = get_global_id(1);
+    a_out[X * y + x] = TWICE(doubled, a_in[X * ((y + 1) % Y) + x].wzyx);
+}
+</kernel></rule>"""
+
+
+def test_kernel_rule():
+    wanted = 4 * np.roll(A, -1, 1).reshape(1, 11, 3, 4)[..., ::-1].reshape(A.shape)
+    assert same(step(KERNEL, [A]), [wanted])
+
+
+def test_convert_and_continue():
+    for formula in ("delta_a = k * laplacian_a - sin(a);", "delta_a = a < 0.5f ? k * a_e : -a;"):
+        twenty = step(formula_rule(formula, {"timestep": 0.1, "k": 0.2}, wrap=0), [A], steps=20)
+        assert not same(twenty, [A])
+        kiln_rd("run", "in.vti", "--steps", 10, "-o", "half.vti")
+        assert same(run("half.vti", steps=10), twenty)
+        kiln_rd("convert", "in.vti", "-o", "kernel.c")
+        assert same(run("in.vti", "--kernel", "kernel.c", steps=20), twenty)
+        on_host = run("in.vti", "--device", "host", steps=20)
+        assert np.allclose(on_host, twenty, atol=1e-5)
+    Path("kernel.c").write_text(Path("kernel.c").read_text().replace("a + timestep * delta_a", "a_e"))
+    assert run("in.vti", "--kernel", "kernel.c")[0][0, :, :11].tolist() == A[0, :, 1:].tolist()
+
+
+run_tests(globals())

@@ -1,0 +1,150 @@
+/* Apply --formula, --set and --size. They change the XML too, so a saved file continues the same run. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "formula.h"
+
+enum { DEFAULT_SIZE = 256 };
+
+static bool is_set(const struct edits *edits, const char *name) {
+    for (size_t i = 0; i < edits->setting_count; i++)
+        if (starts_with(edits->settings[i], name) && edits->settings[i][strlen(name)] == '=')
+            return true;
+    return false;
+}
+
+/* A bare letter may be a variable or a missing parameter, so only a delta, stencil or neighbour counts. */
+static unsigned chemicals_in(const struct edits *edits, struct tokens tokens) {
+    unsigned count = 1;
+    for (size_t i = 1; i <= tokens.count; i++) {
+        const struct token *token = &tokens.at[i];
+        struct keyword keyword = find_keyword(token->text, 26);
+        bool assigned =
+            token[-1].kind != TOKEN_WORD && !is(token[-1].text, ",") &&
+            (is(token[1].text, "=") || (is_one_of(token[1].text, "+ -") && is(token[2].text, "=")));
+        bool next_chemical = keyword.kind == KEY_CHEMICAL && keyword.chemical == count && assigned;
+        bool counts = next_chemical || keyword.kind == KEY_DELTA || keyword.kind == KEY_STENCIL ||
+                      keyword.kind == KEY_GRADIENT_SQUARED ||
+                      (keyword.kind == KEY_NEIGHBOUR && keyword.chemical <= count);
+        if (counts && keyword.chemical >= count && !is_set(edits, token->text))
+            count = keyword.chemical + 1;
+    }
+    return count;
+}
+
+/* Chemical a is 1 and the others 0, but for a patch of noise in the middle: a start that suits Gray-Scott. */
+static void make_blank_pattern(struct pattern *pattern, const struct edits *edits, struct tokens tokens) {
+    pattern->grid.chemicals = chemicals_in(edits, tokens);
+    const char *overlays =
+        "      <overlay chemical=\"a\"><overwrite/><constant value=\"1\"/><everywhere/></overlay>\n";
+    for (unsigned c = 0; c < pattern->grid.chemicals; c++)
+        overlays = text_of(
+            "%s      <overlay chemical=\"%s\">\n        <overwrite/><white_noise low=\"0\" high=\"1\"/>\n"
+            "        <rectangle><point3D x=\"0.4\" y=\"0.4\" z=\"0.4\"/><point3D x=\"0.6\" y=\"0.6\" "
+            "z=\"0.6\"/></rectangle>\n      </overlay>\n",
+            overlays, chemical_name(c));
+    read_rule_text(pattern, "--formula",
+                   text_of("<RD format_version=\"6\">\n    <rule name=\"Formula\" type=\"formula\" "
+                           "wrap=\"1\">\n      <param name=\"timestep\">1</param>\n"
+                           "      <formula number_of_chemicals=\"1\" block_size_x=\"1\" block_size_y=\"1\" "
+                           "block_size_z=\"1\"/>\n    </rule>\n"
+                           "    <initial_pattern_generator apply_when_loading=\"true\">\n%s    "
+                           "</initial_pattern_generator>\n  </RD>",
+                           overlays));
+    reset_grid(&pattern->grid, edits->size[0] ? edits->size : (double[]){DEFAULT_SIZE, DEFAULT_SIZE, 1},
+               "--size");
+    /* Ready's usual blocks, wherever they fit. */
+    if (pattern->grid.size[0] % 4 == 0) {
+        pattern->block[0] = 4;
+        set_attribute(pattern->code_element, "block_size_x", "4");
+    }
+}
+
+static void replace_formula(struct pattern *pattern, struct source formula) {
+    if (pattern->kind != RULE_FORMULA)
+        fail("--formula replaces a pattern's formula, but '%s' has %s rule", pattern->path,
+             pattern->kind == RULE_KERNEL ? "a kernel" : "the inbuilt");
+    for (const char *c = formula.text; *c; c++)
+        if ((unsigned char)*c < ' ' && !strchr("\t\r\n", *c))
+            FAIL_IN(&formula, c - formula.text, "a formula cannot have control characters");
+    if (!xmlCheckUTF8((const xmlChar *)formula.text))
+        fail("the text of --formula is not UTF-8");
+    pattern->code = formula;
+    set_text(pattern->code_element, formula.text);
+}
+
+static struct parameter *add_parameter(struct pattern *pattern, const char *name) {
+    bool wanted = pattern->kind != RULE_KERNEL && is(name, "timestep");
+    if (pattern->kind == RULE_FORMULA)
+        wanted |= is(name, "dx") || has_word(split_tokens(&pattern->code), name);
+    if (!wanted) {
+        struct suggestion suggestion = {.word = name};
+        for (size_t i = 0; i < pattern->parameter_count; i++)
+            consider(&suggestion, pattern->parameters[i].name);
+        fail("--set: the rule has no parameter '%s'%s", name,
+             pattern->kind == RULE_KERNEL ? "; a kernel rule keeps its numbers in its code"
+                                          : did_you_mean(&suggestion));
+    }
+    xmlNode *element = xmlNewDocNode(pattern->rule->doc, NULL, (const xmlChar *)"param", NULL);
+    set_attribute(element, "name", name);
+    if (pattern->code_element) {
+        xmlAddPrevSibling(pattern->code_element, element);
+        xmlAddNextSibling(element, xmlNewDocText(element->doc, (const xmlChar *)"\n      "));
+    } else {
+        xmlAddChild(pattern->rule, element);
+    }
+    APPEND(pattern->parameters, pattern->parameter_count,
+           (struct parameter){.name = name, .element = element});
+    return &pattern->parameters[pattern->parameter_count - 1];
+}
+
+static void set_parameter(struct pattern *pattern, const char *setting) {
+    const char *equals = strchr(setting, '=');
+    double value;
+    if (!equals || !parse_number(equals + 1, &value) || !isfinite((float)value))
+        fail("--set takes a name and a number, as in k=0.06, not '%s'", setting);
+    const char *name = text_of("%.*s", (int)(equals - setting), setting);
+    struct parameter *parameter = find_parameter(pattern, name);
+    parameter = parameter ? parameter : add_parameter(pattern, name);
+    parameter->value = (float)value;
+    const char *text = text_of("%.7g", parameter->value);
+    set_text(parameter->element,
+             (float)strtod(text, NULL) == parameter->value ? text : text_of("%.9g", parameter->value));
+}
+
+/* True if the stored values are gone. */
+static bool resize(struct pattern *pattern, const double size[3], bool start) {
+    struct grid *grid = &pattern->grid;
+    if (!size[0] || (size[0] == grid->size[0] && size[1] == grid->size[1] && size[2] == grid->size[2]))
+        return false;
+    if (start && !has_generator(pattern))
+        fail("--size cannot change '%s': it has only its stored state, and no generator to make a new one",
+             pattern->path);
+    if (start && !applies_generator(pattern))
+        warn("the state stored in '%s' has another size, so this run starts again from its generator",
+             pattern->path);
+    reset_grid(grid, size, "--size");
+    return true;
+}
+
+struct pattern *load_pattern(const struct edits *edits, bool start) {
+    struct pattern *pattern = allocate(sizeof *pattern);
+    pattern->spacing[0] = pattern->spacing[1] = pattern->spacing[2] = 1;
+    struct source formula = {.name = "formula", .text = edits->formula, .line = 1};
+    if (edits->path)
+        read_pattern(pattern, edits->path);
+    else
+        make_blank_pattern(pattern, edits, split_tokens(&formula));
+    if (edits->formula)
+        replace_formula(pattern, formula);
+    for (size_t i = 0; i < edits->setting_count; i++)
+        set_parameter(pattern, edits->settings[i]);
+
+    bool resized = resize(pattern, edits->size, start);
+    if (pattern->kind == RULE_INBUILT)
+        write_inbuilt_rule(pattern);
+    if (start && (resized || applies_generator(pattern)))
+        generate_start(pattern, edits->seed);
+    return pattern;
+}

@@ -1,0 +1,181 @@
+#include "simulation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { GROUP_SIZE = 256, SCAN_BYTES = 1 << 20 };
+
+static void check(bool ok) {
+    if (!ok)
+        fail("%s", kiln_last_error());
+}
+
+static size_t chemical_bytes(const struct simulation *simulation) {
+    return cell_count(simulation->grid) * value_size(simulation->grid);
+}
+
+static void compile_rule(struct simulation *simulation, const struct pattern *pattern, size_t block[3]) {
+    struct program program = generate_program(pattern);
+    kiln_compile_options options = {.name = GENERATED_NAME,
+                                    .language =
+                                        pattern->kind == RULE_KERNEL ? KILN_LANGUAGE_OPENCL : KILN_LANGUAGE_C,
+                                    .flags = (const char *const[]){"-w", "-Ulinux", "-Uunix", NULL},
+                                    .log = &(char *){NULL}};
+    kiln_module *module = kiln_compile(simulation->device, program.text, &options);
+    if (!module && kiln_last_status() == KILN_COMPILE_ERROR && *options.log)
+        fail_with_log(pattern, &program, *options.log);
+    check(module);
+    if (!(simulation->kernel = kiln_module_kernel(module, program.kernel)))
+        fail("%s: the rule has no kernel named %s", pattern->path, program.kernel);
+    simulation->source = program.text;
+    simulation->takes_sizes = pattern->kind != RULE_KERNEL;
+    memcpy(block, program.block, sizeof program.block);
+}
+
+/* The kernel's name gives the type that it works on. */
+static void compile_file(struct simulation *simulation, const char *path, size_t block[3]) {
+    struct mapping file = map_file(path);
+    if (memchr(file.bytes, '\0', file.size))
+        fail("'%s' is not text in UTF-8; save it in that encoding", path);
+    kiln_compile_options options = {
+        .name = path, .flags = (const char *const[]){"-Ulinux", "-Uunix", NULL}, .log = &(char *){NULL}};
+    kiln_module *module = kiln_compile(simulation->device, strndup(file.bytes, file.size), &options);
+    if (*options.log)
+        fputs(*options.log, stderr);
+    if (!module && *options.log)
+        exit(1);
+    check(module);
+    block[0] = block[1] = block[2] = 1;
+    if (!(simulation->kernel = kiln_module_kernel(module, step_kernel_name(simulation->grid, 1))))
+        simulation->kernel = kiln_module_kernel(module, step_kernel_name(simulation->grid, block[0] = 4));
+    if (!simulation->kernel)
+        fail(
+            "'%s' has no kernel named %s, which this pattern's precision needs; start from 'kiln-rd convert'",
+            path, step_kernel_name(simulation->grid, 1));
+    if (simulation->grid->size[0] % block[0])
+        fail("'%s' works on blocks of four cells, so the grid's width must be a multiple of 4", path);
+    simulation->takes_sizes = true;
+}
+
+static void check_parameters(const struct simulation *simulation, const char *path) {
+    kiln_kernel_info info = kiln_kernel_get_info(simulation->kernel);
+    size_t pointers = 2 * simulation->grid->chemicals;
+    bool matches = info.param_count == pointers + (simulation->takes_sizes ? 3 : 0);
+    for (size_t i = 0; matches && i < info.param_count; i++) {
+        kiln_param_info param = kiln_kernel_param(simulation->kernel, i);
+        matches = i < pointers ? param.kind == KILN_ARG_POINTER
+                               : param.kind == KILN_ARG_INTEGER && param.size == sizeof(int);
+    }
+    if (!matches)
+        fail("%s: %s must take %zu pointers, an input and an output for each of the pattern's chemicals%s",
+             path, info.name, pointers, simulation->takes_sizes ? ", then int X, Y and Z" : "");
+}
+
+/* Ready's kernels have no guard against surplus work-items, so their groups must divide the range. */
+static void choose_exact_groups(struct simulation *simulation) {
+    kiln_kernel_info info = kiln_kernel_get_info(simulation->kernel);
+    size_t room = info.max_group_size < GROUP_SIZE ? info.max_group_size : GROUP_SIZE;
+    for (int d = 0; d < 3; d++) {
+        size_t extent = simulation->range.global[d], size = info.required_size[d];
+        if (size && extent % size)
+            fail("the kernel requires groups of %zu along %c, which do not fit its %zu work-items", size,
+                 'x' + d, extent);
+        if (!size)
+            for (size = d == 2 && room > 64 ? 64 : room; extent % size;)
+                size--;
+        simulation->range.local[d] = size;
+        room = room > size ? room / size : 1;
+    }
+}
+
+void simulation_open(struct simulation *simulation, struct pattern *pattern, const char *device,
+                     const char *kernel_path) {
+    *simulation = (struct simulation){.grid = &pattern->grid, .device = kiln_device_open(device)};
+    check((simulation->stream = kiln_stream_create(simulation->device)));
+    size_t block[3];
+    if (kernel_path)
+        compile_file(simulation, kernel_path, block);
+    else
+        compile_rule(simulation, pattern, block);
+    check_parameters(simulation, kernel_path ? kernel_path : pattern->path);
+    for (int d = 0; d < 3; d++)
+        simulation->blocks[d] = (int)(simulation->range.global[d] = pattern->grid.size[d] / block[d]);
+    if (!simulation->takes_sizes)
+        choose_exact_groups(simulation);
+}
+
+static void copy_into(struct simulation *simulation, void **to, const void *from) {
+    if (!*to)
+        check((*to = kiln_alloc(simulation->device, chemical_bytes(simulation))));
+    kiln_copy(simulation->stream, *to, from, chemical_bytes(simulation));
+    check(kiln_stream_wait(simulation->stream) == KILN_OK);
+}
+
+void simulation_start(struct simulation *simulation, struct grid *start) {
+    for (unsigned c = 0; c < start->chemicals; c++)
+        copy_into(simulation, &simulation->now[c], start->values[c]);
+    release_values(start);
+    /* A kernel rule need not write every cell. */
+    for (unsigned c = 0; c < start->chemicals; c++)
+        copy_into(simulation, &simulation->next[c], simulation->now[c]);
+    simulation->step = 0;
+}
+
+void simulation_advance(struct simulation *simulation, uint64_t steps) {
+    unsigned chemicals = simulation->grid->chemicals;
+    kiln_arg args[2 * MAX_CHEMICALS + 3];
+    for (unsigned c = 0; c < chemicals; c++) {
+        args[c] = (kiln_arg){&simulation->now[c], sizeof(void *)};
+        args[chemicals + c] = (kiln_arg){&simulation->next[c], sizeof(void *)};
+    }
+    for (unsigned d = 0; d < 3; d++)
+        args[2 * chemicals + d] = (kiln_arg){&simulation->blocks[d], sizeof(int)};
+
+    for (uint64_t i = 0; i < steps; i++) {
+        kiln_launch_args(simulation->stream, simulation->range, simulation->kernel, args,
+                         2 * chemicals + (simulation->takes_sizes ? 3 : 0));
+        for (unsigned c = 0; c < chemicals; c++) {
+            void *old = simulation->now[c];
+            simulation->now[c] = simulation->next[c];
+            simulation->next[c] = old;
+        }
+    }
+    check(kiln_stream_wait(simulation->stream) == KILN_OK);
+    simulation->step += steps;
+}
+
+static bool has_nan(const void *values, size_t bytes, bool is_double) {
+    int found = 0;
+    for (size_t i = 0; is_double && i < bytes / sizeof(double); i++)
+        found |= __builtin_isnan(((const double *)values)[i]);
+    for (size_t i = 0; !is_double && i < bytes / sizeof(float); i++)
+        found |= __builtin_isnan(((const float *)values)[i]);
+    return found;
+}
+
+int simulation_find_nan(struct simulation *simulation) {
+    static double part[SCAN_BYTES / sizeof(double)];
+    size_t total = chemical_bytes(simulation);
+    for (unsigned c = 0; c < simulation->grid->chemicals; c++)
+        for (size_t at = 0; at < total; at += sizeof part) {
+            size_t bytes = total - at < sizeof part ? total - at : sizeof part;
+            kiln_copy(simulation->stream, part, (char *)simulation->now[c] + at, bytes);
+            check(kiln_stream_wait(simulation->stream) == KILN_OK);
+            if (has_nan(part, bytes, simulation->grid->is_double))
+                return (int)c;
+        }
+    return -1;
+}
+
+void simulation_fetch(struct simulation *simulation, unsigned chemical) {
+    void **values = &simulation->grid->values[chemical];
+    *values = *values ? *values : allocate(chemical_bytes(simulation));
+    copy_into(simulation, values, simulation->now[chemical]);
+}
+
+void simulation_finish(struct simulation *simulation) {
+    for (unsigned c = 0; c < simulation->grid->chemicals; c++) {
+        kiln_free(simulation->device, simulation->next[c]);
+        simulation->next[c] = NULL;
+    }
+}

@@ -1,0 +1,35 @@
+/* A rule on a device, with two copies of the grid that swap after each step. */
+#ifndef KILN_RD_SIMULATION_H
+#define KILN_RD_SIMULATION_H
+
+#include <kiln/compiler.h>
+
+#include "formula.h"
+
+struct simulation {
+    struct grid *grid;
+    kiln_device *device;
+    kiln_stream *stream;
+    const char *source; /* of the rule, unless it came from a kernel file */
+    kiln_kernel *kernel;
+    kiln_range range;
+    int blocks[3];
+    bool takes_sizes;
+    void *now[MAX_CHEMICALS], *next[MAX_CHEMICALS];
+    uint64_t step;
+};
+
+/* Compiles the pattern's rule, or the converted kernel at kernel_path if that is not NULL. */
+void simulation_open(struct simulation *simulation, struct pattern *pattern, const char *device,
+                     const char *kernel_path);
+/* Moves these values to the device, as step 0. */
+void simulation_start(struct simulation *simulation, struct grid *start);
+void simulation_advance(struct simulation *simulation, uint64_t steps);
+/* The first chemical that holds a NaN, or -1. */
+int simulation_find_nan(struct simulation *simulation);
+/* Gives the grid one chemical's present values, until release_values. */
+void simulation_fetch(struct simulation *simulation, unsigned chemical);
+/* Frees the second copy, which makes room to fetch the whole state. No step may follow. */
+void simulation_finish(struct simulation *simulation);
+
+#endif
