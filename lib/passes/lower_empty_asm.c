@@ -1,6 +1,7 @@
 /* Remove the asm statements that hold no instruction. Libraries use them to hide a value from the optimiser,
- * or to keep it from moving memory accesses. Needs: nothing.  Leaves: other asm, for the checks to refuse. %y
- * = call i64 asm "", "=r,0"(i64 %x)  ->  %x
+ * or to keep it from moving memory accesses.
+ * Needs: nothing.  Leaves: other asm, for the checks to refuse.
+ *   %y = call i64 asm "", "=r,0"(i64 %x)  ->  %x
  */
 #include <ctype.h>
 #include <stdlib.h>
@@ -8,19 +9,11 @@
 
 #include "passes/internal.h"
 
-/* Instructions that only let the processor rest count as none. */
+/* Whether it holds only spaces and comments. */
 static bool does_nothing(const char *text) {
-    static const char *const idle[] = {"nop", "pause", "rep"};
-    while (*(text += strspn(text, " \t\n;"))) {
-        size_t length = *text == '#' ? strcspn(text, "\n") : 0;
-        for (size_t i = 0; i < KILN_COUNT(idle); i++)
-            if (kiln_starts_with(text, idle[i]) && !isalnum((unsigned char)text[strlen(idle[i])]))
-                length = strlen(idle[i]);
-        if (!length)
-            return false;
-        text += length;
-    }
-    return true;
+    while (*(text += strspn(text, " \t\n;")) == '#')
+        text += strcspn(text, "\n");
+    return !*text;
 }
 
 /* The result, one of its members, or memory. */

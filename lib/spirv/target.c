@@ -37,7 +37,7 @@ static const struct kiln_pass passes[] = {
     {"spirv-remove-leftovers", opt_remove_leftovers},
 
     {"spirv-place-pointer-tables", kiln_spirv_place_pointer_tables},
-    {"lower-address-spaces", kiln_lower_address_spaces},
+    {"address-spaces", kiln_lower_address_spaces},
     {"spirv-lower-atomics", kiln_spirv_lower_atomics},
     {"spirv-lower-intrinsics", kiln_spirv_lower_intrinsics},
     {"spirv-lower-math", kiln_spirv_lower_math},

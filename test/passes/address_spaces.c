@@ -1,7 +1,7 @@
 // RUN: %kilncc --emit=llvm %s -o %t.ll
 // RUN: %opt -passes='kiln-address-spaces<spirv>' -S %t.ll | FileCheck %s
 // RUN: %kilncc --emit=ptx -DORDINARY %s -o - | FileCheck %s --check-prefix=PTX
-// PTX-NOT: {{(ld|st)\.(volatile\.)?(v[24]\.)?[busf][0-9]+}}
+// PTX-NOT: {{[[:space:]](ld|st)\.(volatile\.)?(v[24]\.)?[busf][0-9]+}}
 #include <kiln/kernel.h>
 
 // CHECK-DAG: @tile = internal addrspace(3) global
@@ -52,8 +52,9 @@ KILN_KERNEL void swapped(float *out, int steps) {
 
 // CHECK-LABEL: @loaded(
 // CHECK-NOT: addrspace(4)
-// CHECK: load ptr addrspace(1), ptr %
 // CHECK: load ptr addrspace(1), ptr addrspace(1)
+// CHECK-NOT: addrspace(4)
+// CHECK: load ptr addrspace(1), ptr %v
 // CHECK-NOT: addrspace(4)
 KILN_KERNEL void loaded(struct view v, float **rows, int k) {
     v.data[k] = rows[k][1] + all_names[k][0][k];

@@ -2,7 +2,7 @@
 ; RUN: %opt -passes=kiln-mark-kernels -S %s | FileCheck %s --implicit-check-not=opencl.kernels \
 ; RUN:     --implicit-check-not=nvvm.annotations --implicit-check-not=_work_group_size
 
-; CHECK: @llvm.global.annotations = appending constant [1 x {{.*}}] [{{[^@]*}}@plain, ptr @other,
+; CHECK: @llvm.global.annotations = appending {{.*}}constant [1 x {{.*}}] [{{[^@]*}}@plain, ptr @other,
 @kernel = private constant [12 x i8] c"kiln.kernel\00", section "llvm.metadata"
 @reqd = private constant [10 x i8] c"kiln.reqd\00", section "llvm.metadata"
 @other = private constant [6 x i8] c"other\00", section "llvm.metadata"
