@@ -36,7 +36,8 @@ static bool has_section(LLVMValueRef global) {
 /* A header's inline copy of a library function is not what other objects call. */
 static bool is_exported(LLVMValueRef global) {
     LLVMLinkage linkage = LLVMGetLinkage(global);
-    return linkage != LLVMInternalLinkage && linkage != LLVMPrivateLinkage && linkage != LLVMAvailableExternallyLinkage;
+    return linkage != LLVMInternalLinkage && linkage != LLVMPrivateLinkage &&
+           linkage != LLVMAvailableExternallyLinkage;
 }
 
 static struct kiln_values roots_of(struct kiln_job *job) {

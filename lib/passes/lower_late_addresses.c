@@ -90,7 +90,8 @@ static void visit_variable(struct walk *walk, LLVMValueRef global) {
         return;
     if (!LLVMIsGlobalConstant(global)) {
         kiln_error(walk->job, global,
-                   "the initialiser of '%s' holds an address that only a kernel can store; make it const, or assign the address in a kernel",
+                   "the initialiser of '%s' holds an address that only a kernel can store; make it const, or "
+                   "assign the address in a kernel",
                    kiln_name(global));
         return;
     }

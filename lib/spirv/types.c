@@ -40,8 +40,7 @@ LLVMTypeRef kiln_spirv_uniform_number(LLVMTypeRef type) {
 
 LLVMTypeRef kiln_spirv_storage_type(struct kiln_job *job, LLVMTypeRef type, unsigned align) {
     LLVMTypeRef element = kiln_spirv_uniform_number(type);
-    /* A driver may align a variable as its type asks and no further. */
-    if (!element || kiln_size_of(job, element) < (align < 8 ? align : 8))
+    if (!element)
         element = kiln_int_type(job, align < 8 ? 8 * align : 64);
     uint64_t element_size = kiln_size_of(job, element);
     uint64_t count = kiln_round_up(kiln_size_of(job, type), element_size) / element_size;

@@ -70,7 +70,8 @@ static void attach(struct kiln_job *job, LLVMValueRef kernel, const char *kind, 
     LLVMMetadataRef *members = kiln_new(job->arena, LLVMMetadataRef, count);
     for (size_t i = 0; i < count; i++)
         members[i] = LLVMValueAsMetadata(operands[i]);
-    LLVMGlobalSetMetadata(kernel, kiln_md_kind(job, kind), LLVMMDNodeInContext2(job->context, members, count));
+    LLVMGlobalSetMetadata(kernel, kiln_md_kind(job, kind),
+                          LLVMMDNodeInContext2(job->context, members, count));
 }
 
 /* The IR has no pointee types, so this is the type that the kernel first reads or writes through it. */

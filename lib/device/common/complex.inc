@@ -68,7 +68,8 @@ COMPLEX NAME(clog)(COMPLEX z) {
     REAL x = BUILTIN(fabs)(__real__ z), y = BUILTIN(fabs)(__imag__ z), size = NAME(cabs)(z);
     REAL large = x > y ? x : y, small = x > y ? y : x;
     bool near = size > (REAL)0.75 && size < (REAL)1.5;
-    return __builtin_complex(near ? NAME(log1p)(BUILTIN(fma)(small, small, (large - 1) * (large + 1))) / 2 : NAME(log)(size),
+    return __builtin_complex(near ? NAME(log1p)(BUILTIN(fma)(small, small, (large - 1) * (large + 1))) / 2
+                                  : NAME(log)(size),
                              NAME(carg)(z));
 }
 
@@ -80,7 +81,8 @@ COMPLEX NAME(csqrt)(COMPLEX z) {
     REAL x = __real__ z, y = __imag__ z;
     if (z == 0 || __builtin_isinf(y))
         return __builtin_complex(BUILTIN(fabs)(y), y);
-    REAL root = BUILTIN(fabs)(x) + BUILTIN(fabs)(y) > 1 ? (REAL)0.5 : 2; /* its square scales the sum into range */
+    REAL root =
+        BUILTIN(fabs)(x) + BUILTIN(fabs)(y) > 1 ? (REAL)0.5 : 2; /* its square scales the sum into range */
     REAL large = BUILTIN(sqrt)((BUILTIN(fabs)(x) * (root * root) + NAME(cabs)(z * (root * root))) / 2) / root;
     REAL small = BUILTIN(fabs)(y) / (2 * large);
     return __builtin_complex(x < 0 ? small : large, BUILTIN(copysign)(x < 0 ? large : small, y));
