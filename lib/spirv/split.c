@@ -70,7 +70,8 @@ static bool split_instruction(struct kiln_splitter *splitter, LLVMValueRef inst,
         struct kiln_values zeros = zero_parts(splitter, inst);
         kiln_each(zero, zeros)
             kiln_push(job->arena, result, LLVMBuildPhi(job->builder, LLVMTypeOf(zero), ""));
-    } else if (LLVMIsASelectInst(inst) && !kiln_is_vector(LLVMTypeOf(LLVMGetOperand(inst, 0)))) {
+    } else if (LLVMIsASelectInst(inst) && splitter->rules->splits(LLVMTypeOf(inst)) &&
+               !kiln_is_vector(LLVMTypeOf(LLVMGetOperand(inst, 0)))) {
         *result = split_select(splitter, inst);
     } else if (LLVMIsAFreezeInst(inst)) {
         struct kiln_values parts = kiln_parts(splitter, LLVMGetOperand(inst, 0));

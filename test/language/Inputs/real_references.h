@@ -164,7 +164,7 @@ static exact exact_normalize(const double *xs, exact x, int lanes) {
 #define REF_atanh atanhl(x)
 #define REF_erf erfl(x)
 #define REF_erfc erfcl(x)
-#define REF_tgamma tgammal(x)
+#define REF_tgamma ANY_ZERO(tgammal(x))
 #define REF_lgamma TERMS(fmaxl(1, fabsl(lgammal(x))), lgammal(x))
 #define REF_lgamma_r STORES((lgammal(x), x != x ? 1 : signgam), REF_lgamma)
 #define REF_floor floorl(x)
