@@ -113,6 +113,11 @@ static void check_undefined_callee(struct kiln_job *job, LLVMValueRef call) {
     for (size_t i = 0; i < KILN_COUNT(allocators); i++)
         if (strcmp(name, allocators[i]) == 0)
             way_out = "allocate on the host with kiln_alloc, and pass the pointer to the kernel";
+    if (strcmp(name, "rand") == 0 || strcmp(name, "random") == 0 || strcmp(name, "drand48") == 0)
+        way_out = "its state is shared by all callers; hash the work-item's id and a seed instead";
+    if (kiln_starts_with(name, "kiln_launch"))
+        way_out =
+            "only host code can launch; to run a kernel's body in this work-item, call it like a function";
     refuse(job, call, kiln_format(job->arena, "'%s' has no device definition", name), way_out);
 }
 
@@ -240,7 +245,7 @@ static void check_constant(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef
                kiln_format(job->arena,
                            "'%s' is a host variable that the program may write, so a kernel cannot use it",
                            name),
-               "make it const, pass its value to the kernel, or keep it in memory from kiln_alloc");
+               "make it const, pass its value to the kernel, or mark it KILN_GLOBAL to keep it on the device");
         const char *change = kiln_why_not_frozen(job, constant);
         if (change)
             kiln_note(job, NULL, "%s", change);

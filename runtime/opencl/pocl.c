@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
-/* Room for 256 KB in each of 1,024 work-items. Pages that are never touched cost nothing. */
-enum { GROUP_STACK_BYTES = 256 << 20 };
+/* Room for the compiler's limit of 512 KB in each of 1,024 work-items. Pages that are never touched cost nothing. */
+enum { GROUP_STACK_BYTES = 520 << 20 };
 
 /* Returns the size that new threads had before. */
 static size_t set_default_stack(size_t bytes) {
