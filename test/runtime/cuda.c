@@ -3,6 +3,8 @@
 // DEFINE: %{build} = %kilncc --targets=cuda -I%root -isystem %cuda-include %s %S/Inputs/kernels.c %build/test/cuda-sim/libcuda.so.1
 // RUN: %{build} --arch=sm_80,sm_86,sm_90 -o %t
 // RUN: %on-cuda KILN_SIM_DEVICES=2 KILN_SIM_MEMORY_MB=64 %t
+// These suit a real GPU too:
+// RUN: %on-cuda %t launch pointers_and_streams_of_other_code managed_memory_of_other_code the_compilers_log_is_reported
 //
 // The simulator refuses every cubin, as a driver does that is older than the assembler.
 // RUN: %on-cuda KILN_SIM_ARCH=89 KILN_SIM_TRACE=1 %t launch 2>&1 | FileCheck %s --check-prefix=SM89
@@ -53,18 +55,21 @@ TEST(pointers_and_streams_of_other_code) {
     EXPECT_CUDA(cuMemcpyAsync((uintptr_t)ours, address, 4, kiln_stream_native(stream)));
     EXPECT_EQ(read_int(stream, ours), 34);
 
+    EXPECT_CUDA(cuStreamDestroy(theirs));
+    EXPECT_CUDA(cuMemFree(address));
+    EXPECT_CUDA(cuDevicePrimaryCtxRelease(0));
+}
+
+TEST(a_second_gpu_leaves_the_current_context_alone) {
+    EXPECT_CUDA(cuCtxSetCurrent(kiln_device_native(device)));
     kiln_device *second = kiln_device_open("cuda:1");
-    EXPECT_NULL(kiln_stream_wrap(second, theirs), KILN_INVALID_ARGUMENT,
+    EXPECT_NULL(kiln_stream_wrap(second, kiln_stream_native(stream)), KILN_INVALID_ARGUMENT,
                 "not in the primary context of cuda:1");
     EXPECT(kiln_alloc(second, 4));
     kiln_device_close(second);
     CUcontext current;
     EXPECT_CUDA(cuCtxGetCurrent(&current));
-    EXPECT(current == primary);
-
-    EXPECT_CUDA(cuStreamDestroy(theirs));
-    EXPECT_CUDA(cuMemFree(address));
-    EXPECT_CUDA(cuDevicePrimaryCtxRelease(0));
+    EXPECT(current == kiln_device_native(device));
 }
 
 TEST(managed_memory_of_other_code) {

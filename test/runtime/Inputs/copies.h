@@ -33,7 +33,8 @@ TEST(wrong_copies) {
     EXPECT_STUCK(kiln_copy(stream, local, memory + 60, 41), KILN_OUT_OF_RANGE,
                  "source, 41 bytes at offset 60");
     EXPECT_STUCK(kiln_copy(stream, memory + 100, local, 1), KILN_OUT_OF_RANGE, "offset 100");
-    EXPECT_STUCK(kiln_copy(stream, memory - 8, local, 16), KILN_OUT_OF_RANGE, "offset -8");
+    if (!is_on("cuda")) /* where another block may end right before */
+        EXPECT_STUCK(kiln_copy(stream, memory - 8, local, 16), KILN_OUT_OF_RANGE, "offset -8");
     EXPECT_STUCK(kiln_copy(stream, memory + 1, local, SIZE_MAX), KILN_OUT_OF_RANGE, "18446744073709551615");
     EXPECT_STUCK(kiln_copy(stream, NULL, local, 4), KILN_INVALID_ARGUMENT, "destination of 4 bytes is NULL");
     EXPECT_STUCK(kiln_copy(stream, memory + 9, memory, 10), KILN_INVALID_ARGUMENT, "overlaps");
