@@ -25,6 +25,7 @@ dependencies:
   - ninja
   - libpng
   - zlib
+  - gdb
   - shellcheck
   - ruff
   - mypy

@@ -98,6 +98,7 @@ struct kiln_host_launch {
     const void *args; /* packed as the kernel's record says */
     uint32_t local_size[3];
     uint32_t num_groups[3];
+    uint64_t shared_bytes; /* dynamic */
 };
 
 /* Runs groups [first, end), numbered with x fastest. Both areas belong to the calling thread alone. */
@@ -108,7 +109,7 @@ typedef void kiln_host_entry(const struct kiln_host_launch *launch, uint64_t fir
  * x extent rounded up to KILN_HOST_ROW. */
 enum { KILN_HOST_ROW = 64 };
 /* This many bytes on each side of dynamic shared memory must be the thread's own too, for the inactive lanes
- * of a vector. The end of scratch may serve as the margin before it. */
+ * of a vector. Scratch ends with as many spare bytes, which may serve as the margin before it. */
 enum { KILN_HOST_MARGIN = KILN_HOST_ROW * 8 };
 struct kiln_host_code {
     kiln_host_entry *run[KILN_HOST_LEVELS]; /* the baseline is always there; the others may be NULL */

@@ -63,7 +63,7 @@ def has_opencl_device():
 
 
 # A test that needs one of these says "REQUIRES: name". CI must have them all.
-features = {tool: shutil.which(tool, path=env["PATH"]) for tool in ("ptxas", "nvcc", "spirv-val")}
+features = {tool: shutil.which(tool, path=env["PATH"]) for tool in ("ptxas", "nvcc", "spirv-val", "gdb")}
 features["opencl"] = has_opencl_device()
 for name, present in features.items():
     if present:

@@ -276,6 +276,8 @@ static void demote_for_steps(struct host_kernel *kernel) {
 
 void kiln_host_find_variables(struct host_kernel *kernel) {
     kiln_host_reserve(&kernel->carried, sizeof(uint32_t), sizeof(uint32_t));
+    if (kernel->job->session->options.check_kernels)
+        kiln_host_reserve(&kernel->carried, sizeof(void *), KILN_CHECKER_AT);
     if (!kernel->barriers.len)
         return;
     if (kernel->whole)

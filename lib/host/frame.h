@@ -14,8 +14,9 @@ struct kiln_host_group {
     size_t id[3], size[3], count[3];
     size_t origin[3]; /* the global id of its first item */
     size_t width;     /* of a row: size[0], or a multiple where neighbouring groups are joined */
-    size_t step;      /* 0 for the kernel's start, else the number of the barrier that it follows */
-    char *carried;    /* the next step as a uint32_t, then the uniform values that outlive a barrier */
+    size_t dynamic_bytes;
+    size_t step;   /* 0 for the kernel's start, else the number of the barrier that it follows */
+    char *carried; /* the next step as a uint32_t, then the uniform values that outlive a barrier */
     char *shared, *dynamic_shared;
     char *temporary; /* private arrays that end before the next barrier, for one span */
     char *state;     /* what each item keeps across barriers */
@@ -61,5 +62,18 @@ void kiln_host_run(const struct kiln_host_launch *launch, uint64_t first, uint64
 void kiln_host_sweep(const struct kiln_host_group *group, const void *args, const void *carried,
                      kiln_host_step *wide, size_t span, kiln_host_step *narrow, size_t narrow_lanes,
                      size_t state_size, size_t width, size_t height, size_t depth, size_t whole_spans);
+
+/* ---- kilncc --check-kernels ---- */
+
+enum { KILN_CHECKER_AT = 8 }; /* the place in the carried area of a pointer to the checker's memory */
+enum kiln_touch { KILN_TOUCH_WRITES = 1, KILN_TOUCH_ATOMIC = 2, KILN_TOUCH_KINDS = 4 };
+
+/* A work-item calls the first whenever it starts or resumes, and the last at a barrier or, with 0, at its
+ * end. */
+void kiln_host_check_item(const struct kiln_host_group *group, size_t x, size_t y, size_t z,
+                          const char *kernel, size_t static_bytes);
+void kiln_host_check_access(const struct kiln_host_group *group, const char *address, size_t size,
+                            size_t kind, const char *place);
+void kiln_host_check_arrival(const struct kiln_host_group *group, size_t barrier, const char *place);
 
 #endif

@@ -6,12 +6,19 @@
 #include "host/frame.h"
 #include "ir/kernel.h"
 
+enum { KILN_CACHE_LINE = 64 };
+
 /* A part of scratch memory, while it is being laid out. */
 struct area {
     uint64_t size, align;
 };
 /* Adds a member, and returns its offset. */
 uint64_t kiln_host_reserve(struct area *area, uint64_t size, uint64_t align);
+
+struct shared_variable {
+    LLVMValueRef global;
+    uint64_t offset, size;
+};
 
 /* A value that outlives a barrier. In the kernel it has become an alloca. */
 struct variable {
@@ -41,13 +48,15 @@ struct host_kernel {
     const char *name;
     struct kiln_signature signature;
     uint32_t required_size[3];
-    bool whole;        /* it stays one scalar function, which resumes after a barrier */
+    bool whole; /* it stays one scalar function, which resumes after a barrier */
+    bool debugged, sanitised;
     bool joins_groups; /* see kiln_host_plan */
     bool assumes_int_ids;
 
-    struct area carried, shared, temporary, state; /* the last two for one item */
-    struct kiln_map shared_offsets;                /* a shared variable -> uint64_t */
-    struct kiln_values privates;                   /* the allocas that it came with */
+    struct area carried, shared, temporary, state;               /* the last two for one item */
+    struct KILN_LIST(struct shared_variable *) shared_variables; /* by offset */
+    struct kiln_map shared_places;                               /* a global -> one of those */
+    struct kiln_values privates;                                 /* the allocas that it came with */
     struct barriers barriers;
     struct kiln_map barrier_at; /* a resume block -> its barrier */
     struct kiln_map variables;  /* an alloca -> its variable */
@@ -96,6 +105,8 @@ LLVMValueRef kiln_host_add_step(struct kiln_job *job, const char *name);
 LLVMValueRef kiln_host_build_member(struct kiln_job *job, LLVMValueRef step, size_t offset, LLVMTypeRef type);
 LLVMValueRef kiln_host_build_state_address(struct kiln_job *job, LLVMValueRef step, uint64_t offset,
                                            uint64_t size);
+LLVMValueRef kiln_host_build_answer(struct kiln_job *job, LLVMValueRef step, enum query query,
+                                    unsigned dimension);
 /* Computes one of the kernel's parameters, shared variables or queries. NULL for any other value. */
 LLVMValueRef kiln_host_build_input(struct host_kernel *kernel, LLVMValueRef step, LLVMValueRef value);
 /* Whether a pointer of a step is known to point into scratch memory. */
@@ -106,6 +117,16 @@ bool kiln_host_are_apart(struct kiln_job *job, LLVMValueRef a, LLVMValueRef b);
 void kiln_host_build_arrival(struct host_kernel *kernel, LLVMValueRef step, unsigned barrier);
 /* Whether the item waits at the barrier, which is an i32. */
 LLVMValueRef kiln_host_build_is_waiting(struct host_kernel *kernel, LLVMValueRef step, LLVMValueRef barrier);
+
+/* ---- debugging.c: for a kernel that is kept whole. Each builds at the builder's place, if it applies. ----
+ */
+
+void kiln_host_describe_item(struct host_kernel *kernel, LLVMValueRef step);
+/* Forbids the gaps between shared variables, or allows them again. */
+void kiln_host_guard_shared(struct host_kernel *kernel, LLVMValueRef sweep, bool forbid);
+/* Also has the accesses among the instructions checked. */
+void kiln_host_add_checks(struct host_kernel *kernel, LLVMValueRef step, const struct kiln_values *insts);
+void kiln_host_check_arrival_at(struct host_kernel *kernel, LLVMValueRef inst, unsigned barrier);
 
 /* ---- The stages, in order. Each has the file of its name. ---- */
 

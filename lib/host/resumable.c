@@ -32,8 +32,7 @@ static void take_local(struct resumable *r, LLVMValueRef alloca) {
     struct kiln_job *job = r->job;
     struct host_kernel *kernel = r->kernel;
     struct local local = {.alloca = alloca, .size = kiln_host_alloca_size(job, alloca)};
-    bool is_large =
-        local.size > MAX_ON_STACK && !kiln_attribute(r->step, KILN_FUNCTION_INDEX, "sanitize_address");
+    bool is_large = local.size > MAX_ON_STACK && !kernel->sanitised;
     if (kernel->barriers.len || is_large)
         local.offset = kiln_host_reserve(kernel->barriers.len ? &kernel->state : &kernel->temporary,
                                          local.size, LLVMGetAlignment(alloca));
@@ -75,7 +74,7 @@ static void bind_inputs(struct resumable *r, const struct kiln_values *insts) {
             kiln_push(job->arena, &queries, inst);
         for (int i = 0; i < LLVMGetNumOperands(inst); i++) {
             LLVMValueRef operand = LLVMGetOperand(inst, i);
-            if (!kiln_map_get(&r->kernel->shared_offsets, operand))
+            if (!kiln_map_get(&r->kernel->shared_places, operand))
                 continue;
             if (!kiln_map_get(&bound, operand))
                 kiln_map_put(job->arena, &bound, operand, kiln_host_build_input(r->kernel, r->step, operand));
@@ -94,6 +93,18 @@ static void build_frame_copy(struct resumable *r, bool saving) {
     }
 }
 
+static void build_returns(struct resumable *r, const struct kiln_values *insts) {
+    kiln_each(inst, *insts) {
+        if (!LLVMIsAReturnInst(inst))
+            continue;
+        kiln_build_before(r->job, inst);
+        kiln_host_build_arrival(r->kernel, r->step, 0);
+        kiln_host_check_arrival_at(r->kernel, inst, 0);
+        LLVMBuildRet(r->job->builder, kiln_int(r->job, 1, true));
+        LLVMInstructionEraseFromParent(inst);
+    }
+}
+
 static void build_stops(struct resumable *r) {
     struct kiln_job *job = r->job;
     LLVMBasicBlockRef save = add_block(r, "save");
@@ -105,6 +116,7 @@ static void build_stops(struct resumable *r) {
         LLVMValueRef edge = LLVMGetUser(LLVMGetFirstUse(LLVMBasicBlockAsValue(barrier->resume)));
         kiln_build_before(job, edge);
         kiln_host_build_arrival(r->kernel, r->step, barrier->number);
+        kiln_host_check_arrival_at(r->kernel, edge, barrier->number);
         LLVMSetSuccessor(edge, 0, save);
     }
 }
@@ -170,18 +182,15 @@ void kiln_host_make_resumable(struct host_kernel *kernel) {
     LLVMBasicBlockRef start = LLVMGetNextBasicBlock(r.prologue);
 
     struct kiln_values insts = kiln_instructions(job, r.step);
-    kiln_each(inst, insts) {
-        if (LLVMIsAReturnInst(inst)) {
-            kiln_build_before(job, inst);
-            kiln_host_build_arrival(kernel, r.step, 0);
-            LLVMBuildRet(job->builder, kiln_int(job, 1, true));
-            LLVMInstructionEraseFromParent(inst);
-        }
-    }
+    kiln_build_at_end(job, r.prologue);
+    kiln_host_add_checks(kernel, r.step, &insts);
+    build_returns(&r, &insts);
     insts = kiln_instructions(job, r.step);
     take_locals(&r, &insts);
     insts = kiln_instructions(job, r.step);
     bind_inputs(&r, &insts);
+    if (kernel->debugged)
+        kiln_host_describe_item(kernel, r.step);
 
     if (kernel->barriers.len) {
         build_stops(&r);

@@ -6,7 +6,7 @@
 #include "host/inspect.h"
 #include "shim/shim.h"
 
-enum { CACHE_LINE = 64 };
+enum { SANITIZER_GAP = 512 }; /* bytes around each variable, in which an access is reported */
 
 uint64_t kiln_host_reserve(struct area *area, uint64_t size, uint64_t align) {
     uint64_t offset = kiln_round_up(area->size, align);
@@ -29,10 +29,14 @@ static void place_variable(struct host_kernel *kernel, LLVMValueRef global) {
     struct kiln_job *job = kernel->job;
     uint64_t size = kiln_size_of(job, LLVMGlobalGetValueType(global));
     uint64_t align = LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(job->module), global);
-    uint64_t *offset = kiln_new(job->arena, uint64_t, 1);
-    *offset = kiln_host_reserve(&kernel->shared, size,
-                                size >= CACHE_LINE && align < CACHE_LINE ? CACHE_LINE : align);
-    kiln_map_put(job->arena, &kernel->shared_offsets, global, offset);
+    if ((size >= KILN_CACHE_LINE || kernel->sanitised) && align < KILN_CACHE_LINE)
+        align = KILN_CACHE_LINE;
+    uint64_t gap = kernel->sanitised ? SANITIZER_GAP : 0;
+    kernel->shared.size += gap;
+    struct shared_variable *variable = kiln_new(job->arena, struct shared_variable, 1);
+    *variable = (struct shared_variable){global, kiln_host_reserve(&kernel->shared, size + gap, align), size};
+    kiln_push(job->arena, &kernel->shared_variables, variable);
+    kiln_map_put(job->arena, &kernel->shared_places, global, variable);
 }
 
 static bool is_in_shared_memory(LLVMValueRef pointer) {
@@ -44,7 +48,7 @@ void kiln_host_place_shared(struct host_kernel *kernel) {
     kiln_each_instruction(inst, kernel->fn) {
         for (int i = 0; i < LLVMGetNumOperands(inst); i++) {
             LLVMValueRef operand = LLVMGetOperand(inst, i);
-            if (is_shared_variable(operand) && !kiln_map_get(&kernel->shared_offsets, operand))
+            if (is_shared_variable(operand) && !kiln_map_get(&kernel->shared_places, operand))
                 place_variable(kernel, operand);
         }
         if ((LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst)) &&

@@ -75,11 +75,11 @@ bool kiln_host_are_apart(struct kiln_job *job, LLVMValueRef a, LLVMValueRef b) {
                       (is_marked(job, b, ARGUMENT_MARK) && excludes_arguments(job, a)));
 }
 
-static LLVMValueRef build_query(struct kiln_job *job, LLVMValueRef step, LLVMValueRef call) {
-    LLVMTypeRef type = LLVMTypeOf(call);
-    unsigned dimension = kiln_host_query_dimension(call);
+LLVMValueRef kiln_host_build_answer(struct kiln_job *job, LLVMValueRef step, enum query query,
+                                    unsigned dimension) {
+    LLVMTypeRef type = kiln_int_type(job, 64);
     size_t element = dimension * sizeof(size_t);
-    switch (kiln_host_query(call)) {
+    switch (query) {
     case QUERY_GLOBAL_ID:
         if (dimension == 0)
             return LLVMGetParam(step, STEP_GLOBAL_X);
@@ -138,10 +138,10 @@ LLVMValueRef kiln_host_build_input(struct host_kernel *kernel, LLVMValueRef step
     struct kiln_job *job = kernel->job;
     if (LLVMIsAArgument(value))
         return LLVMGetParamParent(value) == kernel->fn ? build_argument(kernel, step, value) : NULL;
-    const uint64_t *offset = kiln_map_get(&kernel->shared_offsets, value);
-    if (offset)
-        return kiln_build_offset(job, build_area(job, step, MEMBER(shared)), *offset);
-    return build_query(job, step, value);
+    const struct shared_variable *shared = kiln_map_get(&kernel->shared_places, value);
+    if (shared)
+        return kiln_build_offset(job, build_area(job, step, MEMBER(shared)), shared->offset);
+    return kiln_host_build_answer(job, step, kiln_host_query(value), kiln_host_query_dimension(value));
 }
 
 static LLVMValueRef build_waits_at(struct host_kernel *kernel, LLVMValueRef step) {

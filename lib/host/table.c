@@ -6,8 +6,6 @@
 #include "host/level.h"
 #include "shim/flow.h"
 
-enum { CACHE_LINE = 64 };
-
 /* Where the areas lie in scratch. The items' state comes last, as only a launch tells its size. */
 struct scratch {
     struct area fixed;
@@ -20,7 +18,7 @@ static uint64_t padded_size(struct area area) {
 
 static uint64_t place_area(struct area *whole, struct area area, uint64_t copies) {
     return kiln_host_reserve(whole, padded_size(area) * copies,
-                             area.align > CACHE_LINE ? area.align : CACHE_LINE);
+                             area.align > KILN_CACHE_LINE ? area.align : KILN_CACHE_LINE);
 }
 
 static struct scratch lay_out_scratch(const struct host_kernel *kernel) {
@@ -126,7 +124,9 @@ static LLVMValueRef build_sweep(struct host_kernel *kernel, enum kiln_host_level
         build_extent(kernel, sweep, 2),
         kiln_int(job, 64, has_whole_spans(kernel, level)),
     };
+    kiln_host_guard_shared(kernel, sweep, true);
     kiln_build_call(job, "kiln_host_sweep", LLVMVoidTypeInContext(job->context), args, KILN_COUNT(args));
+    kiln_host_guard_shared(kernel, sweep, false);
     LLVMBuildRetVoid(job->builder);
     return sweep;
 }

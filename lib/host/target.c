@@ -29,11 +29,13 @@ static bool passes_wide_vectors(struct kiln_job *job, LLVMValueRef fn) {
 /* Optimises each kernel as the code of one work-item. Induction variables are not widened, as they may
  * become vectors. */
 static bool optimise_items(struct kiln_job *job) {
+    bool checks = job->session->options.check_kernels; /* they see only the accesses of the kernel itself */
     kiln_each_function(fn, job->module) {
-        if (is_debugged(fn)) {
+        if (is_debugged(fn) || (checks && kiln_is_kernel(fn))) {
             kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "optnone", 0);
             kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "noinline", 0);
-        } else if (!kiln_is_kernel(fn) && !LLVMIsDeclaration(fn) && passes_wide_vectors(job, fn)) {
+        } else if (!kiln_is_kernel(fn) && !LLVMIsDeclaration(fn) &&
+                   (checks || passes_wide_vectors(job, fn))) {
             kiln_remove_attribute(fn, KILN_FUNCTION_INDEX, "noinline");
             kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "alwaysinline", 0);
         }
@@ -52,9 +54,11 @@ static struct host_kernel *cut_into_steps(struct kiln_job *job, LLVMValueRef fn)
         .fn = fn,
         .name = kiln_format(job->arena, "%s", kiln_name(fn)),
         .signature = kiln_signature_of(job, fn),
-        .whole = is_debugged(fn) || kiln_attribute(fn, KILN_FUNCTION_INDEX, "sanitize_address"),
+        .debugged = is_debugged(fn),
+        .sanitised = kiln_attribute(fn, KILN_FUNCTION_INDEX, "sanitize_address"),
         .span = {[KILN_HOST_BASELINE] = 1},
     };
+    kernel->whole = kernel->debugged || kernel->sanitised || job->session->options.check_kernels;
     kiln_group_size(fn, KILN_TAG_REQD, kernel->required_size);
     kiln_host_place_shared(kernel);
     kiln_host_copy_written_structs(kernel);
@@ -127,6 +131,12 @@ static bool optimise(struct kiln_job *job) {
     return true;
 }
 
+static bool sanitise(struct kiln_job *job) {
+    if (job->session->options.sanitize_address)
+        kiln_run_llvm(job, "asan");
+    return job->session->options.sanitize_address;
+}
+
 static const struct kiln_pass passes[] = {
     {"local-params", kiln_lower_local_params},
     {"host-library", kiln_link_target_library},
@@ -136,6 +146,7 @@ static const struct kiln_pass passes[] = {
     {"host-atomics", lower_unshared_atomics},
     {"host-loops", add_loops},
     {"host-optimise", optimise},
+    {"host-sanitise", sanitise},
     {0},
 };
 

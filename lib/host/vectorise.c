@@ -90,7 +90,8 @@ static const char *obstacle(const struct flow *flow, const struct flow_node *nod
     /* Lanes move in lockstep, so one that waits for a lock would wait for ever if its neighbour holds it. */
     bool may_wait = in_divergent_loop(node) || (LLVMIsACallInst(inst) && kiln_callee(inst));
     if (may_wait && may_listen(flow->job, inst))
-        return "this loop may wait for another work-item";
+        return in_divergent_loop(node) ? "this loop may wait for another work-item"
+                                       : "this function may wait for another work-item";
     return NULL;
 }
 
@@ -101,8 +102,8 @@ static bool can_vectorise(struct host_kernel *kernel, const struct flow *flow) {
         kiln_each_in_block(inst, node->block) {
             const char *reason = obstacle(flow, node, inst);
             if (reason) {
-                kiln_remark_missed(kernel->job, inst, "%s kernel '%s' is not vectorised: %s",
-                                   kernel->barriers.len ? "this part of" : "all of", kernel->name, reason);
+                kiln_remark_missed(kernel->job, inst, "%skernel '%s' is not vectorised: %s",
+                                   kernel->barriers.len ? "this part of " : "", kernel->name, reason);
                 return false;
             }
         }

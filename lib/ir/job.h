@@ -47,6 +47,7 @@ struct kiln_options {
     bool whole_program;       /* no other code can name the module's symbols, except the foreign ones */
     struct kiln_strings foreign;
     bool sanitize_address;   /* -fsanitize=address */
+    bool check_kernels;      /* --check-kernels */
     unsigned ptx_arch;       /* 75 for sm_75 */
     const char *save_prefix; /* intermediate files are kept, under names that start with this */
 };

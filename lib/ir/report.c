@@ -74,6 +74,11 @@ static struct place place_of(struct kiln_job *job, LLVMValueRef value) {
     return place_of_function(job, kiln_function_of(value));
 }
 
+const char *kiln_place_text(struct kiln_job *job, LLVMValueRef place) {
+    struct place found = place_of(job, place);
+    return found.file ? kiln_format(job->arena, "%s:%u:%u", found.file, found.line, found.column) : "kiln";
+}
+
 static void show_source_line(struct kiln_job *job, struct place place) {
     struct kiln_arena scratch = {0};
     struct kiln_text source = {0}, *log = &job->session->log;

@@ -18,6 +18,9 @@ void kiln_note_call_chain(struct kiln_job *job, LLVMValueRef instruction);
 void kiln_remark(struct kiln_job *job, LLVMValueRef place, const char *format, ...) KILN_PRINTF(3);
 void kiln_remark_missed(struct kiln_job *job, LLVMValueRef place, const char *format, ...) KILN_PRINTF(3);
 
+/* "file:line:column", for a message that is printed when the program runs. */
+const char *kiln_place_text(struct kiln_job *job, LLVMValueRef place);
+
 /* An error that is Kiln's fault, not the user's. */
 void kiln_internal_error(struct kiln_job *job, const char *format, ...) KILN_PRINTF(2);
 

@@ -262,6 +262,8 @@ static void check_function(struct kiln_job *job, LLVMValueRef fn, struct walk *w
     kiln_set_add(job->arena, &walk->entered, fn);
     bool long_double_seen = kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_NATIVE);
     kiln_each_instruction(inst, fn) {
+        if (kiln_is_sanitizer_report(inst))
+            continue;
         if (!uses_long_double(inst))
             check_instruction(job, inst);
         else if (!long_double_seen && (long_double_seen = true))

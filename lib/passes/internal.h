@@ -18,6 +18,7 @@ bool kiln_link_common_library(struct kiln_job *job);
 bool kiln_protect_barriers(struct kiln_job *job);
 bool kiln_simplify(struct kiln_job *job);
 bool kiln_lower_empty_asm(struct kiln_job *job);
+bool kiln_lower_sanitizers(struct kiln_job *job);
 bool kiln_lower_computed_goto(struct kiln_job *job);
 bool kiln_lower_function_pointers(struct kiln_job *job);
 bool kiln_lower_errno(struct kiln_job *job);
@@ -64,6 +65,8 @@ bool kiln_is_target_function(const char *name);
 bool kiln_is_math_function(const char *name);
 /* The type that <math.h> gives a function of device/math.def, else NULL. */
 LLVMTypeRef kiln_math_function_type(struct kiln_job *job, const char *name);
+/* Whether it calls a handler of -fsanitize=undefined. */
+bool kiln_is_sanitizer_report(LLVMValueRef inst);
 /* Whether it declares a barrier, or another function that work-items call together. */
 bool kiln_is_meeting_point(LLVMValueRef value);
 

@@ -6,7 +6,8 @@
 
 bool kiln_keeps_locals(struct kiln_job *job) {
     kiln_each_function(fn, job->module)
-        if (job->target->kind == TARGET_HOST && kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_DEBUG))
+        if (job->target->kind == TARGET_HOST &&
+            (job->session->options.check_kernels || kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_DEBUG)))
             return true;
     return false;
 }

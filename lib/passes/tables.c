@@ -20,6 +20,7 @@ const struct kiln_pass kiln_common_passes[] = {
     {"link-common", kiln_link_common_library},
     {"fold-target", kiln_fold_target},
     {"protect-barriers", kiln_protect_barriers},
+    {"lower-sanitizers", kiln_lower_sanitizers},
     {"lower-empty-asm", kiln_lower_empty_asm},
     {"simplify", kiln_simplify},
     {"lower-function-pointers", kiln_lower_function_pointers},

@@ -350,18 +350,32 @@ struct run {
     kiln_host_entry *entry;
     struct kiln_host_launch launch;
     uint64_t groups;
-    size_t scratch_bytes, shared_bytes;
+    size_t scratch_bytes;
     char room_for_args[];
 };
 
+/* These exist in a program that is built with -fsanitize=address. */
+__attribute__((weak)) void __asan_poison_memory_region(const volatile void *start, size_t bytes);
+__attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *start, size_t bytes);
+
+static void mark_margins(const char *shared, size_t bytes, void (*mark)(const volatile void *, size_t)) {
+    if (mark) {
+        mark(shared - KILN_HOST_MARGIN, KILN_HOST_MARGIN);
+        mark(shared + bytes, KILN_HOST_MARGIN);
+    }
+}
+
 static void run_groups(const void *data, uint64_t first, uint64_t end, void *workspace) {
     const struct run *run = data;
-    run->entry(&run->launch, first, end, workspace, (char *)workspace + run->scratch_bytes);
+    char *shared = (char *)workspace + run->scratch_bytes;
+    mark_margins(shared, run->launch.shared_bytes, __asan_poison_memory_region);
+    run->entry(&run->launch, first, end, workspace, shared);
+    mark_margins(shared, run->launch.shared_bytes, __asan_unpoison_memory_region);
 }
 
 static bool run_kernel(struct command *command, bool skipped) {
     struct run *run = (struct run *)command;
-    size_t workspace_bytes = run->scratch_bytes + run->shared_bytes + KILN_HOST_MARGIN;
+    size_t workspace_bytes = run->scratch_bytes + run->launch.shared_bytes + KILN_HOST_MARGIN;
     return skipped || pool_run_loop(&(struct loop){run_groups, run, run->groups, workspace_bytes});
 }
 
@@ -392,7 +406,7 @@ static kiln_status host_launch(kiln_stream *stream, const struct launch *launch)
 
     size_t items = round_up(launch->local[0], KILN_HOST_ROW) * launch->local[1] * launch->local[2];
     run->scratch_bytes = round_up(code->scratch_fixed + code->scratch_per_item * items, KILN_MAX_ALIGN);
-    run->shared_bytes = launch->shared_bytes;
+    run->launch.shared_bytes = launch->shared_bytes;
     queue_push(stream->state, &run->command);
     return KILN_OK;
 }

@@ -16,7 +16,7 @@ static const char usage[] =
     "usage: kiln-device --emit=object|bundle|ptx|cubin|spirv|llvm [--targets=cuda,opencl,host]\n"
     "                   [--arch=sm_90,...] [-v] [-w] [-Werror] [-Rpass] [-Rpass-missed]\n"
     "                   [--save-temps=PREFIX] [--sanitize=address] [--foreign=SYMBOL-LIST]\n"
-    "                   -o OUT INPUT...\n"
+    "                   [--check-kernels] -o OUT INPUT...\n"
     "kilncc runs this program. An input is LLVM IR, or an object's .kiln.ir section.\n";
 
 struct command {
@@ -82,11 +82,17 @@ static void read_foreign_symbols(struct kiln_job *job, const char *path) {
 
 static struct command read_command(struct kiln_job *job, int argc, char **argv) {
     static const struct option names[] = {
-        {"emit", required_argument, NULL, 'e'},     {"targets", required_argument, NULL, 't'},
-        {"arch", required_argument, NULL, 'a'},     {"save-temps", required_argument, NULL, 's'},
-        {"sanitize", required_argument, NULL, 'z'}, {"foreign", required_argument, NULL, 'f'},
-        {"Werror", no_argument, NULL, 'W'},         {"Rpass", no_argument, NULL, 'R'},
-        {"Rpass-missed", no_argument, NULL, 'M'},   {0},
+        {"emit", required_argument, NULL, 'e'},
+        {"targets", required_argument, NULL, 't'},
+        {"arch", required_argument, NULL, 'a'},
+        {"save-temps", required_argument, NULL, 's'},
+        {"sanitize", required_argument, NULL, 'z'},
+        {"foreign", required_argument, NULL, 'f'},
+        {"Werror", no_argument, NULL, 'W'},
+        {"Rpass", no_argument, NULL, 'R'},
+        {"Rpass-missed", no_argument, NULL, 'M'},
+        {"check-kernels", no_argument, NULL, 'c'},
+        {0},
     };
     struct kiln_options *options = &job->session->options;
     struct command command = {0};
@@ -96,6 +102,7 @@ static struct command read_command(struct kiln_job *job, int argc, char **argv) 
         command.output = option == 'o' ? optarg : command.output;
         options->save_prefix = option == 's' ? optarg : options->save_prefix;
         options->sanitize_address |= option == 'z' && strstr(optarg, "address");
+        options->check_kernels |= option == 'c';
         options->verbose |= option == 'v';
         options->no_warnings |= option == 'w';
         options->werror |= option == 'W';

@@ -17,6 +17,7 @@ static const char help[] =
     "  --targets=LIST    any of cuda,opencl,host (default: all whose tools are installed)\n"
     "  --arch=LIST       NVIDIA architectures to build machine code for, such as sm_80,sm_90\n"
     "  --emit=FORMAT     write only device code: ptx, cubin, spirv, llvm or bundle\n"
+    "  --check-kernels   on the host, stop at a shared-memory race or a barrier that only some reach\n"
     "  -static-libkiln   put the runtime inside a shared library, as it is inside programs\n"
     "  -lkiln-tensor     link the tensor library\n"
     "  -lkiln-compiler   link the library that compiles kernels at run time\n"

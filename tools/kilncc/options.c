@@ -138,7 +138,7 @@ static bool note_stage(struct options *options, const char *arg) {
 /* True if the option is ours, and clang must not see it. */
 static bool take_own_option(struct driver *driver, const char *arg) {
     struct options *options = &driver->options;
-    if (after(arg, "--targets=") || after(arg, "--arch="))
+    if (after(arg, "--targets=") || after(arg, "--arch=") || is_one_of(arg, " --check-kernels "))
         add(driver, &options->device, arg);
     else if (after(arg, "--emit="))
         options->emit = after(arg, "--emit=");

@@ -51,6 +51,7 @@ __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *laun
     group.carried = base;
     group.shared = base + plan->shared_at;
     group.dynamic_shared = dynamic_shared;
+    group.dynamic_bytes = launch->shared_bytes;
     group.temporary = base + plan->temporary_at;
     group.state = base + plan->state_at;
     uint64_t rest = first;

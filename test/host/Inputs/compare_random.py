@@ -30,7 +30,7 @@ def run(program, isa):
 
 def faults(options, seeds, shapes):
     source = options.work / "kernels.c"
-    source.write_text(random_kernels.program(seeds))
+    source.write_text(random_kernels.program(seeds, options.size))
     program = build(options, source, "optimised", ["-O2"], shapes)
     scalar = run(program, "baseline")
     others = {f"vector code with the shapes of {shapes}": run(program, "avx2")}
@@ -53,6 +53,7 @@ def main():
     parser.add_argument("--kilncc", default="kilncc")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--size", type=int, default=9, help="about the most statements in a kernel")
     parser.add_argument("--batch", type=int, default=50, help="kernels in one program")
     parser.add_argument(
         "--shapes",

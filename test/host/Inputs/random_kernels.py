@@ -1,4 +1,4 @@
-"""Writes random kernels for random_main.c. Each depends on its seed alone, and has one right result.
+"""Writes random kernels for random_main.c. Each depends on its seed and size alone, and has one right result.
 
 The kernels are free of races and undefined behaviour: arithmetic wraps, indices are in range wherever they
 are used, each work-item writes only places of its own, and barriers stand only where the group agrees.
@@ -26,7 +26,7 @@ class Place:
 
 
 class Kernel:
-    def __init__(self, seed):
+    def __init__(self, seed, size):
         self.seed = seed
         self.random = random.Random(seed)
         pick = self.random.choice
@@ -39,7 +39,7 @@ class Kernel:
         self.array = (pick(self.types), pick([3, 5, 8, 40])) if self.chance(0.35) else None
         self.shared_type = pick(self.types)
         self.id_type = pick(["int", "int", "unsigned", "size_t", "long"])
-        self.budget = self.random.randint(3, 9)
+        self.budget = self.random.randint(1 + size // 4, size)
         self.names = 0
 
     def chance(self, probability):
@@ -325,8 +325,8 @@ class Kernel:
         return f"KILN_KERNEL {required}void seed{self.seed}(PARAMETERS) {{\n{body}\n}}\n"
 
 
-def program(seeds):
-    kernels = [Kernel(seed) for seed in seeds]
+def program(seeds, size):
+    kernels = [Kernel(seed, size) for seed in seeds]
     rows = "".join("    ROW({}, {}, {}, {}),\n".format(k.seed, *(k.required or (0, 0, 0))) for k in kernels)
     texts = "\n".join(kernel.text() for kernel in kernels)
     return f'#include "random.h"\n\n{texts}\nconst struct row rows[] = {{\n{rows}    {{0}},\n}};\n'

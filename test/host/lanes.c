@@ -1,0 +1,240 @@
+// What vector code could get wrong: inactive lanes, indices that wrap, and work-items that wait for others.
+// DEFINE: %{build} = %kilncc --targets=host -O2 -w %s -o %t
+// REQUIRES: avx2
+// RUN: %{build}
+// RUN: %on-host %t
+// RUN: %on-host KILN_HOST_ISA=baseline %t
+// RUN: env KILN_TEST_SHAPES=avx512 %{build}
+// RUN: %on-host %t
+#include "conformance/harness.h"
+
+#include <limits.h>
+#include <sys/mman.h>
+
+enum { PAGE = 4096 };
+#define GIB ((size_t)1 << 30)
+
+/* Address space that faults, but for the pages that open_page allows. */
+static char *reserve(size_t bytes) {
+    char *start = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    EXPECT(start != MAP_FAILED);
+    return start;
+}
+
+static void *open_page(char *page) {
+    EXPECT(mprotect(page, PAGE, PROT_READ | PROT_WRITE) == 0);
+    return page;
+}
+
+struct triple {
+    int a, b, c;
+};
+
+/* Each array has n elements, and ends where its page ends. */
+struct ends {
+    char *bytes;
+    int *ints;
+    double *doubles;
+    struct triple *triples;
+};
+
+KILN_KERNEL void touch_ends(struct ends ends, int n) {
+    int i = (int)kiln_global_id(0);
+    if (i >= n)
+        return;
+    ends.bytes[i] += 1;
+    ends.ints[i] += 2;
+    ends.doubles[n - 1 - i] += i;
+    struct triple old = ends.triples[i];
+    ends.triples[i] = (struct triple){old.c + i, old.a + 1, old.b + 2};
+}
+
+KILN_KERNEL void read_last_field(int *out, const struct triple *triples, int n) {
+    int i = (int)kiln_global_id(0);
+    if (i < n)
+        out[i] = triples[i].b;
+}
+
+static void *before_fault(size_t bytes) {
+    return (char *)open_page(reserve(3 * PAGE) + PAGE) + PAGE - bytes;
+}
+
+TEST(inactive_lanes_do_not_fault) {
+    static const int sizes[] = {1, 7, 8, 31, 64, 100};
+    for (const int *size = sizes; size < sizes + COUNT(sizes); size++) {
+        int n = *size, *out = ARRAY(int, n);
+        struct ends ends = {before_fault(n), before_fault(n * sizeof(int)),
+                            open_page(reserve(3 * PAGE) + PAGE), before_fault(n * sizeof(struct triple))};
+        LAUNCH(KILN_RANGE(.global = {128}), touch_ends, ends, n);
+        EXPECT_EACH(i, n, ends.bytes[i] + ends.ints[i], 3);
+        EXPECT_EACH(i, n, ends.doubles[i], n - 1 - i);
+        EXPECT_EACH(i, n, ends.triples[i].a * 100 + ends.triples[i].b * 10 + ends.triples[i].c, i * 100 + 12);
+
+        /* The last element lacks its last field. */
+        struct triple *cut = before_fault(n * sizeof *cut - sizeof cut->c);
+        for (int i = 0; i < n; i++)
+            cut[i].b = i;
+        LAUNCH(KILN_RANGE(.global = {128}), read_last_field, ON_DEVICE(out), cut, n);
+        EXPECT_EACH(i, n, out[i], i);
+    }
+}
+
+KILN_KERNEL void divide(long *out, const int *a, const int *b, int minus_one) {
+    int i = (int)kiln_global_id(0);
+    long sum = 0;
+    if (b[i] != 0 && a[i] != INT_MIN)
+        sum = a[i] / b[i] + (long)a[i] * 5 % b[i];
+    int wrapped = (int)((unsigned)INT_MIN + i);
+    if (i > 0)
+        sum += wrapped / minus_one;
+    out[i] = sum;
+}
+
+TEST(inactive_lanes_do_not_divide) {
+    enum { N = 64 };
+    long *out = ARRAY(long, N);
+    int *a = RANDOM_ARRAY(int, N), *b = RANDOM_ARRAY(int, N);
+    for (int i = 0; i < N; i++) {
+        b[i] = i % 3 == 0 ? 0 : i % 3 == 1 ? -1 : b[i] >> i % 30;
+        a[i] = i % 5 == 1 ? INT_MIN : a[i];
+    }
+    LAUNCH(KILN_RANGE(.global = {N}), divide, ON_DEVICE(out), ON_DEVICE(a), ON_DEVICE(b), -1);
+    EXPECT_EACH(i, N, out[i],
+                (b[i] && a[i] != INT_MIN ? a[i] / b[i] + (long)a[i] * 5 % b[i] : 0) - (i ? INT_MIN + i : 0));
+}
+
+KILN_KERNEL void copy_unsigned(char *to, const char *from, unsigned start) {
+    unsigned index = start + (unsigned)kiln_global_id(0);
+    to[index] = from[index];
+}
+
+KILN_KERNEL void copy_signed(char *to, const char *from, unsigned start) {
+    int index = (int)(start + (unsigned)kiln_global_id(0));
+    to[index] = from[index];
+}
+
+/* The first lanes would overflow, but do not run. */
+KILN_KERNEL void copy_after_overflow(char *to, const char *from, int start, int skipped) {
+    int i = (int)kiln_global_id(0);
+    if (i >= skipped)
+        to[start - (skipped - i)] = from[start - (skipped - i)];
+}
+
+TEST(indices_wrap_within_a_vector) {
+    enum { N = 64, BEFORE = 11 };
+    char *from = reserve(4 * GIB), *to = reserve(4 * GIB);
+    for (size_t page = 0; page < 4 * GIB; page += 4 * GIB - PAGE) {
+        open_page(to + page);
+        memcpy(open_page(from + page), RANDOM_ARRAY(char, PAGE), PAGE);
+    }
+    for (int form = 0; form < 3; form++) {
+        memset(to, 0, PAGE);
+        memset(to + 4 * GIB - PAGE, 0, PAGE);
+        kiln_range range = KILN_RANGE(.global = {N}, .local = {N});
+        if (form == 0)
+            LAUNCH(range, copy_unsigned, to, from, -BEFORE);
+        else if (form == 1)
+            LAUNCH(range, copy_signed, to + 2 * GIB, from + 2 * GIB, 2 * GIB - BEFORE);
+        else
+            LAUNCH(range, copy_after_overflow, to + 2 * GIB, from + 2 * GIB, INT_MIN, BEFORE);
+        EXPECT_EACH(i, N, to[i], i < N - BEFORE ? from[i] : 0);
+        EXPECT_EACH(i, N, to[4 * GIB - 1 - i], i < BEFORE && form < 2 ? from[4 * GIB - 1 - i] : 0);
+    }
+}
+
+KILN_KERNEL void count_under_lock(int *lock, int *total, int *tickets) {
+    while (__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE))
+        continue;
+    int ticket = (*total)++;
+    __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
+    /* The address was the same for all, but the value is not. */
+    kiln_barrier();
+    tickets[ticket] = 1;
+}
+
+TEST(a_lock_between_neighbours) {
+    enum { N = 128 };
+    int *state = memset(ARRAY(int, 2), 0, 2 * sizeof(int)), *tickets = ARRAY(int, N);
+    int *sent = ON_DEVICE(state);
+    LAUNCH(KILN_RANGE(.global = {N}, .local = {64}), count_under_lock, sent, sent + 1, ON_DEVICE(tickets));
+    EXPECT_EACH(i, N, tickets[i], 1);
+}
+
+KILN_KERNEL void combine(int *results, const int *values) {
+    int value = values[kiln_global_id(0)];
+    if (value % 3 == 0)
+        return;
+    kiln_atomic_add(&results[0], value);
+    kiln_atomic_sub(&results[1], value);
+    kiln_atomic_max(&results[2], -value);
+    kiln_atomic_min(&results[3], value);
+    kiln_atomic_and(&results[4], value | 64);
+    kiln_atomic_or(&results[5], value);
+    kiln_atomic_xor(&results[6], value);
+    kiln_atomic_min((unsigned *)&results[7], value);
+    kiln_atomic_max((unsigned *)&results[8], value);
+}
+
+TEST(atomics_on_one_address) {
+    static const int start[] = {0, 0, -99, 99, -1, 0, 0, 99, 0},
+                     expected[] = {300, -300, -1, 1, 64, 31, 0, 1, 29};
+    int *results = memcpy(ARRAY(int, COUNT(start)), start, sizeof start), *values = ARRAY(int, 31),
+        all_xor = 0;
+    for (int i = 0; i < 31; i++) {
+        values[i] = i;
+        all_xor ^= i % 3 ? i : 0;
+    }
+    LAUNCH(KILN_RANGE(.global = {31}, .local = {31}), combine, ON_DEVICE(results), ON_DEVICE(values));
+    EXPECT_EACH(i, COUNT(start), results[i], i == 6 ? all_xor : expected[i]);
+}
+
+/* The ids pass 2^31 in the middle of a vector. Only that group does anything. */
+KILN_KERNEL void store_int_ids(char *middle, size_t group) {
+    if (kiln_group_id(0) == group)
+        middle[(int)kiln_global_id(0)] = 1;
+}
+
+TEST(more_items_than_an_int_counts) {
+    enum { GROUP = 1000 };
+    size_t group = 2 * GIB / GROUP, before = 2 * GIB % GROUP;
+    char *start = reserve(4 * GIB), *low = open_page(start), *high = open_page(start + 4 * GIB - PAGE);
+    LAUNCH(KILN_RANGE(.global = {(group + 1) * GROUP}, .local = {GROUP}), store_int_ids, start + 2 * GIB,
+           group);
+    EXPECT_EACH(i, PAGE, low[i], i < GROUP - (long)before);
+    EXPECT_EACH(i, PAGE, high[PAGE - 1 - i], i < (long)before);
+}
+
+/* The items that have returned must not run again, and the others keep their values. */
+KILN_KERNEL void leave_early(int *out) {
+    KILN_SHARED int present;
+    int i = (int)kiln_local_id(0), sum = 0;
+    for (int turn = 0; turn <= i % 4; turn++) {
+        if (i == 3)
+            present = turn + 1;
+        kiln_barrier();
+        sum += present;
+        kiln_barrier();
+    }
+    out[i] += sum;
+}
+
+TEST(items_that_return_before_a_barrier) {
+    enum { N = 45 };
+    int *out = memset(ARRAY(int, N), 0, N * sizeof(int));
+    LAUNCH(KILN_RANGE(.global = {N}, .local = {N}), leave_early, ON_DEVICE(out));
+    EXPECT_EACH(i, N, out[i], (i % 4 + 1) * (i % 4 + 2) / 2);
+}
+
+KILN_KERNEL void over_aligned(size_t *out) {
+    KILN_SHARED _Alignas(1024) char shared[3];
+    _Alignas(512) char own[5];
+    volatile size_t addresses[] = {(size_t)shared, (size_t)own};
+    kiln_barrier();
+    out[kiln_local_id(0)] = addresses[0] % 1024 + addresses[1] % 512;
+}
+
+TEST(alignment_beyond_that_of_scratch) {
+    size_t *out = ARRAY(size_t, 20);
+    LAUNCH(KILN_RANGE(.global = {20}, .local = {20}), over_aligned, ON_DEVICE(out));
+    EXPECT_EACH(i, 20, out[i], 0);
+}
