@@ -40,7 +40,11 @@ void use(float4 *out, float4 v, int4 n, uchar byte, double2 d, float *p) {
     clamp(v, 0, 1, 2);
     // CHECK: misuse.c:[[@LINE+1]]:{{.*}} error: expected ')'
     sqrt(v, v);
-    // CHECK: misuse.c:[[@LINE+1]]:{{.*}} error: too few arguments
+    // CHECK: misuse.c:[[@LINE+1]]:{{.*}} error: {{.*}}too few arguments
     step(v);
+    // CHECK-NOT: error:
+    // CHECK: misuse.c:[[@LINE+1]]:{{.*}} error: {{.*}}too few arguments
+    clamp(v, 0);
+    // CHECK-NOT: error:
 #endif
 }

@@ -44,10 +44,19 @@ typedef char kiln_one_lane_ KILN_VECTOR_(1);
 
 #define KILN_BIND1_(...) KILN_LET_(kiln_a_, 1, __VA_ARGS__, 0)
 
+/* One error, where a missing macro argument would cause dozens. */
+#define KILN_TOO_FEW_(...)                  \
+    _Static_assert(0, "too few arguments"); \
+    int kiln_a_ = 0, kiln_b_ = 0, kiln_c_ = 0
+#define KILN_IF_ANY_(next, ...) KILN_IF_ANY_##__VA_OPT__(YES_)##AS_(next, __VA_ARGS__)
+#define KILN_IF_ANY_AS_(next, ...) KILN_TOO_FEW_
+#define KILN_IF_ANY_YES_AS_(next, ...) next(__VA_ARGS__)
+
 /* The preprocessor splits (float4){1, 2, 3, 4} at its commas. A call with more pieces than parameters is
  * therefore left for the compiler to split, at the price of repeating its text. */
 #define KILN_BIND2_(...) KILN_CHOOSE_BIND2_(__VA_ARGS__, )(__VA_ARGS__)
-#define KILN_CHOOSE_BIND2_(a, b, ...) KILN_BIND2_##__VA_OPT__(BRACES_)##AS_
+#define KILN_CHOOSE_BIND2_(a, ...) KILN_IF_ANY_(KILN_BIND2_FROM_B_, __VA_ARGS__)
+#define KILN_BIND2_FROM_B_(b, ...) KILN_BIND2_##__VA_OPT__(BRACES_)##AS_
 #define KILN_BIND2_AS_(a, b) \
     KILN_BIND1_(a);          \
     KILN_LET_(kiln_b_, 1, b, 0)
@@ -57,7 +66,10 @@ typedef char kiln_one_lane_ KILN_VECTOR_(1);
 
 /* With braces, the second argument gets the type `second`; kiln_pair_ is that of the first two together. */
 #define KILN_BIND3_(second, ...) KILN_CHOOSE_BIND3_(__VA_ARGS__, )(second, __VA_ARGS__)
-#define KILN_CHOOSE_BIND3_(a, b, c, ...) KILN_BIND3_##__VA_OPT__(BRACES_)##AS_
+#define KILN_CHOOSE_BIND3_(a, ...) KILN_IF_ANY_(KILN_BIND3_FROM_B_, __VA_ARGS__)
+#define KILN_BIND3_FROM_B_(b, ...) KILN_BIND3_FROM_C_##__VA_OPT__(GIVEN_)(__VA_ARGS__)
+#define KILN_BIND3_FROM_C_() KILN_TOO_FEW_
+#define KILN_BIND3_FROM_C_GIVEN_(c, ...) KILN_BIND3_##__VA_OPT__(BRACES_)##AS_
 #define KILN_BIND3_AS_(second, a, b, c) \
     KILN_BIND2_AS_(a, b);               \
     KILN_LET_(kiln_c_, 1, c, 0)
@@ -112,13 +124,13 @@ KILN_AS_PAIR_(double, double, 1)
         default: 0)
 #define KILN_INTEGER_TEXT_ "integer"
 
-#define KILN_SHAPE_(name, KIND, sample)                                         \
-    __auto_type kiln_given_ = sample;                                           \
-    __auto_type kiln_given_lane_ = KILN_LANE_(kiln_given_);                     \
-    _Static_assert(KILN_##KIND##_TAKES_(kiln_given_, kiln_given_lane_),         \
-                   #name " takes " KILN_##KIND##_TEXT_ " scalars and vectors"); \
-    enum { kiln_lanes_ = KILN_LANES_(kiln_given_) };                            \
-    typedef KILN_TYPE_(KILN_##KIND##_LANE_(kiln_given_lane_)) kiln_lane_;       \
+#define KILN_SHAPE_(name, KIND, sample)                                                          \
+    __auto_type kiln_given_ = sample;                                                            \
+    __auto_type kiln_given_lane_ = KILN_LANE_(kiln_given_);                                      \
+    enum { kiln_type_fits_ = KILN_##KIND##_TAKES_(kiln_given_, kiln_given_lane_) };              \
+    _Static_assert(kiln_type_fits_, #name " takes " KILN_##KIND##_TEXT_ " scalars and vectors"); \
+    enum { kiln_lanes_ = KILN_LANES_(kiln_given_) };                                             \
+    typedef KILN_TYPE_(KILN_##KIND##_LANE_(kiln_given_lane_)) kiln_lane_;                        \
     typedef kiln_lane_ kiln_operand_ KILN_VECTOR_(kiln_lanes_)
 
 /* A cast of a vector would reinterpret it, where the wrong type must be an error. */
