@@ -1,0 +1,57 @@
+# rattler-build build --recipe cmake/conda/recipe.yaml --channel conda-forge
+package:
+  name: kiln
+  version: 0.1.0
+
+source:
+  path: ../..
+
+build:
+  script:
+    - cmake -S . -B build -G Ninja -DKILN_TESTS=OFF -DCMAKE_PREFIX_PATH="$PREFIX" -DCMAKE_INSTALL_PREFIX="$PREFIX"
+      -DCMAKE_C_COMPILER="$PREFIX/bin/clang" -DCMAKE_CXX_COMPILER="$PREFIX/bin/clang++"
+    - cmake --build build --parallel "$CPU_COUNT"
+    - cmake --install build
+
+requirements:
+  build:
+    - cmake
+    - ninja
+  # The build records where it finds each tool, and conda rewrites those paths when it installs the package.
+  host:
+    - llvmdev 19.1.7.*
+    - llvm-tools 19.1.7.*
+    - clangxx 19.1.7.*
+    - lld 19.1.7.*
+    - llvm-spirv-19
+    - spirv-tools
+    - cuda-nvcc-tools 13.0.*
+    - cuda-nvvm-tools 13.0.*
+    - opencl-headers
+    - libpng
+    - zlib
+    - libxml2-devel
+    - liblzma-devel
+    - lz4-c
+    - dlpack
+  run:
+    - __glibc >=2.34
+    - clang 19.1.7.*
+    - compiler-rt 19.1.7.*
+    - lld 19.1.7.*
+    - llvm-spirv-19
+    - spirv-tools
+    - cuda-nvcc-tools 13.0.*
+    - cuda-nvvm-tools 13.0.*
+
+tests:
+  - files:
+      source:
+        - test/driver/Inputs/answer.c
+        - test/driver/Inputs/launch.h
+    script:
+      - kilncc --targets=cuda,opencl,host test/driver/Inputs/answer.c -o answer
+      - KILN_DEVICE=host ./answer | grep -x 'answer 42'
+
+about:
+  summary: GPU programming in plain C
