@@ -136,11 +136,14 @@ def openmp(bench):
     return Contender([openmp_timer(bench)], {"OMP_PROC_BIND": "true"})
 
 
-def peers(bench, env=None):
+def opencl_flags(bench):
     loader = Path(os.environ["KILN_OPENCL_LIBRARY"])
+    return [f"-idirafter{bench.build / 'env/include'}", loader, f"-Wl,-rpath,{loader.parent}"]
+
+
+def peers(bench, env=None):
     toolchain = bench.build / "env"
-    flags = [f"-idirafter{toolchain / 'include'}", loader, f"-Wl,-rpath,{loader.parent}"]
-    command = [build_timer(bench, "opencl", "gcc", *flags), bench.source / "kernels"]
+    command = [build_timer(bench, "opencl", "gcc", *opencl_flags(bench)), bench.source / "kernels"]
     drivers = {
         "pocl": toolchain / "etc/OpenCL/vendors/pocl.icd",
         "intel": bench.build / "env-intel/etc/OpenCL/vendors/intel-ocl-cpu.icd",

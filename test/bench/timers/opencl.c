@@ -84,8 +84,12 @@ void timer_bind(const struct bench_problem *problem, void *const *values) {
         CHECK(clSetKernelArg(kernel, i, passed_size(&problem->args[i]), values[i]));
 }
 
-void timer_launch(const size_t *global, const size_t *local) {
+void timer_enqueue(const size_t *global, const size_t *local) {
     cl_uint dimensions = global[2] > 1 ? 3 : global[1] > 1 ? 2 : 1;
     CHECK(clEnqueueNDRangeKernel(queue, kernel, dimensions, NULL, global, local, 0, NULL, NULL));
+}
+
+void timer_launch(const size_t *global, const size_t *local) {
+    timer_enqueue(global, local);
     CHECK(clFinish(queue));
 }
