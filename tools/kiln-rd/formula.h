@@ -92,6 +92,8 @@ void write_formula(FILE *out, const struct pattern *pattern, struct tokens token
                    struct program *program);
 
 /* generate.c */
+/* A kernel may read this far beyond either end of a grid. Kernels that users have saved rely on it. */
+enum { MARGIN_CELLS = 4 };
 /* Kiln C for a formula or the inbuilt rule; a kernel rule's own OpenCL C. */
 struct program generate_program(const struct pattern *pattern);
 /* The name of the kernel that updates `lanes` cells of this grid. */

@@ -86,48 +86,75 @@ static void write_preamble(struct writer *writer) {
         fputs("#include <stdbool.h>\n", out);
 }
 
-static void write_boundary(struct writer *writer) {
-    FILE *out = writer->out;
-    bool wrap = writer->pattern->wrap, by_blocks = !wrap && writer->pattern->block[0] > 1;
-    if (wrap)
-        fputs("\n// The grid wraps around: a step off one edge comes in at the other.\n"
-              "static int inside(int i, int size) {\n    if (i >= 0 && i < size)\n        return i;\n    "
-              "return (i % size + size) % size;\n}\n",
-              out);
-    else
-        fputs("\n// Beyond an edge of the grid, the nearest cell stands in.\n"
-              "static int inside(int i, int size) {\n    return clamp(i, 0, size - 1);\n}\n",
-              out);
-    if (by_blocks)
-        fputs("\n// Along x, Ready repeats the nearest block of four cells instead: column -1 is column 3.\n"
-              "// For an edge that nothing flows through, use inside() for x too.\n"
-              "static int inside_blocks(int i, int size) {\n    return i < 0 ? i & 3 : i >= size ? size - 4 "
-              "+ (i & 3) : i;\n}\n",
-              out);
+/* Constant sizes let the compiler fold most of the neighbours' addresses, which doubles the speed. */
+static void write_sizes(struct writer *writer) {
+    const size_t *size = writer->pattern->grid.size;
+    fprintf(writer->out,
+            "\n// The grid's size. kiln-rd defines these for the pattern that it runs.\n"
+            "#ifndef GRID_WIDTH\n#define GRID_WIDTH %zu\n#define GRID_HEIGHT %zu\n#define GRID_DEPTH "
+            "%zu\n#endif\n"
+            "enum { X = GRID_WIDTH%s, Y = GRID_HEIGHT, Z = GRID_DEPTH };\n",
+            size[0], size[1], size[2], writer->lanes > 1 ? " / 4" : "");
+}
 
-    fprintf(out, "\nstatic %s cell_at(const %s *grid, int x, int y, int z, int X, int Y, int Z) {\n",
-            writer->scalar, writer->scalar);
-    fprintf(out, "    return grid[X * (Y * inside(z, Z) + inside(y, Y)) + %s(x, X)];\n}\n",
-            by_blocks ? "inside_blocks" : "inside");
-    if (writer->lanes == 1) {
-        fputs("\n// A chemical's old value, some cells to the east, north and up from this one.\n"
-              "#define NEIGHBOUR(grid, east, north, up) \\\n    cell_at(grid, index_x + (east), index_y + "
-              "(north), index_z + (up), X, Y, Z)\n",
-              out);
-        return;
+/* Returns the name of the function that brings a column into the grid. */
+static const char *write_boundary(struct writer *writer) {
+    if (writer->pattern->wrap) {
+        fputs("\n// The grid wraps around: a step off one edge comes in at the other.\n"
+              "static int inside(int i, int size) {\n"
+              "    return (i % size + size) % size;\n"
+              "}\n",
+              writer->out);
+        return "inside";
     }
+    fputs("\n// Beyond an edge of the grid, the nearest cell stands in.\n"
+          "static int inside(int i, int size) {\n"
+          "    return clamp(i, 0, size - 1);\n"
+          "}\n",
+          writer->out);
+    if (writer->pattern->block[0] == 1)
+        return "inside";
+    fputs("\n// Along x, Ready repeats the nearest block of four cells instead: column -1 is column 3.\n"
+          "// For an edge that nothing flows through, return inside(i, size) here.\n"
+          "static int inside_blocks(int i, int size) {\n"
+          "    return i < 0 ? i & 3 : i >= size ? size - 4 + (i & 3) : i;\n"
+          "}\n",
+          writer->out);
+    return "inside_blocks";
+}
+
+static void write_neighbour_access(struct writer *writer, const char *inside_x) {
+    fprintf(writer->out,
+            "\n// The cell that lies `east` from column x of a row. For a near one, it is faster to read "
+            "past the\n"
+            "// row's end, where there is a margin, and then to swap in the right value.\n"
+            "static %1$s cell_at(const %1$s *row, int x, int east) {\n"
+            "    if (abs(east) > %3$d)\n"
+            "        return row[%2$s(x + east, GRID_WIDTH)];\n"
+            "    %1$s value = row[x + east];\n"
+            "    for (int i = 1; i <= abs(east); i++) {\n"
+            "        int beyond = east < 0 ? -i : GRID_WIDTH - 1 + i;\n"
+            "        %1$s stand_in = row[%2$s(beyond, GRID_WIDTH)];\n"
+            "        value = x + east == beyond ? stand_in : value;\n"
+            "    }\n"
+            "    return value;\n"
+            "}\n",
+            writer->scalar, inside_x, MARGIN_CELLS);
+    if (writer->lanes > 1)
+        fprintf(writer->out,
+                "\nstatic %2$s block_at(const %2$s *row, int x, int east) {\n"
+                "    %2$s block;\n"
+                "    for (int i = 0; i < 4; i++)\n"
+                "        block[i] = cell_at((const %1$s *)row, 4 * x + i, east);\n"
+                "    return block;\n"
+                "}\n",
+                writer->scalar, writer->type);
     fprintf(
-        out,
-        "\nstatic %s block_at(const %s *grid, int x, int y, int z, int X, int Y, int Z) {\n    %s block;\n",
-        writer->type, writer->type, writer->type);
-    fprintf(out,
-            "    for (int i = 0; i < 4; i++)\n        block[i] = cell_at((const %s *)grid, x + i, y, z, 4 * "
-            "X, Y, Z);\n    return block;\n}\n",
-            writer->scalar);
-    fputs("\n// A chemical's old values, some cells to the east, north and up from these four.\n"
-          "#define NEIGHBOUR(grid, east, north, up) \\\n    block_at(grid, 4 * index_x + (east), index_y + "
-          "(north), index_z + (up), X, Y, Z)\n",
-          out);
+        writer->out,
+        "\n// A chemical's old value, some cells to the east, north and up from here.\n"
+        "#define NEIGHBOUR(grid, east, north, up) \\\n"
+        "    %s(grid + X * (Y * inside(index_z + (up), Z) + inside(index_y + (north), Y)), index_x, east)\n",
+        writer->lanes > 1 ? "block_at" : "cell_at");
 }
 
 static void write_opening(struct writer *writer) {
@@ -144,10 +171,10 @@ static void write_opening(struct writer *writer) {
     int indent = fprintf(out, "KILN_KERNEL void %s(", step_kernel_name(grid, writer->lanes));
     for (unsigned i = 0; i < 2 * grid->chemicals; i++) {
         bool input = i < grid->chemicals;
-        fprintf(out, "%s%s *restrict %s_%s,\n%*s", input ? "const " : "", writer->type,
-                chemical_name(i % grid->chemicals), input ? "in" : "out", indent, "");
+        fprintf(out, "%s%s%s *restrict %s_%s", i ? text_of(",\n%*s", indent, "") : "", input ? "const " : "",
+                writer->type, chemical_name(i % grid->chemicals), input ? "in" : "out");
     }
-    fputs("int X, int Y, int Z) {\n"
+    fputs(") {\n"
           "    const int index_x = kiln_global_id(0), index_y = kiln_global_id(1), index_z = "
           "kiln_global_id(2);\n"
           "    if (index_x >= X || index_y >= Y || index_z >= Z)\n        return;\n"
@@ -208,7 +235,8 @@ static void check_parameter_name(const struct writer *writer, const struct param
     static const char taken[] = "auto break case char const continue default do double else enum extern "
                                 "float for goto if inline int long register restrict return short signed "
                                 "sizeof static struct switch typedef union unsigned void volatile while "
-                                "typeof bool true false float4 double4 NAN INFINITY NULL MAXFLOAT";
+                                "linux unix typeof bool true false float4 double4 NAN INFINITY NULL MAXFLOAT "
+                                "GRID_WIDTH GRID_HEIGHT GRID_DEPTH";
     const char *name = parameter->name;
     if (find_keyword(name, writer->pattern->grid.chemicals).kind || is_one_of(name, taken) ||
         starts_with(name, "M_PI") || is(name, "M_E"))
@@ -318,7 +346,8 @@ static struct program formula_program(const struct pattern *pattern, struct toke
     if (!(writer.out = open_memstream(&program.text, &size)))
         fail("out of memory");
     write_preamble(&writer);
-    write_boundary(&writer);
+    write_sizes(&writer);
+    write_neighbour_access(&writer, write_boundary(&writer));
     write_opening(&writer);
     write_values(&writer);
     write_parameters(&writer);

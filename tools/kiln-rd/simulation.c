@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GROUP_SIZE = 256, SCAN_BYTES = 1 << 20 };
+enum { GROUP_SIZE = 256, SCAN_BYTES = 1 << 20, MARGIN_STEP = 128 };
 
 static void check(bool ok) {
     if (!ok)
@@ -19,7 +19,7 @@ static void compile_rule(struct simulation *simulation, const struct pattern *pa
     kiln_compile_options options = {.name = GENERATED_NAME,
                                     .language =
                                         pattern->kind == RULE_KERNEL ? KILN_LANGUAGE_OPENCL : KILN_LANGUAGE_C,
-                                    .flags = (const char *const[]){"-w", "-Ulinux", "-Uunix", NULL},
+                                    .flags = (const char *const[]){"-w", NULL},
                                     .log = &(char *){NULL}};
     kiln_module *module = kiln_compile(simulation->device, program.text, &options);
     if (!module && kiln_last_status() == KILN_COMPILE_ERROR && *options.log)
@@ -28,7 +28,7 @@ static void compile_rule(struct simulation *simulation, const struct pattern *pa
     if (!(simulation->kernel = kiln_module_kernel(module, program.kernel)))
         fail("%s: the rule has no kernel named %s", pattern->path, program.kernel);
     simulation->source = program.text;
-    simulation->takes_sizes = pattern->kind != RULE_KERNEL;
+
     memcpy(block, program.block, sizeof program.block);
 }
 
@@ -37,8 +37,10 @@ static void compile_file(struct simulation *simulation, const char *path, size_t
     struct mapping file = map_file(path);
     if (memchr(file.bytes, '\0', file.size))
         fail("'%s' is not text in UTF-8; save it in that encoding", path);
-    kiln_compile_options options = {
-        .name = path, .flags = (const char *const[]){"-Ulinux", "-Uunix", NULL}, .log = &(char *){NULL}};
+    const size_t *size = simulation->grid->size;
+    const char *flags[] = {text_of("-DGRID_WIDTH=%zu", size[0]), text_of("-DGRID_HEIGHT=%zu", size[1]),
+                           text_of("-DGRID_DEPTH=%zu", size[2]), NULL};
+    kiln_compile_options options = {.name = path, .flags = flags, .log = &(char *){NULL}};
     kiln_module *module = kiln_compile(simulation->device, strndup(file.bytes, file.size), &options);
     if (*options.log)
         fputs(*options.log, stderr);
@@ -54,21 +56,17 @@ static void compile_file(struct simulation *simulation, const char *path, size_t
             path, step_kernel_name(simulation->grid, 1));
     if (simulation->grid->size[0] % block[0])
         fail("'%s' works on blocks of four cells, so the grid's width must be a multiple of 4", path);
-    simulation->takes_sizes = true;
 }
 
 static void check_parameters(const struct simulation *simulation, const char *path) {
     kiln_kernel_info info = kiln_kernel_get_info(simulation->kernel);
     size_t pointers = 2 * simulation->grid->chemicals;
-    bool matches = info.param_count == pointers + (simulation->takes_sizes ? 3 : 0);
-    for (size_t i = 0; matches && i < info.param_count; i++) {
-        kiln_param_info param = kiln_kernel_param(simulation->kernel, i);
-        matches = i < pointers ? param.kind == KILN_ARG_POINTER
-                               : param.kind == KILN_ARG_INTEGER && param.size == sizeof(int);
-    }
+    bool matches = info.param_count == pointers;
+    for (size_t i = 0; matches && i < pointers; i++)
+        matches = kiln_kernel_param(simulation->kernel, i).kind == KILN_ARG_POINTER;
     if (!matches)
-        fail("%s: %s must take %zu pointers, an input and an output for each of the pattern's chemicals%s",
-             path, info.name, pointers, simulation->takes_sizes ? ", then int X, Y and Z" : "");
+        fail("%s: %s must take %zu pointers, an input and an output for each of the pattern's chemicals",
+             path, info.name, pointers);
 }
 
 /* Ready's kernels have no guard against surplus work-items, so their groups must divide the range. */
@@ -99,43 +97,53 @@ void simulation_open(struct simulation *simulation, struct pattern *pattern, con
         compile_rule(simulation, pattern, block);
     check_parameters(simulation, kernel_path ? kernel_path : pattern->path);
     for (int d = 0; d < 3; d++)
-        simulation->blocks[d] = (int)(simulation->range.global[d] = pattern->grid.size[d] / block[d]);
-    if (!simulation->takes_sizes)
+        simulation->range.global[d] = pattern->grid.size[d] / block[d];
+    if (pattern->kind == RULE_KERNEL && !kernel_path)
         choose_exact_groups(simulation);
 }
 
-static void copy_into(struct simulation *simulation, void **to, const void *from) {
-    if (!*to)
-        check((*to = kiln_alloc(simulation->device, chemical_bytes(simulation))));
-    kiln_copy(simulation->stream, *to, from, chemical_bytes(simulation));
+/* Each array has a different margin. Were they all aligned alike, a cell's values in all of them would
+ * compete for one set of the cache. */
+static struct array add_array(struct simulation *simulation) {
+    size_t margin = MARGIN_STEP * (1 + 3 * simulation->array_count++ % 32);
+    _Static_assert(MARGIN_STEP >= MARGIN_CELLS * sizeof(double), "the least margin is wide enough");
+    char *block = kiln_alloc(simulation->device, chemical_bytes(simulation) + 2 * margin);
+    check(block);
+    return (struct array){block, block + margin};
+}
+
+static void copy_into(struct simulation *simulation, void *to, const void *from) {
+    kiln_copy(simulation->stream, to, from, chemical_bytes(simulation));
     check(kiln_stream_wait(simulation->stream) == KILN_OK);
 }
 
 void simulation_start(struct simulation *simulation, struct grid *start) {
-    for (unsigned c = 0; c < start->chemicals; c++)
-        copy_into(simulation, &simulation->now[c], start->values[c]);
+    for (unsigned c = 0; c < start->chemicals; c++) {
+        if (!simulation->now[c].block)
+            simulation->now[c] = add_array(simulation);
+        copy_into(simulation, simulation->now[c].values, start->values[c]);
+    }
     release_values(start);
     /* A kernel rule need not write every cell. */
-    for (unsigned c = 0; c < start->chemicals; c++)
-        copy_into(simulation, &simulation->next[c], simulation->now[c]);
+    for (unsigned c = 0; c < start->chemicals; c++) {
+        simulation->next[c] = add_array(simulation);
+        copy_into(simulation, simulation->next[c].values, simulation->now[c].values);
+    }
     simulation->step = 0;
 }
 
 void simulation_advance(struct simulation *simulation, uint64_t steps) {
     unsigned chemicals = simulation->grid->chemicals;
-    kiln_arg args[2 * MAX_CHEMICALS + 3];
+    kiln_arg args[2 * MAX_CHEMICALS];
     for (unsigned c = 0; c < chemicals; c++) {
-        args[c] = (kiln_arg){&simulation->now[c], sizeof(void *)};
-        args[chemicals + c] = (kiln_arg){&simulation->next[c], sizeof(void *)};
+        args[c] = (kiln_arg){&simulation->now[c].values, sizeof(void *)};
+        args[chemicals + c] = (kiln_arg){&simulation->next[c].values, sizeof(void *)};
     }
-    for (unsigned d = 0; d < 3; d++)
-        args[2 * chemicals + d] = (kiln_arg){&simulation->blocks[d], sizeof(int)};
 
     for (uint64_t i = 0; i < steps; i++) {
-        kiln_launch_args(simulation->stream, simulation->range, simulation->kernel, args,
-                         2 * chemicals + (simulation->takes_sizes ? 3 : 0));
+        kiln_launch_args(simulation->stream, simulation->range, simulation->kernel, args, 2 * chemicals);
         for (unsigned c = 0; c < chemicals; c++) {
-            void *old = simulation->now[c];
+            struct array old = simulation->now[c];
             simulation->now[c] = simulation->next[c];
             simulation->next[c] = old;
         }
@@ -159,7 +167,7 @@ int simulation_find_nan(struct simulation *simulation) {
     for (unsigned c = 0; c < simulation->grid->chemicals; c++)
         for (size_t at = 0; at < total; at += sizeof part) {
             size_t bytes = total - at < sizeof part ? total - at : sizeof part;
-            kiln_copy(simulation->stream, part, (char *)simulation->now[c] + at, bytes);
+            kiln_copy(simulation->stream, part, simulation->now[c].values + at, bytes);
             check(kiln_stream_wait(simulation->stream) == KILN_OK);
             if (has_nan(part, bytes, simulation->grid->is_double))
                 return (int)c;
@@ -170,12 +178,10 @@ int simulation_find_nan(struct simulation *simulation) {
 void simulation_fetch(struct simulation *simulation, unsigned chemical) {
     void **values = &simulation->grid->values[chemical];
     *values = *values ? *values : allocate(chemical_bytes(simulation));
-    copy_into(simulation, values, simulation->now[chemical]);
+    copy_into(simulation, *values, simulation->now[chemical].values);
 }
 
 void simulation_finish(struct simulation *simulation) {
-    for (unsigned c = 0; c < simulation->grid->chemicals; c++) {
-        kiln_free(simulation->device, simulation->next[c]);
-        simulation->next[c] = NULL;
-    }
+    for (unsigned c = 0; c < simulation->grid->chemicals; c++)
+        kiln_free(simulation->device, simulation->next[c].block);
 }

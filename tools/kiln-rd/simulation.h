@@ -6,6 +6,12 @@
 
 #include "formula.h"
 
+/* One chemical on the device. */
+struct array {
+    char *block; /* the allocation, with its margins */
+    char *values;
+};
+
 struct simulation {
     struct grid *grid;
     kiln_device *device;
@@ -13,9 +19,8 @@ struct simulation {
     const char *source; /* of the rule, unless it came from a kernel file */
     kiln_kernel *kernel;
     kiln_range range;
-    int blocks[3];
-    bool takes_sizes;
-    void *now[MAX_CHEMICALS], *next[MAX_CHEMICALS];
+    struct array now[MAX_CHEMICALS], next[MAX_CHEMICALS];
+    unsigned array_count;
     uint64_t step;
 };
 

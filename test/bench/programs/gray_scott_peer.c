@@ -24,7 +24,8 @@ static double now(void) {
 int main(int argc, char **argv) {
     if (argc != 7)
         die("usage: gray_scott_peer FOLDER W H D STEPS STATE");
-    size_t global[3] = {strtoul(argv[2], NULL, 10) / 4, strtoul(argv[3], NULL, 10), strtoul(argv[4], NULL, 10)};
+    size_t global[3] = {strtoul(argv[2], NULL, 10) / 4, strtoul(argv[3], NULL, 10),
+                        strtoul(argv[4], NULL, 10)};
     size_t steps = strtoul(argv[5], NULL, 10), size = 4 * global[0] * global[1] * global[2] * sizeof(float);
     char *state = malloc(2 * size);
     FILE *file = fopen(argv[6], "r+b");
