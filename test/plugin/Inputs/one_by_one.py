@@ -1,4 +1,4 @@
-"""Run each pipeline as the list of passes that docs/plugin.md gives, and each of those passes out of turn."""
+"""Run each pipeline as the list of its passes, and each of those passes out of turn."""
 
 import re
 import subprocess
@@ -6,7 +6,10 @@ import sys
 from pathlib import Path
 
 root, plugin, source = sys.argv[1:]
-rows = re.findall(r"^\| (\w+) \| `(kiln-[\w-]+)` \|", Path(root, "docs/plugin.md").read_text(), re.MULTILINE)
+
+
+def passes_in(path):
+    return re.findall(r'^ +\{"([\w-]+)", \w+\},', Path(root, path).read_text(), re.MULTILINE)
 
 
 def opt(passes):
@@ -14,13 +17,22 @@ def opt(passes):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
+manual = Path(root, "docs/plugin.md").read_text()
+every = set()
 for target in ("ptx", "spirv", "host"):
-    names = [f"{name}<{target}>" for stage, name in rows if stage in ("all", target)]
-    whole, parts = opt(f"kiln<{target}>"), opt(",".join(names))
+    names = passes_in("lib/passes/tables.c") + passes_in(f"lib/{target}/target.c")
+    whole, parts = opt(f"kiln<{target}>"), opt(",".join(f"kiln-{name}<{target}>" for name in names))
     assert whole.returncode == 0 and parts.returncode == 0, whole.stderr + parts.stderr
-    assert whole.stdout == parts.stdout, f"docs/plugin.md does not list the passes of kiln<{target}>"
+    assert whole.stdout == parts.stdout, f"the passes of kiln<{target}> give another result one by one"
+    for name in names:
+        assert name.startswith(f"{target}-") or f"`{name}`" in manual, f"docs/plugin.md lacks {name}"
+    every.update(names)
 
 # On input that it does not expect, a pass may refuse, but it must not crash.
-for name in sorted({name for _, name in rows}):
-    alone = opt(name)
-    assert alone.returncode in (0, 1) and "internal error" not in alone.stderr, f"{name}: {alone.stderr}"
+results = {name: opt(f"kiln-{name}") for name in sorted(every)}
+broken = {
+    name: result.stderr[:200]
+    for name, result in results.items()
+    if result.returncode not in (0, 1) or "internal error" in result.stderr
+}
+assert not broken, broken
