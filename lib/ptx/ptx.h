@@ -18,6 +18,7 @@ bool kiln_ptx_opt_indices(struct kiln_job *job);
 bool kiln_ptx_opt_params(struct kiln_job *job);
 bool kiln_ptx_opt_arrays(struct kiln_job *job);
 bool kiln_ptx_lower_vectors(struct kiln_job *job);
+bool kiln_ptx_opt_division(struct kiln_job *job);
 bool kiln_ptx_lower_variables(struct kiln_job *job);
 bool kiln_ptx_lower_copies(struct kiln_job *job);
 bool kiln_ptx_opt_loads(struct kiln_job *job);

@@ -28,6 +28,7 @@ static const struct kiln_pass passes[] = {
     {"lower-wide-arithmetic", kiln_lower_wide_arithmetic},
     {"ptx-signatures", kiln_ptx_lower_signatures}, /* the optimiser gives helpers new parameters */
     {"ptx-vectors", kiln_ptx_lower_vectors},
+    {"ptx-division", kiln_ptx_opt_division},
     {"ptx-variables", kiln_ptx_lower_variables},
     {"ptx-copies", kiln_ptx_lower_copies},
     {"ptx-params", kiln_ptx_opt_params}, /* the optimiser makes new phis, and copies are now loads */

@@ -1,0 +1,38 @@
+// Approximate instructions appear where the source allows them, and nowhere else.
+// RUN: %kilncc -O2 --emit=ptx %s -o %t.ptx && %python %S/Inputs/labelled.py %s %t.ptx | FileCheck %s
+// RUN: %if ptxas %{ ptxas -arch=sm_90 %t.ptx -o /dev/null %}
+// RUN: %kilncc -O2 -ffast-math --emit=ptx %s -o %t.ptx
+// RUN: %python %S/Inputs/labelled.py %s %t.ptx | FileCheck %s --check-prefix=FAST
+#include <kiln/builtins.h>
+#include <kiln/kernel.h>
+#include <math.h>
+
+// CHECK-LABEL: .entry native(
+// CHECK-DAG: div.approx.f32
+// CHECK-DAG: {{[[:space:]]}}sqrt.approx.f32
+// CHECK-DAG: rsqrt.approx.f32
+// CHECK-DAG: sin.approx.f32
+// CHECK-DAG: lg2.approx.f32
+KILN_KERNEL void native(float *x) {
+    x[0] = native_divide(x[0], x[1]);
+    x[2] = native_sqrt(x[2]);
+    x[3] = native_rsqrt(x[3]);
+    x[4] = native_sin(x[4]);
+    x[5] = native_log(x[5]);
+}
+
+// CHECK-LABEL: .entry standard(
+// CHECK-NOT: approx
+// CHECK: div.rn.f32
+// CHECK-NOT: approx
+// FAST-LABEL: .entry standard(
+// FAST-NOT: {{sin|lg2}}.approx
+// FAST: div.approx.f32
+// FAST-NOT: {{sin|lg2}}.approx
+// FAST: div.rn.f64
+// FAST-NOT: {{sin|lg2}}.approx
+KILN_KERNEL void standard(float *x, double *y) {
+    x[0] = x[0] / x[1];
+    x[2] = sqrtf(x[2]) + sinf(x[3]) + logf(x[4]);
+    y[0] = y[0] / y[1];
+}
