@@ -51,9 +51,21 @@ def split_command(words):
     return variables, negated, words
 
 
-def is_test_program(word):
-    path = Path(word)
-    return "Output" in path.absolute().parts and path.is_file() and path.read_bytes().startswith(b"\x7fELF")
+def is_portable_program(word):
+    """Python is not in the bundle, and the sanitizers do not mix with NVIDIA's driver."""
+    path = Path(word).resolve()
+    if not path.is_file() or path.name.startswith("python"):
+        return False
+    contents = path.read_bytes()
+    return contents.startswith(b"\x7fELF") and not re.search(rb"__[at]san_init", contents)
+
+
+def case_name(program):
+    """conformance-math.c for conformance/Output/math.c.tmp, and likewise for a program in such a folder."""
+    parts = program.parts
+    start = parts.index("Output") - 1 if "Output" in parts else -1
+    name = "-".join(part for part in parts[start:] if part != "Output").replace(".tmp", "")
+    return re.sub(r"[^\w.-]", "_", name)
 
 
 def add_case(bundle, name, line, result):
@@ -66,7 +78,9 @@ def add_case(bundle, name, line, result):
 
 def main(bundle, *words):
     variables, negated, command = split_command(words)
-    if not is_test_program(command[0]) or any(word.startswith("KILN_SIM_") for word in [*words, *os.environ]):
+    if not is_portable_program(command[0]) or any(
+        word.startswith("KILN_SIM_") for word in [*words, *os.environ]
+    ):
         os.environ["XDG_CACHE_HOME"] += "/unrecorded"  # or a recorded run might not compile
         os.execvp("env", ["env", *words])
 
@@ -83,8 +97,7 @@ def main(bundle, *words):
     if b"cuda-sim:" not in result.stderr and result.returncode >= 0:
         program = Path(command[0]).absolute()
         add_libraries(bundle, program)
-        name = f"{program.parents[1].name}-{program.name.replace('.tmp', '')}"
-        add_case(bundle, re.sub(r"[^\w.-]", "_", name), line, result)
+        add_case(bundle, case_name(program), line, result)
     return int(result.returncode <= 0) if negated else result.returncode
 
 
