@@ -25,8 +25,8 @@ static char2 combine(char2 a, char3 b, volatile int *never) {
 // CHECK: call
 KILN_KERNEL void small_vectors(int *out, int *never, char2 a, char3 b, short8 c) {
     TIMES_8(a = combine(a, b, never);)
-    out[0] = a.x;
-    out[1] = a.y;
+    out[0] = (int)a.x;
+    out[1] = (int)a.y;
     out[2] = c.s7;
 }
 
