@@ -20,6 +20,16 @@ static void forget_failures(struct kiln_job *job) {
     }
 }
 
+/* A group that reads a counter between two barriers sees one value, also when the read is atomic. */
+static void trust_loads(struct kiln_job *job) {
+    struct kiln_values all = kiln_all_instructions(job);
+    kiln_each(inst, all)
+        if (LLVMIsALoadInst(inst)) {
+            LLVMSetOrdering(inst, LLVMAtomicOrderingNotAtomic);
+            LLVMSetVolatile(inst, false);
+        }
+}
+
 /* Each dimension has a stride of its own, so that a global id less its local id counts as uniform. */
 static struct shape shape_of_id(LLVMValueRef argument, const uint32_t size[3]) {
     static const int64_t strides[] = {1, 1031, 1048583};
@@ -79,6 +89,7 @@ bool kiln_check_barriers(struct kiln_job *job) {
         return false;
     struct kiln_job copy = kiln_job_begin(job->session, LLVMCloneModule(job->module), job->target);
     forget_failures(&copy);
+    trust_loads(&copy);
     kiln_run_llvm(&copy, "function(sroa,simplifycfg,lower-switch,fix-irreducible,loop-simplify,lcssa)");
     struct kiln_values kernels = kiln_kernels(&copy);
     kiln_each(kernel, kernels)

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define ARG(index, type) (*(type *)args[index])
 
@@ -82,10 +83,13 @@ void timer_select(const char *name) {
     die("no OpenMP loop for %s", name);
 }
 
+/* In huge pages, as Kiln's are. */
 void *timer_alloc(size_t size) {
+    enum { HUGE_PAGE = 2 << 20 };
     void *buffer;
-    if (posix_memalign(&buffer, 128, size))
+    if (posix_memalign(&buffer, HUGE_PAGE, size))
         die("no memory for %zu bytes", size);
+    madvise(buffer, size, MADV_HUGEPAGE);
     return buffer;
 }
 
