@@ -90,7 +90,14 @@ static void name_kernels(struct kiln_job *job) {
         }
 }
 
+#define EXTRACTED_MARK "kiln.device"
+
+bool kiln_is_extracted(struct kiln_job *job) {
+    return LLVMGetNamedMetadata(job->module, EXTRACTED_MARK, strlen(EXTRACTED_MARK));
+}
+
 bool kiln_extract_device_code(struct kiln_job *job) {
+    LLVMGetOrInsertNamedMetadata(job->module, EXTRACTED_MARK, strlen(EXTRACTED_MARK));
     LLVMSetModuleInlineAsm2(job->module, "", 0);
     for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(job->module); alias;
          alias = LLVMGetNextGlobalAlias(alias)) {

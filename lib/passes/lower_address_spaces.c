@@ -181,7 +181,6 @@ static void rename_intrinsic(struct kiln_job *job, LLVMValueRef call) {
     LLVMValueRef renamed = LLVMGetIntrinsicDeclaration(job->module, LLVMGetIntrinsicID(kiln_callee(call)),
                                                        types, is_set ? 2 : 3);
     LLVMSetOperand(call, LLVMGetNumOperands(call) - 1, renamed);
-    kiln_shim_update_call_type(call);
 }
 
 static void retype_function(struct rewrite *rewrite, LLVMValueRef fn) {
@@ -195,9 +194,7 @@ static void retype_function(struct rewrite *rewrite, LLVMValueRef fn) {
         kiln_push(rewrite->job->arena, &params, LLVMTypeOf(param));
     }
     LLVMTypeRef result = new_type(rewrite, fn, fn, LLVMGetReturnType(LLVMGlobalGetValueType(fn)));
-    fn = kiln_retype_function(rewrite->job, fn, LLVMFunctionType(result, params.at, params.len, false));
-    kiln_each_use(use, fn)
-        kiln_shim_update_call_type(LLVMGetUser(use));
+    kiln_retype_function(rewrite->job, fn, LLVMFunctionType(result, params.at, params.len, false));
 }
 
 static void prepare(struct kiln_job *job) {
@@ -242,6 +239,8 @@ bool kiln_lower_address_spaces(struct kiln_job *job) {
         rewrite_operands(&rewrite, inst);
         if (LLVMIsAMemIntrinsic(inst))
             rename_intrinsic(job, inst);
+        if (kiln_callee(inst))
+            kiln_shim_update_call_type(inst);
     }
     kiln_each(fn, functions) {
         if (!LLVMIsDeclaration(fn))

@@ -19,6 +19,8 @@
 extern const struct kiln_pass kiln_unit_passes[];
 /* Run once on the linked files, without a target. They leave only what kernels reach. */
 extern const struct kiln_pass kiln_program_passes[];
+/* Whether those have run. */
+bool kiln_is_extracted(struct kiln_job *job);
 /* Run on a copy of that for each target. */
 extern const struct kiln_pass kiln_common_passes[];
 

@@ -11,6 +11,7 @@
 struct choice {
     const struct kiln_pass *pass; /* NULL for the whole pipeline */
     const struct kiln_target *target;
+    enum stage { STAGE_UNIT, STAGE_PROGRAM, STAGE_COMMON, STAGE_TARGET } stage; /* of the pass */
 };
 
 static const struct kiln_pass *find_pass(const struct kiln_pass *table, const char *name, size_t len) {
@@ -20,8 +21,12 @@ static const struct kiln_pass *find_pass(const struct kiln_pass *table, const ch
     return NULL;
 }
 
-/* Reads kiln<target>, kiln-pass or kiln-pass<target>. */
-static bool choose(const char *name, struct choice *choice) {
+static const struct kiln_pass *const shared_tables[] = {[STAGE_UNIT] = kiln_unit_passes,
+                                                        [STAGE_PROGRAM] = kiln_program_passes,
+                                                        [STAGE_COMMON] = kiln_common_passes};
+
+/* Reads kiln<target>, kiln-pass or kiln-pass<target>. Without a target, `usual` is tried first. */
+static bool choose(const char *name, const struct kiln_target *usual, struct choice *choice) {
     size_t len = strcspn(name, "<");
     *choice = (struct choice){0};
     for (size_t i = 0; name[len] && i < TARGET_COUNT; i++)
@@ -34,18 +39,18 @@ static bool choose(const char *name, struct choice *choice) {
         return kiln_starts_with(name, "kiln<");
 
     name += strlen("kiln-"), len -= strlen("kiln-");
-    const struct kiln_pass *const shared[] = {kiln_unit_passes, kiln_program_passes, kiln_common_passes};
-    for (size_t i = 0; !choice->pass && i < KILN_COUNT(shared); i++)
-        choice->pass = find_pass(shared[i], name, len);
-    for (size_t i = 0; !choice->pass && i < TARGET_COUNT; i++)
-        if ((!choice->target || choice->target == kiln_targets[i]) &&
-            (choice->pass = find_pass(kiln_targets[i]->passes, name, len)))
+    for (; choice->stage < STAGE_TARGET; choice->stage++)
+        if ((choice->pass = find_pass(shared_tables[choice->stage], name, len)))
+            return true;
+    choice->pass = find_pass((choice->target ? choice->target : usual)->passes, name, len);
+    for (size_t i = 0; !choice->pass && !choice->target && i < TARGET_COUNT; i++)
+        if ((choice->pass = find_pass(kiln_targets[i]->passes, name, len)))
             choice->target = kiln_targets[i];
     return choice->pass;
 }
 
 bool kiln_plugin_knows(const char *name) {
-    return choose(name, &(struct choice){0});
+    return choose(name, &kiln_host_target, &(struct choice){0});
 }
 
 static const struct kiln_target *target_of_triple(const char *triple) {
@@ -128,21 +133,31 @@ static void start_of_pipeline(struct kiln_job *job) {
     }
 }
 
+/* A pass for device code, given a whole program with kernels, first has the stages before its own run. */
+static void run_alone(struct kiln_job *job, struct choice choice) {
+    if (choice.stage >= STAGE_COMMON && !kiln_is_extracted(job) && kiln_run_pass(job, &kiln_unit_passes[0]) &&
+        kiln_kernels(job).len)
+        for (enum stage stage = 0; stage < choice.stage; stage++)
+            kiln_run_passes(job, shared_tables[stage]);
+    if (!job->failed)
+        kiln_run_pass(job, choice.pass);
+}
+
 unsigned kiln_plugin_run(const char *name, LLVMModuleRef module) {
     struct choice choice = {0};
-    choose(name, &choice);
+    const struct kiln_target *usual = target_of_triple(LLVMGetTarget(module));
+    choose(name, usual, &choice);
     struct kiln_session session = kiln_session_begin();
     session.options.no_warnings = asked("no-warnings");
     session.options.werror = asked("werror");
     session.options.remarks = asked("remarks");
     session.options.missed = asked("missed");
-    struct kiln_job job = kiln_job_begin(
-        &session, module, choice.target ? choice.target : target_of_triple(LLVMGetTarget(module)));
+    struct kiln_job job = kiln_job_begin(&session, module, choice.target ? choice.target : usual);
 
     if (!*name)
         start_of_pipeline(&job);
     else if (choice.pass)
-        kiln_run_pass(&job, choice.pass);
+        run_alone(&job, choice);
     else if (extract(&job))
         kiln_lower(&job);
 

@@ -33,7 +33,10 @@ void kiln_shim_move_body(LLVMValueRef from, LLVMValueRef to) {
 
 void kiln_shim_update_call_type(LLVMValueRef call) {
     auto *site = unwrap<CallBase>(call);
-    site->mutateFunctionType(cast<Function>(site->getCalledOperand())->getFunctionType());
+    SmallVector<Type *> params;
+    for (Value *argument : site->args())
+        params.push_back(argument->getType());
+    site->mutateFunctionType(FunctionType::get(site->getType(), params, false));
 }
 
 void kiln_shim_clear_param_attributes(LLVMValueRef fn) {

@@ -15,7 +15,7 @@ extern "C" {
 LLVMValueRef kiln_shim_clone_function(LLVMValueRef fn, const char *name);
 /* Moves blocks, attributes, metadata and place in the module to a function that has no body. */
 void kiln_shim_move_body(LLVMValueRef from, LLVMValueRef to);
-/* Makes a call agree with the type of the function that it calls. */
+/* Gives a call the function type of its present arguments and result. */
 void kiln_shim_update_call_type(LLVMValueRef call);
 void kiln_shim_clear_param_attributes(LLVMValueRef fn);
 /* Leaves a declaration. */
