@@ -23,7 +23,6 @@ bool kiln_lower_computed_goto(struct kiln_job *job);
 bool kiln_lower_function_pointers(struct kiln_job *job);
 bool kiln_lower_errno(struct kiln_job *job);
 bool kiln_check(struct kiln_job *job);
-bool kiln_opt_native_math(struct kiln_job *job);
 bool kiln_inline(struct kiln_job *job);
 bool kiln_lower_printf(struct kiln_job *job);
 bool kiln_opt_native(struct kiln_job *job);

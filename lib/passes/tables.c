@@ -28,7 +28,6 @@ const struct kiln_pass kiln_common_passes[] = {
     {"check", kiln_check},
     {"opt-native", kiln_opt_native},
     {"bind-variables", kiln_bind_variables},
-    {"native-math", kiln_opt_native_math},
     {"inline", kiln_inline},
     {"check-barriers", kiln_check_barriers},
     {"bind-log", kiln_bind_log},

@@ -1,4 +1,4 @@
-/* Divide and take roots approximately where the source allows it: under -ffast-math, and in native_*.
+/* Divide and take roots approximately where the source allows it, as -ffast-math does.
  * Needs: vectors split into lanes.  Leaves: single-precision results within 3 ulp, but 0 for a divisor
  * above 2^126.
  *   fdiv fast float 1.0, sqrt(%x)  ->  rsqrt.approx.f32 %x

@@ -3,23 +3,8 @@
 // RUN: %if ptxas %{ ptxas -arch=sm_90 %t.ptx -o /dev/null %}
 // RUN: %kilncc -O2 -ffast-math --emit=ptx %s -o %t.ptx
 // RUN: %python %S/Inputs/labelled.py %s %t.ptx | FileCheck %s --check-prefix=FAST
-#include <kiln/builtins.h>
 #include <kiln/kernel.h>
 #include <math.h>
-
-// CHECK-LABEL: .entry native(
-// CHECK-DAG: div.approx.f32
-// CHECK-DAG: {{[[:space:]]}}sqrt.approx.f32
-// CHECK-DAG: rsqrt.approx.f32
-// CHECK-DAG: sin.approx.f32
-// CHECK-DAG: lg2.approx.f32
-KILN_KERNEL void native(float *x) {
-    x[0] = native_divide(x[0], x[1]);
-    x[2] = native_sqrt(x[2]);
-    x[3] = native_rsqrt(x[3]);
-    x[4] = native_sin(x[4]);
-    x[5] = native_log(x[5]);
-}
 
 // CHECK-LABEL: .entry standard(
 // CHECK-NOT: approx
@@ -35,4 +20,14 @@ KILN_KERNEL void standard(float *x, double *y) {
     x[0] = x[0] / x[1];
     x[2] = sqrtf(x[2]) + sinf(x[3]) + logf(x[4]);
     y[0] = y[0] / y[1];
+}
+
+// CHECK-LABEL: .entry roots(
+// CHECK-NOT: approx
+// FAST-LABEL: .entry roots(
+// FAST: {{[[:space:]]}}sqrt.approx.f32
+// FAST: rsqrt.approx.f32
+KILN_KERNEL void roots(float *x) {
+    x[0] = sqrtf(x[0]);
+    x[1] = x[2] / sqrtf(x[1]);
 }
