@@ -120,6 +120,11 @@ struct kiln_code {
         int guards;                     /* tests without which its indices might be out of range */
         int loops;
     } around;
+    /* The one target, if elements may wait in it, and the node whose elements do. */
+    struct kiln_parking {
+        const kiln_tensor *target, *node;
+        struct kiln_point point;
+    } parking;
     int phases;     /* reductions that the whole group computes ahead of the rest */
     bool no_phases; /* the frame is fixed */
 };
@@ -175,6 +180,7 @@ const struct kiln_index *kiln_quotient(struct kiln_code *code, const struct kiln
                                        int64_t divisor);
 int64_t kiln_factor_of(const struct kiln_index *index, const struct kiln_value *atom);
 bool kiln_same_terms(const struct kiln_index *a, const struct kiln_index *b);
+bool kiln_same_point(const struct kiln_point *a, const struct kiln_point *b, int rank);
 /* Has the kernel compute the index. */
 struct kiln_value *kiln_compute_index(struct kiln_code *code, const struct kiln_index *index);
 
@@ -182,7 +188,7 @@ struct kiln_value *kiln_load(struct kiln_code *code, const kiln_tensor *memory,
                              const struct kiln_point *point);
 void kiln_store(struct kiln_code *code, const kiln_tensor *memory, const struct kiln_point *point,
                 struct kiln_value *value);
-bool kiln_accesses_overlap(const struct kiln_access *a, const struct kiln_access *b);
+bool kiln_may_overlap(const kiln_tensor *a, const kiln_tensor *b);
 /* Whether, within one kernel, each work-item reaches the same bytes through both. */
 bool kiln_accesses_coincide(const struct kiln_access *a, const struct kiln_access *b);
 

@@ -63,6 +63,16 @@ static kiln_tensor *prepare(const char *who, const kiln_assignment *assignment) 
     return value && check_value(who, target, "value", value) ? value : NULL;
 }
 
+/* Reshaping the target the other way needs no division, if its memory allows it. */
+static void move_reshape_to_target(struct kiln_output *output) {
+    if (output->value->kind != NODE_RESHAPE || output->value->count != output->target->count)
+        return;
+    kiln_tensor *value = output->value->inputs[0];
+    struct kiln_layout layout = output->target->layout;
+    if (output->target->kind == NODE_MEMORY && kiln_restride(output->target, &value->shape, layout.stride))
+        *output = (struct kiln_output){kiln_reshape(output->target, value->shape), value};
+}
+
 struct evaluation {
     const char *who;
     const kiln_assignment *assignments;
@@ -84,6 +94,10 @@ static kiln_status plan_and_run(const struct evaluation *evaluation, struct kiln
             return kiln_last_status();
         count += target->count > 0;
     }
+    if (count == 1)
+        move_reshape_to_target(outputs);
+    if (count == 1 && !outputs->target)
+        return kiln_last_status();
     struct kiln_plan plan = {.queue = evaluation->assignments[0].target->queue, .scratch = scratch};
     kiln_make_plan(&plan, outputs, count);
     return evaluation->explanation ? kiln_print_plan(evaluation->explanation, &plan) : kiln_run_plan(&plan);

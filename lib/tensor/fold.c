@@ -3,8 +3,9 @@
 #include "tensor/plan.h"
 
 enum {
-    MAX_PHASES = 8,          /* each takes up to 4 KB of shared memory */
-    MAX_PLAIN_TERMS = 64,    /* a longer sum of floats is compensated */
+    MAX_PHASES = 8,       /* each takes up to 4 KB of shared memory */
+    MAX_PLAIN_TERMS = 64, /* a longer sum of floats is compensated */
+    BATCH_TERMS = 8,
     MAX_UNROLLED_COST = 512, /* of an inline reduction */
 };
 
@@ -59,26 +60,19 @@ static struct kiln_value *result_of(struct kiln_code *code, const struct total *
     return total->position ? total->position : value_of(code, total);
 }
 
-/* Gives every lane the total of all lanes, through a tree in shared memory. */
-static void combine_lanes(struct kiln_code *code, struct total *total) {
-    if (total->error)
-        kiln_statement(code, "$0 = $1", total->value, value_of(code, total));
-    total->error = NULL;
-    struct kiln_value *parts[] = {total->value, total->position}, *shared[2], *other[2] = {0};
-    int count = total->position ? 2 : 1;
-    for (int i = 0; i < count; i++) {
-        shared[i] = kiln_emit(code, VALUE_STATEMENT, parts[i]->dtype, "KILN_SHARED $S $v[$0]",
-                              (kiln_operands){kiln_literal(code, KILN_MAX_LANES)});
-        kiln_statement(code, "$0[lane] = $1", shared[i], parts[i]);
-    }
-    kiln_statement(code, "kiln_barrier()", NULL);
+static int parts_of(const struct total *total) {
+    return total->position ? 2 : 1;
+}
 
+/* Half of the lanes take in the other half, until one is left. */
+static void combine_in_tree(struct kiln_code *code, struct total *total, struct kiln_value *const shared[2]) {
+    struct kiln_value *parts[] = {total->value, total->position}, *other[2] = {0};
     struct kiln_value *half = kiln_begin_block(code, "for (long $v = lanes >> 1; $v > 0; $v >>= 1)", NULL);
     kiln_begin_block(code, "if (lane < $0)", half);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < parts_of(total); i++)
         other[i] = kiln_expression(code, parts[i]->dtype, "$0[lane + $1]", shared[i], half);
     add_to_total(code, total, other);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < parts_of(total); i++)
         kiln_statement(code, "$0[lane] = $1", shared[i], parts[i]);
     kiln_end_block(code);
     kiln_statement(code, "kiln_barrier()", NULL);
@@ -89,14 +83,98 @@ static void combine_lanes(struct kiln_code *code, struct total *total) {
         total->position = kiln_expression(code, KILN_I64, "$0[0]", shared[1]);
 }
 
+/* All lanes do the same, which a CPU then does once for each vector of them, and without more barriers. */
+static void combine_in_turn(struct kiln_code *code, struct total *total, struct kiln_value *const shared[2]) {
+    *total = begin_total(code, total->fold, total->value->dtype, true);
+    struct kiln_value *other[2] = {0};
+    struct kiln_value *lane =
+        kiln_begin_block(code, "#pragma nounroll\nfor (long $v = 0; $v < busy_lanes; $v++)", NULL);
+    for (int i = 0; i < parts_of(total); i++)
+        other[i] = kiln_expression(code, shared[i]->dtype, "$0[$1]", shared[i], lane);
+    add_to_total(code, total, other);
+    kiln_end_block(code);
+}
+
+/* Gives every lane the total of all lanes. */
+static void combine_lanes(struct kiln_code *code, struct total *total) {
+    if (total->error)
+        kiln_statement(code, "$0 = $1", total->value, value_of(code, total));
+    total->error = NULL;
+    struct kiln_value *parts[] = {total->value, total->position}, *shared[2] = {0};
+    for (int i = 0; i < parts_of(total); i++) {
+        shared[i] = kiln_emit(code, VALUE_STATEMENT, parts[i]->dtype, "KILN_SHARED $S $v[$0]",
+                              (kiln_operands){kiln_literal(code, KILN_MAX_LANES)});
+        kiln_statement(code, "$0[lane] = $1", shared[i], parts[i]);
+    }
+    kiln_statement(code, "kiln_barrier()", NULL);
+    if (kiln_on_gpu(code->plan))
+        combine_in_tree(code, total, shared);
+    else
+        combine_in_turn(code, total, shared);
+}
+
+/* A GPU would rather compute an element again than write it twice. */
+static bool allows_parking(const struct kiln_plan *plan, const kiln_tensor *target) {
+    bool allows = !kiln_on_gpu(plan) && target->kind == NODE_MEMORY && !target->layout.buffer->temporary;
+    for (const struct kiln_visit *visit = plan->first_visit; allows && visit; visit = visit->later)
+        allows = visit->node->kind != NODE_MEMORY || !kiln_may_overlap(target, visit->node);
+    return allows;
+}
+
+/* A costly element that the kernel needs again after the reduction, as softmax does, can wait in the target:
+ * on a CPU the row is still in the cache by then. */
+static void park_element(struct kiln_code *code, const kiln_tensor *node, const struct kiln_point *point,
+                         struct kiln_value *element) {
+    struct kiln_parking *parking = &code->parking;
+    if (!parking->target || parking->node || node->dtype != parking->target->dtype || node->visit->stored ||
+        node->visit->readers < 2 || node->cost < COST_FUNCTION ||
+        !kiln_same_shape(&node->shape, &parking->target->shape) ||
+        !kiln_same_point(point, &parking->point, node->shape.rank) ||
+        !allows_parking(code->plan, parking->target))
+        return;
+    kiln_store(code, parking->target, point, element);
+    parking->node = node;
+}
+
+/* Compensation takes six additions, so a long sum spends them only on the plain sum of each few terms. */
+struct batch {
+    struct total total;
+    struct kiln_value *terms;
+};
+
+static void flush_batch(struct kiln_code *code, const struct total *total, const struct batch *batch) {
+    add_to_total(code, total, (struct kiln_value *[]){batch->total.value, NULL});
+    kiln_statement(code, "$0 = 0, $1 = 0", batch->total.value, batch->terms);
+}
+
+static void add_to_batch(struct kiln_code *code, const struct total *total, const struct batch *batch,
+                         struct kiln_value *const element[2]) {
+    add_to_total(code, &batch->total, element);
+    kiln_begin_block(
+        code, "if (__builtin_expect($0, 0))",
+        kiln_expression(code, KILN_BOOL, "++$0 == $1", batch->terms, kiln_literal(code, BATCH_TERMS)));
+    flush_batch(code, total, batch);
+    kiln_end_block(code);
+}
+
 /* Folds the node's inputs over the kernel's inner axes, which the point already holds. */
 static struct total sweep(struct kiln_code *code, const kiln_tensor *node, const struct kiln_point *point) {
     struct total total = begin_total(code, node->reduce.fold, node->inputs[0]->dtype, true);
+    struct batch batch = {0};
+    if (total.error)
+        batch = (struct batch){begin_total(code, FOLD_SUM, total.value->dtype, false),
+                               kiln_variable(code, KILN_I32, "0", NULL)};
     struct kiln_value *element[2];
     kiln_begin_sweep(code);
     kiln_lower_elements(code, node->inputs, node->input_count, point, element);
-    add_to_total(code, &total, element);
+    park_element(code, node->inputs[0], point, element[0]);
+    if (total.error)
+        add_to_batch(code, &total, &batch, element);
+    else
+        add_to_total(code, &total, element);
     kiln_end_block(code);
+    if (total.error)
+        flush_batch(code, &total, &batch);
     if (code->frame == FRAME_ROWS)
         combine_lanes(code, &total);
     return total;

@@ -11,6 +11,7 @@ enum {
     CPU_LANES = 32,
     GPU_MIN_LANES = 32,
     ELEMENTS_PER_GPU_LANE = 4,
+    CPU_TILE_WIDTH = 64,
     CPU_CHUNK = 32768,
     GPU_CHUNK = 8192,
     MIN_ITEM_CHUNK = 32,
@@ -18,10 +19,6 @@ enum {
 
 static const kiln_device_info *device_of(const struct kiln_code *code) {
     return &code->plan->queue->site->info;
-}
-
-static bool on_gpu(const struct kiln_code *code) {
-    return device_of(code)->features & KILN_FEATURE_GPU;
 }
 
 static void move_axis(struct kiln_nest *nest, int from, int to) {
@@ -76,7 +73,7 @@ static void sort_axes(const struct kiln_code *code, struct kiln_nest *nest, bool
 
 /* A work-item's chunk is the square root of the run, so that merging the chunks takes no longer. */
 static void choose_chunks(struct kiln_code *code) {
-    int64_t budget = on_gpu(code) ? GPU_CHUNK : CPU_CHUNK;
+    int64_t budget = kiln_on_gpu(code->plan) ? GPU_CHUNK : CPU_CHUNK;
     if (code->frame == FRAME_ITEMS)
         budget = kiln_greatest((int64_t)sqrt((double)kiln_points_in(&code->inner)), MIN_ITEM_CHUNK);
     for (int i = 0; i < code->inner.count; i++) {
@@ -124,25 +121,31 @@ static size_t largest_group(const struct kiln_code *code) {
 }
 
 /* There are few shapes, because some OpenCL drivers compile a kernel again for each. */
-static void shape_item_group(struct kiln_code *code, size_t local[3]) {
+static void shape_item_group(struct kiln_code *code, struct kiln_framing *framing) {
     if (code->grid.count == 0)
         return;
     /* Work-items that sweep are long and few, so smaller groups spread better. */
     size_t size =
         code->inner.count > 0 ? kiln_least(GROUP_SIZE / 4, largest_group(code)) : largest_group(code);
     size_t width = size;
-    if (find_transposed(code))
-        width = kiln_least(KILN_TILE_SIDE, size);
+    framing->is_tiled = find_transposed(code);
+    if (framing->is_tiled) {
+        /* Both directions then use whole cache lines. A CPU's prefetcher also wants some length in a row. */
+        bool is_long =
+            !kiln_on_gpu(code->plan) && device_of(code)->max_group_size >= CPU_TILE_WIDTH * KILN_TILE_SIDE;
+        size = is_long ? CPU_TILE_WIDTH * KILN_TILE_SIDE : size;
+        width = is_long ? CPU_TILE_WIDTH : kiln_least(KILN_TILE_SIDE, size);
+    }
     while (code->grid.count > 1 && width > KILN_SHORT_AXIS &&
            code->grid.axes[0]->axis.extent <= (int64_t)width / 4)
         width /= 4;
-    local[0] = width;
-    local[1] = size / width;
+    framing->range.local[0] = width;
+    framing->range.local[1] = size / width;
 }
 
 static size_t count_lanes(const struct kiln_code *code) {
-    size_t lanes = on_gpu(code) ? GPU_MIN_LANES : CPU_LANES;
-    int64_t wanted = on_gpu(code) ? code->inner.axes[0]->axis.extent / ELEMENTS_PER_GPU_LANE : 0;
+    size_t lanes = kiln_on_gpu(code->plan) ? GPU_MIN_LANES : CPU_LANES;
+    int64_t wanted = kiln_on_gpu(code->plan) ? code->inner.axes[0]->axis.extent / ELEMENTS_PER_GPU_LANE : 0;
     while (lanes < KILN_MAX_LANES && (int64_t)lanes < wanted)
         lanes *= 2;
     return kiln_least(lanes, largest_group(code));
@@ -164,7 +167,12 @@ static void define_grid(struct kiln_code *code, struct kiln_framing *framing) {
     for (int i = 1; i < 3 && i < grid->count; i++)
         framing->origin[i] = kiln_length_argument(code, 0);
     for (int i = 0; i < 2 && i < grid->count; i++) {
-        kiln_statement(code, first_two[by_items][i], grid->axes[i], framing->origin[i]);
+        /* The host runs neighbouring groups as one, and so undoes the tiles, unless it sees them used. */
+        if (i == 0 && framing->is_tiled)
+            kiln_statement(code, "const long $0 = kiln_group_id(0) * $1 + kiln_local_id(0)", grid->axes[0],
+                           kiln_length_argument(code, framing->range.local[0]));
+        else
+            kiln_statement(code, first_two[by_items][i], grid->axes[i], framing->origin[i]);
         framing->range.global[i] = grid->axes[i]->axis.extent * (by_items ? 1 : framing->range.local[i]);
     }
     if (grid->count <= 2)
@@ -209,11 +217,14 @@ struct kiln_framing kiln_frame(struct kiln_code *code) {
     code->block = NULL;
     framing.prologue = kiln_begin_block(code, NULL, NULL);
     if (code->frame == FRAME_ITEMS) {
-        shape_item_group(code, local);
+        shape_item_group(code, &framing);
     } else if (code->frame == FRAME_ROWS) {
         local[0] = count_lanes(code);
-        framing.fixed_group = !on_gpu(code);
+        framing.fixed_group = !kiln_on_gpu(code->plan);
         kiln_statement(code, "const long lane = kiln_local_id(0), lanes = kiln_local_size(0)", NULL);
+        if (!kiln_on_gpu(code->plan))
+            kiln_statement(code, "const long busy_lanes = $0 < lanes ? $0 : lanes",
+                           extent_of(code, code->inner.axes[0]));
     } else {
         local[0] = local[1] = KILN_TILE_SIDE;
         framing.fixed_group = true;

@@ -187,6 +187,8 @@ kiln_tensor *kiln_apply_form(const char *who, const char *form, int cost, kiln_d
 /* As kiln_windows, but only the axes of the window whose bits are set; the others have length 1. */
 kiln_tensor *kiln_windows_along(const char *who, kiln_tensor *tensor, const kiln_shape *window,
                                 unsigned axes);
+/* Finds the strides of a memory node with elements in another shape, if there are any. */
+bool kiln_restride(const kiln_tensor *input, const kiln_shape *shape, int64_t *strides);
 /* Drops the axes whose bits are set, each of which has length 1. */
 kiln_tensor *kiln_squeeze(kiln_tensor *tensor, unsigned axes);
 /* A tensor without elements, or all of whose elements are `value`, on the stream of `like`. */

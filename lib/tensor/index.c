@@ -68,6 +68,13 @@ bool kiln_same_terms(const struct kiln_index *a, const struct kiln_index *b) {
     return same;
 }
 
+bool kiln_same_point(const struct kiln_point *a, const struct kiln_point *b, int rank) {
+    bool same = true;
+    for (int axis = 0; same && axis < rank; axis++)
+        same = a->at[axis]->constant == b->at[axis]->constant && kiln_same_terms(a->at[axis], b->at[axis]);
+    return same;
+}
+
 static struct kiln_value *emit_index(struct kiln_code *code, const struct kiln_index *index,
                                      struct kiln_value *divisor) {
     struct kiln_value *value = kiln_emit(code, VALUE_INDEX, KILN_I64, NULL, (kiln_operands){divisor});
@@ -145,12 +152,12 @@ static intptr_t address_of(const kiln_tensor *memory, int64_t bytes) {
 }
 
 /* By address, since two tensors may wrap the same memory. A plan never reads a temporary that it writes. */
-bool kiln_accesses_overlap(const struct kiln_access *a, const struct kiln_access *b) {
-    if (a->memory->layout.buffer->temporary || b->memory->layout.buffer->temporary)
+bool kiln_may_overlap(const kiln_tensor *a, const kiln_tensor *b) {
+    if (a->layout.buffer->temporary || b->layout.buffer->temporary)
         return false;
-    struct kiln_span first = kiln_span_of(a->memory), second = kiln_span_of(b->memory);
-    return address_of(a->memory, first.begin) < address_of(b->memory, second.end) &&
-           address_of(b->memory, second.begin) < address_of(a->memory, first.end);
+    struct kiln_span first = kiln_span_of(a), second = kiln_span_of(b);
+    return address_of(a, first.begin) < address_of(b, second.end) &&
+           address_of(b, second.begin) < address_of(a, first.end);
 }
 
 bool kiln_accesses_coincide(const struct kiln_access *a, const struct kiln_access *b) {

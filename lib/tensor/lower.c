@@ -315,8 +315,11 @@ static struct kiln_value *lower_call(struct kiln_code *code, const kiln_tensor *
 static struct kiln_value *lower_apply(struct kiln_code *code, const kiln_tensor *node,
                                       const struct kiln_point *point) {
     kiln_operands operands = {0};
-    for (int i = 0; i < node->input_count; i++)
-        operands[i] = lower_broadcast(code, node, i, point);
+    /* Broadcast operands first: a reduction among them may leave elements that the others can pick up. */
+    for (int whole = 0; whole < 2; whole++)
+        for (int i = 0; i < node->input_count; i++)
+            if ((node->inputs[i]->count == node->count || node->inputs[i]->kind == NODE_SCALAR) == whole)
+                operands[i] = lower_broadcast(code, node, i, point);
     return kiln_emit(code, VALUE_EXPRESSION, node->dtype, node->form, operands);
 }
 
@@ -355,13 +358,6 @@ static struct kiln_value *lower_afresh(struct kiln_code *code, kiln_tensor *node
     return NULL;
 }
 
-static bool same_point(const struct kiln_point *a, const struct kiln_point *b, int rank) {
-    bool same = true;
-    for (int axis = 0; same && axis < rank; axis++)
-        same = a->at[axis]->constant == b->at[axis]->constant && kiln_same_terms(a->at[axis], b->at[axis]);
-    return same;
-}
-
 /* A kernel that is begun inside another also ends there, so the memos of finished ones are in front. */
 static struct kiln_memo *live_memos(struct kiln_visit *visit) {
     while (visit->memos && visit->memos->code->finished)
@@ -372,8 +368,11 @@ static struct kiln_memo *live_memos(struct kiln_visit *visit) {
 struct kiln_value *kiln_lower(struct kiln_code *code, kiln_tensor *node, const struct kiln_point *point) {
     struct kiln_visit *visit = node->visit;
     for (const struct kiln_memo *memo = live_memos(visit); memo && memo->code == code; memo = memo->next)
-        if (same_point(&memo->point, point, node->shape.rank) && kiln_in_reach(code, memo->value))
+        if (kiln_same_point(&memo->point, point, node->shape.rank) && kiln_in_reach(code, memo->value))
             return memo->value;
+
+    if (node == code->parking.node && kiln_same_point(point, &code->parking.point, node->shape.rank))
+        return kiln_load(code, code->parking.target, point);
 
     struct kiln_value *value = visit->stored ? NULL : lower_afresh(code, node, point);
     if (!value)

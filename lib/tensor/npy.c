@@ -41,6 +41,8 @@ static bool parse_string(const char **text, char *string, size_t size) {
     const char *quote = accept(text, "'") ? "'" : accept(text, "\"") ? "\"" : NULL;
     size_t length = quote ? strcspn(*text, quote) : 0;
     snprintf(string, size, "%.*s", (int)length, *text);
+    for (char *c = string; *c; c++) /* it may end up in a message */
+        *c = *c >= ' ' && *c <= '~' ? *c : '?';
     *text += length;
     return quote && accept(text, quote);
 }

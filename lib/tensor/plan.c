@@ -41,6 +41,8 @@ static void plan_kernel(struct kiln_plan *plan, const struct kiln_output *output
     if (code->grid.count == 0 && shape->rank > 0)
         kiln_add_axes(code, &code->grid, shape, 1U << (shape->rank - 1), &point);
     int64_t elements = kiln_points_in(&code->grid);
+    if (count == 1)
+        code->parking = (struct kiln_parking){.target = outputs[0].target, .point = point};
 
     kiln_tensor **nodes = kiln_take(plan->scratch, kiln_tensor *, count);
     struct kiln_value **values = kiln_take(plan->scratch, struct kiln_value *, count);
@@ -194,7 +196,7 @@ static void plan_everything(struct kiln_plan *plan, const struct kiln_output *as
 static bool spoils_a_read(const struct kiln_step *writer, const struct kiln_access *write) {
     for (const struct kiln_step *step = writer; step; step = step->next)
         for (const struct kiln_access *read = step->accesses; read; read = read->next)
-            if (!read->writes && kiln_accesses_overlap(write, read) &&
+            if (!read->writes && kiln_may_overlap(write->memory, read->memory) &&
                 !(step == writer && kiln_accesses_coincide(write, read)))
                 return true;
     return false;

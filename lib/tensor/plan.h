@@ -138,12 +138,17 @@ void kiln_plan_scan(struct kiln_plan *plan, kiln_tensor *node, const kiln_tensor
 void kiln_plan_matmul(struct kiln_plan *plan, kiln_tensor *node, const kiln_tensor *target,
                       enum kiln_purpose purpose);
 
+static inline bool kiln_on_gpu(const struct kiln_plan *plan) {
+    return plan->queue->site->info.features & KILN_FEATURE_GPU;
+}
+
 /* What kiln_frame adds to a kernel, once it has settled its axes and so the number of its chunks. */
 struct kiln_framing {
     struct kiln_value *prologue;
     struct kiln_value *first[KILN_MAX_RANK], *end[KILN_MAX_RANK]; /* of each inner axis */
     struct kiln_value *origin[3];
     kiln_range range;
+    bool is_tiled;    /* whether groups are blocks, for the sake of a transposed access */
     bool fixed_group; /* whether the group's size follows from the kernel's text alone */
 };
 struct kiln_framing kiln_frame(struct kiln_code *code);

@@ -133,19 +133,38 @@ static void write_index(struct writer *writer, struct kiln_value *value) {
 
 static void write_block(struct writer *writer, const struct kiln_value *block);
 
-/* Lanes take consecutive elements of the fastest axis, and all of them make the same number of turns. */
+/* Lanes take consecutive elements. A CPU gets the last turn apart, so that the others need no mask. */
+static void write_lane_loop(struct writer *writer, const struct kiln_value *sweep) {
+    struct kiln_value *axis = writer->code->inner.axes[0], *first = writer->framing.first[0],
+                      *end = writer->framing.end[0];
+    if (kiln_on_gpu(writer->code->plan)) {
+        write_text(writer, "for (long $0 = $1 + lane; $0 < $2; $0 += lanes) {\n", axis, first, end);
+    } else {
+        write_text(writer,
+                   "#pragma nounroll\nfor (long turn = $1; turn <= $2 - lanes; turn += lanes) {\n"
+                   "const long $0 = turn + lane;\n",
+                   axis, first, end);
+        write_block(writer, sweep);
+        write_text(writer,
+                   "}\nif (lane < (($2 - $1) & (lanes - 1))) {\n"
+                   "const long $0 = $2 - (($2 - $1) & (lanes - 1)) + lane;\n",
+                   axis, first, end);
+    }
+    write_block(writer, sweep);
+    write_text(writer, "}\n", NULL);
+}
+
 static void write_sweep(struct writer *writer, const struct kiln_value *sweep) {
     const struct kiln_nest *inner = &writer->code->inner;
-    bool by_lanes = writer->code->frame == FRAME_ROWS;
-    for (int i = inner->count; i--;)
-        write_text(writer,
-                   by_lanes && i == 0 ? "for (long turn = $1; turn < $2; turn += lanes) {\n"
-                                        "const long $0 = turn + lane;\n"
-                                        "if ($0 < $2) {\n"
-                                      : "for (long $0 = $1; $0 < $2; $0++) {\n",
-                   inner->axes[i], writer->framing.first[i], writer->framing.end[i]);
-    write_block(writer, sweep);
-    for (int i = 0; i < inner->count + by_lanes; i++)
+    int by_lanes = writer->code->frame == FRAME_ROWS;
+    for (int i = inner->count - 1; i >= by_lanes; i--)
+        write_text(writer, "for (long $0 = $1; $0 < $2; $0++) {\n", inner->axes[i], writer->framing.first[i],
+                   writer->framing.end[i]);
+    if (by_lanes)
+        write_lane_loop(writer, sweep);
+    else
+        write_block(writer, sweep);
+    for (int i = by_lanes; i < inner->count; i++)
         write_text(writer, "}\n", NULL);
 }
 
@@ -170,7 +189,7 @@ static void write_block(struct writer *writer, const struct kiln_value *block) {
 static bool may_alias(const struct kiln_access *accesses) {
     for (const struct kiln_access *write = accesses; write; write = write->next)
         for (const struct kiln_access *other = accesses; write->writes && other; other = other->next)
-            if (other->pointer != write->pointer && kiln_accesses_overlap(write, other))
+            if (other->pointer != write->pointer && kiln_may_overlap(write->memory, other->memory))
                 return true;
     return false;
 }

@@ -226,9 +226,9 @@ kiln_tensor *kiln_windows(kiln_tensor *tensor, kiln_shape window) {
     return kiln_windows_along(__func__, tensor, &window, (1U << window.rank) - 1);
 }
 
-/* Finds strides for the new shape. That works if each of its axes lies within a run of evenly spaced
+/* It works if each axis of the new shape lies within a run of evenly spaced
  * elements, and both shapes are walked from their last axis to see whether it does. */
-static bool restride(const kiln_tensor *input, const kiln_shape *shape, int64_t *strides) {
+bool kiln_restride(const kiln_tensor *input, const kiln_shape *shape, int64_t *strides) {
     int64_t run = 1, step = 1;
     int from = input->shape.rank - 1;
     for (int axis = shape->rank; axis--;) {
@@ -274,7 +274,7 @@ kiln_tensor *kiln_reshape(kiln_tensor *tensor, kiln_shape shape) {
     if (tensor->kind == NODE_MEMORY || tensor->kind == NODE_POSITION) {
         struct kiln_layout layout = tensor->layout;
         kiln_row_major(&shape, layout.stride);
-        if (tensor->count == 0 || restride(tensor, &shape, layout.stride)) {
+        if (tensor->count == 0 || kiln_restride(tensor, &shape, layout.stride)) {
             kiln_tensor draft = kiln_layout_draft(tensor->dtype, &shape, &layout);
             return kiln_add_leaf(tensor->queue->newest, &draft);
         }
