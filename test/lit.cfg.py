@@ -47,6 +47,7 @@ config.substitutions += [
     ("%python", shlex.quote(sys.executable)),
     ("%build", shlex.quote(config.build)),
     ("%root", shlex.quote(config.source)),
+    ("%toolchain", shlex.quote(os.path.dirname(config.llvm_tools))),
     ("%cuda-include", shlex.quote(config.cuda_include)),
     ("%on-host", "env KILN_DEVICE=host"),
     ("%on-opencl", "env KILN_DEVICE=opencl"),

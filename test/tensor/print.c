@@ -18,8 +18,8 @@ int main(int argc, char **argv) {
         // PLAN: KILN_KERNEL {{.*}}void tensor_0(
         // A reshape of what is contiguous underneath divides nothing.
         // PLAN-NOT: {{[/%]}}
-        // PLAN: __builtin_expf
-        // PLAN-NOT: __builtin_expf
+        // PLAN: [[SHARED:v[0-9]+]] = __builtin_expf
+        // PLAN-NEXT: = [[SHARED]] * [[SHARED]];
         // PTX: .entry tensor_0
         // PTX: .entry tensor_1
         kiln_tensor *e = kiln_reshape(kiln_exp(kiln_tensor_create(scope, KILN_F32, KILN_SHAPE(30, 40))),
