@@ -48,6 +48,21 @@ def add_tools(bundle, build, cuda_include):
     run(build / "bin/kilncc", *flags, *sources, simulator, "-o", bundle / "times")
 
 
+def add_tensor_times(bundle, build):
+    """Runs the program once, so that the stand-in compiler keeps its kernels."""
+    shutil.copy(HERE / "tensors.cu", bundle)
+    program = bundle / "tensor-times"
+    library = ["-Wl,-Bstatic", "-lkiln-tensor", "-Wl,-Bdynamic"]
+    run(build / "bin/kilncc", "-O2", f"-I{TESTS}", HERE / "tensor_times.c", *library, "-o", program)
+    env = {
+        "LD_LIBRARY_PATH": str(bundle / "simulator"),
+        "KILN_CACHE_SIZE": "0",
+        "KILN_KILNCC": str(bundle / "kilncc"),
+        "RECORDED_KILNCC": str(build / "bin/kilncc"),
+    }
+    run(program, env=os.environ | env)
+
+
 def tests_on_cuda():
     files = (path for path in sorted(TESTS.rglob("*")) if path.suffix in (".c", ".cl", ".ll", ".test"))
     tests = (path for path in files if "Inputs" not in path.parts and HERE not in path.parents)
@@ -99,6 +114,7 @@ def main():
     start_folder(bundle)
     try:
         add_tools(bundle, build, options.cuda_include)
+        add_tensor_times(bundle, build)
         record_cases(bundle, build, options.tests or tests_on_cuda())
     except subprocess.CalledProcessError as error:
         sys.exit(f"gpu-bundle: {Path(error.cmd[0]).name} failed")
