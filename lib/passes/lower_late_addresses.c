@@ -1,9 +1,14 @@
 /* On a GPU an initialiser can hold only the address of a variable that comes before it, in an aligned word.
  * Any other, as in a circular list or a packed struct, is stored by each work-item as its kernel starts. They
- * all store the same bytes. Needs: portable form.
- *   @ring = constant {ptr} {@ring}  ->  @ring = global {ptr} {null}   and in the kernel   store @ring, @ring
+ * all store the same bytes. In a variable that kernels may write, the address replaces only a placeholder, so
+ * it is stored once.
+ * Needs: portable form.
+ *   @ring = constant {ptr} {@ring}  ->  @ring = global {ptr} {?}   and in the kernel   store @ring, @ring
  */
 #include "passes/internal.h"
+
+/* No address, and no number that a program is likely to store. */
+static const uint64_t placeholder = 0x9d3c5a7e41f86b2d;
 
 struct address {
     uint64_t offset;
@@ -24,6 +29,10 @@ struct walk {
 };
 
 static void visit_variable(struct walk *walk, LLVMValueRef global);
+
+static bool is_word(struct kiln_job *job, LLVMValueRef value, uint64_t offset) {
+    return offset % 8 == 0 && kiln_size_of(job, LLVMTypeOf(value)) == 8;
+}
 
 /* Counts the variables in the constant, and 2 for one that an initialiser cannot name. */
 static unsigned count_variables(struct walk *walk, LLVMValueRef constant) {
@@ -50,7 +59,7 @@ static bool points_inside_word(struct walk *walk, LLVMValueRef address) {
     return offset % 8 && kiln_map_get(&walk->with_addresses, base);
 }
 
-/* The constant, with zeros in the place of the addresses that it adds to late. */
+/* The constant, with placeholders in the place of the addresses that it adds to late. */
 static LLVMValueRef take_out(struct walk *walk, LLVMValueRef constant, uint64_t offset,
                              struct addresses *late) {
     struct kiln_job *job = walk->job;
@@ -58,11 +67,14 @@ static LLVMValueRef take_out(struct walk *walk, LLVMValueRef constant, uint64_t 
     if (!LLVMIsAConstantStruct(constant) && !LLVMIsAConstantArray(constant)) {
         unsigned variables = count_variables(walk, constant);
         walk->addresses_seen += variables;
-        if (!variables || (variables == 1 && offset % 8 == 0 && kiln_size_of(job, type) == 8 &&
+        if (!variables || (variables == 1 && is_word(job, constant, offset) &&
                            !points_inside_word(walk, constant)))
             return constant;
         kiln_push(job->arena, late, (struct address){offset, constant});
-        return LLVMConstNull(type);
+        LLVMValueRef number = kiln_int(job, 64, placeholder);
+        if (kiln_is_pointer(constant))
+            return LLVMConstIntToPtr(number, type);
+        return LLVMTypeOf(number) == type ? number : LLVMConstNull(type);
     }
     size_t earlier = late->len;
     unsigned count = kiln_member_count(type);
@@ -88,15 +100,23 @@ static void visit_variable(struct walk *walk, LLVMValueRef global) {
         kiln_set_add(walk->job->arena, &walk->with_addresses, global);
     if (!late->len)
         return;
-    if (!LLVMIsGlobalConstant(global)) {
-        kiln_error(walk->job, global,
-                   "the initialiser of '%s' holds an address that only a kernel can store; make it const, or "
-                   "assign the address in a kernel",
-                   kiln_name(global));
-        return;
-    }
+    for (size_t i = 0; i < late->len && !LLVMIsGlobalConstant(global); i++)
+        if (!is_word(walk->job, late->at[i].value, late->at[i].offset | LLVMGetAlignment(global)))
+            kiln_error(walk->job, global, "'%s' may be written, so its initialiser cannot hold an unaligned address", kiln_name(global));
     kiln_map_put(walk->job->arena, &walk->late, global, late);
     kiln_push(walk->job->arena, &walk->changes, (struct change){global, rest});
+}
+
+static void store_address(struct kiln_job *job, LLVMValueRef global, struct address address) {
+    LLVMValueRef place = kiln_build_offset(job, global, address.offset);
+    if (LLVMIsGlobalConstant(global)) {
+        LLVMValueRef store = LLVMBuildStore(job->builder, address.value, place);
+        LLVMSetAlignment(store, (address.offset | LLVMGetAlignment(global)) % 8 ? 1 : 8);
+        return;
+    }
+    LLVMValueRef number = LLVMBuildPointerCast(job->builder, address.value, kiln_int_type(job, 64), "");
+    LLVMBuildAtomicCmpXchg(job->builder, place, kiln_int(job, 64, placeholder), number, LLVMAtomicOrderingMonotonic,
+                           LLVMAtomicOrderingMonotonic, false);
 }
 
 static void store_addresses(struct walk *walk, LLVMValueRef kernel) {
@@ -105,12 +125,8 @@ static void store_addresses(struct walk *walk, LLVMValueRef kernel) {
     kiln_build_before(job, kiln_first_instruction(kernel));
     kiln_each(global, reached) {
         const struct addresses *late = kiln_map_get(&walk->late, global);
-        for (size_t i = 0; late && i < late->len; i++) {
-            uint64_t offset = late->at[i].offset;
-            LLVMValueRef store =
-                LLVMBuildStore(job->builder, late->at[i].value, kiln_build_offset(job, global, offset));
-            LLVMSetAlignment(store, (offset | LLVMGetAlignment(global)) % 8 ? 1 : 8);
-        }
+        for (size_t i = 0; late && i < late->len; i++)
+            store_address(job, global, late->at[i]);
     }
 }
 
@@ -118,7 +134,7 @@ bool kiln_lower_late_addresses(struct kiln_job *job) {
     struct walk walk = {.job = job};
     kiln_each_global(global, job->module)
         visit_variable(&walk, global);
-    if (!walk.changes.len)
+    if (!walk.changes.len || job->failed)
         return false;
     /* While the initialisers are whole, they show all that a kernel can reach. */
     struct kiln_values kernels = kiln_kernels(job);

@@ -137,6 +137,41 @@ SAME_AS_HOST(tables_of_pointers) {
     return fold(result, *(const int *)packed[b & 1].address);
 }
 
+KILN_GLOBAL int cells[4];
+KILN_GLOBAL int *cursor = &cells[1];
+
+KILN_KERNEL void advance(long *out) {
+    *out = cursor++ - cells;
+}
+
+TEST(a_variable_starts_with_an_address_only_once) {
+    long *out = ARRAY(long, 2);
+    for (int i = 0; i < 2; i++)
+        LAUNCH(KILN_RANGE(.global = {1}, .local = {1}), advance, ON_DEVICE(out + i));
+    EXPECT_EACH(i, 2, out[i], i + 1);
+}
+
+/* Its initialiser is all zeros, but for padding that has no value. */
+KILN_GLOBAL union {
+    char first;
+    int widest;
+} padded = {0};
+
+static struct range {
+    long low, high, step;
+} ranges[] = {{1, 5, 2}, {7, 9, 1}};
+
+static long count_steps(struct range copy) {
+    long steps = 0;
+    for (; copy.low < copy.high; copy.low += copy.step)
+        steps++;
+    return steps;
+}
+
+SAME_AS_HOST(writing_a_copy_of_a_table) {
+    return count_steps(ranges[a & 1]) * b + padded.first;
+}
+
 /* ---- Types and builtins ---- */
 
 SAME_AS_HOST(unions_and_bit_fields) {
@@ -241,6 +276,5 @@ SAME_AS_HOST(empty_asm) {
     __asm__("# only a comment" : "=r"(copy) : "0"(b));
     __asm__("" : "+x"(real), "+r"(pointer), "+m"(array[1]), "+rm"(b));
     __asm__ volatile("" : : "r"(pointer) : "memory");
-    __asm__ volatile("pause");
     return fold_real(fold(fold(a + narrow, copy + b), pointer[a & 1]), real);
 }
