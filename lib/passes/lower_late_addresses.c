@@ -67,8 +67,8 @@ static LLVMValueRef take_out(struct walk *walk, LLVMValueRef constant, uint64_t 
     if (!LLVMIsAConstantStruct(constant) && !LLVMIsAConstantArray(constant)) {
         unsigned variables = count_variables(walk, constant);
         walk->addresses_seen += variables;
-        if (!variables || (variables == 1 && is_word(job, constant, offset) &&
-                           !points_inside_word(walk, constant)))
+        if (!variables ||
+            (variables == 1 && is_word(job, constant, offset) && !points_inside_word(walk, constant)))
             return constant;
         kiln_push(job->arena, late, (struct address){offset, constant});
         LLVMValueRef number = kiln_int(job, 64, placeholder);
@@ -102,7 +102,9 @@ static void visit_variable(struct walk *walk, LLVMValueRef global) {
         return;
     for (size_t i = 0; i < late->len && !LLVMIsGlobalConstant(global); i++)
         if (!is_word(walk->job, late->at[i].value, late->at[i].offset | LLVMGetAlignment(global)))
-            kiln_error(walk->job, global, "'%s' may be written, so its initialiser cannot hold an unaligned address", kiln_name(global));
+            kiln_error(walk->job, global,
+                       "'%s' may be written, so its initialiser cannot hold an unaligned address",
+                       kiln_name(global));
     kiln_map_put(walk->job->arena, &walk->late, global, late);
     kiln_push(walk->job->arena, &walk->changes, (struct change){global, rest});
 }
@@ -115,8 +117,8 @@ static void store_address(struct kiln_job *job, LLVMValueRef global, struct addr
         return;
     }
     LLVMValueRef number = LLVMBuildPointerCast(job->builder, address.value, kiln_int_type(job, 64), "");
-    LLVMBuildAtomicCmpXchg(job->builder, place, kiln_int(job, 64, placeholder), number, LLVMAtomicOrderingMonotonic,
-                           LLVMAtomicOrderingMonotonic, false);
+    LLVMBuildAtomicCmpXchg(job->builder, place, kiln_int(job, 64, placeholder), number,
+                           LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingMonotonic, false);
 }
 
 static void store_addresses(struct walk *walk, LLVMValueRef kernel) {

@@ -198,12 +198,10 @@ static void load(struct kiln_points_to *a, LLVMValueRef inst, LLVMValueRef addre
     }
 }
 
-static void copy(struct kiln_points_to *a, LLVMValueRef call) {
-    LLVMValueRef to = LLVMGetOperand(call, 0), length = LLVMGetOperand(call, 2);
-    bool known = LLVMIsAConstantInt(length) && LLVMConstIntGetZExtValue(length) < KILN_FAR;
-    int64_t size = known ? (int64_t)LLVMConstIntGetZExtValue(length) : KILN_FAR;
+static void copy(struct kiln_points_to *a, LLVMValueRef call, LLVMValueRef to, LLVMValueRef from,
+                 int64_t size) {
     put(a, call, to, kiln_exact_offset(0), size, &(struct set){0});
-    kiln_each(source, set_of(a, LLVMGetOperand(call, 1))->targets) {
+    kiln_each(source, set_of(a, from)->targets) {
         if (!source->object->value || source->object->escape)
             put(a, call, to, kiln_exact_offset(0), size, &a->only_unknown);
         struct kiln_offsets back = kiln_negate_offsets(source->offsets);
@@ -236,12 +234,18 @@ static void call_outside(struct kiln_points_to *a, LLVMValueRef call) {
         add_unknown(a, set_in(a, &a->sets, call));
 }
 
+static int64_t length_of(LLVMValueRef call) {
+    LLVMValueRef length = LLVMGetOperand(call, 2);
+    bool known = LLVMIsAConstantInt(length) && LLVMConstIntGetZExtValue(length) < KILN_FAR;
+    return known ? (int64_t)LLVMConstIntGetZExtValue(length) : KILN_FAR;
+}
+
 static void call_intrinsic(struct kiln_points_to *a, LLVMValueRef call) {
     const char *name = kiln_callee_name(call);
     if (LLVMIsAMemSetInst(call))
         store(a, call, LLVMGetOperand(call, 0), LLVMGetOperand(call, 1));
     else if (LLVMIsAMemIntrinsic(call))
-        copy(a, call);
+        copy(a, call, LLVMGetOperand(call, 0), LLVMGetOperand(call, 1), length_of(call));
     else if (kiln_starts_with(name, "llvm.va_") || kiln_starts_with(name, "llvm.masked.") ||
              kiln_starts_with(name, "llvm.x86."))
         call_outside(a, call);
@@ -249,10 +253,28 @@ static void call_intrinsic(struct kiln_points_to *a, LLVMValueRef call) {
         follow_operands(a, call);
 }
 
+/* A struct that is passed by value is an object of its own, for which the parameter stands. */
+static struct object *by_value_object(struct kiln_points_to *a, LLVMValueRef param) {
+    struct object *object = object_of(a, param);
+    add_target(a, set_in(a, &a->sets, param), object, kiln_exact_offset(0));
+    return object;
+}
+
+static void pass_argument(struct kiln_points_to *a, LLVMValueRef call, LLVMValueRef fn, unsigned i) {
+    LLVMTypeRef copied = kiln_byval_type(fn, i);
+    LLVMValueRef param = LLVMGetParam(fn, i);
+    if (!copied) {
+        flow(a, param, LLVMGetOperand(call, i), kiln_exact_offset(0));
+        return;
+    }
+    by_value_object(a, param);
+    copy(a, call, param, LLVMGetOperand(call, i), kiln_size_of(a->job, copied));
+}
+
 static void call_function(struct kiln_points_to *a, LLVMValueRef call, LLVMValueRef fn) {
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
         if (i < LLVMCountParams(fn))
-            flow(a, LLVMGetParam(fn, i), LLVMGetOperand(call, i), kiln_exact_offset(0));
+            pass_argument(a, call, fn, i);
         else
             escape(a, set_of(a, LLVMGetOperand(call, i)), call);
     }
@@ -336,13 +358,11 @@ static void add_initializer(struct kiln_points_to *a, struct object *object, LLV
 static void add_launch(struct kiln_points_to *a, LLVMValueRef kernel) {
     for (unsigned i = 0; i < LLVMCountParams(kernel); i++) {
         LLVMValueRef param = LLVMGetParam(kernel, i);
-        if (kiln_byval_type(kernel, i)) {
-            struct object *object = object_of(a, param);
-            add_cell(a, object, (struct cell){NULL, kiln_any_offset(), 1, &a->only_launch});
-            add_target(a, set_in(a, &a->sets, param), object, kiln_exact_offset(0));
-        } else if (can_hold_address(a, param)) {
+        if (kiln_byval_type(kernel, i))
+            add_cell(a, by_value_object(a, param),
+                     (struct cell){NULL, kiln_any_offset(), 1, &a->only_launch});
+        else if (can_hold_address(a, param))
             add_all(a, set_in(a, &a->sets, param), &a->only_launch);
-        }
     }
 }
 

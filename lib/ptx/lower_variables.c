@@ -3,7 +3,8 @@
  * that is one half-precision number.
  *   [2 x <3 x float>]  ->  [2 x [4 x float]]
  *
- * The back end leaves out the padding after a vector of three, and writes a lone half as a double.
+ * The back end leaves out the padding after a vector of three, and writes a lone half as a double. For zeros
+ * with undefined padding it writes {}, which ptxas refuses.
  */
 #include "ptx/ptx.h"
 
@@ -52,7 +53,18 @@ static LLVMValueRef without_vectors(struct kiln_job *job, LLVMValueRef constant)
                                                                        : as_array(job, constant);
 }
 
+static bool is_blank(LLVMValueRef constant) {
+    bool is_aggregate =
+        LLVMIsAConstantStruct(constant) || LLVMIsAConstantArray(constant) || LLVMIsAConstantVector(constant);
+    for (int i = 0; is_aggregate && i < LLVMGetNumOperands(constant); i++)
+        if (!is_blank(LLVMGetOperand(constant, i)))
+            return false;
+    return is_aggregate || LLVMIsUndef(constant) || LLVMIsNull(constant);
+}
+
 static LLVMValueRef writable_value(struct kiln_job *job, LLVMValueRef value) {
+    if (is_blank(value))
+        return LLVMConstNull(LLVMTypeOf(value));
     LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(value));
     if (kind == LLVMHalfTypeKind || kind == LLVMBFloatTypeKind)
         return LLVMConstArray2(LLVMTypeOf(value), &value, 1);
