@@ -1,6 +1,6 @@
 # The demo has kernels, so the kilncc of this build compiles it. Only the target "demo" asks for it.
 find_package(PNG)
-if(NOT PNG_FOUND)
+if(NOT PNG_FOUND OR NOT PROJECT_IS_TOP_LEVEL)
     return()
 endif()
 

@@ -1,7 +1,7 @@
 /* Checks and times the benchmark kernels in the runtime that it is linked with.
  *
  *   timer list      names the cases
- *   timer test      checks every case at a small size
+ *   timer test      checks every case at a small size, and that each check can fail
  *   timer [FOLDER]  answers each line of its input with one line, and exits at a wrong result:
  *       load NAME SCALE    the amount of work, and whether the runtime may pick the group size
  *       check given|free   "right"
@@ -119,6 +119,8 @@ static void test_cases(void) {
     timer_open(NULL);
     for (const struct bench_case *c = bench_cases; c < bench_cases + bench_case_count; c++) {
         load(c->name, BENCH_SMALL_SCALE);
+        if (c->check && c->check(&problem))
+            die("the check of %s passes before the kernel has run", c->name);
         check(problem.local);
         printf("%s is right\n", c->name);
     }
