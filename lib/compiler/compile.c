@@ -57,7 +57,8 @@ static struct kiln_text make_key(struct kiln_request *request) {
     const kiln_compile_options *options = &request->options;
     struct kiln_text key = {0};
     kiln_describe_toolchain(request, &key);
-    kiln_appendf(arena, &key, "%s %d %zu\n", request->platform, options->language, options->ir_count);
+    kiln_appendf(arena, &key, "%s %s %d %zu\n", request->device->platform, kiln_host_arch(request),
+                 options->language, options->ir_count);
     add_field(arena, &key, options->name, strlen(options->name));
     add_field(arena, &key, request->source, strlen(request->source));
     for (size_t i = 0; i < options->ir_count; i++)
@@ -110,7 +111,7 @@ kiln_module *kiln_compile_sized(kiln_device *device, const char *source, const k
                                 size_t options_size) {
     struct kiln_arena arena = {0};
     kiln_device_info info;
-    struct kiln_request request = {.arena = &arena, .source = source, .platform = info.platform, .cache = -1};
+    struct kiln_request request = {.arena = &arena, .source = source, .device = &info, .cache = -1};
     if (read_options(&request, options, options_size) ||
         kiln_device_get_info_sized(device, &info, sizeof info))
         return NULL;

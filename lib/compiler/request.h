@@ -11,7 +11,7 @@ struct kiln_request {
     struct kiln_arena *arena;
     const char *source;
     kiln_compile_options options;
-    const char *platform;
+    const kiln_device_info *device;
     const char *kilncc;
 
     /* What must be released, however the call ends. */
@@ -33,6 +33,8 @@ struct kiln_result {
 kiln_status kiln_find_kilncc(struct kiln_request *request);
 /* Adds the tools' identities, and the variables that they read. */
 void kiln_describe_toolchain(struct kiln_request *request, struct kiln_text *key);
+/* The one instruction set that a host device runs, so that no others are built. Empty for other devices. */
+const char *kiln_host_arch(const struct kiln_request *request);
 /* Fills in the log even when it fails. */
 kiln_status kiln_run_kilncc(struct kiln_request *request, struct kiln_result *result);
 

@@ -73,6 +73,10 @@ void kiln_describe_toolchain(struct kiln_request *request, struct kiln_text *key
     }
 }
 
+const char *kiln_host_arch(const struct kiln_request *request) {
+    return strcmp(request->device->platform, "host") == 0 ? request->device->architecture : "";
+}
+
 static const char *temp_file(struct kiln_request *request, const char *name) {
     return kiln_format(request->arena, "%s/%s", request->temp_dir, name);
 }
@@ -105,10 +109,12 @@ static kiln_status build_command(struct kiln_request *request, struct kiln_strin
     kiln_push(arena, command, request->kilncc);
     if (basename(options->name) != options->name)
         add_words(arena, command, (const char *[]){"-iquote", folder_of(arena, options->name), NULL});
+    if (*kiln_host_arch(request))
+        kiln_push(arena, command, kiln_format(arena, "--arch=%s", kiln_host_arch(request)));
     add_words(arena, command, options->flags);
     add_words(arena, command,
               (const char *[]){
-                  "--emit=bundle", kiln_format(arena, "--targets=%s", request->platform), "-o",
+                  "--emit=bundle", kiln_format(arena, "--targets=%s", request->device->platform), "-o",
                   temp_file(request, "bundle"), "-MD", "-MT", "bundle", "-MF", temp_file(request, "rule"),
                   "-x", options->language == KILN_LANGUAGE_OPENCL ? "cl" : "c", "-", "-x", "ir", NULL});
     for (size_t i = 0; i < options->ir_count; i++) {

@@ -44,6 +44,18 @@ const struct level *kiln_host_level(enum kiln_host_level level) {
     return strcmp(shapes, "avx512") == 0 ? &avx512_on_avx2 : &levels[level];
 }
 
+enum kiln_host_level kiln_host_level_named(const char *name) {
+    enum kiln_host_level level = 0;
+    while (level < KILN_HOST_LEVELS && strcmp(name, levels[level].name) != 0)
+        level++;
+    return level;
+}
+
+bool kiln_host_level_wanted(struct kiln_job *job, enum kiln_host_level level) {
+    unsigned named = job->session->options.host_levels;
+    return level == KILN_HOST_BASELINE || !named || named >> level & 1;
+}
+
 void kiln_host_set_level(LLVMValueRef fn, enum kiln_host_level level) {
     if (level == KILN_HOST_BASELINE)
         return;

@@ -19,6 +19,10 @@ struct level {
 /* NULL if the level is not built. For tests, $KILN_TEST_SHAPES leaves AVX-512 out, and says whose vector
  * code AVX2's entries get: "avx2" or "avx512". */
 const struct level *kiln_host_level(enum kiln_host_level level);
+/* The level of that name, or KILN_HOST_LEVELS. */
+enum kiln_host_level kiln_host_level_named(const char *name);
+/* False if --arch leaves the level out. The baseline is always wanted. */
+bool kiln_host_level_wanted(struct kiln_job *job, enum kiln_host_level level);
 /* Has the function compiled for the level. */
 void kiln_host_set_level(LLVMValueRef fn, enum kiln_host_level level);
 

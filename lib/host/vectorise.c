@@ -205,6 +205,8 @@ static void write_steps(struct host_kernel *kernel, struct step *step, const str
     const struct flow *wide =
         profile->work <= MAX_COPIED_WORK ? analyse(kernel->job, step->scalar, true) : NULL;
     for (enum kiln_host_level level = KILN_HOST_AVX2; is_built(level); level++) {
+        if (!kiln_host_level_wanted(kernel->job, level))
+            continue;
         step->wide[level] = wide ? write_step(kernel, wide, level, profile) : NULL;
         step->narrow[level] = write_step(kernel, narrow, level, profile);
     }

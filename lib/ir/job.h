@@ -49,6 +49,7 @@ struct kiln_options {
     bool sanitize_address;   /* -fsanitize=address */
     bool check_kernels;      /* --check-kernels */
     unsigned ptx_arch;       /* 75 for sm_75 */
+    unsigned host_levels;    /* a bit for each kiln_host_level that --arch names; 0 builds all */
     const char *save_prefix; /* intermediate files are kept, under names that start with this */
 };
 

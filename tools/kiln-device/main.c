@@ -9,6 +9,7 @@
 
 #include <llvm-c/ErrorHandling.h>
 
+#include "host/level.h"
 #include "link/link.h"
 #include "support/system.h"
 
@@ -66,8 +67,13 @@ static void read_targets(struct kiln_job *job, char *list, struct kiln_request *
 static void read_archs(struct kiln_job *job, char *list, struct kiln_request *request) {
     for (char *name, *end = NULL; (name = strsep(&list, ","));) {
         unsigned long arch = kiln_starts_with(name, "sm_") ? strtoul(name + strlen("sm_"), &end, 10) : 0;
-        if (arch < 50 || arch > 999 || *end)
-            kiln_error(job, NULL, "unknown architecture '%s'; write it like sm_90, from sm_50 up", name);
+        if (kiln_host_level_named(name) < KILN_HOST_LEVELS)
+            job->session->options.host_levels |= 1U << kiln_host_level_named(name);
+        else if (arch < 50 || arch > 999 || *end)
+            kiln_error(job, NULL,
+                       "unknown architecture '%s'; write it like sm_90, from sm_50 up, or name baseline, "
+                       "avx2 or avx512",
+                       name);
         else
             kiln_push(job->arena, &request->archs, arch);
     }
