@@ -130,6 +130,20 @@ TEST(copies_between_devices) {
     }
 }
 
+/* Between two platforms this takes several steps through a buffer on the host. */
+TEST(a_large_copy_between_devices) {
+    enum { ITEMS = 5 << 20, STEP = 1 << 20 };
+    kiln_device *other = kiln_device_open(getenv("OTHER_DEVICE"));
+    kiln_stream *theirs = kiln_stream_create(other);
+    int *from = zeros(stream, ITEMS), *to = kiln_alloc(other, ITEMS * sizeof *to);
+    for (int i = STEP - 1; i < ITEMS; i += STEP)
+        kiln_copy(stream, from + i, &i, sizeof i);
+    EXPECT_OK(kiln_copy(stream, to, from, ITEMS * sizeof *to));
+    EXPECT_EACH(i, ITEMS / STEP, read_int(theirs, to + (i + 1) * STEP - 1), (i + 1) * STEP - 1);
+    kiln_free(device, from);
+    kiln_device_close(other);
+}
+
 TEST(fills) {
     static const size_t sizes[] = {1, 2, 3, 4, 8, 12, 130}, counts[] = {1, 7, 70001};
     for (size_t s = 0; s < COUNT(sizes); s++) {
