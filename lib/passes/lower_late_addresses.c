@@ -30,8 +30,11 @@ struct walk {
 
 static void visit_variable(struct walk *walk, LLVMValueRef global);
 
-static bool is_word(struct kiln_job *job, LLVMValueRef value, uint64_t offset) {
-    return offset % 8 == 0 && kiln_size_of(job, LLVMTypeOf(value)) == 8;
+/* A word of a variable that is made of whole, aligned words. */
+static bool is_word(struct kiln_job *job, LLVMValueRef global, struct address address) {
+    uint64_t size = kiln_size_of(job, LLVMGlobalGetValueType(global));
+    return (address.offset | size | LLVMGetAlignment(global)) % 8 == 0 &&
+           kiln_size_of(job, LLVMTypeOf(address.value)) == 8;
 }
 
 /* Counts the variables in the constant, and 2 for one that an initialiser cannot name. */
@@ -59,29 +62,30 @@ static bool points_inside_word(struct walk *walk, LLVMValueRef address) {
     return offset % 8 && kiln_map_get(&walk->with_addresses, base);
 }
 
-/* The constant, with placeholders in the place of the addresses that it adds to late. */
-static LLVMValueRef take_out(struct walk *walk, LLVMValueRef constant, uint64_t offset,
+/* The constant, with zeros or placeholders in the place of the addresses that it adds to late. */
+static LLVMValueRef take_out(struct walk *walk, LLVMValueRef global, LLVMValueRef constant, uint64_t offset,
                              struct addresses *late) {
     struct kiln_job *job = walk->job;
     LLVMTypeRef type = LLVMTypeOf(constant);
     if (!LLVMIsAConstantStruct(constant) && !LLVMIsAConstantArray(constant)) {
+        struct address address = {offset, constant};
         unsigned variables = count_variables(walk, constant);
         walk->addresses_seen += variables;
         if (!variables ||
-            (variables == 1 && is_word(job, constant, offset) && !points_inside_word(walk, constant)))
+            (variables == 1 && is_word(job, global, address) && !points_inside_word(walk, constant)))
             return constant;
-        kiln_push(job->arena, late, (struct address){offset, constant});
+        kiln_push(job->arena, late, address);
+        if (LLVMIsGlobalConstant(global) || !is_word(job, global, address))
+            return LLVMConstNull(type);
         LLVMValueRef number = kiln_int(job, 64, placeholder);
-        if (kiln_is_pointer(constant))
-            return LLVMConstIntToPtr(number, type);
-        return LLVMTypeOf(number) == type ? number : LLVMConstNull(type);
+        return kiln_is_pointer(constant) ? LLVMConstIntToPtr(number, type) : number;
     }
     size_t earlier = late->len;
     unsigned count = kiln_member_count(type);
     LLVMValueRef *members = kiln_new(job->arena, LLVMValueRef, count);
     for (unsigned i = 0; i < count; i++)
-        members[i] =
-            take_out(walk, LLVMGetOperand(constant, i), offset + kiln_member_offset(job, type, i), late);
+        members[i] = take_out(walk, global, LLVMGetOperand(constant, i),
+                              offset + kiln_member_offset(job, type, i), late);
     if (late->len == earlier)
         return constant;
     return LLVMIsAConstantArray(constant) ? LLVMConstArray2(LLVMGetElementType(type), members, count)
@@ -94,14 +98,14 @@ static void visit_variable(struct walk *walk, LLVMValueRef global) {
     struct addresses *late = kiln_new(walk->job->arena, struct addresses, 1);
     size_t seen = walk->addresses_seen;
     LLVMValueRef rest =
-        LLVMIsDeclaration(global) ? NULL : take_out(walk, LLVMGetInitializer(global), 0, late);
+        LLVMIsDeclaration(global) ? NULL : take_out(walk, global, LLVMGetInitializer(global), 0, late);
     kiln_set_add(walk->job->arena, &walk->finished, global);
     if (walk->addresses_seen > seen)
         kiln_set_add(walk->job->arena, &walk->with_addresses, global);
     if (!late->len)
         return;
     for (size_t i = 0; i < late->len && !LLVMIsGlobalConstant(global); i++)
-        if (!is_word(walk->job, late->at[i].value, late->at[i].offset | LLVMGetAlignment(global)))
+        if (!is_word(walk->job, global, late->at[i]))
             kiln_error(walk->job, global,
                        "'%s' may be written, so its initialiser cannot hold an unaligned address",
                        kiln_name(global));

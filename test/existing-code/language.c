@@ -127,6 +127,11 @@ static const struct __attribute__((packed)) {
     uintptr_t address;
 } packed[] = {{'x', "left", (uintptr_t)&primes[1]}, {'y', greeting + 2, (uintptr_t)&primes[2]}};
 
+static const struct __attribute__((packed)) {
+    const char *text;
+    char tag;
+} odd_size = {"right", 'z'};
+
 SAME_AS_HOST(tables_of_pointers) {
     uint64_t result = fold_bytes(primes[a % 5], words[b % 4], strlen(words[b % 4]));
     result = fold(result, prime_ends[a % 3] ? *prime_ends[a % 3] : 0);
@@ -134,6 +139,7 @@ SAME_AS_HOST(tables_of_pointers) {
     for (unsigned i = 0; i < b % 7; i++, node = node->next)
         result = fold(result, node->value);
     result = fold(result, packed[a & 1].tag + packed[a & 1].text[b % 4]);
+    result = fold(result, (*(const char *const volatile *)&odd_size)[a % 5] + odd_size.tag);
     return fold(result, *(const int *)packed[b & 1].address);
 }
 
