@@ -101,7 +101,9 @@ static LLVMValueRef as_element(struct kiln_job *job, const struct kiln_map *vari
         return LLVMConstNull(pointer);
     }
     struct kiln_values indices = {0};
-    kiln_push(job->arena, &indices, kiln_int(job, 64, 0));
+    /* Back from the end, since an offset of zeros folds away and a bare variable is no constant in SPIR-V. */
+    kiln_push(job->arena, &indices, kiln_int(job, 64, offset == 0));
+    offset -= offset ? 0 : kiln_size_of(job, LLVMGlobalGetValueType(target->flat));
     for (LLVMTypeRef type = LLVMGlobalGetValueType(target->flat); kiln_is_aggregate(type);) {
         type = LLVMGetElementType(type);
         int64_t size = kiln_size_of(job, type);

@@ -17,6 +17,14 @@ static const struct named {
 } names[] = {{"ab", "first"}, {"cd", "second"}};
 static const char *const letters[] = {&names[1].code[1], names[0].code};
 
+/* Every element is the start of a variable, and those have one type. */
+static const char *const twins[] = {"one", "two"}, *const triplets[] = {"six", "ten"};
+static const char *const *const families[] = {twins, triplets};
+
+SAME_AS_HOST(tables_of_whole_variables) {
+    return families[a & 1][b & 1][a % 3];
+}
+
 SAME_AS_HOST(long_tables) {
     static const unsigned places[] = {0, 1, 19999, 20000, 35000, 39999};
     uint64_t result = fold(*text_places[a % 3], long_text[places[b % 6]]);
