@@ -4,7 +4,7 @@
  *
  * CUDA and the host let a work-item leave while others go on to a barrier. OpenCL does not, so there a kernel
  * that has both gets one meeting point for all its barriers and ends, at which the whole group can leave:
- *   meet:  barrier;  next = failed ? END : next;  barrier;  switch (next) { the code after each barrier }
+ *   for (;;) { if (failed) next = END;  barrier;  switch (next) { the code up to a barrier }  barrier; }
  */
 #include <string.h>
 

@@ -73,10 +73,11 @@ struct inputs {
         out += SAMPLES;                                      \
     }
 
-#define TYPES(X)                                                                                   \
-    X(char, , 1)                                                                                   \
-    X(uchar, , 1) X(short, , 1) X(ushort, , 1) X(int, , 1) X(uint, , 1) X(long, , 1) X(ulong, , 1) \
-        X(char, 4, 4) X(ulong, 2, 2)
+/* clang-format off */
+#define TYPES(X)                                                                                  \
+    X(char, , 1) X(uchar, , 1) X(short, , 1) X(ushort, , 1) X(int, , 1) X(uint, , 1) X(long, , 1) \
+    X(ulong, , 1) X(char, 4, 4) X(ulong, 2, 2)
+/* clang-format on */
 
 #define AS_COMPUTE(scalar, N, lanes)                                    \
     if (kiln_global_id(1) == type++ && i < SAMPLES / lanes) {           \
@@ -200,17 +201,17 @@ union number {
     double real;
 };
 
-#define SOURCES(X)   \
-    X(char, integer) \
-    X(uint, integer) X(long, integer) X(ulong, integer) X(half, real) X(float, real) X(double, real)
+/* clang-format off */
+#define SOURCES(X) \
+    X(char, integer) X(uint, integer) X(long, integer) X(ulong, integer) X(half, real) X(float, real) X(double, real)
 #define MODES(X, to, sat) \
     X(to, sat, _rte, rintl) X(to, sat, _rtz, truncl) X(to, sat, _rtp, ceill) X(to, sat, _rtn, floorl)
-#define INTEGER_TARGETS(X)                                                                        \
-    MODES(X, uchar, _sat)                                                                         \
-    MODES(X, int, ) X(char, _sat, , truncl) X(short, _sat, , truncl) X(ushort, _sat, _rte, rintl) \
-        X(int, _sat, , truncl) X(uint, _sat, _rtp, ceill) X(long, _sat, _rtn, floorl)             \
-            X(ulong, _sat, , truncl) X(short, , , truncl)
+#define INTEGER_TARGETS(X)                                                                    \
+    MODES(X, uchar, _sat) MODES(X, int, ) X(char, _sat, , truncl) X(short, _sat, , truncl)    \
+    X(ushort, _sat, _rte, rintl) X(int, _sat, , truncl) X(uint, _sat, _rtp, ceill)            \
+    X(long, _sat, _rtn, floorl) X(ulong, _sat, , truncl) X(short, , , truncl)
 #define REAL_TARGETS(X) MODES(X, half, ) MODES(X, float, ) MODES(X, double, ) X(float, , , rintl)
+/* clang-format on */
 enum { SOURCE_COUNT = 0 SOURCES(AS_ONE), TARGET_COUNT = 0 INTEGER_TARGETS(AS_ONE) REAL_TARGETS(AS_ONE) };
 
 #define AS_CONVERT_TO_INTEGER(to, sat, mode, round) out++->integer = convert_##to##sat##mode(x);

@@ -46,19 +46,21 @@ TEST(start_with_their_initialisers_and_keep_what_is_written) {
 }
 
 KILN_KERNEL void read_all(int *out) {
+    static KILN_GLOBAL int calls = 43;
+    out[3] = ++calls;
     out[0] = hidden;
     out[1] = *other_hidden();
     out[2] = elsewhere++;
 }
 
 TEST(of_other_files) {
-    int *out = ARRAY(int, 3), after;
+    int *out = ARRAY(int, 4), after;
     kiln_variable_write(stream, &hidden, &(int){11}, sizeof(int));
     kiln_variable_write(stream, other_hidden(), &(int){22}, sizeof(int));
     LAUNCH(KILN_RANGE(.global = {1}), read_all, ON_DEVICE(out));
     kiln_variable_read(stream, &after, &elsewhere, sizeof after);
     EXPECT_OK(kiln_stream_wait(stream));
-    EXPECT(out[0] == 11 && out[1] == 22 && out[2] == 33 && after == 34);
+    EXPECT(out[0] == 11 && out[1] == 22 && out[2] == 33 && out[3] == 44 && after == 34);
 }
 
 TEST(copies_from_device_memory) {

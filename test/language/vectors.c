@@ -97,7 +97,9 @@ CHECKS(calls_behave_as_functions) {
         int field : 3;
     } bits = {-2};
     HOLDS(step(step, length) == 1 && length(length) == 2);
-    HOLDS(max(++calls, 0) == 1 && clamp((float2){++calls, 0}, 0, 9).x == 2 && calls == 2);
+    int first = max(++calls, 0);
+    float2 second = clamp((float2){++calls, 0}, 0, 9);
+    HOLDS(first == 1 && second.x == 2 && calls == 2);
     HOLDS(abs(bits.field) == 2);
     /* This would be 2^24 copies of the innermost call if an argument were repeated. */
 #define NEST(x) max(min(clamp(fabs(x), 0, 9), 8), 1)

@@ -9,7 +9,6 @@
 #define KILN_WHOLE_RTZ_
 #define KILN_WHOLE_RTP_ kiln_ceil_
 #define KILN_WHOLE_RTN_ kiln_floor_
-#define KILN_REJECTS_RTE_(error, value) 0
 #define KILN_REJECTS_RTZ_(error, value) (value < 0 ? error < 0 : error > 0)
 #define KILN_REJECTS_RTP_(error, value) (error < 0)
 #define KILN_REJECTS_RTN_(error, value) (error > 0)
