@@ -26,6 +26,8 @@ struct kiln_log {
     struct kiln_log_failure failure;
 };
 
+_Static_assert(sizeof(struct kiln_log) == 1056, "another layout needs another version");
+
 /* One printf. Words follow: one for each argument, then the bytes of vectors that are wider than a word,
  * whose own word is their place among the words. The format comes next, then the strings. The word of a
  * string is its offset in the record, or 0 for NULL. */

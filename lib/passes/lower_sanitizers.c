@@ -2,6 +2,8 @@
  * Needs: nothing.  Leaves: calls of its handlers only on the host.
  *   call void @__ubsan_handle_add_overflow(...)  ->  nothing
  */
+#include <string.h>
+
 #include "passes/internal.h"
 
 bool kiln_is_sanitizer_report(LLVMValueRef inst) {
@@ -23,6 +25,10 @@ bool kiln_lower_sanitizers(struct kiln_job *job) {
             LLVMValueRef load = LLVMGetOperand(inst, 0);
             kiln_replace_and_erase(inst, kiln_int(job, 1, false));
             kiln_replace_and_erase(load, LLVMGetPoison(LLVMTypeOf(load)));
+            changed = true;
+        } else if (strcmp(kiln_callee_name(inst), "__asan_handle_no_return") == 0) {
+            /* It prepares for a longjmp, but a failed assertion returns from its kernel. */
+            LLVMInstructionEraseFromParent(inst);
             changed = true;
         } else if (kiln_is_sanitizer_report(inst) && job->target->kind != TARGET_HOST) {
             kiln_build_before(job, inst);

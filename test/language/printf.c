@@ -3,7 +3,7 @@
 // RUN: %on-host %t
 // RUN: %on-cuda %t
 // RUN: %if opencl %{ %on-opencl %t %}
-// RUN: %kilncc -O0 -g --targets=host -w %s -o %t.O0
+// RUN: %kilncc -O0 -g -fsanitize=address,undefined --targets=host -w %s -o %t.O0
 // RUN: %on-host %t.O0
 #include <assert.h>
 #include <kiln/builtins.h>

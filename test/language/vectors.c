@@ -36,6 +36,7 @@ CHECKS(scalars_mix_with_vectors) {
     HOLDS(all(a_double * step(-0.01f, -b_double) == (double4){3, 0, 3, 0}));
     HOLDS(all(fmod(a4 + 0.5f, 1) == 0.5f) && all(clamp(b4, 0, 0.5) == (float4){0, 0.5f, 0, 0.02f}));
     HOLDS(all(select(a4, 7, b4 > 0) == (float4){3, 7, 3, 7}) && all(select(b4, a4, one > 0) == a4));
+    HOLDS(all((b4 > 0 ? a4 : 0.0f) == (float4){0, 3, 0, 3}));
     HOLDS(all(ldexp(a4, 2) == 12) && all(max(2, convert_uchar4(a4)) == (uchar)3));
 }
 
