@@ -322,10 +322,16 @@ KILN_API kiln_tensor *kiln_cast(kiln_tensor *tensor, kiln_dtype dtype);
 KILN_API kiln_tensor *kiln_apply(const char *name, const kiln_operand *operands, size_t count);
 
 /** @cond */
-#define KILN_APPLY_(name, ...) KILN_WITH_LIST_(__COUNTER__, kiln_apply, (name, ), kiln_operand, __VA_ARGS__)
-#define KILN_APPLY1_(name, a) KILN_APPLY_(name, KILN_OPERAND(a))
-#define KILN_APPLY2_(name, a, b) KILN_APPLY_(name, KILN_OPERAND(a), KILN_OPERAND(b))
-#define KILN_APPLY3_(name, a, b, c) KILN_APPLY_(name, KILN_OPERAND(a), KILN_OPERAND(b), KILN_OPERAND(c))
+/* Operands are arguments here, since clang-tidy takes exponential time over nested initialiser lists. */
+static inline kiln_tensor *kiln_apply_(const char *name, size_t count, kiln_operand a, kiln_operand b,
+                                       kiln_operand c) {
+    const kiln_operand operands[] = {a, b, c};
+    return kiln_apply(name, operands, count);
+}
+#define KILN_NO_OPERAND_ kiln_bool_operand_(0)
+#define KILN_APPLY1_(name, a) kiln_apply_(name, 1, KILN_OPERAND(a), KILN_NO_OPERAND_, KILN_NO_OPERAND_)
+#define KILN_APPLY2_(name, a, b) kiln_apply_(name, 2, KILN_OPERAND(a), KILN_OPERAND(b), KILN_NO_OPERAND_)
+#define KILN_APPLY3_(name, a, b, c) kiln_apply_(name, 3, KILN_OPERAND(a), KILN_OPERAND(b), KILN_OPERAND(c))
 /** @endcond */
 
 /** @} */

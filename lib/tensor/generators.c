@@ -86,7 +86,8 @@ kiln_tensor *kiln_linspace(kiln_scope *scope, kiln_dtype dtype, double first, do
     kiln_tensor *spaced =
         kiln_add(kiln_mul(kiln_cast(index, widest_float(scope)), (last - first) / steps), first);
     kiln_tensor *exact_end = kiln_where(kiln_eq(index, steps), last, spaced);
-    return finish(scope, kiln_is_float(dtype) ? exact_end : kiln_floor(exact_end), dtype);
+    return finish(scope, kiln_is_float(dtype) || dtype == KILN_BOOL ? exact_end : kiln_floor(exact_end),
+                  dtype);
 }
 
 kiln_tensor *kiln_eye(kiln_scope *scope, kiln_dtype dtype, int64_t rows, int64_t columns) {
