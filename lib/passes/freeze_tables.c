@@ -88,10 +88,40 @@ static const char *describe_change(struct kiln_job *job, struct kiln_points_to *
     return kiln_format(job->arena, "'%s' keeps its address where it cannot be followed", function);
 }
 
+static bool is_only_loaded(LLVMValueRef pointer) {
+    kiln_each_use(use, pointer) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (!LLVMIsALoadInst(user) && !(kiln_opcode(user) == LLVMGetElementPtr && is_only_loaded(user)))
+            return false;
+    }
+    return true;
+}
+
+static void freeze(LLVMValueRef global) {
+    if (LLVMGetLinkage(global) == LLVMCommonLinkage) /* which no constant may have */
+        LLVMSetLinkage(global, LLVMExternalLinkage);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetThreadLocal(global, false);
+}
+
+/* Most tables are only ever indexed, and then a large program is spared the analysis. */
+static void freeze_plain_tables(struct kiln_job *job) {
+    struct kiln_values roots = roots_of(job);
+    struct kiln_map is_root = {0};
+    kiln_each(root, roots)
+        kiln_set_add(job->arena, &is_root, root);
+    kiln_each_global(global, job->module)
+        if (is_candidate(global) && !kiln_map_get(&is_root, global) && is_only_loaded(global))
+            freeze(global);
+}
+
 bool kiln_freeze_tables(struct kiln_job *job) {
-    struct kiln_map used = job->session->options.partial ? (struct kiln_map){0} : used_by_kernels(job);
-    if (!used.len)
+    if (job->session->options.partial)
         return false;
+    freeze_plain_tables(job);
+    struct kiln_map used = used_by_kernels(job);
+    if (!used.len)
+        return true;
     struct kiln_values originals = kiln_globals(job), twins;
     struct kiln_job copy = prepare_copy(job, &twins);
     struct kiln_points_to *analysis = kiln_analyse_pointers(&copy, roots_of(&copy));
@@ -104,8 +134,7 @@ bool kiln_freeze_tables(struct kiln_job *job) {
                 originals.at[i], kiln_md_kind(job, change_kind),
                 LLVMValueAsMetadata(kiln_md_node(job, KILN_VALUES(kiln_md_string(job, change)))));
         } else {
-            LLVMSetGlobalConstant(originals.at[i], true);
-            LLVMSetThreadLocal(originals.at[i], false);
+            freeze(originals.at[i]);
         }
     }
     job->failed |= copy.failed;

@@ -1,6 +1,7 @@
 #include "passes/offsets.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int64_t gcd(int64_t x, int64_t y) {
     return y ? gcd(y, x % y) : llabs(x);
@@ -67,6 +68,8 @@ struct kiln_offsets kiln_offsets_of_gep(struct kiln_job *job, LLVMValueRef gep) 
 
 bool kiln_widen_offsets(struct kiln_offsets *set, struct kiln_offsets more) {
     struct kiln_offsets old = *set;
+    if (memcmp(&old, &more, sizeof old) == 0)
+        return false;
     set->stride = gcd(gcd(old.stride, more.stride), old.anchor - more.anchor);
     set->low = more.low < old.low ? -KILN_FAR : old.low;
     set->high = more.high > old.high ? KILN_FAR : old.high;

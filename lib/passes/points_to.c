@@ -28,6 +28,7 @@ struct object {
     LLVMValueRef value; /* NULL for unknown memory */
     struct KILN_LIST(struct cell *) cells;
     LLVMValueRef escape, write;
+    bool is_function;
 };
 
 struct kiln_points_to {
@@ -53,6 +54,7 @@ static struct object *object_of(struct kiln_points_to *a, LLVMValueRef value) {
     if (!object) {
         object = kiln_new(a->job->arena, struct object, 1);
         object->value = value;
+        object->is_function = LLVMIsAFunction(value);
         kiln_map_put(a->job->arena, &a->by_value, value, object);
         kiln_push(a->job->arena, &a->objects, object);
     }
@@ -73,10 +75,17 @@ static void add_target(struct kiln_points_to *a, struct set *set, struct object 
     a->changed = true;
 }
 
+/* Data that has escaped counts as unknown memory, which keeps the sets of a large program small. */
+static bool is_unknown(const struct object *object) {
+    return !object->value || (object->escape && !object->is_function);
+}
+
 static void add_moved(struct kiln_points_to *a, struct set *set, const struct set *more,
                       struct kiln_offsets by) {
     kiln_each(target, more->targets)
-        add_target(a, set, target->object, kiln_add_offsets(target->offsets, by));
+        add_target(a, set,
+                   target->object->escape && is_unknown(target->object) ? &a->unknown : target->object,
+                   kiln_add_offsets(target->offsets, by));
 }
 
 static void add_all(struct kiln_points_to *a, struct set *set, const struct set *more) {
@@ -171,7 +180,7 @@ static void put(struct kiln_points_to *a, LLVMValueRef inst, LLVMValueRef addres
     kiln_each(target, set_of(a, address)->targets) {
         struct object *object = target->object;
         object->write = object->write ? object->write : inst;
-        if (!object->value)
+        if (is_unknown(object))
             escape(a, contents, inst);
         else if (contents->targets.len)
             add_cell(a, object,
@@ -188,12 +197,16 @@ static void store(struct kiln_points_to *a, LLVMValueRef inst, LLVMValueRef addr
 }
 
 static void load(struct kiln_points_to *a, LLVMValueRef inst, LLVMValueRef address) {
+    int64_t size = size_of(a, inst);
     kiln_each(target, set_of(a, address)->targets) {
         struct set *loaded = set_in(a, &a->sets, inst);
-        if ((!target->object->value || target->object->escape) && can_hold_address(a, inst))
-            add_unknown(a, loaded);
+        if (is_unknown(target->object)) {
+            if (can_hold_address(a, inst))
+                add_unknown(a, loaded);
+            continue;
+        }
         kiln_each(cell, target->object->cells)
-            if (kiln_may_overlap(target->offsets, size_of(a, inst), cell->offsets, cell->size))
+            if (kiln_may_overlap(target->offsets, size, cell->offsets, cell->size))
                 add_all(a, loaded, cell->contents);
     }
 }
@@ -202,8 +215,10 @@ static void copy(struct kiln_points_to *a, LLVMValueRef call, LLVMValueRef to, L
                  int64_t size) {
     put(a, call, to, kiln_exact_offset(0), size, &(struct set){0});
     kiln_each(source, set_of(a, from)->targets) {
-        if (!source->object->value || source->object->escape)
+        if (is_unknown(source->object)) {
             put(a, call, to, kiln_exact_offset(0), size, &a->only_unknown);
+            continue;
+        }
         struct kiln_offsets back = kiln_negate_offsets(source->offsets);
         kiln_each(cell, source->object->cells)
             if (kiln_may_overlap(source->offsets, size, cell->offsets, cell->size))

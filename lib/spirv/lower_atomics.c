@@ -247,7 +247,7 @@ bool kiln_spirv_lower_atomics(struct kiln_job *job) {
     bool changed = false;
     struct kiln_values all = kiln_all_instructions(job);
     kiln_each(inst, all) {
-        if (!LLVMIsAFenceInst(inst) && !is_atomic(inst))
+        if (!LLVMIsAFenceInst(inst) && !(is_atomic(inst) && has_instruction(inst)))
             continue;
         kiln_build_before(job, inst);
         if (LLVMIsAFenceInst(inst)) {

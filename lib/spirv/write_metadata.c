@@ -91,10 +91,9 @@ static const char *pointee_name(struct kiln_job *job, LLVMValueRef pointer) {
 
 static const char *parameter_type_name(struct kiln_job *job, LLVMValueRef kernel, unsigned index) {
     LLVMValueRef param = LLVMGetParam(kernel, index);
-    if (kiln_byval_type(kernel, index))
-        return "struct argument";
-    if (!kiln_is_pointer(param))
-        return kiln_spirv_type_name(job, LLVMTypeOf(param));
+    const char *name = kiln_spirv_type_name(job, LLVMTypeOf(param));
+    if (!kiln_is_pointer(param) || kiln_byval_type(kernel, index))
+        return name ? name : "struct argument";
     const char *pointee = pointee_name(job, param);
     return kiln_format(job->arena, "%s*", pointee ? pointee : "void");
 }

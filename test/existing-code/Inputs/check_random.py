@@ -88,7 +88,7 @@ def run(command, **variables):
     """The lines that it prints, or the reason why it failed."""
     try:
         done = subprocess.run(
-            command, env=os.environ | variables, capture_output=True, text=True, timeout=900
+            command, env=os.environ | variables, capture_output=True, text=True, timeout=900, check=False
         )
     except subprocess.TimeoutExpired:
         return "timed out"
