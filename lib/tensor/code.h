@@ -24,6 +24,7 @@ enum kiln_value_kind {
     VALUE_AXIS,
     VALUE_ARGUMENT,
     VALUE_LITERAL,
+    VALUE_ECHO, /* only a piece: repeats the pieces from its first operand up to its second */
 };
 
 enum { KILN_MAX_OPERANDS = 4 };

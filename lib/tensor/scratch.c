@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { BLOCK_BYTES = 64 * 1024, ALIGNMENT = 8 };
+enum { BLOCK_BYTES = 64 * 1024 };
 
 struct kiln_scratch_block {
     struct kiln_scratch_block *next;
@@ -24,18 +24,13 @@ void kiln_scratch_end(struct kiln_scratch *scratch) {
     }
 }
 
-void *kiln_scratch_take(struct kiln_scratch *scratch, size_t bytes) {
-    bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (bytes > (size_t)(scratch->end - scratch->next)) {
-        size_t size = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
-        struct kiln_scratch_block *block = kiln_allocate(sizeof *block + size);
-        if (!block)
-            longjmp(scratch->escape, 1);
-        block->next = scratch->blocks;
-        scratch->blocks = block;
-        scratch->next = block->bytes;
-        scratch->end = block->bytes + size;
-    }
-    scratch->next += bytes;
-    return scratch->next - bytes;
+void kiln_scratch_grow(struct kiln_scratch *scratch, size_t bytes) {
+    size_t size = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+    struct kiln_scratch_block *block = kiln_allocate(sizeof *block + size);
+    if (!block)
+        longjmp(scratch->escape, 1);
+    block->next = scratch->blocks;
+    scratch->blocks = block;
+    scratch->next = block->bytes;
+    scratch->end = block->bytes + size;
 }

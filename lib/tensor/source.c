@@ -72,7 +72,7 @@ static void put_between(struct page *page, const char *before, const struct kiln
     put_form(page, after, piece);
 }
 
-static void put_line(struct page *page, const struct kiln_piece *piece) {
+static void put_lines(struct page *page, const struct kiln_piece *pieces, size_t first, size_t end) {
     static const char *const around[][2] = {
         [VALUE_TEXT] = {"", ""},
         [VALUE_EXPRESSION] = {"const $T $v = ", ";\n"},
@@ -80,8 +80,12 @@ static void put_line(struct page *page, const struct kiln_piece *piece) {
         [VALUE_STATEMENT] = {"", ";\n"},
         [VALUE_BLOCK] = {"", " {\n"},
     };
-    if (piece->kind != VALUE_ARGUMENT)
-        put_between(page, around[piece->kind][0], piece, around[piece->kind][1]);
+    for (const struct kiln_piece *piece = pieces + first; piece < pieces + end; piece++) {
+        if (piece->kind == VALUE_ECHO)
+            put_lines(page, pieces, piece->operands[0], piece->operands[1]);
+        else if (piece->kind != VALUE_ARGUMENT)
+            put_between(page, around[piece->kind][0], piece, around[piece->kind][1]);
+    }
 }
 
 static void put_arguments(struct page *page, const struct kiln_step *step, const char *between,
@@ -110,8 +114,7 @@ static void put_kernel(struct page *page, const struct kiln_step *step, size_t n
         put_text(page, "} *arguments = table;\n");
         put_arguments(page, step, "", " = arguments->$v;\n");
     }
-    for (size_t i = 1; i < step->piece_count; i++)
-        put_line(page, &step->pieces[i]);
+    put_lines(page, step->pieces, 1, step->piece_count);
     put_text(page, "}\n");
 }
 

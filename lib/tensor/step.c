@@ -23,11 +23,13 @@ static void *reserve(struct writer *writer, void *items, size_t *capacity, size_
     return larger;
 }
 
-static void add_piece(struct writer *writer, struct kiln_piece piece) {
+static struct kiln_piece *add_piece(struct writer *writer, enum kiln_value_kind kind, const char *form) {
     struct kiln_step *step = writer->step;
     step->pieces =
-        reserve(writer, step->pieces, &writer->piece_capacity, step->piece_count + 1, sizeof piece);
-    step->pieces[step->piece_count++] = piece;
+        reserve(writer, step->pieces, &writer->piece_capacity, step->piece_count + 1, sizeof *step->pieces);
+    struct kiln_piece *piece = &step->pieces[step->piece_count++];
+    *piece = (struct kiln_piece){.form = form, .kind = kind};
+    return piece;
 }
 
 /* As the next member of a C struct. */
@@ -46,11 +48,10 @@ static void add_argument(struct writer *writer, const struct kiln_value *value) 
     const kiln_tensor *memory = value->argument.memory;
     size_t offset =
         pack(writer, &value->argument.bits, memory ? sizeof(void *) : (size_t)kiln_type[value->dtype].size);
-    add_piece(writer, (struct kiln_piece){.form = value->form,
-                                          .name = value->name,
-                                          .kind = VALUE_ARGUMENT,
-                                          .dtype = value->dtype,
-                                          .may_alias = writer->may_alias});
+    struct kiln_piece *piece = add_piece(writer, VALUE_ARGUMENT, value->form);
+    piece->name = value->name;
+    piece->dtype = value->dtype;
+    piece->may_alias = writer->may_alias;
     for (int i = 0; i < 3; i++)
         if (value == writer->framing.origin[i])
             step->origin_offset[i] = offset;
@@ -63,7 +64,7 @@ static void add_argument(struct writer *writer, const struct kiln_value *value) 
         memory->layout.buffer->temporary->last_use = step;
 }
 
-static uint32_t name_of(struct writer *writer, struct kiln_value *value) {
+static inline uint32_t name_of(struct writer *writer, struct kiln_value *value) {
     if (value->kind == VALUE_LITERAL || value->name & KILN_NAME_NUMBER)
         return value->name;
     value->name |= ++writer->names;
@@ -74,15 +75,17 @@ static uint32_t name_of(struct writer *writer, struct kiln_value *value) {
 
 static void write_form(struct writer *writer, enum kiln_value_kind kind, const char *form,
                        struct kiln_value *self, struct kiln_value *const *operands) {
-    struct kiln_piece piece = {
-        .form = form, .kind = kind, .operand_dtype = operands[0] ? operands[0]->dtype : 0};
-    for (int i = 0; i < KILN_MAX_OPERANDS && operands[i]; i++)
-        piece.operands[i] = name_of(writer, operands[i]);
+    int count = 0;
+    while (count < KILN_MAX_OPERANDS && operands[count])
+        name_of(writer, operands[count++]); /* may add pieces, so it comes first */
+    struct kiln_piece *piece = add_piece(writer, kind, form);
+    for (int i = 0; i < count; i++)
+        piece->operands[i] = operands[i]->name;
+    piece->operand_dtype = count ? operands[0]->dtype : 0;
     if (self) {
-        piece.name = name_of(writer, self);
-        piece.dtype = self->dtype;
+        piece->name = name_of(writer, self);
+        piece->dtype = self->dtype;
     }
-    add_piece(writer, piece);
 }
 
 #define write_text(writer, form, ...) write_form(writer, VALUE_TEXT, form, NULL, (kiln_operands){__VA_ARGS__})
@@ -137,21 +140,26 @@ static void write_block(struct writer *writer, const struct kiln_value *block);
 static void write_lane_loop(struct writer *writer, const struct kiln_value *sweep) {
     struct kiln_value *axis = writer->code->inner.axes[0], *first = writer->framing.first[0],
                       *end = writer->framing.end[0];
-    if (kiln_on_gpu(writer->code->plan)) {
-        write_text(writer, "for (long $0 = $1 + lane; $0 < $2; $0 += lanes) {\n", axis, first, end);
-    } else {
-        write_text(writer,
-                   "#pragma nounroll\nfor (long turn = $1; turn <= $2 - lanes; turn += lanes) {\n"
-                   "const long $0 = turn + lane;\n",
-                   axis, first, end);
-        write_block(writer, sweep);
-        write_text(writer,
-                   "}\nif (lane < (($2 - $1) & (lanes - 1))) {\n"
-                   "const long $0 = $2 - (($2 - $1) & (lanes - 1)) + lane;\n",
-                   axis, first, end);
-    }
+    bool on_gpu = kiln_on_gpu(writer->code->plan);
+    write_text(writer,
+               on_gpu ? "for (long $0 = $1 + lane; $0 < $2; $0 += lanes) {\n"
+                      : "#pragma nounroll\n"
+                        "for (long turn = $1; turn <= $2 - lanes; turn += lanes) {\n"
+                        "const long $0 = turn + lane;\n",
+               axis, first, end);
+    size_t body = writer->step->piece_count;
     write_block(writer, sweep);
     write_text(writer, "}\n", NULL);
+    if (on_gpu)
+        return;
+    size_t body_end = writer->step->piece_count;
+    write_text(writer,
+               "if (lane < (($2 - $1) & (lanes - 1))) {\n"
+               "const long $0 = $2 - (($2 - $1) & (lanes - 1)) + lane;\n",
+               axis, first, end);
+    struct kiln_piece *echo = add_piece(writer, VALUE_ECHO, "");
+    echo->operands[0] = body;
+    echo->operands[1] = body_end;
 }
 
 static void write_sweep(struct writer *writer, const struct kiln_value *sweep) {
@@ -210,7 +218,7 @@ void kiln_add_step(struct kiln_code *code, enum kiln_purpose purpose) {
     struct writer writer = {.code = code,
                             .framing = kiln_frame(code),
                             .step = step,
-                            .piece_capacity = 64,
+                            .piece_capacity = 128,
                             .argument_capacity = 256,
                             .may_alias = may_alias(code->accesses)};
     *step = (struct kiln_step){.purpose = purpose,
