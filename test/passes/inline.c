@@ -9,11 +9,12 @@
 #ifndef LEAF
 #define LEAF 3
 #endif
-#define LEVEL(name, below) \
-    static unsigned name(unsigned x) { \
+#define LEVEL(name, below)              \
+    static unsigned name(unsigned x) {  \
         return below(x) * below(x ^ 1); \
     }
-#define FOUR(name, below) LEVEL(name##a, below) LEVEL(name##b, name##a) LEVEL(name##c, name##b) LEVEL(name, name##c)
+#define FOUR(name, below) \
+    LEVEL(name##a, below) LEVEL(name##b, name##a) LEVEL(name##c, name##b) LEVEL(name, name##c)
 
 static unsigned level0(unsigned x) {
     return x * x + LEAF;

@@ -194,7 +194,7 @@ static void write_values(struct writer *writer) {
                 neighbour_name(n->chemical, n->offset), chemical_name(n->chemical), n->offset[0],
                 n->offset[1], n->offset[2]);
     }
-    for (char axis = 'x'; axis <= 'z'; axis++) {
+    for (int axis = 'x'; axis <= 'z'; axis++) {
         if (!has_word(writer->tokens, text_of("%c_pos", axis)))
             continue;
         if (axis == 'x' && writer->lanes > 1)

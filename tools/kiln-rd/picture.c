@@ -102,11 +102,12 @@ static void paint_plot(struct canvas canvas, const struct grid *grid, const stru
 
 /* Dark blue through green to yellow. Lightness rises all the way, so it also reads in grey. */
 static void make_palette(unsigned char palette[COLOURS][3]) {
-    static const double stops[][3] = {
+    enum { STOPS = 5 };
+    static const double stops[STOPS][3] = {
         {16, 12, 64}, {36, 76, 148}, {28, 144, 148}, {112, 200, 96}, {252, 240, 120}};
     static const unsigned char fixed[][3] = {{255, 255, 255}, {200, 200, 200}, {36, 76, 148}, {255, 0, 128}};
     for (int i = 0; i < SHADES; i++) {
-        double position = (double)i / SHADES * (COUNT(stops) - 1);
+        double position = (double)i / SHADES * (STOPS - 1);
         size_t stop = (size_t)position;
         for (int c = 0; c < 3; c++)
             palette[i][c] =
