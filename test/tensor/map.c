@@ -4,6 +4,8 @@
 // RUN: %on-host %t
 // RUN: %on-cuda %t
 // RUN: %if opencl %{ %on-opencl %t %}
+// RUN: %kilncc -g -fsanitize=undefined --targets=cuda %s %t.a -lkiln-tensor -o %t.checked
+// RUN: %on-cuda %t.checked takes_its_types_from_the_function
 #include "tensor/Inputs/checks.h"
 
 #include <math.h>
