@@ -1,7 +1,7 @@
-/* Make IR for nvptx64 or spir64 look as if it had been compiled for the host, so that one pipeline serves
- * all. Needs: kernels marked.  Leaves: the x86-64 triple, one address space, and Kiln's names for builtins.
- *   @tile = addrspace(3) global [64 x float]     ->  @tile = global [64 x float], section "kiln.shared"
- *   call spir_func i64 @_Z13get_global_idj(i32 0) ->  call i64 @kiln_global_id(i32 0)
+/* Make IR for nvptx64 or spir64 look like the host's, so that one pipeline serves all.
+ * Needs: kernels marked.  Leaves: the x86-64 triple, one address space, and Kiln's names for builtins.
+ *   @tile = addrspace(3) global [64 x float]       ->  @tile = global [64 x float], section "kiln.shared"
+ *   call spir_func i64 @_Z13get_global_idj(i32 0)  ->  call i64 @kiln_global_id(i32 0)
  */
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Turn printf and its relatives into calls of device/common/log.c, which cannot take variable arguments, and
- * give each kernel that prints or asserts a last parameter for the log. runtime/log_format.h has the words'
- * layout. Needs: one parameter for each C parameter.  Leaves: that parameter unused until kiln-bind-log. call
- * @printf(@format, i32 %n)  ->  store i64 %n, %words;  call @kiln_print(1, @format, %words, 1, 1)
+ * give each kernel that prints or asserts a last parameter for the log. runtime/log_format.h has the layout.
+ * Needs: one parameter for each C parameter.  Leaves: that parameter unused until kiln-bind-log.
+ *   call @printf(@format, i32 %n)  ->  store i64 %n, %words;  call @kiln_print(1, @format, %words, 1, 1)
  */
 #include <string.h>
 

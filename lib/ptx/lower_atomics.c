@@ -1,8 +1,8 @@
 /* Keep the orderings of atomic operations, which LLVM 19's NVPTX back end drops, and spell out fences, which
  * it lacks. The patterns are those of the PTX memory model: a release is a fence before a relaxed write, and
- * an acquire is a fence after a relaxed read. Needs: address spaces lowered.  Leaves: only relaxed
- * operations, none of them on private memory. atomicrmw add ptr %p, i32 1 acq_rel  ->  "fence.acq_rel.gpu;"
- * atomicrmw ... monotonic  "fence.acq_rel.gpu;"
+ * an acquire is a fence after a relaxed read.
+ * Needs: address spaces lowered.  Leaves: only relaxed operations, none of them on private memory.
+ *   atomicrmw add ptr %p, i32 1 acq_rel  ->  "fence.acq_rel.gpu;"  atomicrmw monotonic  "fence.acq_rel.gpu;"
  */
 #include <string.h>
 
