@@ -36,10 +36,14 @@ kiln_status opencl_with_large_stacks(kiln_status (*find_devices)(void)) {
 }
 
 /* PoCL's default way of compiling barriers aborts on some that stand under conditions, and gives wrong
- * results for some addresses that live across one. Its continuation-based method has neither fault. */
+ * results for some addresses that live across one. Its continuation-based method has neither fault.
+ * In a kernel without barriers it adds its own to loops that it takes every item to run, and is wrong about
+ * some inside other loops. */
 void opencl_choose_pocl_method(cl_device_id id) {
     char version[1024] = "";
     opencl.clGetDeviceInfo(id, CL_DEVICE_VERSION, sizeof version, version, NULL);
-    if (strstr(version, "PoCL"))
-        setenv("POCL_WORK_GROUP_METHOD", "cbs", false);
+    if (!strstr(version, "PoCL"))
+        return;
+    setenv("POCL_WORK_GROUP_METHOD", "cbs", false);
+    setenv("POCL_FORCE_PARALLEL_OUTER_LOOP", "0", false);
 }

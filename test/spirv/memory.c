@@ -68,6 +68,32 @@ SAME_AS_HOST(tangled_flow) {
     return result;
 }
 
+static void nested_loops(unsigned *cell, unsigned bits) {
+    do {
+        for (size_t i = 0; i < (cell[1] & 3); i++)
+            cell[2] = cell[2] * 3 + 1;
+        for (size_t i = 0; i < 4; i++)
+            if (cell[2] & 8)
+                cell[0] = cell[0] * 5 + 1;
+        cell[1] += 7;
+    } while ((bits >>= 1) & 1);
+}
+
+KILN_KERNEL void run_nested_loops(unsigned *cells) {
+    size_t i = kiln_global_id(0);
+    nested_loops(cells + 3 * i, i);
+}
+
+/* The second inner loop is the same for all items, but they come to it different numbers of times. */
+TEST(an_even_loop_in_an_uneven_one) {
+    unsigned *cells = RANDOM_ARRAY(unsigned, 3 * 16), expected[3 * 16];
+    memcpy(expected, cells, sizeof expected);
+    for (int i = 0; i < 16; i++)
+        nested_loops(expected + 3 * i, i);
+    LAUNCH(KILN_RANGE(.global = {16}, .local = {16}), run_nested_loops, ON_DEVICE(cells));
+    EXPECT_EACH(i, 3 * 16, cells[i], expected[i]);
+}
+
 SAME_AS_HOST(wide_switch) {
     switch ((unsigned __int128)(a % 3) << 64 | b % 3) {
     case 1:
