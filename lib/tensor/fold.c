@@ -126,13 +126,15 @@ static bool allows_parking(const struct kiln_plan *plan, const kiln_tensor *targ
 static void park_element(struct kiln_code *code, const kiln_tensor *node, const struct kiln_point *point,
                          struct kiln_value *element) {
     struct kiln_parking *parking = &code->parking;
-    if (!parking->target || parking->node || node->dtype != parking->target->dtype || node->visit->stored ||
-        node->visit->readers < 2 || node->cost < COST_FUNCTION ||
-        !kiln_same_shape(&node->shape, &parking->target->shape) ||
-        !kiln_same_point(point, &parking->point, node->shape.rank) ||
-        !allows_parking(code->plan, parking->target))
+    const kiln_tensor *target = parking->target;
+    bool pays = node->visit->readers > 1 && node->cost >= COST_FUNCTION && !node->visit->stored;
+    if (!pays || !target || parking->node)
         return;
-    kiln_store(code, parking->target, point, element);
+    bool fits = node->dtype == target->dtype && kiln_same_shape(&node->shape, &target->shape) &&
+                kiln_same_point(point, &parking->point, node->shape.rank);
+    if (!fits || !allows_parking(code->plan, target))
+        return;
+    kiln_store(code, target, point, element);
     parking->node = node;
 }
 

@@ -28,6 +28,26 @@ TEST(a_chain_is_one_launch_for_any_scalar_and_length) {
     }
 }
 
+TEST(no_kind_of_kernel_depends_on_a_length) {
+    static const int64_t shapes[][2] = {{9, 20}, {5, 5}, {70, 33}};
+    for (size_t turn = 0; turn < COUNT(shapes); turn++) {
+        kiln_scope *scope = new_scope();
+        int64_t rows = shapes[turn][0], columns = shapes[turn][1];
+        kiln_tensor *x = kiln_cast(counting(scope, KILN_SHAPE(rows, columns)), KILN_I64);
+        kiln_tensor *ones = kiln_full(scope, KILN_I64, KILN_SHAPE(columns, columns + 1), 1);
+        kiln_tensor *row_sums =
+            kiln_index(kiln_matmul(kiln_shift(x, 1, turn + 1, KILN_PAD_WRAP), ones), 1, -1);
+        kiln_tensor *also_row_sums = kiln_index(kiln_cumsum(kiln_transpose(x), 0), 0, -1);
+        kiln_tensor *column_sums = kiln_reduce_sum(x, KILN_AXES(0));
+        kiln_tensor *all = kiln_concatenate(0, kiln_add(row_sums, also_row_sums), column_sums),
+                    *out = like(scope, all);
+        EXPECT_COUNTS(kiln_assign(out, all), 5, turn == 0);
+        int64_t *got = READ(int64_t, out);
+        EXPECT_EACH(i, rows, got[i], columns * (2 * i * columns + columns - 1));
+        EXPECT_EACH(i, columns, got[rows + i], rows * i + columns * (rows * (rows - 1) >> 1));
+    }
+}
+
 TEST(inputs_are_read_when_the_expression_is_assigned) {
     kiln_scope *scope = new_scope();
     kiln_tensor *a = counting(scope, KILN_SHAPE(1)), *doubled = kiln_add(a, a);
