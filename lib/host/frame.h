@@ -14,6 +14,7 @@ struct kiln_host_group {
     size_t id[3], size[3], count[3];
     size_t origin[3]; /* the global id of its first item */
     size_t width;     /* of a row: size[0], or a multiple where neighbouring groups are joined */
+    size_t launch_items;
     size_t dynamic_bytes;
     size_t step;   /* 0 for the kernel's start, else the number of the barrier that it follows */
     char *carried; /* the next step as a uint32_t, then the uniform values that outlive a barrier */

@@ -51,6 +51,7 @@ struct host_kernel {
     bool whole; /* it stays one scalar function, which resumes after a barrier */
     bool debugged, sanitised;
     bool joins_groups; /* see kiln_host_plan */
+    bool has_atomics;  /* or fences, volatile accesses, or calls that might have any */
     bool assumes_int_ids;
 
     struct area carried, shared, temporary, state;               /* the last two for one item */
@@ -111,6 +112,8 @@ LLVMValueRef kiln_host_build_answer(struct kiln_job *job, LLVMValueRef step, enu
 LLVMValueRef kiln_host_build_input(struct host_kernel *kernel, LLVMValueRef step, LLVMValueRef value);
 /* Whether a pointer of a step is known to point into scratch memory. */
 bool kiln_host_is_in_scratch(struct kiln_job *job, LLVMValueRef pointer);
+/* Whether it comes from an argument that is only written, in a kernel that signals to nobody. */
+bool kiln_host_is_plain_output(struct kiln_job *job, LLVMValueRef pointer);
 /* Whether what is written through one of two origins is sure not to be reached through the other. */
 bool kiln_host_are_apart(struct kiln_job *job, LLVMValueRef a, LLVMValueRef b);
 /* Notes the barrier that the item has reached, or 0 if it has finished. */

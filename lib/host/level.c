@@ -6,6 +6,7 @@
 static const struct level levels[KILN_HOST_LEVELS] = {
     [KILN_HOST_BASELINE] = {.name = "baseline", .cpu = "x86-64", .features = ""},
     [KILN_HOST_AVX2] = {.name = "avx2",
+                        .title = "AVX2",
                         .cpu = "x86-64-v3",
                         .features = "+fast-gather",
                         .vector_bytes = 32,
@@ -14,6 +15,7 @@ static const struct level levels[KILN_HOST_LEVELS] = {
                         .register_bytes = 32,
                         .permute = "llvm.x86.avx2.permd"},
     [KILN_HOST_AVX512] = {.name = "avx512",
+                          .title = "AVX-512",
                           .cpu = "x86-64-v4",
                           .features = "",
                           .vector_bytes = 64,
@@ -26,6 +28,7 @@ static const struct level levels[KILN_HOST_LEVELS] = {
 
 /* AVX-512's vector code in AVX2's instructions, so that a machine without AVX-512 can test it. */
 static const struct level avx512_on_avx2 = {.name = "avx2",
+                                            .title = "AVX2",
                                             .cpu = "x86-64-v3",
                                             .features = "+fast-gather",
                                             .vector_bytes = 64,
@@ -37,11 +40,8 @@ static const struct level avx512_on_avx2 = {.name = "avx2",
 
 const struct level *kiln_host_level(enum kiln_host_level level) {
     const char *shapes = getenv("KILN_TEST_SHAPES");
-    if (!shapes || level == KILN_HOST_BASELINE)
-        return &levels[level];
-    if (level == KILN_HOST_AVX512)
-        return NULL;
-    return strcmp(shapes, "avx512") == 0 ? &avx512_on_avx2 : &levels[level];
+    return level == KILN_HOST_AVX2 && shapes && strcmp(shapes, "avx512") == 0 ? &avx512_on_avx2
+                                                                              : &levels[level];
 }
 
 enum kiln_host_level kiln_host_level_named(const char *name) {

@@ -6,7 +6,7 @@
 #include "runtime/abi.h"
 
 struct level {
-    const char *name;
+    const char *name, *title; /* in symbols and options, and in remarks */
     const char *cpu, *features;
     unsigned vector_bytes;   /* 0 where kernels stay scalar */
     unsigned registers;      /* vector registers */
@@ -16,8 +16,7 @@ struct level {
     const char *permute;     /* the intrinsic that rearranges the 4-byte words of a register */
 };
 
-/* NULL if the level is not built. For tests, $KILN_TEST_SHAPES leaves AVX-512 out, and says whose vector
- * code AVX2's entries get: "avx2" or "avx512". */
+/* For tests, KILN_TEST_SHAPES=avx512 gives AVX2's entries the vector code of AVX-512. */
 const struct level *kiln_host_level(enum kiln_host_level level);
 /* The level of that name, or KILN_HOST_LEVELS. */
 enum kiln_host_level kiln_host_level_named(const char *name);

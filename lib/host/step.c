@@ -43,6 +43,7 @@ LLVMValueRef kiln_host_build_state_address(struct kiln_job *job, LLVMValueRef st
 #define SCRATCH_MARK "kiln.scratch"
 #define ARGUMENT_MARK "kiln.argument"
 #define RESTRICT_MARK "kiln.restrict"
+#define OUTPUT_MARK "kiln.output"
 
 static void mark(struct kiln_job *job, LLVMValueRef load, const char *name) {
     LLVMSetMetadata(load, kiln_md_kind(job, name), kiln_md_node(job, NULL, 0));
@@ -63,6 +64,10 @@ bool kiln_host_is_in_scratch(struct kiln_job *job, LLVMValueRef pointer) {
     if (LLVMIsAArgument(origin))
         return origin == LLVMGetParam(LLVMGetParamParent(origin), STEP_STATE);
     return is_marked(job, origin, SCRATCH_MARK);
+}
+
+bool kiln_host_is_plain_output(struct kiln_job *job, LLVMValueRef pointer) {
+    return is_marked(job, kiln_host_origin(pointer), OUTPUT_MARK);
 }
 
 static bool excludes_arguments(struct kiln_job *job, LLVMValueRef origin) {
@@ -131,6 +136,8 @@ static LLVMValueRef build_argument(struct host_kernel *kernel, LLVMValueRef step
         mark(job, value, ARGUMENT_MARK);
     if (kiln_attribute(kernel->fn, 1 + index, "noalias"))
         mark(job, value, RESTRICT_MARK);
+    if (kiln_attribute(kernel->fn, 1 + index, "writeonly") && !kernel->has_atomics)
+        mark(job, value, OUTPUT_MARK);
     return value;
 }
 

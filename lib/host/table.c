@@ -171,7 +171,7 @@ static LLVMValueRef build_row(struct host_kernel *kernel) {
     LLVMValueRef members[KILN_HOST_LEVELS + 2] = {0};
     for (enum kiln_host_level level = 0; level < KILN_HOST_LEVELS; level++) {
         LLVMValueRef entry = NULL;
-        if (kernel->span[level] && kiln_host_level_wanted(job, level))
+        if (kernel->span[level])
             entry =
                 build_entry(kernel, level, build_plan(kernel, level, &scratch, members[KILN_HOST_BASELINE]));
         members[level] = or_null(job, entry);

@@ -5,6 +5,7 @@
 #include <llvm-c/DebugInfo.h>
 
 #include "host/host.h"
+#include "host/inspect.h"
 #include "passes/passes.h"
 #include "shim/flow.h"
 
@@ -47,6 +48,13 @@ static bool optimise_items(struct kiln_job *job) {
     return true;
 }
 
+static bool has_atomics(LLVMValueRef fn) {
+    kiln_each_instruction(inst, fn)
+        if (kiln_host_has_effect(inst) && !kiln_host_is_plain_access(inst) && !LLVMIsAMemIntrinsic(inst))
+            return true;
+    return false;
+}
+
 static struct host_kernel *cut_into_steps(struct kiln_job *job, LLVMValueRef fn) {
     struct host_kernel *kernel = kiln_new(job->arena, struct host_kernel, 1);
     *kernel = (struct host_kernel){
@@ -67,6 +75,7 @@ static struct host_kernel *cut_into_steps(struct kiln_job *job, LLVMValueRef fn)
     kiln_host_split_at_barriers(kernel);
     kiln_host_place_private(kernel);
     kiln_host_find_variables(kernel);
+    kernel->has_atomics = has_atomics(fn);
     kernel->joins_groups =
         !kernel->whole && !kernel->barriers.len && !kernel->shared.size && !kiln_host_sees_group_x(fn);
     if (kernel->whole) {

@@ -64,8 +64,17 @@ LLVMValueRef kiln_vector_guard(struct vectoriser *v, LLVMValueRef value);
 LLVMValueRef kiln_vector_rebuild(struct vectoriser *v, LLVMValueRef value);
 LLVMValueRef kiln_vector_copy_with_bases(struct vectoriser *v, LLVMValueRef inst);
 
-/* vector_guards.c: for an instruction whose stride follows from those of its operands. */
+/* ---- vector_guards.c ---- */
+
+/* For an instruction whose stride follows from those of its operands. */
 struct lanes kiln_vector_base_and_guard(struct vectoriser *v, LLVMValueRef inst);
+/* The value so many lanes on from lane 0, if its stride is exact. */
+LLVMValueRef kiln_vector_step_lanes(struct vectoriser *v, LLVMValueRef value, LLVMValueRef lanes);
+/* Whether the value steps evenly when all lanes are active, if only by an amount that is not constant. */
+bool kiln_vector_is_linear(const struct flow *flow, LLVMValueRef value);
+/* Computes a linear value for one active lane. */
+LLVMValueRef kiln_vector_in_lane(struct vectoriser *v, LLVMValueRef value, unsigned lane);
+
 /* vector_bundles.c */
 struct kiln_map kiln_vector_find_bundles(const struct flow *flow);
 

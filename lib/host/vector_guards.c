@@ -5,6 +5,8 @@
  */
 #include "host/vector.h"
 
+enum { MAX_LINEAR_DEPTH = 10 };
+
 static int64_t stride_of(struct vectoriser *v, LLVMValueRef value) {
     return kiln_host_shape(v->flow, value).stride;
 }
@@ -189,4 +191,56 @@ struct lanes kiln_vector_base_and_guard(struct vectoriser *v, LLVMValueRef inst)
     for (int i = 0; i < LLVMGetNumOperands(inst); i++)
         lanes.guard = kiln_vector_both(v, lanes.guard, kiln_vector_guard(v, LLVMGetOperand(inst, i)));
     return lanes;
+}
+
+/* With `exactly`, the value must also be free of signed overflow, as it is going to be extended. */
+static bool is_linear(const struct flow *flow, LLVMValueRef value, bool exactly, unsigned depth) {
+    if (kiln_host_shape(flow, value).certainty == STRIDE_EXACT)
+        return !exactly || kiln_host_never_wraps(flow, value, true);
+    LLVMOpcode opcode = kiln_opcode(value);
+    bool is_product = opcode == LLVMMul || opcode == LLVMShl;
+    if (depth == MAX_LINEAR_DEPTH)
+        return false;
+    if (opcode == LLVMSExt || (opcode == LLVMZExt && LLVMGetNNeg(value)))
+        exactly = true;
+    else if (is_product || opcode == LLVMAdd || opcode == LLVMSub ? exactly && !LLVMGetNSW(value)
+                                                                  : opcode != LLVMGetElementPtr)
+        return false;
+
+    unsigned moving = 0;
+    for (int i = 0; i < LLVMGetNumOperands(value); i++) {
+        LLVMValueRef operand = LLVMGetOperand(value, i);
+        if (kiln_host_is_uniform(flow, operand))
+            continue;
+        bool is_extended = exactly || (opcode == LLVMGetElementPtr && kiln_host_bits(operand) < 64);
+        if ((opcode == LLVMShl && i == 1) || !is_linear(flow, operand, is_extended, depth + 1))
+            return false;
+        moving++;
+    }
+    return !is_product || moving == 1;
+}
+
+bool kiln_vector_is_linear(const struct flow *flow, LLVMValueRef value) {
+    return is_linear(flow, value, false, 0);
+}
+
+LLVMValueRef kiln_vector_in_lane(struct vectoriser *v, LLVMValueRef value, unsigned lane) {
+    if (kiln_host_shape(v->flow, value).certainty == STRIDE_EXACT)
+        return kiln_vector_step_lanes(v, value, kiln_int(v->job, 64, lane));
+    LLVMValueRef copy = LLVMInstructionClone(value);
+    for (int i = 0; i < LLVMGetNumOperands(value); i++)
+        LLVMSetOperand(copy, i, kiln_vector_in_lane(v, LLVMGetOperand(value, i), lane));
+    LLVMInsertIntoBuilder(v->builder, copy);
+    return copy;
+}
+
+LLVMValueRef kiln_vector_step_lanes(struct vectoriser *v, LLVMValueRef value, LLVMValueRef lanes) {
+    LLVMValueRef base = kiln_vector_base(v, value);
+    if (stride_of(v, value) == 0)
+        return base;
+    LLVMValueRef offset = LLVMBuildMul(v->builder, lanes, kiln_int(v->job, 64, stride_of(v, value)), "");
+    if (kiln_is_pointer(base))
+        return LLVMBuildGEP2(v->builder, kiln_int_type(v->job, 8), base, &offset, 1, "");
+    return LLVMBuildAdd(v->builder, base, LLVMBuildTruncOrBitCast(v->builder, offset, LLVMTypeOf(base), ""),
+                        "");
 }

@@ -91,17 +91,8 @@ static bool is_exact(struct vectoriser *v, LLVMValueRef value) {
 }
 
 static LLVMValueRef operand_in_lane(struct vectoriser *v, LLVMValueRef operand, LLVMValueRef lane) {
-    if (!is_exact(v, operand))
-        return load_lane(v, LLVMTypeOf(operand), lane);
-    LLVMValueRef base = kiln_vector_base(v, operand);
-    int64_t stride = kiln_host_shape(v->flow, operand).stride;
-    if (stride == 0)
-        return base;
-    LLVMValueRef offset = LLVMBuildMul(v->builder, lane, kiln_int(v->job, 64, stride), "");
-    if (kiln_is_pointer(base))
-        return LLVMBuildGEP2(v->builder, kiln_int_type(v->job, 8), base, &offset, 1, "");
-    return LLVMBuildAdd(v->builder, base, LLVMBuildTruncOrBitCast(v->builder, offset, LLVMTypeOf(base), ""),
-                        "");
+    return is_exact(v, operand) ? kiln_vector_step_lanes(v, operand, lane)
+                                : load_lane(v, LLVMTypeOf(operand), lane);
 }
 
 /* Building a vector may itself use the buffers, so all are built before the first is stored. */

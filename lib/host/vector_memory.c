@@ -6,10 +6,13 @@
  *   a[i], a[n - i]                   a vector, reversed if need be
  *   a[i ^ n]                         vectors, permuted in registers
  *   a bundle: a[2i], a[2i + 1]       vectors, shuffled
- *   any other stride                 a scalar access for each lane, at constant offsets
+ *   any other stride, even a[i * n]  a scalar access for each lane
  *   no stride                        a gather or a scatter
  */
 #include "host/vector.h"
+
+/* An output of this many bytes is taken not to stay in the caches until it is read. */
+enum { STREAMED_BYTES = 16 << 20 };
 
 struct access {
     LLVMValueRef inst, pointer;
@@ -36,6 +39,35 @@ static void store_unaligned(struct vectoriser *v, LLVMValueRef value, LLVMValueR
     LLVMSetAlignment(LLVMBuildStore(v->builder, value, address), 1);
 }
 
+/* A streaming store saves reading the line first, if it fills whole lines. */
+static void store_whole(struct vectoriser *v, const struct access *access, LLVMValueRef value,
+                        LLVMValueRef address) {
+    struct kiln_job *job = v->job;
+    uint64_t bytes = kiln_size_of(job, LLVMTypeOf(value)), item_bytes = access->shape.stride;
+    if (v->mask || bytes < KILN_CACHE_LINE || bytes != item_bytes * v->width ||
+        !kiln_host_is_plain_output(job, access->pointer)) {
+        store_unaligned(v, value, address);
+        return;
+    }
+    LLVMTypeRef word = kiln_int_type(job, 64);
+    LLVMValueRef items =
+        kiln_host_build_member(job, v->fn, offsetof(struct kiln_host_group, launch_items), word);
+    LLVMValueRef is_large =
+        LLVMBuildICmp(v->builder, LLVMIntUGE, items, kiln_int(job, 64, STREAMED_BYTES / item_bytes), "");
+    LLVMValueRef misalignment = LLVMBuildAnd(v->builder, LLVMBuildPtrToInt(v->builder, address, word, ""),
+                                             kiln_int(job, 64, KILN_CACHE_LINE - 1), "");
+    LLVMValueRef streams = kiln_vector_both(v, is_large, LLVMBuildIsNull(v->builder, misalignment, ""));
+
+    struct fork fork = kiln_fork_begin(v, LLVMBuildNot(v->builder, streams, ""));
+    store_unaligned(v, value, address);
+    kiln_fork_otherwise(v, &fork, NULL);
+    LLVMValueRef store = LLVMBuildStore(v->builder, value, address);
+    LLVMSetAlignment(store, KILN_CACHE_LINE);
+    LLVMSetMetadata(store, kiln_md_kind(job, "nontemporal"),
+                    kiln_md_node(job, KILN_VALUES(kiln_int(job, 32, 1))));
+    kiln_fork_end(v, &fork, NULL);
+}
+
 /* A masked load or store if the address is one pointer, and a gather or scatter if it is a vector. */
 static LLVMValueRef build_masked(struct vectoriser *v, LLVMTypeRef type, LLVMValueRef address,
                                  LLVMValueRef value, LLVMValueRef mask) {
@@ -58,7 +90,7 @@ static LLVMValueRef access_vector(struct vectoriser *v, const struct access *acc
     LLVMValueRef old = !value || mask ? load_unaligned(v, access->vector, address) : NULL;
     if (!value)
         return old;
-    store_unaligned(v, kiln_mask_blend(v, mask, value, old), address);
+    store_whole(v, access, kiln_mask_blend(v, mask, value, old), address);
     return NULL;
 }
 
@@ -84,10 +116,13 @@ static LLVMValueRef emit_consecutive(struct vectoriser *v, const struct access *
     return kiln_fork_end(v, &fork, access_consecutive(v, access, v->mask));
 }
 
-static LLVMValueRef emit_spaced(struct vectoriser *v, const struct access *access) {
-    LLVMValueRef result = LLVMGetPoison(access->vector), base = kiln_vector_base(v, access->pointer);
+/* The stride is an i64. */
+static LLVMValueRef emit_spaced(struct vectoriser *v, const struct access *access, LLVMValueRef base,
+                                LLVMValueRef stride) {
+    LLVMValueRef result = LLVMGetPoison(access->vector), address = base;
     for (unsigned lane = 0; lane < v->width; lane++) {
-        LLVMValueRef address = add_bytes(v, base, (uint64_t)access->shape.stride * lane);
+        if (lane)
+            address = LLVMBuildGEP2(v->builder, kiln_int_type(v->job, 8), address, &stride, 1, "");
         if (access->value)
             store_unaligned(v, kiln_vector_get_part(v, access->value, lane), address);
         else
@@ -183,11 +218,23 @@ static LLVMValueRef emit_strided(struct vectoriser *v, const struct access *acce
     else if (takes_mask)
         direct = emit_consecutive(v, access);
     else
-        direct = is_consecutive ? access_consecutive(v, access, NULL) : emit_spaced(v, access);
+        direct = is_consecutive ? access_consecutive(v, access, NULL)
+                                : emit_spaced(v, access, kiln_vector_base(v, access->pointer),
+                                              kiln_int(v->job, 64, access->shape.stride));
     if (!condition)
         return direct;
     kiln_fork_otherwise(v, &fork, direct);
     return kiln_fork_end(v, &fork, emit_rarely(v, access));
+}
+
+/* A column of a matrix: the stride is uniform, but known only at run time. */
+static LLVMValueRef emit_linear(struct vectoriser *v, const struct access *access) {
+    LLVMTypeRef word = kiln_int_type(v->job, 64);
+    LLVMValueRef first = kiln_vector_in_lane(v, access->pointer, 0),
+                 second = kiln_vector_in_lane(v, access->pointer, 1);
+    LLVMValueRef start = LLVMBuildPtrToInt(v->builder, first, word, "");
+    return emit_spaced(v, access, first,
+                       LLVMBuildSub(v->builder, LLVMBuildPtrToInt(v->builder, second, word, ""), start, ""));
 }
 
 /* ---- Butterflies: a[i ^ n], as in sorting networks, Fourier transforms and some reductions ---- */
@@ -298,8 +345,8 @@ static void emit_store_bundle(struct vectoriser *v, const struct access *access,
         fields.at[(member.offset - lowest) / access->size] =
             kiln_vector_of(v, LLVMGetOperand(member.inst, 0));
     int64_t to_lowest = lowest - bundle->at[bundle->len - 1].offset;
-    store_unaligned(v, kiln_vector_interleave(v, fields),
-                    add_bytes(v, kiln_vector_base(v, access->pointer), to_lowest));
+    store_whole(v, access, kiln_vector_interleave(v, fields),
+                add_bytes(v, kiln_vector_base(v, access->pointer), to_lowest));
     if (!condition)
         return;
     kiln_fork_otherwise(v, &fork, NULL);
@@ -346,6 +393,8 @@ LLVMValueRef kiln_vector_access(struct vectoriser *v, LLVMValueRef inst) {
     }
     if (shape_has_stride(access.shape))
         return emit_strided(v, &access);
+    if (kiln_vector_is_linear(v->flow, access.pointer))
+        return v->mask ? emit_scattered(v, &access, 0) : emit_linear(v, &access);
     kiln_vector_missed(v, inst,
                        access.value ? "this store is a scatter: its addresses do not step evenly along x"
                                     : "this load is a gather: its addresses do not step evenly along x");

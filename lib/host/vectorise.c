@@ -23,11 +23,8 @@ struct profile {
     unsigned narrow_work; /* on all other numbers */
     unsigned carried;     /* the most 32-bit values that an innermost loop carries round */
     bool has_loop;
+    bool leaps; /* neighbours use global memory that is far apart */
 };
-
-static bool is_built(enum kiln_host_level level) {
-    return level < KILN_HOST_LEVELS && kiln_host_level(level);
-}
 
 static struct flow *analyse(struct kiln_job *job, LLVMValueRef step, bool speculate) {
     struct flow *flow = kiln_host_flow(job, step);
@@ -111,14 +108,25 @@ static bool can_vectorise(struct host_kernel *kernel, const struct flow *flow) {
     return true;
 }
 
+static bool leaps(const struct flow *flow, LLVMValueRef inst) {
+    LLVMValueRef address = kiln_host_address(inst);
+    if (!address || kiln_host_is_in_scratch(flow->job, address) ||
+        LLVMIsAGlobalVariable(kiln_host_origin(address)))
+        return false;
+    struct shape shape = kiln_host_shape(flow, address);
+    return !shape_has_stride(shape) || shape.stride > KILN_CACHE_LINE || shape.stride < -KILN_CACHE_LINE;
+}
+
 static void add_to_profile(struct profile *profile, const struct flow *flow) {
     unsigned work = 0;
     kiln_each(node, flow->nodes) {
         profile->has_loop |= node->is_loop;
         if (node->is_loop)
             continue;
-        unsigned carried = 0;
+        /* A divergent loop also carries its mask, and the results of the lanes that have left. */
+        unsigned carried = node->is_header && node->parent->divergent ? 2 : 0;
         kiln_each_in_block(inst, node->block) {
+            profile->leaps |= leaps(flow, inst);
             if (shape_has_stride(kiln_host_shape(flow, inst)))
                 continue;
             work++;
@@ -138,6 +146,13 @@ static bool is_mostly_wide(const struct profile *profile) {
     return profile->wide_work > profile->narrow_work;
 }
 
+static bool has_rows(const struct host_kernel *kernel) {
+    kiln_each_instruction(inst, kernel->fn)
+        if (kiln_host_query(inst) && kiln_host_query_dimension(inst) > 0)
+            return true;
+    return false;
+}
+
 /* The longest run of neighbours along x that the kernel's launches are likely to have. */
 static unsigned expected_row(const struct host_kernel *kernel) {
     uint32_t hint[3];
@@ -147,10 +162,7 @@ static unsigned expected_row(const struct host_kernel *kernel) {
         return kernel->required_size[0];
     if (kiln_group_size(kernel->fn, KILN_TAG_HINT, hint) && hint[0] >= MIN_LANES)
         return hint[0];
-    kiln_each_instruction(inst, kernel->fn)
-        if (kiln_host_query(inst) && kiln_host_query_dimension(inst) > 0)
-            return USUAL_2D_WIDTH;
-    return USUAL_1D_WIDTH;
+    return has_rows(kernel) ? USUAL_2D_WIDTH : USUAL_1D_WIDTH;
 }
 
 static void choose_widths(struct host_kernel *kernel, enum kiln_host_level index,
@@ -183,7 +195,7 @@ static LLVMValueRef write_step(struct host_kernel *kernel, const struct flow *fl
         .bundles = &bundles,
         .level = kiln_host_level(index),
         .width = narrow ? kernel->narrow_lanes[index] : kernel->span[index],
-        .reports = narrow && index == KILN_HOST_AVX2,
+        .reports = narrow,
     };
     unsigned mask_bits = v.level->mask_registers ? 1 : is_mostly_wide(profile) ? 64 : 32;
     v.mask_type = kiln_vector_type(&v, kiln_int_type(job, mask_bits));
@@ -204,8 +216,8 @@ static void write_steps(struct host_kernel *kernel, struct step *step, const str
                         const struct profile *profile) {
     const struct flow *wide =
         profile->work <= MAX_COPIED_WORK ? analyse(kernel->job, step->scalar, true) : NULL;
-    for (enum kiln_host_level level = KILN_HOST_AVX2; is_built(level); level++) {
-        if (!kiln_host_level_wanted(kernel->job, level))
+    for (enum kiln_host_level level = KILN_HOST_AVX2; level < KILN_HOST_LEVELS; level++) {
+        if (!kernel->span[level])
             continue;
         step->wide[level] = wide ? write_step(kernel, wide, level, profile) : NULL;
         step->narrow[level] = write_step(kernel, narrow, level, profile);
@@ -227,9 +239,20 @@ void kiln_host_vectorise(struct host_kernel *kernel) {
             accepted++;
         }
     }
-    for (enum kiln_host_level level = KILN_HOST_AVX2; is_built(level); level++)
+    /* Such a kernel reuses its cache lines from one row of a group to the next. */
+    if (profile.leaps && has_rows(kernel))
+        kernel->joins_groups = false;
+    struct kiln_text widths = {0};
+    bool is_scalar = false;
+    for (enum kiln_host_level level = KILN_HOST_AVX2; level < KILN_HOST_LEVELS; level++) {
+        if (!kiln_host_level_wanted(job, level))
+            continue;
         choose_widths(kernel, level, &profile);
-    if (kernel->span[KILN_HOST_AVX2] == 1) {
+        is_scalar = kernel->span[level] == 1;
+        kiln_appendf(job->arena, &widths, widths.len ? ", %u with %s" : "%u work-items at a time with %s",
+                     kernel->span[level], kiln_host_level(level)->title);
+    }
+    if (is_scalar) {
         kiln_remark_missed(job, kernel->fn, "kernel '%s' is not vectorised: %s", kernel->name,
                            expected_row(kernel) < MIN_LANES ? "its groups are too narrow along x"
                                                             : "its private arrays are too large");
@@ -239,9 +262,7 @@ void kiln_host_vectorise(struct host_kernel *kernel) {
     for (size_t i = 0; i < kernel->steps.len; i++)
         if (flows[i])
             write_steps(kernel, &kernel->steps.at[i], flows[i], &profile);
-    if (accepted)
-        kiln_remark(job, kernel->fn,
-                    "%skernel '%s' is vectorised: %u work-items at a time with AVX2, %u with AVX-512",
-                    accepted < kernel->steps.len ? "part of " : "", kernel->name,
-                    kernel->span[KILN_HOST_AVX2], kernel->span[KILN_HOST_AVX512]);
+    if (accepted && widths.len)
+        kiln_remark(job, kernel->fn, "%skernel '%s' is vectorised: %s",
+                    accepted < kernel->steps.len ? "part of " : "", kernel->name, widths.at);
 }

@@ -4,7 +4,7 @@
 // RUN: %{build}
 // RUN: %on-host %t
 // RUN: %on-host KILN_HOST_ISA=baseline %t
-// RUN: env KILN_TEST_SHAPES=avx512 %{build}
+// RUN: env KILN_TEST_SHAPES=avx512 %{build} --arch=avx2
 // RUN: %on-host %t
 #include "conformance/harness.h"
 
@@ -140,6 +140,22 @@ TEST(indices_wrap_within_a_vector) {
         EXPECT_EACH(i, N, to[i], i < N - BEFORE ? from[i] : 0);
         EXPECT_EACH(i, N, to[4 * GIB - 1 - i], i < BEFORE && form < 2 ? from[4 * GIB - 1 - i] : 0);
     }
+}
+
+KILN_KERNEL void number(int *out, size_t n) {
+    if (kiln_global_id(0) < n)
+        out[kiln_global_id(0)] = (int)kiln_global_id(0);
+}
+
+TEST(outputs_large_enough_to_stream) {
+    enum { N = (1 << 22) + 3 };
+    int *out = ARRAY(int, N + 1), wrong = 0;
+    for (int shift = 0; shift < 2; shift++) {
+        LAUNCH(KILN_RANGE(.global = {N}), number, ON_DEVICE(out + shift), N);
+        for (int i = 0; i < N; i++)
+            wrong += out[shift + i] != i;
+    }
+    EXPECT_EQ(wrong, 0);
 }
 
 KILN_KERNEL void count_under_lock(int *lock, int *total, int *tickets) {

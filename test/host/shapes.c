@@ -71,7 +71,17 @@ KILN_KERNEL void butterfly(int *out, const int *in, int distance) {
     out[i] = in[i ^ distance];
 }
 
-// Only the sum is kept for each item: the counter is uniform, and the index is computed again.
+// CHECK-LABEL: define internal void @columns.avx2.0(
+// CHECK-NOT: gather.v16
+// CHECK-COUNT-16: load float,
+// CHECK: store <16 x float> {{.*}} !nontemporal
+// REMARK-DAG: remark: kernel 'columns' is vectorised
+KILN_KERNEL void columns(float *out, const float *in, int n) {
+    int x = (int)kiln_global_id(0), y = (int)kiln_global_id(1);
+    out[y * n + x] = in[x * n + y];
+}
+
+// Only the old and the new sum are kept for each item: the counter is uniform, and the index is computed again.
 // CHECK-LABEL: define internal void @kept.avx2.0(
 // REMARK-DAG: remark: kernel 'kept' is vectorised
 KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(64, 1, 1) void kept(float *out, int turns) {
@@ -87,7 +97,7 @@ KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(64, 1, 1) void kept(float *out, int turns)
     out[i] = sum;
 }
 // RUN: FileCheck %s --check-prefix=STATE < k.host.ll
-// STATE: @kiln_host_table = {{.*}} ptr @kept.avx512, i64 {{[0-9]+}}, i64 4 }
+// STATE: @kiln_host_table = {{.*}} ptr @kept.avx512, i64 {{[0-9]+}}, i64 8 }
 
 // Functions that an older libmvec lacks are weak.
 // CHECK-LABEL: define internal void @math.avx2.0(

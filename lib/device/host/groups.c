@@ -54,10 +54,12 @@ __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *laun
     group.dynamic_bytes = launch->shared_bytes;
     group.temporary = base + plan->temporary_at;
     group.state = base + plan->state_at;
+    group.launch_items = 1;
     uint64_t rest = first;
     for (int d = 0; d < 3; d++) {
         group.size[d] = launch->local_size[d];
         group.count[d] = launch->num_groups[d];
+        group.launch_items *= group.size[d] * group.count[d];
         group.id[d] = rest % group.count[d];
         rest /= group.count[d];
     }
@@ -77,4 +79,5 @@ __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *laun
             group.id[d + 1]++;
         }
     }
+    __builtin_ia32_sfence(); /* streaming stores are not ordered by anything else */
 }

@@ -13,7 +13,15 @@ HERE = Path(__file__).resolve().parent
 
 def build(options, source, name, flags, shapes):
     program = options.work / name
-    command = [options.kilncc, "--targets=host", "-ffp-contract=off", "-w", f"-I{HERE}", *flags]
+    command = [
+        options.kilncc,
+        "--targets=host",
+        "--arch=avx2",
+        "-ffp-contract=off",
+        "-w",
+        f"-I{HERE}",
+        *flags,
+    ]
     environment = os.environ | {"KILN_TEST_SHAPES": shapes}
     subprocess.run([*command, source, options.work / "main.o", "-o", program], env=environment, check=True)
     return program
@@ -77,7 +85,7 @@ def main():
         ):
             print(fault, flush=True)
             found += 1
-    print(f"{len(seeds)} kernels, {found} faults")
+        print(f"{min(start + options.batch, len(seeds))} kernels, {found} faults", flush=True)
     return found > 0
 
 
