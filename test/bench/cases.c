@@ -1,15 +1,21 @@
 #include "case_helpers.h"
 
+#include "kernels/binary_search.h"
 #include "kernels/bitonic_sort.h"
 #include "kernels/black_scholes.h"
+#include "kernels/convolve.h"
 #include "kernels/dot_product.h"
 #include "kernels/empty.h"
+#include "kernels/greyscale.h"
 #include "kernels/histogram.h"
 #include "kernels/kmeans.h"
 #include "kernels/mandelbrot.h"
 #include "kernels/matmul.h"
 #include "kernels/nbody.h"
+#include "kernels/random_walk.h"
+#include "kernels/row_norms.h"
 #include "kernels/scan.h"
+#include "kernels/sparse_product.h"
 #include "kernels/stencil.h"
 #include "kernels/transpose.h"
 #include "kernels/triad.h"
@@ -27,6 +33,12 @@ const struct bench_case bench_cases[] = {
     {CASE(mandelbrot), .set = BENCH_CORE},
     {CASE(kmeans), .set = BENCH_CORE},
     {CASE(bitonic_sort), .set = BENCH_CORE},
+    {CASE(convolve), .set = BENCH_HELD_OUT},
+    {CASE(sparse_product), .set = BENCH_HELD_OUT},
+    {CASE(binary_search), .set = BENCH_HELD_OUT},
+    {CASE(greyscale), .set = BENCH_HELD_OUT},
+    {CASE(random_walk), .set = BENCH_HELD_OUT},
+    {CASE(row_norms), .set = BENCH_HELD_OUT},
     {CASE(histogram), .set = BENCH_EXTRA},
     {CASE(scan), .set = BENCH_EXTRA, .memory_bound = true},
     {.name = "empty", .prepare = prepare_empty, .set = BENCH_LAUNCH},

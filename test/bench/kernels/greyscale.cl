@@ -1,0 +1,7 @@
+/* Turns pixels of three bytes into one, in integer arithmetic. */
+__kernel void greyscale(__global unsigned char *restrict grey, __global const unsigned char *restrict rgb,
+                        int n) {
+    int i = get_global_id(0);
+    if (i < n)
+        grey[i] = (77 * rgb[3 * i] + 150 * rgb[3 * i + 1] + 29 * rgb[3 * i + 2] + 128) >> 8;
+}
