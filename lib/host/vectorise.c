@@ -11,8 +11,11 @@ enum {
     MIN_LANES = 4,
     MAX_TEMPORARY = 256 * 1024, /* bytes of private arrays for one span */
     MAX_WIDE_WORK = 600,        /* operations on registers in a wide step, beyond the first register's */
-    MAX_COPIED_WORK = 3000,     /* a step with more operations than this gets no wide copy */
-    USUAL_2D_WIDTH = 16,        /* of a group, where the kernel does not say */
+    /* The back end's time grows faster than a function's length. So a kernel with a step of more instructions
+     * than the first number gets one vector copy only, and one with more than the second gets none. */
+    LONG_STEP = 3000,
+    LONGEST_STEP = 12000,
+    USUAL_2D_WIDTH = 16, /* of a group, where the kernel does not say */
     USUAL_1D_WIDTH = 32,
 };
 
@@ -22,8 +25,10 @@ struct profile {
     unsigned wide_work;   /* on 64-bit numbers, in all steps */
     unsigned narrow_work; /* on all other numbers */
     unsigned carried;     /* the most 32-bit values that an innermost loop carries round */
+    size_t length;        /* instructions in the longest step */
     bool has_loop;
-    bool leaps; /* neighbours use global memory that is far apart */
+    bool idles_dearly; /* a divergent loop divides, which is slow even for the lanes that have left */
+    bool leaps;        /* neighbours use global memory that is far apart */
 };
 
 static struct flow *analyse(struct kiln_job *job, LLVMValueRef step, bool speculate) {
@@ -117,6 +122,10 @@ static bool leaps(const struct flow *flow, LLVMValueRef inst) {
     return !shape_has_stride(shape) || shape.stride > KILN_CACHE_LINE || shape.stride < -KILN_CACHE_LINE;
 }
 
+static bool is_slow_division(LLVMValueRef inst) {
+    return kiln_host_is_division(inst) && !LLVMIsAConstant(LLVMGetOperand(inst, 1));
+}
+
 static void add_to_profile(struct profile *profile, const struct flow *flow) {
     unsigned work = 0;
     kiln_each(node, flow->nodes) {
@@ -130,6 +139,7 @@ static void add_to_profile(struct profile *profile, const struct flow *flow) {
             if (shape_has_stride(kiln_host_shape(flow, inst)))
                 continue;
             work++;
+            profile->idles_dearly |= is_slow_division(inst) && in_divergent_loop(node);
             if (kiln_is_pointer(inst) || kiln_host_bits(inst) == 1)
                 continue;
             bool is_wide = kiln_size_of(flow->job, LLVMTypeOf(inst)) > sizeof(float);
@@ -169,8 +179,8 @@ static void choose_widths(struct host_kernel *kernel, enum kiln_host_level index
                           const struct profile *profile) {
     const struct level *level = kiln_host_level(index);
     unsigned lanes = level->vector_bytes / sizeof(float);
-    unsigned registers = profile->has_loop ? 4 : 2;
-    if (is_mostly_wide(profile))
+    unsigned registers = profile->idles_dearly ? 1 : profile->has_loop ? 4 : 2;
+    if (is_mostly_wide(profile) && registers > 1)
         registers /= 2;
     while (registers > 1 && (profile->carried * registers > level->registers ||
                              profile->work * (registers - 1) > MAX_WIDE_WORK))
@@ -214,8 +224,7 @@ static bool truncates_global_id(LLVMValueRef step) {
 
 static void write_steps(struct host_kernel *kernel, struct step *step, const struct flow *narrow,
                         const struct profile *profile) {
-    const struct flow *wide =
-        profile->work <= MAX_COPIED_WORK ? analyse(kernel->job, step->scalar, true) : NULL;
+    const struct flow *wide = profile->length <= LONG_STEP ? analyse(kernel->job, step->scalar, true) : NULL;
     for (enum kiln_host_level level = KILN_HOST_AVX2; level < KILN_HOST_LEVELS; level++) {
         if (!kernel->span[level])
             continue;
@@ -225,10 +234,45 @@ static void write_steps(struct host_kernel *kernel, struct step *step, const str
     kernel->assumes_int_ids |= truncates_global_id(step->scalar);
 }
 
+static size_t longest_step(const struct host_kernel *kernel) {
+    size_t longest = 0;
+    kiln_each(step, kernel->steps) {
+        size_t length = kiln_instructions(kernel->job, step.scalar).len;
+        longest = length > longest ? length : longest;
+    }
+    return longest;
+}
+
+/* Returns the widths in words, or NULL if the kernel stays scalar. */
+static const char *choose_levels(struct host_kernel *kernel, const struct profile *profile) {
+    struct kiln_job *job = kernel->job;
+    struct kiln_text widths = {0};
+    for (enum kiln_host_level level = KILN_HOST_AVX2; level < KILN_HOST_LEVELS; level++) {
+        if (!kiln_host_level_wanted(job, level) || (widths.len && profile->length > LONG_STEP))
+            continue;
+        choose_widths(kernel, level, profile);
+        if (kernel->span[level] == 1) {
+            kiln_remark_missed(job, kernel->fn, "kernel '%s' is not vectorised: %s", kernel->name,
+                               expected_row(kernel) < MIN_LANES ? "its groups are too narrow along x"
+                                                                : "its private arrays are too large");
+            return NULL;
+        }
+        kiln_appendf(job->arena, &widths, widths.len ? ", %u with %s" : "%u work-items at a time with %s",
+                     kernel->span[level], kiln_host_level(level)->title);
+    }
+    return widths.at;
+}
+
 void kiln_host_vectorise(struct host_kernel *kernel) {
     struct kiln_job *job = kernel->job;
     struct flow **flows = kiln_new(job->arena, struct flow *, kernel->steps.len);
-    struct profile profile = {0};
+    struct profile profile = {.length = longest_step(kernel)};
+    if (profile.length > LONGEST_STEP) {
+        kiln_remark_missed(job, kernel->fn,
+                           "kernel '%s' is not vectorised: it has over %d instructions without a barrier",
+                           kernel->name, LONGEST_STEP);
+        return;
+    }
     size_t accepted = 0;
     kiln_each(step, kernel->steps) {
         kiln_host_restore_casts(job, step.scalar);
@@ -242,27 +286,14 @@ void kiln_host_vectorise(struct host_kernel *kernel) {
     /* Such a kernel reuses its cache lines from one row of a group to the next. */
     if (profile.leaps && has_rows(kernel))
         kernel->joins_groups = false;
-    struct kiln_text widths = {0};
-    bool is_scalar = false;
-    for (enum kiln_host_level level = KILN_HOST_AVX2; level < KILN_HOST_LEVELS; level++) {
-        if (!kiln_host_level_wanted(job, level))
-            continue;
-        choose_widths(kernel, level, &profile);
-        is_scalar = kernel->span[level] == 1;
-        kiln_appendf(job->arena, &widths, widths.len ? ", %u with %s" : "%u work-items at a time with %s",
-                     kernel->span[level], kiln_host_level(level)->title);
-    }
-    if (is_scalar) {
-        kiln_remark_missed(job, kernel->fn, "kernel '%s' is not vectorised: %s", kernel->name,
-                           expected_row(kernel) < MIN_LANES ? "its groups are too narrow along x"
-                                                            : "its private arrays are too large");
+    const char *widths = choose_levels(kernel, &profile);
+    if (!widths)
         return;
-    }
 
     for (size_t i = 0; i < kernel->steps.len; i++)
         if (flows[i])
             write_steps(kernel, &kernel->steps.at[i], flows[i], &profile);
-    if (accepted && widths.len)
+    if (accepted)
         kiln_remark(job, kernel->fn, "%skernel '%s' is vectorised: %s",
-                    accepted < kernel->steps.len ? "part of " : "", kernel->name, widths.at);
+                    accepted < kernel->steps.len ? "part of " : "", kernel->name, widths);
 }

@@ -95,8 +95,7 @@ KILN_KERNEL void half_atomic(int *out) {
         out[kiln_group_id(0)] = count;
 }
 
-#define KERNELS(X)                                                                         \
-    X(correct)                                                                             \
-    X(returns_early) X(first_returns) X(two_barriers) X(reads_too_soon) X(writes_too_soon) \
-        X(overlapping_copies) X(half_atomic)
+#define KERNELS(X) BARRIER_KERNELS(X) RACE_KERNELS(X)
+#define BARRIER_KERNELS(X) X(correct) X(returns_early) X(first_returns) X(two_barriers)
+#define RACE_KERNELS(X) X(reads_too_soon) X(writes_too_soon) X(overlapping_copies) X(half_atomic)
 #include "Inputs/run_named.h"
