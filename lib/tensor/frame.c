@@ -121,15 +121,14 @@ static size_t largest_group(const struct kiln_code *code) {
 }
 
 /* There are few shapes, because some OpenCL drivers compile a kernel again for each. */
-static void shape_item_group(struct kiln_code *code, struct kiln_framing *framing) {
+static void shape_item_group(struct kiln_code *code, size_t local[3]) {
     if (code->grid.count == 0)
         return;
     /* Work-items that sweep are long and few, so smaller groups spread better. */
     size_t size =
         code->inner.count > 0 ? kiln_least(GROUP_SIZE / 4, largest_group(code)) : largest_group(code);
     size_t width = size;
-    framing->is_tiled = find_transposed(code);
-    if (framing->is_tiled) {
+    if (find_transposed(code)) {
         /* Both directions then use whole cache lines. A CPU's prefetcher also wants some length in a row. */
         bool is_long =
             !kiln_on_gpu(code->plan) && device_of(code)->max_group_size >= CPU_TILE_WIDTH * KILN_TILE_SIDE;
@@ -139,8 +138,8 @@ static void shape_item_group(struct kiln_code *code, struct kiln_framing *framin
     while (code->grid.count > 1 && width > KILN_SHORT_AXIS &&
            code->grid.axes[0]->axis.extent <= (int64_t)width / 4)
         width /= 4;
-    framing->range.local[0] = width;
-    framing->range.local[1] = size / width;
+    local[0] = width;
+    local[1] = size / width;
 }
 
 static size_t count_lanes(const struct kiln_code *code) {
@@ -167,12 +166,7 @@ static void define_grid(struct kiln_code *code, struct kiln_framing *framing) {
     for (int i = 1; i < 3 && i < grid->count; i++)
         framing->origin[i] = kiln_length_argument(code, 0);
     for (int i = 0; i < 2 && i < grid->count; i++) {
-        /* The host runs neighbouring groups as one, and so undoes the tiles, unless it sees them used. */
-        if (i == 0 && framing->is_tiled)
-            kiln_statement(code, "const long $0 = kiln_group_id(0) * $1 + kiln_local_id(0)", grid->axes[0],
-                           kiln_length_argument(code, framing->range.local[0]));
-        else
-            kiln_statement(code, first_two[by_items][i], grid->axes[i], framing->origin[i]);
+        kiln_statement(code, first_two[by_items][i], grid->axes[i], framing->origin[i]);
         framing->range.global[i] = grid->axes[i]->axis.extent * (by_items ? 1 : framing->range.local[i]);
     }
     if (grid->count <= 2)
@@ -217,7 +211,7 @@ struct kiln_framing kiln_frame(struct kiln_code *code) {
     code->block = NULL;
     framing.prologue = kiln_begin_block(code, NULL, NULL);
     if (code->frame == FRAME_ITEMS) {
-        shape_item_group(code, &framing);
+        shape_item_group(code, local);
     } else if (code->frame == FRAME_ROWS) {
         local[0] = count_lanes(code);
         framing.fixed_group = !kiln_on_gpu(code->plan);

@@ -12,8 +12,8 @@
 #define ROUNDING(name) {#name, 1, TYPING_COMMON, COST_SIMPLE, FLOAT_OR("__builtin_" #name "$f($0)", "$0")}
 #define COMPARISON(name, sign) {#name, 2, TYPING_COMPARE, COST_SIMPLE, ANY("$0 " sign " $1")}
 
-#define MINIMUM "($1 < $0) | ($1 != $1) ? $1 : $0"
-#define MAXIMUM "($1 > $0) | ($1 != $1) ? $1 : $0"
+#define MINIMUM "$1 != $1 ? $1 : $1 < $0 ? $1 : $0"
+#define MAXIMUM "$1 != $1 ? $1 : $1 > $0 ? $1 : $0"
 #define SHIFTS_OUT "(unsigned long)$1 >= 8 * sizeof $0"
 #define ROUNDS_UP "($0 % $1 != 0 && ($0 < 0) != ($1 < 0))"
 

@@ -148,7 +148,6 @@ struct kiln_framing {
     struct kiln_value *first[KILN_MAX_RANK], *end[KILN_MAX_RANK]; /* of each inner axis */
     struct kiln_value *origin[3];
     kiln_range range;
-    bool is_tiled;    /* whether groups are blocks, for the sake of a transposed access */
     bool fixed_group; /* whether the group's size follows from the kernel's text alone */
 };
 struct kiln_framing kiln_frame(struct kiln_code *code);
