@@ -36,8 +36,15 @@ static const char *explain_unknown(const struct pattern *pattern, const char *na
 static const char *explain(const struct pattern *pattern, const char *message) {
     const char *quote = strchr(message, '\'');
     const char *name = quote ? text_of("%.*s", (int)strcspn(quote + 1, "'"), quote + 1) : "";
+    /* A builtin checks its arguments so, and says what is wrong after the condition. */
+    if (starts_with(message, "static assertion failed") && strstr(message, "': "))
+        return strstr(message, "': ") + strlen("': ");
     if (pattern->kind == RULE_KERNEL)
         return message;
+    bool has_integers = strstr(message, " 'int' values)") || strstr(message, " 'long' values)");
+    if (has_integers && (strstr(message, " 'float' values)") || strstr(message, " 'double' values)")))
+        return "vectors of integers and of reals do not mix, and a comparison gives integers; write "
+               "'a > b ? 1.0f : 0.0f' for a number that is 1 or 0";
     if (starts_with(message, "use of undeclared identifier"))
         return explain_unknown(pattern, name);
     bool ours = find_keyword(name, pattern->grid.chemicals).kind || find_parameter(pattern, name);

@@ -40,7 +40,7 @@ static const char help[] =
     "Options for pictures:\n"
     "  --chemical NAME    Show this chemical.\n"
     "  --range LOW,HIGH   The values at the two ends of the colour map.\n"
-    "  --slice Z          The plane of a 3-D grid. The default is the middle one.\n"
+    "  --slice Z          The plane of a 3-D grid. The default is the pattern's own.\n"
     "  --zoom N           Draw each cell N pixels wide.\n";
 
 enum { DEFAULT_STEPS = 1000, MAX_ZOOM = 1000 };

@@ -15,16 +15,27 @@ struct canvas {
     unsigned char *pixels;
 };
 
+static const xmlNode *setting_named(const struct pattern *pattern, const char *name) {
+    return child_named(child_named(pattern->rd, "render_settings"), name);
+}
+
 static double setting(const struct pattern *pattern, const char *name, double fallback) {
-    return number_or(child_named(child_named(pattern->rd, "render_settings"), name), "value", fallback);
+    return number_or(setting_named(pattern, name), "value", fallback);
+}
+
+/* The plane that Ready shows, if that lies across z; else the middle one. */
+static size_t default_slice(const struct pattern *pattern) {
+    const char *axis = attribute(setting_named(pattern, "slice_3D_axis"), "value");
+    double depth = (double)pattern->grid.size[2];
+    double position = !axis || is(axis, "z") ? setting(pattern, "slice_3D_position", 0.5) : 0.5;
+    return (size_t)fmin(fmax(position * depth, 0), depth - 1);
 }
 
 struct view default_view(const struct pattern *pattern) {
-    const char *name =
-        attribute(child_named(child_named(pattern->rd, "render_settings"), "active_chemical"), "value");
+    const char *name = attribute(setting_named(pattern, "active_chemical"), "value");
     unsigned chemical = name ? chemical_number(name, strlen(name)) : 0;
     return (struct view){chemical < pattern->grid.chemicals ? chemical : 0, setting(pattern, "low", 0),
-                         setting(pattern, "high", 1), pattern->grid.size[2] / 2, 1};
+                         setting(pattern, "high", 1), default_slice(pattern), 1};
 }
 
 /* The picture's size before any zoom. The axes that it shows are the first with more than one cell. */

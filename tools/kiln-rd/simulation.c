@@ -5,6 +5,9 @@
 
 enum { GROUP_SIZE = 256, SCAN_BYTES = 1 << 20, MARGIN_STEP = 128 };
 
+/* Without this, C reads the bits of the comparison in a * (a > 0) as floats. OpenCL refuses it. */
+#define STRICT_VECTORS "-flax-vector-conversions=none"
+
 static void check(bool ok) {
     if (!ok)
         fail("%s", kiln_last_error());
@@ -19,7 +22,7 @@ static void compile_rule(struct simulation *simulation, const struct pattern *pa
     kiln_compile_options options = {.name = GENERATED_NAME,
                                     .language =
                                         pattern->kind == RULE_KERNEL ? KILN_LANGUAGE_OPENCL : KILN_LANGUAGE_C,
-                                    .flags = (const char *const[]){"-w", NULL},
+                                    .flags = (const char *const[]){"-w", STRICT_VECTORS, NULL},
                                     .log = &(char *){NULL}};
     kiln_module *module = kiln_compile(simulation->device, program.text, &options);
     if (!module && kiln_last_status() == KILN_COMPILE_ERROR && *options.log)
@@ -39,7 +42,7 @@ static void compile_file(struct simulation *simulation, const char *path, size_t
         fail("'%s' is not text in UTF-8; save it in that encoding", path);
     const size_t *size = simulation->grid->size;
     const char *flags[] = {text_of("-DGRID_WIDTH=%zu", size[0]), text_of("-DGRID_HEIGHT=%zu", size[1]),
-                           text_of("-DGRID_DEPTH=%zu", size[2]), NULL};
+                           text_of("-DGRID_DEPTH=%zu", size[2]), STRICT_VECTORS, NULL};
     kiln_compile_options options = {.name = path, .flags = flags, .log = &(char *){NULL}};
     kiln_module *module = kiln_compile(simulation->device, strndup(file.bytes, file.size), &options);
     if (*options.log)

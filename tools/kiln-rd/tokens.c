@@ -155,6 +155,16 @@ static void refuse_include(const struct source *source, struct tokens tokens) {
         FAIL_IN(source, last[-1].offset, "a pattern's code cannot use #%s", last->text);
 }
 
+/* The length of the text at `at`, if that is the message of an #error or #warning. It may have quotes, but
+ * nothing that could carry it on to the next line. */
+static size_t message_size(struct tokens tokens, const char *at) {
+    const struct token *last = &tokens.at[tokens.count];
+    if (!is(last[-1].text, "#") || last->starts_line || !is_one_of(last->text, "error warning"))
+        return 0;
+    size_t size = strcspn(at, "\r\n");
+    return memchr(at, '\\', size) || memmem(at, size, "/*", 2) ? 0 : size;
+}
+
 struct tokens split_tokens(const struct source *source) {
     if (strlen(source->text) > MAX_CODE_BYTES)
         fail("%s: the rule has %zu bytes of code, over the limit of %d", source->name, strlen(source->text),
@@ -171,6 +181,7 @@ struct tokens split_tokens(const struct source *source) {
         APPEND(tokens.at, stored, token);
         tokens.count++;
         refuse_include(source, tokens);
+        at += message_size(tokens, at);
     }
     APPEND(tokens.at, stored,
            (struct token){

@@ -5,12 +5,15 @@
 
 #include "formula.h"
 
+#define TEST_OPERATORS "< > <= >= == != ! && ||"
+#define TEST_FUNCTIONS                                                                                   \
+    "isequal isnotequal isgreater isgreaterequal isless islessequal islessgreater isfinite isinf isnan " \
+    "isnormal isordered isunordered signbit"
+
 /* Functions that mix lanes, or that give -1 for a true lane and 1 for a true scalar. */
 static const char lane_words[] =
-    "select bitselect any all signbit dot cross length distance normalize shuffle shuffle2 sizeof vec_step "
-    "index_x index_here X get_global_id get_global_size "
-    "isequal isnotequal isgreater isgreaterequal isless islessequal islessgreater isfinite isinf isnan "
-    "isnormal isordered isunordered";
+    "select bitselect any all dot cross length distance normalize shuffle shuffle2 sizeof vec_step "
+    "index_x index_here X get_global_id get_global_size " TEST_FUNCTIONS;
 static const char *const lane_prefixes[] = {"fast_", "vload", "vstore", "convert_", "as_"};
 
 static bool is_vector_type(const char *word) {
@@ -20,16 +23,29 @@ static bool is_vector_type(const char *word) {
                      "char uchar short ushort int uint long ulong half float double");
 }
 
-/* Whether the token opens the list of OpenCL's (float4)(p, q, r, s), which C would read as just s. */
-static bool opens_vector_literal(struct tokens tokens, size_t open) {
+/* Whether the token opens the operand of a cast to a vector, with one of `words` outside inner brackets. */
+static bool opens_cast_with(struct tokens tokens, size_t open, const char *words) {
     const struct token *token = &tokens.at[open];
     if (open < 4 || !is(token->text, "(") || token[-1].partner != open - 3 || !is_vector_type(token[-2].text))
         return false;
-    for (size_t i = open + 1;
-         i<token->partner; i = tokens.at[i].partner> i ? tokens.at[i].partner + 1 : i + 1)
-        if (is(tokens.at[i].text, ","))
+    for (size_t i = open + 1; i < token->partner; i++) {
+        if (is_one_of(tokens.at[i].text, words))
             return true;
+        if (tokens.at[i].partner > i)
+            i = tokens.at[i].partner;
+    }
     return false;
+}
+
+/* OpenCL's (float4)(p, q, r, s), which C would read as just s. */
+static bool opens_vector_literal(struct tokens tokens, size_t open) {
+    return opens_cast_with(tokens, open, ",");
+}
+
+/* OpenCL refuses (float4)(a > b), where C would take the bits of -1 for a NaN. */
+static bool opens_cast_of_test(struct tokens tokens, size_t open) {
+    return opens_cast_with(tokens, open, TEST_OPERATORS " " TEST_FUNCTIONS) &&
+           !opens_cast_with(tokens, open, "? ,") && is_one_of(tokens.at[open - 2].text, "float4 double4");
 }
 
 static bool is_lane_word(const struct pattern *pattern, const struct token *token) {
@@ -49,7 +65,7 @@ bool depends_on_lanes(const struct pattern *pattern, struct tokens tokens) {
         const struct token *token = &tokens.at[i];
         if (is_one_of(token->text, "if for while switch") && token[1].partner > condition_end)
             condition_end = token[1].partner;
-        bool is_test = is_one_of(token->text, "< > <= >= == != ! && || ?") && i > condition_end;
+        bool is_test = is_one_of(token->text, TEST_OPERATORS " ?") && i > condition_end;
         if (is_test || is(token->text, ".") || opens_vector_literal(tokens, i) ||
             (token->kind == TOKEN_WORD && is_lane_word(pattern, token)))
             return true;
@@ -77,6 +93,9 @@ static const char *translate(const struct pattern *pattern, struct tokens tokens
     size_t open = is(token->text, ")") ? token->partner : i;
     if (opens_vector_literal(tokens, open) && (blocks || !is(tokens.at[open - 2].text, "float4")))
         return open == i ? "{" : "}";
+    /* A product keeps a scalar's value, and does not compile for a vector of integers. */
+    if (blocks && opens_cast_of_test(tokens, open))
+        return open == i ? text_of("((%s)1 * (", type) : "))";
     return token->text;
 }
 

@@ -10,17 +10,18 @@ static const char *const builtins[] = {
 #include "builtin-names.inc"
 };
 
-static const char *const work_item_functions[] = {"get_global_id",  "get_global_size",   "get_local_id",
-                                                  "get_local_size", "get_group_id",      "get_num_groups",
-                                                  "get_work_dim",   "get_global_offset", "barrier",
-                                                  "mem_fence",      "read_mem_fence",    "write_mem_fence"};
+static const char *const work_item_functions[] = {
+    "get_global_id",  "get_global_size", "get_local_id",      "get_local_size", "get_group_id",
+    "get_num_groups", "get_work_dim",    "get_global_offset", "barrier",        "mem_fence",
+    "read_mem_fence", "write_mem_fence", "wait_group_events", "prefetch"};
 
 static const char syntax[] = "if else for while do switch case return sizeof defined elif vec_step";
 static const char attributes[] =
     "__attribute__ reqd_work_group_size work_group_size_hint vec_type_hint aligned";
 static const char qualifiers[] = "__kernel __global __local __constant __private __const __restrict __inline "
-                                 "__attribute__ __OPENCL_VERSION__";
-static const char directives[] = "define undef if ifdef ifndef elif else endif";
+                                 "__const__ __restrict__ __inline__ __attribute__ __OPENCL_VERSION__ "
+                                 "__OPENCL_C_VERSION__ __ENDIAN_LITTLE__ __FAST_RELAXED_MATH__";
+static const char directives[] = "define undef if ifdef ifndef elif else endif error warning";
 
 void suggest_function(struct suggestion *suggestion) {
     for (size_t i = 0; i < COUNT(builtins); i++)
@@ -34,9 +35,10 @@ static bool is_builtin(const char *name, enum rule_kind kind) {
     for (size_t i = 0; i < (kind == RULE_KERNEL ? COUNT(work_item_functions) : 2); i++)
         if (is(name, work_item_functions[i]))
             return true;
-    return is_one_of(name, syntax) ||
-           (kind == RULE_KERNEL && (is_one_of(name, attributes) || starts_with(name, "atomic_") ||
-                                    starts_with(name, "async_work_group_") || is(name, "wait_group_events")));
+    if (kind == RULE_KERNEL && (starts_with(name, "atomic_") || starts_with(name, "atom_") ||
+                                starts_with(name, "async_work_group_") || is_one_of(name, attributes)))
+        return true;
+    return is_one_of(name, syntax);
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -69,7 +71,8 @@ static void vet_directive(const struct source *source, const struct token *hash)
 
 static void vet_word(const struct pattern *pattern, const struct token *word, void *const *defined) {
     const char *name = word->text;
-    bool reserved = *name == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z'));
+    /* C reserves names like _W1 too, but kernels that Ready wrote have them. */
+    bool reserved = starts_with(name, "__");
     if (strncasecmp(name, "kiln_", 5) == 0 || is(name, "asm") ||
         (reserved && !(pattern->kind == RULE_KERNEL && is_one_of(name, qualifiers))))
         FAIL_IN(&pattern->code, word->offset, "a pattern's code cannot use '%s'", name);
@@ -87,7 +90,25 @@ static void vet_word(const struct pattern *pattern, const struct token *word, vo
             did_you_mean(&suggestion));
 }
 
+/* Ready's kernels wrap an index with "& (X - 1)". That is the rule's own code, so it cannot be mended here. */
+static void warn_of_masks(const struct pattern *pattern, struct tokens tokens) {
+    bool powers_of_two = true;
+    for (int d = 0; d < 3; d++)
+        powers_of_two &= __builtin_popcountl(pattern->grid.size[d] / pattern->block[d]) == 1;
+    for (size_t i = 1; i < tokens.count && !powers_of_two; i++) {
+        const struct token *token = &tokens.at[i];
+        if (is(token->text, "&") && token[1].partner == i + 5 && is(token[3].text, "-") &&
+            is(token[4].text, "1")) {
+            warn("the kernel has '& (%s - 1)', which wraps an index only if the size is a power of two",
+                 token[2].text);
+            return;
+        }
+    }
+}
+
 void vet(const struct pattern *pattern, struct tokens tokens) {
+    if (pattern->kind == RULE_KERNEL)
+        warn_of_masks(pattern, tokens);
     void *defined = defined_names(tokens);
     for (size_t i = 1; i <= tokens.count; i++) {
         const struct token *token = &tokens.at[i];

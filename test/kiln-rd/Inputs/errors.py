@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import numpy as np
-from rd import formula_rule, kiln_rd, pattern_text, run_tests
+from rd import formula_rule, kernel_rule, kiln_rd, pattern_text, run_tests
 
 ZEROS = [np.zeros((1, 4, 4), np.float32)]
 GOOD = pattern_text(formula_rule("delta_a = k;", {"k": 1}), ZEROS)
@@ -22,8 +22,7 @@ def with_formula(formula):
 
 
 def with_kernel(code):
-    sizes = 'block_size_x="1" block_size_y="1" block_size_z="1"'
-    return pattern_text(f'<rule name="K" type="kernel"><kernel {sizes}>\n{code}</kernel></rule>', ZEROS)
+    return pattern_text(kernel_rule(code), ZEROS)
 
 
 def test_mistakes_in_a_formula():
@@ -38,6 +37,9 @@ def test_mistakes_in_a_formula():
         "delta_a = smothstep(0, 1, a);": "did you mean 'smoothstep'?",
         "delta_a = k(1 - a);": "formula:1:12: error: 'k' is not a function",
         "a_e = 1;": "'a_e' cannot be changed",
+        "delta_a = abs(a);": "formula:1:11: error: abs takes integers",
+        "delta_a = a * (a > 0);": "formula:1:13: error: vectors of integers and of reals do not mix",
+        "delta_a = (float4)(a > 0);": "error: vectors of integers and of reals do not mix",
         "delta_a = (a;": "formula:1:11: error: this '(' has no partner",
         "delta_a = 1 \N{MINUS SIGN} a;": "formula:1:13: error: this character is not ASCII",
     }.items():
@@ -47,9 +49,11 @@ def test_mistakes_in_a_formula():
 
 def test_code_from_strangers():
     for code, message in {
-        "#include &lt;stdio.h>": "cannot use #include",
+        "#include <stdio.h>": "cannot use #include",
         '# /**/ include "x"': "cannot use #include",
-        "#inc\\\nlude &lt;x>": "put a space before this backslash",
+        "#inc\\\nlude <x>": "put a space before this backslash",
+        '#if 0\n#error "/*"\n#endif\n#include <x> // */': "cannot have strings",
+        "#error stop, it's the wrong device": "in.vti:5:2: error: stop, it's the wrong device",
         "#define GLUE(a, b) a##b": "cannot use ##",
         "int getpid(void); int f(void) { return getpid(); }": "'getpid' is not one of OpenCL's builtin",
         "int f(void) { return kiln_target(); }": "cannot use 'kiln_target'",
@@ -60,6 +64,17 @@ def test_code_from_strangers():
         refuses(with_kernel(code), message)
     refuses(with_formula("} void f(void) {"), "this '}' has no partner")
     refuses(with_formula("exit(0);"), "'exit' is not one of OpenCL's builtin")
+
+
+def test_masks_need_powers_of_two():
+    code = """kernel void rd_compute(global float *a, global float *out) {
+        int x = get_global_id(0), width = get_global_size(0);
+        out[x] = a[(x + 1) & (width - 1)];
+    }"""
+    for width in (4, 6):
+        Path("in.vti").write_text(pattern_text(kernel_rule(code), [np.zeros((1, 1, width), np.float32)]))
+        errors = kiln_rd("run", "in.vti", "--steps", 0, "-o", "masked.vti").stderr
+        assert ("warning: the kernel has '& (width - 1)'" in errors) == (width == 6), errors
 
 
 def test_names_stay_text():

@@ -1,7 +1,7 @@
 """The stencils against polynomials, diffusion against its exact solution, and the boundaries."""
 
 import numpy as np
-from rd import chemical, formula_rule, run_tests, step
+from rd import chemical, formula_rule, kernel_rule, run_tests, step
 
 DX = 0.5
 RANDOM = np.random.default_rng(1)
@@ -122,11 +122,31 @@ def test_blocks_of_four():
         "convert_float4(a > 4.5f)": [0, 0, 0, 0, 0, -1, -1, -1],
         "select(a, -a, isless(a, 2.0f))": [0, -1, 2, 3, 4, 5, 6, 7],
         "a.wzyx + (float4)(0, 10, max(20, 1), 30)": [3, 12, 21, 30, 7, 16, 25, 34],
+        "(float4)(index_x > 0)": [0] * 4 + [1] * 4,
         "(float4)(index_x + 10 * X)": [20] * 4 + [21] * 4,
         "a_in[1 - index_here] + x_pos * 8": [4, 6, 8, 10, 4, 6, 8, 10],
     }
     for word, got in evaluate(list(wanted), a).items():
         assert got.ravel().tolist() == wanted[word], word
+
+
+def test_kernel_in_the_style_of_readys():
+    code = """
+        #if !defined(cl_khr_fp64)
+            #error "This rule won't run (it needs doubles)."
+        #endif
+        #define BOOST 10
+        __constant float or = 2;
+        double delta(double v, int i) { return v + pow(i - 1, or); }
+
+        kernel void rd_compute(global double *a, global double *b, global double *new_a, global double *new_b) {
+            const double _W1 = BOOST;
+            int x = get_global_id(0);
+            new_a[x] = delta(_W1 * b[x], x) + a[x];
+        }"""
+    a, b = step(kernel_rule(code), [np.zeros((1, 1, 4)), np.ones((1, 1, 4))], steps=3)
+    # The kernel never writes b, which keeps its values.
+    assert np.allclose(a.ravel(), [33, 30, 33, 42]) and (b == 1).all()
 
 
 def test_parameters_keep_eight_places():

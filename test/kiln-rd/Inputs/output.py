@@ -55,6 +55,8 @@ def test_colour_map():
     assert picture().tolist() == [[0, 0, 0, 0], [0, 0, 0, 251]]
     assert (picture("--slice", 2, "--zoom", 3) == np.full((6, 12), 126)).all()
     assert (picture("--chemical", "a", "--range", "-1,0") == 251).all()
+    write([np.zeros_like(b), b], extra=settings.replace("<high", '<slice_3D_position value="1"/><high'))
+    assert (picture() == 126).all()
 
 
 def test_plot():

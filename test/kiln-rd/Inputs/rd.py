@@ -27,6 +27,11 @@ def formula_rule(formula, params=None, wrap=1, attributes=""):
     return f'<rule name="Test" type="formula" wrap="{wrap}">\n' + "\n".join(lines) + "\n</rule>"
 
 
+def kernel_rule(code):
+    sizes = 'block_size_x="1" block_size_y="1" block_size_z="1"'
+    return f'<rule name="K" type="kernel"><kernel {sizes}>\n{escape(code)}</kernel></rule>'
+
+
 def pattern_text(rule, arrays, extra=""):
     extent = " ".join(f"0 {size - 1}" for size in reversed(arrays[0].shape))
     data = "".join(
