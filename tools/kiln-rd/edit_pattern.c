@@ -14,7 +14,18 @@ static bool is_set(const struct edits *edits, const char *name) {
     return false;
 }
 
-/* A bare letter may be a variable or a missing parameter, so only a delta, stencil or neighbour counts. */
+/* Whether the formula uses the name, and does not seem to declare it. */
+static bool is_free(struct tokens tokens, const char *name) {
+    for (size_t i = 1; i <= tokens.count; i++) {
+        const struct token *token = &tokens.at[i];
+        bool follows_type = token[-1].kind == TOKEN_WORD && !is(token[-1].text, "else");
+        if (is(token->text, name) && (follows_type || (is(token[-1].text, ",") && is(token[1].text, "="))))
+            return false;
+    }
+    return has_word(tokens, name);
+}
+
+/* A letter that is only read may be a missing parameter, so it counts only if it is the next in order. */
 static unsigned chemicals_in(const struct edits *edits, struct tokens tokens) {
     unsigned count = 1;
     for (size_t i = 1; i <= tokens.count; i++) {
@@ -30,6 +41,10 @@ static unsigned chemicals_in(const struct edits *edits, struct tokens tokens) {
         if (counts && keyword.chemical >= count && !is_set(edits, token->text))
             count = keyword.chemical + 1;
     }
+    for (; count < 26 && is_free(tokens, chemical_name(count)) && !is_set(edits, chemical_name(count));
+         count++)
+        warn("'%s' is taken for a chemical; to make it a parameter, give --set %s=VALUE",
+             chemical_name(count), chemical_name(count));
     return count;
 }
 

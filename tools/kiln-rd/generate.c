@@ -232,14 +232,15 @@ static bool uses_spacing(const struct writer *writer) {
 }
 
 static void check_parameter_name(const struct writer *writer, const struct parameter *parameter) {
-    static const char taken[] = "auto break case char const continue default do double else enum extern "
-                                "float for goto if inline int long register restrict return short signed "
-                                "sizeof static struct switch typedef union unsigned void volatile while "
-                                "linux unix typeof bool true false float4 double4 NAN INFINITY NULL MAXFLOAT "
-                                "GRID_WIDTH GRID_HEIGHT GRID_DEPTH";
+    static const char taken[] =
+        "auto break case char const continue default do double else enum extern "
+        "float for goto if inline int long register restrict return short signed "
+        "sizeof static struct switch typedef union unsigned void volatile while "
+        "linux unix typeof bool true false float4 double4 NAN INFINITY NULL MAXFLOAT "
+        "GRID_WIDTH GRID_HEIGHT GRID_DEPTH M_E M_LN2 M_LN10 M_LOG2E M_LOG10E M_SQRT2 M_SQRT1_2";
     const char *name = parameter->name;
     if (find_keyword(name, writer->pattern->grid.chemicals).kind || is_one_of(name, taken) ||
-        starts_with(name, "M_PI") || is(name, "M_E"))
+        starts_with(name, "M_PI"))
         fail("%s: a parameter cannot be named '%s', which already means something in a formula",
              writer->pattern->path, name);
 }

@@ -83,6 +83,9 @@ static void vet_word(const struct pattern *pattern, const struct token *word, vo
         return;
     struct suggestion suggestion = {.word = name};
     suggest_function(&suggestion);
+    const char *joined = text_of("%s_%s", name, word[1].partner ? word[2].text : "");
+    if (pattern->kind != RULE_KERNEL && find_keyword(joined, pattern->grid.chemicals).kind)
+        FAIL_IN(&pattern->code, word->offset, "'%s' is not a function; did you mean '%s'?", name, joined);
     if (find_keyword(name, pattern->grid.chemicals).kind || find_parameter(pattern, name))
         FAIL_IN(&pattern->code, word[1].offset, "'%s' is not a function; is a '*' missing?", name);
     FAIL_IN(&pattern->code, word->offset,

@@ -40,10 +40,18 @@ def test_mistakes_in_a_formula():
         "delta_a = abs(a);": "formula:1:11: error: abs takes integers",
         "delta_a = a * (a > 0);": "formula:1:13: error: vectors of integers and of reals do not mix",
         "delta_a = (float4)(a > 0);": "error: vectors of integers and of reals do not mix",
+        "delta_a = pow(a);": "formula:1:11: error: too few arguments",
+        "delta_a = a^2;": "formula:1:12: error: C has no operator for powers",
+        "delta_a = gamma * a;": "give --set gamma=VALUE",
+        "delta_a = laplacian(a);": "did you mean 'laplacian_a'?",
+        "if (a > 0) a = a > 1 ? a : k;": "formula:1:1: error: this formula runs on four cells at once",
         "delta_a = (a;": "formula:1:11: error: this '(' has no partner",
         "delta_a = 1 \N{MINUS SIGN} a;": "formula:1:13: error: this character is not ASCII",
     }.items():
         refuses(GOOD, message, "--formula", formula)
+    refuses(GOOD, "cannot be named 'M_LN2'", "--formula", "a = M_LN2;", "--set", "M_LN2=1")
+    errors = kiln_rd("convert", "--formula", "a = step(0, -feed);", status=1).stderr
+    assert errors.count("error:") == 1, errors
     refuses(with_kernel("kernel void rd_compute(global float *a) {\n  a[0] = b;\n}"), "in.vti:6:10: error:")
 
 

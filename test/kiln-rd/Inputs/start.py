@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from rd import formula_rule, kiln_rd, run, run_tests, same, step
+from rd import formula_rule, kiln_rd, load, run, run_tests, same, step
 
 SHAPE = (1, 16, 32)
 Z, Y, X = np.indices(SHAPE)
@@ -92,6 +92,16 @@ def test_files_as_users_save_them():
     }.items():
         Path(name).write_bytes(data)
         assert same(run(name, steps=0), wanted) and "café" in Path("out.vti").read_text(), name
+
+
+def test_chemicals_of_a_bare_formula():
+    for formula, options, count in (
+        ("delta_a = laplacian_a * step(-0.01f, -b);", [], 2),
+        ("delta_a = b;", ["--set", "b=1"], 1),
+        ("float4 b = a; delta_a = b;", [], 1),
+    ):
+        kiln_rd("run", "--formula", formula, *options, "--size", 8, "--steps", 0, "-o", "bare.vti")
+        assert len(load("bare.vti")) == count, formula
 
 
 run_tests(globals())
