@@ -24,6 +24,7 @@ bool kiln_lower_function_pointers(struct kiln_job *job);
 bool kiln_lower_errno(struct kiln_job *job);
 bool kiln_check(struct kiln_job *job);
 bool kiln_inline(struct kiln_job *job);
+bool kiln_lower_shared_tables(struct kiln_job *job);
 bool kiln_lower_printf(struct kiln_job *job);
 bool kiln_opt_native(struct kiln_job *job);
 bool kiln_bind_variables(struct kiln_job *job);

@@ -111,6 +111,36 @@ TEST(shared_arrays_swapped_in_a_loop) {
     EXPECT_EACH(i, N, out[i], in[i] + (i % GROUP ? out[i - 1] : 0));
 }
 
+struct window {
+    unsigned *start;
+    int length;
+};
+static const struct window upper_half = {at_file_scope + GROUP / 2, GROUP / 2};
+static const struct window *const windows[] = {NULL, &upper_half};
+
+/* Clang makes constants of these tables, though what they point to differs from group to group. */
+KILN_KERNEL void double_buffered(unsigned (*out)[2], int steps) {
+    KILN_SHARED unsigned back[GROUP];
+    unsigned *buffers[] = {at_file_scope, back};
+    int i = kiln_global_id(0), t = kiln_local_id(0);
+    at_file_scope[t] = i;
+    kiln_barrier();
+    const struct window *window = windows[steps % 2];
+    out[i][0] = window->start[t % window->length];
+    for (int step = 0; step < steps; step++) {
+        buffers[1 - step % 2][t] = buffers[step % 2][(t + 1) % GROUP] + 1000;
+        kiln_barrier();
+    }
+    out[i][1] = buffers[steps % 2][t];
+}
+
+TEST(tables_that_point_to_shared_arrays) {
+    unsigned(*out)[2] = make_array(N * sizeof *out);
+    LAUNCH(GROUPS, double_buffered, ON_DEVICE(out), 3);
+    EXPECT_EACH(i, N, out[i][0], i - i % GROUP + GROUP / 2 + i % (GROUP / 2));
+    EXPECT_EACH(i, N, out[i][1], i - i % GROUP + (i + 3) % GROUP + 3000);
+}
+
 struct node {
     const struct node *next;
     unsigned value;
