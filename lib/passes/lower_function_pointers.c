@@ -179,6 +179,7 @@ bool kiln_lower_function_pointers(struct kiln_job *job) {
     kiln_each(fn, taken)
         replace_address(job, fn, kiln_map_get(&numbers, fn));
     kiln_lower_math(job);
+    kiln_protect_barriers(job); /* the new calls may lead to one */
     kiln_simplify(job);
     return true;
 }

@@ -16,6 +16,30 @@ KILN_KERNEL void in_helper(int *data) {
     exchange(data);
 }
 
+static void meet(void) {
+    kiln_barrier();
+}
+
+static void meet_twice(void) {
+    kiln_barrier();
+    kiln_barrier();
+}
+
+static void exchange_by(int *restrict data, void (*wait)(void)) {
+    int before = data[0];
+    wait();
+    data[1] = before + data[0];
+}
+
+// CHECK-LABEL: .entry in_callback(
+// CHECK: ld.global.u32
+// CHECK: bar.sync
+// CHECK: ld.global.u32
+KILN_KERNEL void in_callback(int *data) {
+    exchange_by(data, meet);
+    exchange_by(data + 2, meet_twice);
+}
+
 // CHECK-LABEL: .entry in_kernel(
 // CHECK: ld.global.nc.u32
 // CHECK: st.global.u32
