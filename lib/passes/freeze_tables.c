@@ -97,11 +97,17 @@ static bool is_only_loaded(LLVMValueRef pointer) {
     return true;
 }
 
-static void freeze(LLVMValueRef global) {
+static void freeze(struct kiln_job *job, LLVMValueRef global) {
     if (LLVMGetLinkage(global) == LLVMCommonLinkage) /* which no constant may have */
         LLVMSetLinkage(global, LLVMExternalLinkage);
     LLVMSetGlobalConstant(global, true);
+    if (!LLVMIsThreadLocal(global))
+        return;
     LLVMSetThreadLocal(global, false);
+    struct kiln_values users = kiln_users(job, global);
+    kiln_each(user, users)
+        if (kiln_starts_with(kiln_callee_name(user), "llvm.threadlocal.address"))
+            kiln_replace_and_erase(user, global);
 }
 
 /* Most tables are only ever indexed, and then a large program is spared the analysis. */
@@ -112,7 +118,7 @@ static void freeze_plain_tables(struct kiln_job *job) {
         kiln_set_add(job->arena, &is_root, root);
     kiln_each_global(global, job->module)
         if (is_candidate(global) && !kiln_map_get(&is_root, global) && is_only_loaded(global))
-            freeze(global);
+            freeze(job, global);
 }
 
 bool kiln_freeze_tables(struct kiln_job *job) {
@@ -134,7 +140,7 @@ bool kiln_freeze_tables(struct kiln_job *job) {
                 originals.at[i], kiln_md_kind(job, change_kind),
                 LLVMValueAsMetadata(kiln_md_node(job, KILN_VALUES(kiln_md_string(job, change)))));
         } else {
-            freeze(originals.at[i]);
+            freeze(job, originals.at[i]);
         }
     }
     job->failed |= copy.failed;

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "passes/internal.h"
 #include "passes/offsets.h"
 
 struct target {
@@ -235,6 +236,8 @@ static bool only_reads(LLVMValueRef call, unsigned argument) {
     const char *name = kiln_callee_name(call);
     if (strstr(name, "printf"))
         return argument >= LLVMCountParams(kiln_callee(call)) - 1;
+    if (kiln_is_sanitizer_report(call))
+        return argument > 0; /* the first is its own record, which it marks as shown */
     if (!strcmp(name, "kiln_copy"))
         return argument == 2;
     return has_attribute(call, argument, "nocapture") &&

@@ -178,6 +178,12 @@ SAME_AS_HOST(writing_a_copy_of_a_table) {
     return count_steps(ranges[a & 1]) * b + padded.first;
 }
 
+static _Thread_local int of_each_thread[] = {4, 9};
+
+SAME_AS_HOST(a_thread_local_table) {
+    return of_each_thread[a & 1] * b;
+}
+
 /* ---- Types and builtins ---- */
 
 SAME_AS_HOST(unions_and_bit_fields) {

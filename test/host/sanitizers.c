@@ -24,12 +24,15 @@ static int negated(int x) {
     return -x;
 }
 
+/* Not const, and the checks on it must not count as writes. */
+static int last[] = {7, 7};
+
 // CORRECT: 14 -6 10 -4 6 -2 2 0 14 -6 10 -4 6 -2 2 0
 KILN_KERNEL void correct(int *out) {
     KILN_SHARED int tile[8];
     int (*const operations[])(int) = {twice, negated};
     int own[3] = {0}, *kept = own + kiln_local_id(0) % 3, *dynamic = kiln_dynamic_shared();
-    *kept = 7 - (int)kiln_local_id(0);
+    *kept = last[kiln_local_id(0) % 2] - (int)kiln_local_id(0);
     tile[kiln_local_id(0)] = dynamic[kiln_local_id(0)] = (int)kiln_local_id(0);
     kiln_barrier();
     out[kiln_global_id(0)] = operations[kiln_local_id(0) % 2](tile[dynamic[*kept]]);
