@@ -123,6 +123,9 @@ static void mark_spaces(struct kiln_job *job, const struct kiln_target *source) 
                        (space == SPACE_GLOBAL && !LLVMIsGlobalConstant(global));
         if (is_data && !kiln_is_device_variable(global))
             kiln_mark_space(global, space);
+        /* SPIR 1.2 and NVPTX both let zeros stand for no initialiser. */
+        if (space == SPACE_SHARED && !LLVMIsDeclaration(global) && LLVMIsNull(LLVMGetInitializer(global)))
+            LLVMSetInitializer(global, LLVMGetUndef(LLVMGlobalGetValueType(global)));
     }
     struct kiln_values kernels = kiln_kernels(job);
     kiln_each(kernel, kernels)
