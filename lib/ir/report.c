@@ -74,6 +74,13 @@ static struct place place_of(struct kiln_job *job, LLVMValueRef value) {
     return place_of_function(job, kiln_function_of(value));
 }
 
+const char *kiln_source_name(struct kiln_job *job, LLVMValueRef fn) {
+    const char *name = kiln_name(fn);
+    return LLVMGetLinkage(fn) == LLVMInternalLinkage
+               ? kiln_format(job->arena, "%.*s", (int)strcspn(name, "."), name)
+               : name;
+}
+
 const char *kiln_place_text(struct kiln_job *job, LLVMValueRef place) {
     struct place found = place_of(job, place);
     return found.file ? kiln_format(job->arena, "%s:%u:%u", found.file, found.line, found.column) : "kiln";
@@ -242,8 +249,9 @@ void kiln_note_call_chain(struct kiln_job *job, LLVMValueRef instruction) {
 
     struct kiln_values path = path_from_kernel(job, fn);
     for (size_t i = path.len; i-- > 0;) {
-        kiln_note(job, path.at[i], "'%s' is called from %s'%s'", kiln_callee_name(path.at[i]),
-                  i ? "" : "kernel ", kiln_name(kiln_function_of(path.at[i])));
+        kiln_note(job, path.at[i], "'%s' is called from %s'%s'",
+                  kiln_source_name(job, kiln_callee(path.at[i])), i ? "" : "kernel ",
+                  kiln_source_name(job, kiln_function_of(path.at[i])));
         note_inlined_calls(job, path.at[i]);
     }
 }

@@ -2,6 +2,7 @@
  * Needs: unreachable code removed, and calls not yet inlined.  Leaves: the module as it was.
  *   call ptr @fopen(...)  ->  error: 'fopen' has no device definition
  */
+#include <dlfcn.h>
 #include <string.h>
 
 #include "passes/internal.h"
@@ -108,8 +109,9 @@ static void check_undefined_callee(struct kiln_job *job, LLVMValueRef call) {
         return;
     static const char *const allocators[] = {"malloc", "calloc",        "realloc",
                                              "free",   "aligned_alloc", "posix_memalign"};
-    const char *way_out =
+    static const char define_it[] =
         "define it in a file that kilncc compiles and links into this program, or call it on the host";
+    const char *way_out = define_it;
     for (size_t i = 0; i < KILN_COUNT(allocators); i++)
         if (strcmp(name, allocators[i]) == 0)
             way_out = "allocate on the host with kiln_alloc, and pass the pointer to the kernel";
@@ -118,7 +120,15 @@ static void check_undefined_callee(struct kiln_job *job, LLVMValueRef call) {
     if (kiln_starts_with(name, "kiln_launch"))
         way_out =
             "only host code can launch; to run a kernel's body in this work-item, call it like a function";
+    if (kiln_starts_with(name, "_Z") &&
+        kiln_tag(kiln_function_of(call), KILN_FUNCTION_INDEX, KILN_TAG_SOURCE))
+        way_out = "IR may use only OpenCL's work-item functions, barriers and scalar math; for the other "
+                  "builtins, give kilncc the .cl file";
     refuse(job, call, kiln_format(job->arena, "'%s' has no device definition", name), way_out);
+    /* Nothing in the IR tells an inline function from another, but the C library's are none. */
+    if (way_out == define_it && !dlsym(RTLD_DEFAULT, name))
+        kiln_note(job, NULL,
+                  "if it is defined 'inline', write 'static inline'; without that it has no body at -O0");
 }
 
 static void check_call(struct kiln_job *job, LLVMValueRef call) {
@@ -241,11 +251,12 @@ static void check_constant(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef
                    "assign to it in the kernel, then call kiln_barrier()");
     } else if (!LLVMIsGlobalConstant(constant) && !kiln_is_device_variable(constant) &&
                !job->session->options.partial) {
-        refuse(job, inst,
-               kiln_format(job->arena,
-                           "'%s' is a host variable that the program may write, so a kernel cannot use it",
-                           name),
-               "make it const, pass its value to the kernel, or mark it KILN_GLOBAL to keep it on the device");
+        refuse(
+            job, inst,
+            kiln_format(job->arena,
+                        "'%s' is a host variable that the program may write, so a kernel cannot use it",
+                        name),
+            "make it const, pass its value to the kernel, or mark it KILN_GLOBAL to keep it on the device");
         const char *change = kiln_why_not_frozen(job, constant);
         if (change)
             kiln_note(job, NULL, "%s", change);
@@ -279,7 +290,7 @@ static void check_function(struct kiln_job *job, LLVMValueRef fn, struct walk *w
         else if (callee && !kiln_map_get(&walk->finished, callee))
             refuse(job, inst,
                    kiln_format(job->arena, "the call of '%s' is recursive, and a kernel cannot use recursion",
-                               kiln_name(callee)),
+                               kiln_source_name(job, callee)),
                    "write it as a loop, with an array for a stack if it needs one");
     }
     kiln_set_add(job->arena, &walk->finished, fn);

@@ -72,6 +72,21 @@ KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(64, 64, 1) void greedy(float *out) {
     *out = tile[0][1];
 }
 
+KILN_KERNEL void again(int *out) {
+    // CHECK: check.c:[[@LINE+3]]:{{[0-9]+}}: error: the call of 'again' is recursive
+    // CHECK: note: 'again' is called from kernel 'again'
+    if (*out)
+        again(out + 1);
+}
+
+int defined_elsewhere(void);
+
+KILN_KERNEL void incomplete(int *out) {
+    // CHECK: check.c:[[@LINE+2]]:{{[0-9]+}}: error: 'defined_elsewhere' has no device definition
+    // CHECK: note: if it is defined 'inline', write 'static inline'
+    *out = defined_elsewhere();
+}
+
 struct huge {
     char bytes[5000];
 };

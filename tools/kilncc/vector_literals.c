@@ -6,26 +6,6 @@
 #include <regex.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-
-/* Turns comments, strings and character constants into spaces. */
-static void blank_out(char *text) {
-    for (char *at = text; (at = strpbrk(at, "/\"'"));) {
-        char *end = at + 1;
-        if (kiln_starts_with(at, "//")) {
-            end = strchrnul(at, '\n');
-        } else if (kiln_starts_with(at, "/*")) {
-            end = strstr(at + 2, "*/");
-            end = end ? end + 2 : strchr(at, '\0');
-        } else if (*at != '/') {
-            while (*end && *end != *at && *end != '\n')
-                end += *end == '\\' && end[1] ? 2 : 1;
-            end += *end != '\0';
-        }
-        for (; at < end; at++)
-            *at = *at == '\n' ? '\n' : ' ';
-    }
-}
 
 /* The text follows an opening parenthesis. */
 static bool holds_a_list(const char *at) {
@@ -37,13 +17,13 @@ static bool holds_a_list(const char *at) {
     return false;
 }
 
-static void check_text(const char *path, char *text) {
+static void check_text(struct driver *driver, const char *path, const char *text) {
+    (void)driver;
     regex_t cast;
     regmatch_t match[2];
     if (regcomp(&cast, "\\( *((u?(char|short|int|long)|half|float|double)(2|3|4|8|16)) *\\)[[:space:]]*\\(",
                 REG_EXTENDED) != 0)
         return;
-    blank_out(text);
     const char *line_start = text, *counted = text, *end = strchr(text, '\0');
     int line = 1;
     for (const char *at = text;
@@ -66,13 +46,5 @@ static void check_text(const char *path, char *text) {
 void warn_of_vector_literals(struct driver *driver) {
     if (driver->options.no_warnings || driver->options.mode == MODE_FRONT_END)
         return;
-    kiln_each(input, driver->options.inputs) {
-        struct kiln_text text = {0};
-        struct stat status;
-        /* A pipe can be read only once. A file that knows nothing of Kiln may quote OpenCL C in a macro. */
-        if (input.kind == INPUT_SOURCE && stat(input.path, &status) == 0 && S_ISREG(status.st_mode) &&
-            kiln_read_file(driver->arena, input.path, &text) && text.len &&
-            (strstr(text.at, "kiln/") || strstr(text.at, "KILN_")))
-            check_text(input.path, text.at);
-    }
+    scan_sources(driver, check_text);
 }
