@@ -24,8 +24,9 @@ struct kiln_strings clang_command(struct driver *driver) {
         add(driver, &command, "--no-default-config", "--sysroot=/", "--target=x86_64-linux-gnu");
     /* This folder holds our headers alone; the prefix's own may hide the system's with another version. */
     add(driver, &command, "-isystem", installed(driver, "lib/kiln/include"));
-    /* Asking for remarks makes clang track source lines. No pass has an empty name, and a later -Rpass wins.
-     */
+    /* As in gcc, v * (v > 0) is an error. By default clang would read the comparison's bits as floats. */
+    add(driver, &command, "-flax-vector-conversions=integer");
+    /* Asking for remarks makes clang track source lines. This matches no pass, and a later -Rpass wins. */
     add(driver, &command, "-fno-discard-value-names", "-Rpass=^$", "--end-no-unused-arguments");
     return command;
 }
