@@ -27,8 +27,7 @@ struct profile {
     unsigned carried;     /* the most 32-bit values that an innermost loop carries round */
     size_t length;        /* instructions in the longest step */
     bool has_loop;
-    bool idles_dearly; /* a divergent loop divides, which is slow even for the lanes that have left */
-    bool leaps;        /* neighbours use global memory that is far apart */
+    bool leaps; /* neighbours use global memory that is far apart */
 };
 
 static struct flow *analyse(struct kiln_job *job, LLVMValueRef step, bool speculate) {
@@ -122,10 +121,6 @@ static bool leaps(const struct flow *flow, LLVMValueRef inst) {
     return !shape_has_stride(shape) || shape.stride > KILN_CACHE_LINE || shape.stride < -KILN_CACHE_LINE;
 }
 
-static bool is_slow_division(LLVMValueRef inst) {
-    return kiln_host_is_division(inst) && !LLVMIsAConstant(LLVMGetOperand(inst, 1));
-}
-
 static void add_to_profile(struct profile *profile, const struct flow *flow) {
     unsigned work = 0;
     kiln_each(node, flow->nodes) {
@@ -139,7 +134,6 @@ static void add_to_profile(struct profile *profile, const struct flow *flow) {
             if (shape_has_stride(kiln_host_shape(flow, inst)))
                 continue;
             work++;
-            profile->idles_dearly |= is_slow_division(inst) && in_divergent_loop(node);
             if (kiln_is_pointer(inst) || kiln_host_bits(inst) == 1)
                 continue;
             bool is_wide = kiln_size_of(flow->job, LLVMTypeOf(inst)) > sizeof(float);
@@ -179,8 +173,8 @@ static void choose_widths(struct host_kernel *kernel, enum kiln_host_level index
                           const struct profile *profile) {
     const struct level *level = kiln_host_level(index);
     unsigned lanes = level->vector_bytes / sizeof(float);
-    unsigned registers = profile->idles_dearly ? 1 : profile->has_loop ? 4 : 2;
-    if (is_mostly_wide(profile) && registers > 1)
+    unsigned registers = profile->has_loop ? 4 : 2;
+    if (is_mostly_wide(profile))
         registers /= 2;
     while (registers > 1 && (profile->carried * registers > level->registers ||
                              profile->work * (registers - 1) > MAX_WIDE_WORK))
