@@ -12,8 +12,11 @@ using namespace llvm;
 namespace {
 struct KilnPass : PassInfoMixin<KilnPass> {
     std::string pass;
+    std::shared_ptr<bool> any_named; /* then the pipeline itself says when Kiln runs */
 
     PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) const {
+        if (pass.empty() && *any_named)
+            return PreservedAnalyses::all();
         if (unsigned errors = kiln_plugin_run(pass.c_str(), wrap(&module)))
             module.getContext().emitError("device code has " + Twine(errors) +
                                           (errors == 1 ? " error" : " errors"));
@@ -27,14 +30,17 @@ struct KilnPass : PassInfoMixin<KilnPass> {
 };
 
 void register_passes(PassBuilder &builder) {
-    builder.registerPipelineParsingCallback([](StringRef name, ModulePassManager &passes, auto /*inner*/) {
+    auto any_named = std::make_shared<bool>(false);
+    builder.registerPipelineParsingCallback([=](StringRef name, ModulePassManager &passes, auto /*inner*/) {
         bool known = kiln_plugin_knows(name.str().c_str());
+        *any_named |= known;
         if (known)
-            passes.addPass(KilnPass{{}, name.str()});
+            passes.addPass(KilnPass{{}, name.str(), any_named});
         return known;
     });
-    builder.registerPipelineStartEPCallback(
-        [](ModulePassManager &passes, OptimizationLevel /*level*/) { passes.addPass(KilnPass{}); });
+    builder.registerPipelineStartEPCallback([=](ModulePassManager &passes, OptimizationLevel /*level*/) {
+        passes.addPass(KilnPass{{}, "", any_named});
+    });
 }
 } // namespace
 
