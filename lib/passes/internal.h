@@ -9,6 +9,7 @@
 
 bool kiln_mark_kernels(struct kiln_job *job);
 bool kiln_import(struct kiln_job *job);
+bool kiln_lower_relative_tables(struct kiln_job *job);
 bool kiln_freeze_tables(struct kiln_job *job);
 bool kiln_extract_device_code(struct kiln_job *job);
 bool kiln_restore_params(struct kiln_job *job);

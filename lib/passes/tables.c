@@ -8,6 +8,7 @@ const struct kiln_pass kiln_unit_passes[] = {
 
 const struct kiln_pass kiln_program_passes[] = {
     {"lower-computed-goto", kiln_lower_computed_goto},
+    {"lower-relative-tables", kiln_lower_relative_tables},
     {"freeze-tables", kiln_freeze_tables},
     {"extract", kiln_extract_device_code},
     {"restore-params", kiln_restore_params},
