@@ -33,7 +33,6 @@ requirements:
     - libxml2-devel
     - liblzma-devel
     - lz4-c
-    - dlpack
   run:
     - __glibc >=2.34
     - clang 19.1.7.*

@@ -1,24 +1,25 @@
 /* Tensors to and from other libraries, without a copy. */
+#include "tensor/dlpack.h"
+
 #include "tensor/graph.h"
 
-#include <dlpack/dlpack.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const uint8_t family_code[FAMILY_COUNT] = {[FAMILY_FLOAT] = kDLFloat,
-                                                  [FAMILY_SIGNED] = kDLInt,
-                                                  [FAMILY_UNSIGNED] = kDLUInt,
-                                                  [FAMILY_BOOL] = kDLBool};
+static const uint8_t family_code[FAMILY_COUNT] = {[FAMILY_FLOAT] = DL_FLOAT,
+                                                  [FAMILY_SIGNED] = DL_INT,
+                                                  [FAMILY_UNSIGNED] = DL_UINT,
+                                                  [FAMILY_BOOL] = DL_BOOL};
 
 /* DLPack's OpenCL tensors are cl_mem handles, and Kiln's memory there is pointers. */
-static bool find_device(const char *who, const struct kiln_site *site, DLDevice *device) {
+static bool find_device(const char *who, const struct kiln_site *site, struct dl_device *device) {
     if (strcmp(site->info.platform, "opencl") == 0) {
         kiln_set_error(KILN_UNSUPPORTED, "%s: DLPack cannot describe the shared virtual memory of %s", who,
                        site->info.id);
         return false;
     }
     bool is_cuda = strcmp(site->info.platform, "cuda") == 0;
-    device->device_type = is_cuda ? kDLCUDA : kDLCPU;
+    device->device_type = is_cuda ? DL_CUDA : DL_CPU;
     device->device_id = is_cuda ? (int32_t)strtol(strchr(site->info.id, ':') + 1, NULL, 10) : 0;
     return true;
 }
@@ -35,7 +36,7 @@ static void delete_export(DLManagedTensorVersioned *managed) {
 }
 
 DLManagedTensorVersioned *kiln_to_dlpack(kiln_tensor *tensor) {
-    DLDevice device;
+    struct dl_device device;
     if (!kiln_usable(__func__, tensor) || !find_device(__func__, tensor->queue->site, &device))
         return NULL;
     kiln_stream *stream = tensor->queue->stream;
@@ -49,11 +50,10 @@ DLManagedTensorVersioned *kiln_to_dlpack(kiln_tensor *tensor) {
     memcpy(export->extents, memory->shape.extent, sizeof export->extents);
     const struct kiln_type *type = &kiln_type[memory->dtype];
     export->managed = (DLManagedTensorVersioned){
-        .version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION},
+        .version = {DL_MAJOR_VERSION, DL_MINOR_VERSION},
         .manager_ctx = buffer,
         .deleter = delete_export,
-        .flags = (buffer->read_only ? DLPACK_FLAG_BITMASK_READ_ONLY : 0) |
-                 (memory != tensor ? DLPACK_FLAG_BITMASK_IS_COPIED : 0),
+        .flags = (buffer->read_only ? DL_READ_ONLY : 0) | (memory != tensor ? DL_IS_COPIED : 0),
         .dl_tensor = {.data = kiln_tensor_data(memory, export->strides),
                       .device = device,
                       .ndim = memory->shape.rank,
@@ -64,18 +64,18 @@ DLManagedTensorVersioned *kiln_to_dlpack(kiln_tensor *tensor) {
     return &export->managed;
 }
 
-static bool find_dtype(DLDataType type, kiln_dtype *dtype) {
+static bool find_dtype(struct dl_type type, kiln_dtype *dtype) {
     for (int family = 0; family < FAMILY_COUNT; family++)
         if (family_code[family] == type.code && type.lanes == 1 && type.bits % 8 == 0)
             return kiln_find_dtype(family, type.bits / 8, dtype);
     return false;
 }
 
-static bool is_on(DLDevice theirs, DLDevice ours) {
-    if (ours.device_type == kDLCPU)
-        return theirs.device_type == kDLCPU || theirs.device_type == kDLCUDAHost;
-    return theirs.device_type == kDLCUDAManaged ||
-           (theirs.device_type == kDLCUDA && theirs.device_id == ours.device_id);
+static bool is_on(struct dl_device theirs, struct dl_device ours) {
+    if (ours.device_type == DL_CPU)
+        return theirs.device_type == DL_CPU || theirs.device_type == DL_CUDA_HOST;
+    return theirs.device_type == DL_CUDA_MANAGED ||
+           (theirs.device_type == DL_CUDA && theirs.device_id == ours.device_id);
 }
 
 static void delete_import(void *loan) {
@@ -87,18 +87,17 @@ static void delete_import(void *loan) {
 #define refuse_import(...) (kiln_set_error(KILN_UNSUPPORTED, "kiln_from_dlpack: " __VA_ARGS__), NULL)
 
 kiln_tensor *kiln_from_dlpack(kiln_scope *scope, DLManagedTensorVersioned *managed) {
-    DLDevice device;
+    struct dl_device device;
     if (!kiln_usable_scope(__func__, scope) || !find_device(__func__, scope->queue->site, &device))
         return NULL;
     if (!managed)
         return kiln_refuse("%s: the DLPack tensor is NULL", __func__);
-    if (managed->version.major != DLPACK_MAJOR_VERSION)
-        return refuse_import("the tensor is of DLPack %u, not %d", managed->version.major,
-                             DLPACK_MAJOR_VERSION);
-    const DLTensor *theirs = &managed->dl_tensor;
+    if (managed->version.major != DL_MAJOR_VERSION)
+        return refuse_import("the tensor is of DLPack %u, not %d", managed->version.major, DL_MAJOR_VERSION);
+    const struct dl_tensor *theirs = &managed->dl_tensor;
     if (!is_on(theirs->device, device))
         return refuse_import("the tensor is on DLPack device type %d, number %d, and the scope on %s",
-                             (int)theirs->device.device_type, theirs->device.device_id,
+                             theirs->device.device_type, theirs->device.device_id,
                              scope->queue->site->info.id);
     kiln_dtype dtype;
     if (!find_dtype(theirs->dtype, &dtype))
@@ -110,7 +109,7 @@ kiln_tensor *kiln_from_dlpack(kiln_scope *scope, DLManagedTensorVersioned *manag
     char *data = theirs->data ? (char *)theirs->data + theirs->byte_offset : NULL;
     kiln_tensor *tensor = kiln_wrap_as(__func__, scope, dtype, &shape, theirs->strides, data);
     if (tensor) {
-        tensor->layout.buffer->read_only = managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY;
+        tensor->layout.buffer->read_only = managed->flags & DL_READ_ONLY;
         tensor->layout.buffer->give_back = delete_import;
         tensor->layout.buffer->loan = managed;
     }

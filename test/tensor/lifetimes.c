@@ -82,6 +82,22 @@ TEST(an_export_outlives_its_scope_stream_and_device) {
     loan->deleter(loan);
 }
 
+TEST(dlpack_is_what_its_header_says) {
+    kiln_scope *scope = new_scope();
+    DLManagedTensorVersioned *loan = kiln_to_dlpack(kiln_transpose(counting(scope, KILN_SHAPE(2, 3))));
+    DLTensor *view = &loan->dl_tensor;
+    EXPECT(loan->version.major == DLPACK_MAJOR_VERSION && view->device.device_type == kDLCPU);
+    EXPECT(view->dtype.code == kDLFloat && view->dtype.bits == 32 && view->dtype.lanes == 1);
+    EXPECT(view->ndim == 2 && view->shape[0] == 3 && view->strides[0] == 1 && view->strides[1] == 3);
+    view->device.device_type = kDLCUDA;
+    EXPECT_REFUSED(kiln_from_dlpack(scope, loan), "and the scope on host:0");
+    view->device.device_type = kDLCUDAHost;
+    view->ndim = 0;
+    view->byte_offset = 4 * sizeof(float);
+    EXPECT_EQ(item(kiln_from_dlpack(scope, loan)), 4);
+    kiln_scope_destroy(scope);
+}
+
 static void *count_up(void *result) {
     kiln_stream *own = kiln_stream_create(device);
     kiln_tensor *counter = kiln_tensor_from_host(kiln_scope_create(own), KILN_I16, KILN_SHAPE(), &(short){0});
