@@ -30,8 +30,8 @@ void timer_open(const char *folder) {
     CHECK(cuModuleLoad(&module, path));
 }
 
-void timer_select(const char *kernel) {
-    CHECK(cuModuleGetFunction(&function, module, kernel));
+void timer_select(const char *name) {
+    CHECK(cuModuleGetFunction(&function, module, name));
 }
 
 void *timer_alloc(size_t size) {

@@ -84,6 +84,14 @@ static uint64_t product_24(uint64_t a, uint64_t b, enum type type) {
     return extract_field(a, 0, 24, type) * extract_field(b, 0, 24, type);
 }
 
+/* Of the four bytes of each source. The two may differ in sign. */
+static uint64_t dot_product(uint64_t a, uint64_t b, const struct instruction *in) {
+    uint64_t sum = 0;
+    for (unsigned start = 0; start < 32; start += 8)
+        sum += extract_field(a, start, 8, in->type) * extract_field(b, start, 8, in->source_type);
+    return sum;
+}
+
 static uint64_t add_with_carry(struct warp *warp, unsigned lane, const struct instruction *in, uint64_t a,
                                uint64_t b, bool carry) {
     unsigned bits = type_bits[in->type];
@@ -120,6 +128,7 @@ enum { WHOLE = BITS | INTEGERS, LOGIC = BITS | ONLY(PRED) };
     X(mad_wide, "mad.wide", "rrrr", INTEGERS, (a * b) + RAW(3))                               \
     X(mul24_lo, "mul24.lo", "rrr", INTEGERS, product_24(a, b, type))                          \
     X(mad24_lo, "mad24.lo", "rrrr", INTEGERS, product_24(a, b, type) + c)                     \
+    X(dp4a, "dp4a", "rrrr", INTEGERS, dot_product(a, b, in) + c)                              \
     X(div, "div", "rrr", INTEGERS, quotient(a, b, type))                                      \
     X(rem, "rem", "rrr", INTEGERS, a - quotient(a, b, type) * b)                              \
     X(sad, "sad", "rrrr", INTEGERS, c + (is_less(a, b, type) ? b - a : a - b))                \
