@@ -122,8 +122,7 @@ static void check_undefined_callee(struct kiln_job *job, LLVMValueRef call) {
             "only host code can launch; to run a kernel's body in this work-item, call it like a function";
     if (kiln_starts_with(name, "_Z") &&
         kiln_tag(kiln_function_of(call), KILN_FUNCTION_INDEX, KILN_TAG_SOURCE))
-        way_out = "IR may use only OpenCL's work-item functions, barriers and scalar math; for the other "
-                  "builtins, give kilncc the .cl file";
+        way_out = "IR may use only the simpler of OpenCL's builtins; for the rest, give kilncc the .cl file";
     refuse(job, call, kiln_format(job->arena, "'%s' has no device definition", name), way_out);
     /* Nothing in the IR tells an inline function from another, but the C library's are none. */
     if (way_out == define_it && !dlsym(RTLD_DEFAULT, name))

@@ -93,6 +93,20 @@ static void name_kernels(struct kiln_job *job) {
         }
 }
 
+/* Code that Kiln cannot see may hold the definition that wins, so a weak one that it names is no definition. */
+static void drop_overridable(struct kiln_job *job) {
+    kiln_each(name, job->session->options.foreign) {
+        LLVMValueRef global = named(job, name);
+        if (!global || LLVMGetLinkage(global) != LLVMWeakAnyLinkage || kiln_is_kernel(global))
+            continue;
+        if (LLVMIsAFunction(global))
+            kiln_shim_delete_body(global);
+        else
+            LLVMSetInitializer(global, NULL);
+        LLVMSetLinkage(global, LLVMExternalLinkage);
+    }
+}
+
 #define EXTRACTED_MARK "kiln.device"
 
 bool kiln_is_extracted(struct kiln_job *job) {
@@ -102,6 +116,7 @@ bool kiln_is_extracted(struct kiln_job *job) {
 bool kiln_extract_device_code(struct kiln_job *job) {
     LLVMGetOrInsertNamedMetadata(job->module, EXTRACTED_MARK, strlen(EXTRACTED_MARK));
     LLVMSetModuleInlineAsm2(job->module, "", 0);
+    drop_overridable(job);
     for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(job->module); alias;
          alias = LLVMGetNextGlobalAlias(alias)) {
         LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));

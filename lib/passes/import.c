@@ -196,6 +196,8 @@ bool kiln_import(struct kiln_job *job) {
     import_indices(job);
     import_barriers(job);
     import_math(job);
+    if (spir)
+        kiln_import_builtins(job);
     keep_only_debug_flags(job);
     LLVMSetTarget(job->module, KILN_HOST_TRIPLE);
     LLVMSetDataLayout(job->module, KILN_HOST_LAYOUT);

@@ -9,6 +9,7 @@
 
 bool kiln_mark_kernels(struct kiln_job *job);
 bool kiln_import(struct kiln_job *job);
+void kiln_import_builtins(struct kiln_job *job); /* a part of it */
 bool kiln_lower_relative_tables(struct kiln_job *job);
 bool kiln_freeze_tables(struct kiln_job *job);
 bool kiln_extract_device_code(struct kiln_job *job);
