@@ -5,8 +5,9 @@ __kernel void mandelbrot(__global int *restrict turns, int width, int height, fl
     if (x >= width || y >= height)
         return;
 
-    float c_re = (x - width * 3 / 4) * step;
-    float c_im = (y - height / 2) * step;
+    int right = x - width * 3 / 4, up = y - height / 2;
+    float c_re = right * step;
+    float c_im = up * step;
     float re = 0.0f, im = 0.0f;
     int turn = 0;
     while (turn < limit && re * re + im * im <= 4.0f) {

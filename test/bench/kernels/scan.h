@@ -18,7 +18,8 @@ static bool check_scan(const struct bench_problem *p) {
         for (size_t i = first; i < n && i < first + group; i++)
             if (!near(i, sums[i], sum += x[i], 0))
                 return false;
-        if (!near(first / group, totals[first / group], sum, 0))
+        size_t index = first / group;
+        if (!near(index, totals[index], sum, 0))
             return false;
     }
     return true;
