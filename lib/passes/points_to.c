@@ -232,10 +232,21 @@ static bool has_attribute(LLVMValueRef call, unsigned argument, const char *name
     return callee && argument < LLVMCountParams(callee) && kiln_attribute(callee, 1 + argument, name);
 }
 
-static bool only_reads(LLVMValueRef call, unsigned argument) {
+/* Whether a printf with this format may store through an argument, by %n. */
+static bool may_count(const char *format) {
+    for (const char *at = format; at && (at = strchr(at, '%')); at++)
+        if (*(at += 1 + strspn(at + 1, "0123456789$.*-+ #'hlqjzt")) == 'n' || !*at)
+            return true;
+    return !format;
+}
+
+static bool only_reads(struct kiln_job *job, LLVMValueRef call, unsigned argument) {
     const char *name = kiln_callee_name(call);
-    if (strstr(name, "printf"))
-        return argument >= LLVMCountParams(kiln_callee(call)) - 1;
+    if (strstr(name, "printf") && LLVMCountParams(kiln_callee(call))) {
+        unsigned format = LLVMCountParams(kiln_callee(call)) - 1;
+        return argument == format || (argument > format && kiln_is_pointer(LLVMGetOperand(call, format)) &&
+                                      !may_count(kiln_constant_string(job, LLVMGetOperand(call, format))));
+    }
     if (kiln_is_sanitizer_report(call))
         return argument > 0; /* the first is its own record, which it marks as shown */
     if (!strcmp(name, "kiln_copy"))
@@ -246,7 +257,7 @@ static bool only_reads(LLVMValueRef call, unsigned argument) {
 
 static void call_outside(struct kiln_points_to *a, LLVMValueRef call) {
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
-        if (!only_reads(call, i) && can_hold_address(a, LLVMGetOperand(call, i)))
+        if (!only_reads(a->job, call, i) && can_hold_address(a, LLVMGetOperand(call, i)))
             escape(a, set_of(a, LLVMGetOperand(call, i)), call);
     if (can_hold_address(a, call))
         add_unknown(a, set_in(a, &a->sets, call));
