@@ -30,8 +30,11 @@ static bool is_new(struct writer *writer, const char *name) {
     return *(const char **)tsearch(name, &writer->names, (int (*)(const void *, const void *))strcmp) == name;
 }
 
-static struct terms terms_for(const struct writer *writer, const struct stencil *stencil) {
-    return terms_of(stencil, dimensions_of(&writer->pattern->grid), writer->pattern->accuracy);
+/* A stencil reads each cell where it adds it. Named beforehand, they would not all fit in registers. */
+static const char *read_of(unsigned chemical, const int offset[3]) {
+    if (!offset[0] && !offset[1] && !offset[2])
+        return chemical_name(chemical);
+    return text_of("AT(%s_in, %d, %d, %d)", chemical_name(chemical), offset[0], offset[1], offset[2]);
 }
 
 static const char *gradient_name(unsigned axis, unsigned chemical) {
@@ -47,11 +50,6 @@ static void need(struct writer *writer, const char *word) {
     if (keyword.kind == KEY_NEIGHBOUR) {
         APPEND(writer->neighbours, writer->neighbour_count, keyword);
         return;
-    }
-    if (keyword.kind == KEY_STENCIL) {
-        struct terms terms = terms_for(writer, keyword.stencil);
-        for (size_t i = 0; i < terms.count; i++)
-            need(writer, neighbour_name(keyword.chemical, terms.at[i].offset));
     }
     for (unsigned d = 0; keyword.kind == KEY_GRADIENT_SQUARED && d < dimensions_of(&writer->pattern->grid);
          d++)
@@ -91,7 +89,8 @@ static void write_sizes(struct writer *writer) {
     const size_t *size = writer->pattern->grid.size;
     fprintf(writer->out,
             "\n// The grid's size. kiln-rd defines these for the pattern that it runs.\n"
-            "#ifndef GRID_WIDTH\n#define GRID_WIDTH %zu\n#define GRID_HEIGHT %zu\n#define GRID_DEPTH "
+            "#ifndef GRID_WIDTH\n#define GRID_WIDTH %zu\n#define GRID_HEIGHT %zu\n#define GRID_DEPTH cell_at "
+            "block_at into_grid"
             "%zu\n#endif\n"
             "enum { X = GRID_WIDTH%s, Y = GRID_HEIGHT, Z = GRID_DEPTH };\n",
             size[0], size[1], size[2], writer->lanes > 1 ? " / 4" : "");
@@ -101,26 +100,26 @@ static void write_sizes(struct writer *writer) {
 static const char *write_boundary(struct writer *writer) {
     if (writer->pattern->wrap) {
         fputs("\n// The grid wraps around: a step off one edge comes in at the other.\n"
-              "static int inside(int i, int size) {\n"
+              "static int into_grid(int i, int size) {\n"
               "    return (i % size + size) % size;\n"
               "}\n",
               writer->out);
-        return "inside";
+        return "into_grid";
     }
     fputs("\n// Beyond an edge of the grid, the nearest cell stands in.\n"
-          "static int inside(int i, int size) {\n"
+          "static int into_grid(int i, int size) {\n"
           "    return clamp(i, 0, size - 1);\n"
           "}\n",
           writer->out);
     if (writer->pattern->block[0] == 1)
-        return "inside";
+        return "into_grid";
     fputs("\n// Along x, Ready repeats the nearest block of four cells instead: column -1 is column 3.\n"
-          "// For an edge that nothing flows through, return inside(i, size) here.\n"
-          "static int inside_blocks(int i, int size) {\n"
+          "// For an edge that nothing flows through, return into_grid(i, size) here.\n"
+          "static int into_blocks(int i, int size) {\n"
           "    return i < 0 ? i & 3 : i >= size ? size - 4 + (i & 3) : i;\n"
           "}\n",
           writer->out);
-    return "inside_blocks";
+    return "into_blocks";
 }
 
 static void write_neighbour_access(struct writer *writer, const char *inside_x) {
@@ -149,12 +148,12 @@ static void write_neighbour_access(struct writer *writer, const char *inside_x) 
                 "    return block;\n"
                 "}\n",
                 writer->scalar, writer->type);
-    fprintf(
-        writer->out,
-        "\n// A chemical's old value, some cells to the east, north and up from here.\n"
-        "#define NEIGHBOUR(grid, east, north, up) \\\n"
-        "    %s(grid + X * (Y * inside(index_z + (up), Z) + inside(index_y + (north), Y)), index_x, east)\n",
-        writer->lanes > 1 ? "block_at" : "cell_at");
+    fprintf(writer->out,
+            "\n// A chemical's old value, some cells to the east, north and up from here.\n"
+            "#define AT(grid, east, north, up) \\\n"
+            "    %s(grid + X * (Y * into_grid(index_z + (up), Z) + into_grid(index_y + (north), Y)), "
+            "index_x, east)\n",
+            writer->lanes > 1 ? "block_at" : "cell_at");
 }
 
 static void write_opening(struct writer *writer) {
@@ -190,9 +189,8 @@ static void write_values(struct writer *writer) {
         fprintf(out, "    %s %s = %s_in[index_here];\n", type, chemical_name(c), chemical_name(c));
     for (size_t i = 0; i < writer->neighbour_count; i++) {
         const struct keyword *n = &writer->neighbours[i];
-        fprintf(out, "    const %s %s = NEIGHBOUR(%s_in, %d, %d, %d);\n", type,
-                neighbour_name(n->chemical, n->offset), chemical_name(n->chemical), n->offset[0],
-                n->offset[1], n->offset[2]);
+        fprintf(out, "    const %s %s = %s;\n", type, neighbour_name(n->chemical, n->offset),
+                read_of(n->chemical, n->offset));
     }
     for (int axis = 'x'; axis <= 'z'; axis++) {
         if (!has_word(writer->tokens, text_of("%c_pos", axis)))
@@ -270,7 +268,8 @@ static void write_piece(FILE *out, int *column, const char *piece) {
 
 /* Cells of one weight are summed first, and that order decides the last bit. */
 static void write_stencil(struct writer *writer, const struct keyword *keyword) {
-    struct terms terms = terms_for(writer, keyword->stencil);
+    struct terms terms =
+        terms_of(keyword->stencil, dimensions_of(&writer->pattern->grid), writer->pattern->accuracy);
     unsigned power = find_parameter(writer->pattern, "dx") ? keyword->stencil->power : 0;
     bool divided = terms.divisor != 1 || power;
     int column = fprintf(writer->out, "    const %s %s_%s = %s", writer->type, keyword->stencil->name,
@@ -283,8 +282,7 @@ static void write_stencil(struct writer *writer, const struct keyword *keyword) 
         const char *factor = first && abs(weight) != 1 ? text_of("%d * ", abs(weight)) : "";
         write_piece(writer->out, &column,
                     text_of("%s%s%s%s%s", sign, factor, first && !last ? "(" : "",
-                            neighbour_name(keyword->chemical, terms.at[i].offset),
-                            last && !first ? ")" : ""));
+                            read_of(keyword->chemical, terms.at[i].offset), last && !first ? ")" : ""));
     }
     const char *divisor = text_of("%d", terms.divisor);
     for (unsigned p = 0; p < power; p++)

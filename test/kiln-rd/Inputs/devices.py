@@ -32,7 +32,9 @@ def test_convert_and_continue():
         assert same(run("in.vti", "--kernel", "kernel.c", steps=20), twenty)
         on_host = run("in.vti", "--device", "host", steps=20)
         assert np.allclose(on_host, twenty, atol=1e-5)
-    Path("kernel.c").write_text(Path("kernel.c").read_text().replace("a + timestep * delta_a", "a_e"))
+    Path("kernel.c").write_text(
+        Path("kernel.c").read_text().replace("a + timestep * delta_a", "AT(a_in, 1, 0, 0)")
+    )
     assert run("in.vti", "--kernel", "kernel.c")[0][0, :, :11].tolist() == A[0, :, 1:].tolist()
 
 
