@@ -89,9 +89,8 @@ static void write_sizes(struct writer *writer) {
     const size_t *size = writer->pattern->grid.size;
     fprintf(writer->out,
             "\n// The grid's size. kiln-rd defines these for the pattern that it runs.\n"
-            "#ifndef GRID_WIDTH\n#define GRID_WIDTH %zu\n#define GRID_HEIGHT %zu\n#define GRID_DEPTH cell_at "
-            "block_at into_grid"
-            "%zu\n#endif\n"
+            "#ifndef GRID_WIDTH\n#define GRID_WIDTH %zu\n#define GRID_HEIGHT %zu\n"
+            "#define GRID_DEPTH %zu\n#endif\n"
             "enum { X = GRID_WIDTH%s, Y = GRID_HEIGHT, Z = GRID_DEPTH };\n",
             size[0], size[1], size[2], writer->lanes > 1 ? " / 4" : "");
 }
@@ -235,7 +234,8 @@ static void check_parameter_name(const struct writer *writer, const struct param
         "float for goto if inline int long register restrict return short signed "
         "sizeof static struct switch typedef union unsigned void volatile while "
         "linux unix typeof bool true false float4 double4 NAN INFINITY NULL MAXFLOAT "
-        "GRID_WIDTH GRID_HEIGHT GRID_DEPTH M_E M_LN2 M_LN10 M_LOG2E M_LOG10E M_SQRT2 M_SQRT1_2";
+        "GRID_WIDTH GRID_HEIGHT GRID_DEPTH M_E M_LN2 M_LN10 M_LOG2E M_LOG10E M_SQRT2 M_SQRT1_2 "
+        "cell_at block_at into_grid";
     const char *name = parameter->name;
     if (find_keyword(name, writer->pattern->grid.chemicals).kind || is_one_of(name, taken) ||
         starts_with(name, "M_PI"))
