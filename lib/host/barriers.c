@@ -96,9 +96,30 @@ static struct flow *analyse(struct host_kernel *kernel, bool along_x) {
     return flow;
 }
 
-/* The code after `if (c) barrier` belongs to two steps, and a run of those would multiply it. So where the
- * whole group is sure to pass, a further barrier ends the steps that have met. */
+/* The last node on the way here that only some items may enter, or the function's first. */
+static const struct flow_node *party_of(const struct flow_node *node) {
+    while (node->parent && !node->split)
+        node = node->parent;
+    return node;
+}
+
+/* The party that reaches every barrier, or NULL if that is not always the same one. */
+static const struct flow_node *party_at_barriers(struct host_kernel *kernel, const struct flow *flow) {
+    const struct flow_node *party = NULL;
+    kiln_each(barrier, kernel->barriers) {
+        const struct flow_node *node = kiln_host_node(flow, barrier->resume);
+        if (node && party && party != party_of(node))
+            return NULL;
+        party = node ? party_of(node) : party;
+    }
+    return party;
+}
+
+/* The code after `if (c) barrier` belongs to two steps, and a run of those would multiply it. So a further
+ * barrier ends the steps that have met. It must hold up the very items that the kernel's own barriers do:
+ * any others could come to it early, and would be a step ahead or behind from then on. */
 static bool limit_sharing(struct host_kernel *kernel, const struct flow *flow) {
+    const struct flow_node *party = party_at_barriers(kernel, flow);
     struct sharing {
         const void *since; /* the latest barrier or meeting point */
         unsigned steps;
@@ -117,7 +138,7 @@ static bool limit_sharing(struct host_kernel *kernel, const struct flow *flow) {
         }
         if (meets)
             *own = (struct sharing){node, own->steps + 1};
-        bool cut = own->steps > MAX_SHARERS && !node->splits;
+        bool cut = own->steps > MAX_SHARERS && party_of(node) == party;
         if (cut)
             add_barrier(kernel, kiln_host_first_non_phi(node->block));
         if (cut || !own->since || kiln_map_get(&kernel->barrier_at, node->block))
@@ -275,7 +296,7 @@ static void demote_for_steps(struct host_kernel *kernel) {
 }
 
 void kiln_host_find_variables(struct host_kernel *kernel) {
-    kiln_host_reserve(&kernel->carried, sizeof(uint32_t), sizeof(uint32_t));
+    kiln_host_reserve(&kernel->carried, sizeof(struct kiln_host_arrivals), sizeof(uint32_t));
     if (kernel->job->session->options.check_kernels)
         kiln_host_reserve(&kernel->carried, sizeof(void *), KILN_CHECKER_AT);
     if (!kernel->barriers.len)

@@ -9,6 +9,15 @@
 
 #include "runtime/abi.h"
 
+/* Where a group's items stopped in this round. They wait at different barriers if the two share a bit. */
+struct kiln_host_arrivals {
+    uint32_t numbers;     /* of the barriers, or-ed together */
+    uint32_t complements; /* of those numbers, likewise; 0 if the items are sure to stay together */
+};
+
+/* Marks the arrivals of every other round, so that no item takes two steps in one. */
+enum { KILN_ODD_ROUND = 1 << 30 };
+
 /* The group that a thread is running. */
 struct kiln_host_group {
     size_t id[3], size[3], count[3];
@@ -16,8 +25,10 @@ struct kiln_host_group {
     size_t width;     /* of a row: size[0], or a multiple where neighbouring groups are joined */
     size_t launch_items;
     size_t dynamic_bytes;
-    size_t step;   /* 0 for the kernel's start, else the number of the barrier that it follows */
-    char *carried; /* the next step as a uint32_t, then the uniform values that outlive a barrier */
+    size_t step;                /* 0 for the kernel's start, else the number of the barrier that it follows */
+    size_t round;               /* 0 or KILN_ODD_ROUND */
+    char *carried;              /* the arrivals, then the uniform values that outlive a barrier */
+    const char *carried_before; /* holds those values as they were before this round, when a sweep starts */
     char *shared, *dynamic_shared;
     char *temporary; /* private arrays that end before the next barrier, for one span */
     char *state;     /* what each item keeps across barriers */
@@ -26,7 +37,7 @@ struct kiln_host_group {
 /* Runs a step for `count` neighbours in a row, of which the parameters describe the first.
  *
  * The items of a row are stored in spans. `state` belongs to this span, and holds each value as an array
- * with one element for each lane. `carried` is a copy of group->carried from before the sweep.
+ * with one element for each lane. `carried` is the sweep's own copy of group->carried_before.
  *
  * A wide step may return false before it has changed anything, to leave the items to the narrow one. */
 #define KILN_STEP_PARAMS(P)                         \
@@ -48,10 +59,12 @@ typedef void kiln_host_sweep_fn(const struct kiln_host_group *group, const void 
 /* One kernel at one level. Every member takes 8 bytes. */
 struct kiln_host_plan {
     kiln_host_sweep_fn *const *sweeps;
+    size_t barriers; /* one fewer than the sweeps */
     /* Set if the sweeps assume that the global id along x fits an int. It runs the larger launches. */
     kiln_host_entry *huge;
     size_t joins_groups;                      /* the kernel cannot tell where a group ends along x */
     size_t align;                             /* of scratch */
+    size_t carried_size;                      /* scratch starts with two areas of this size */
     size_t shared_at, temporary_at, state_at; /* offsets in scratch */
 };
 

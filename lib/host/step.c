@@ -155,14 +155,36 @@ static LLVMValueRef build_waits_at(struct host_kernel *kernel, LLVMValueRef step
     return kiln_host_build_state_address(kernel->job, step, kernel->waits_at, sizeof(uint32_t));
 }
 
+/* A barrier's number as it is noted in this round, or with `flip` in the one before. */
+static LLVMValueRef build_with_round(struct kiln_job *job, LLVMValueRef step, LLVMValueRef number,
+                                     uint32_t flip) {
+    LLVMValueRef round = kiln_host_build_member(job, step, MEMBER(round), LLVMTypeOf(number));
+    return LLVMBuildXor(job->builder, round, LLVMBuildOr(job->builder, number, kiln_int(job, 32, flip), ""),
+                        "");
+}
+
+static void build_add_bits(struct kiln_job *job, LLVMValueRef address, uint32_t bits) {
+    LLVMValueRef old = LLVMBuildLoad2(job->builder, kiln_int_type(job, 32), address, "");
+    LLVMBuildStore(job->builder, LLVMBuildOr(job->builder, old, kiln_int(job, 32, bits), ""), address);
+}
+
 void kiln_host_build_arrival(struct host_kernel *kernel, LLVMValueRef step, unsigned barrier) {
     struct kiln_job *job = kernel->job;
     LLVMValueRef number = kiln_int(job, 32, barrier);
-    if (kernel->tracks_items)
-        LLVMBuildStore(job->builder, number, build_waits_at(kernel, step));
-    if (barrier)
-        LLVMBuildStore(job->builder, number,
-                       kiln_host_build_member(job, step, MEMBER(carried), kiln_pointer_type(job)));
+    if (kernel->tracks_items) {
+        LLVMValueRef noted = barrier ? build_with_round(job, step, number, 0) : number;
+        LLVMBuildStore(job->builder, noted, build_waits_at(kernel, step));
+    }
+    if (!barrier)
+        return;
+    LLVMValueRef arrivals = kiln_host_build_member(job, step, MEMBER(carried), kiln_pointer_type(job));
+    if (!kernel->tracks_items) {
+        LLVMBuildStore(job->builder, number, arrivals);
+        return;
+    }
+    build_add_bits(job, arrivals, barrier);
+    build_add_bits(job, kiln_build_offset(job, arrivals, offsetof(struct kiln_host_arrivals, complements)),
+                   ~barrier);
 }
 
 LLVMValueRef kiln_host_build_is_waiting(struct host_kernel *kernel, LLVMValueRef step, LLVMValueRef barrier) {
@@ -170,5 +192,6 @@ LLVMValueRef kiln_host_build_is_waiting(struct host_kernel *kernel, LLVMValueRef
     LLVMValueRef waits_at =
         LLVMBuildLoad2(job->builder, LLVMTypeOf(barrier), build_waits_at(kernel, step), "");
     kiln_host_hint_stride(job, waits_at, 0);
-    return LLVMBuildICmp(job->builder, LLVMIntEQ, waits_at, barrier, "");
+    return LLVMBuildICmp(job->builder, LLVMIntEQ, waits_at,
+                         build_with_round(job, step, barrier, KILN_ODD_ROUND), "");
 }

@@ -26,7 +26,7 @@ static struct scratch lay_out_scratch(const struct host_kernel *kernel) {
     for (enum kiln_host_level level = 0; level < KILN_HOST_LEVELS; level++)
         span = kernel->span[level] > span ? kernel->span[level] : span;
     struct scratch scratch = {.per_item = padded_size(kernel->state)};
-    place_area(&scratch.fixed, kernel->carried, 1);
+    place_area(&scratch.fixed, kernel->carried, 2);
     scratch.fixed.size += KILN_HOST_MARGIN;
     scratch.shared_at = place_area(&scratch.fixed, kernel->shared, 1);
     scratch.temporary_at = place_area(&scratch.fixed, kernel->temporary, span);
@@ -76,8 +76,8 @@ static LLVMValueRef build_carried_copy(struct host_kernel *kernel, LLVMValueRef 
     LLVMValueRef copy =
         LLVMBuildAlloca(job->builder, LLVMArrayType2(kiln_int_type(job, 8), kernel->carried.size), "carried");
     LLVMSetAlignment(copy, kernel->carried.align);
-    LLVMValueRef carried =
-        kiln_host_build_member(job, sweep, offsetof(struct kiln_host_group, carried), kiln_pointer_type(job));
+    LLVMValueRef carried = kiln_host_build_member(
+        job, sweep, offsetof(struct kiln_host_group, carried_before), kiln_pointer_type(job));
     LLVMBuildMemCpy(job->builder, copy, kernel->carried.align, carried, kernel->carried.align,
                     kiln_int(job, 64, kernel->carried.size));
     return copy;
@@ -139,9 +139,11 @@ static LLVMValueRef build_plan(struct host_kernel *kernel, enum kiln_host_level 
         kiln_push(job->arena, &sweeps, i < kernel->steps.len ? build_sweep(kernel, level, i) : sweeps.at[0]);
     LLVMValueRef members[] = {
         kiln_add_constant(job, LLVMConstArray2(kiln_pointer_type(job), sweeps.at, sweeps.len), "sweeps"),
+        kiln_int(job, 64, kernel->barriers.len),
         or_null(job, kernel->assumes_int_ids ? baseline : NULL),
         kiln_int(job, 64, kernel->joins_groups),
         kiln_int(job, 64, scratch->fixed.align),
+        kiln_int(job, 64, padded_size(kernel->carried)),
         kiln_int(job, 64, scratch->shared_at),
         kiln_int(job, 64, scratch->temporary_at),
         kiln_int(job, 64, scratch->state_at),

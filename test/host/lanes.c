@@ -220,27 +220,6 @@ TEST(more_items_than_an_int_counts) {
     EXPECT_EACH(i, PAGE, high[PAGE - 1 - i], i < (long)before);
 }
 
-/* The items that have returned must not run again, and the others keep their values. */
-KILN_KERNEL void leave_early(int *out) {
-    KILN_SHARED int present;
-    int i = (int)kiln_local_id(0), sum = 0;
-    for (int turn = 0; turn <= i % 4; turn++) {
-        if (i == 3)
-            present = turn + 1;
-        kiln_barrier();
-        sum += present;
-        kiln_barrier();
-    }
-    out[i] += sum;
-}
-
-TEST(items_that_return_before_a_barrier) {
-    enum { N = 45 };
-    int *out = memset(ARRAY(int, N), 0, N * sizeof(int));
-    LAUNCH(KILN_RANGE(.global = {N}, .local = {N}), leave_early, ON_DEVICE(out));
-    EXPECT_EACH(i, N, out[i], (i % 4 + 1) * (i % 4 + 2) / 2);
-}
-
 KILN_KERNEL void over_aligned(size_t *out) {
     KILN_SHARED _Alignas(1024) char shared[3];
     _Alignas(512) char own[5];

@@ -28,14 +28,30 @@ void kiln_host_sweep(const struct kiln_host_group *group, const void *args, cons
     }
 }
 
-static void run_group(struct kiln_host_group *group, const void *args, const struct kiln_host_plan *plan) {
-    uint32_t *next = (uint32_t *)group->carried;
-    group->step = 0;
-    do {
-        *next = 0;
+/* The language forbids this, but GPUs let it pass, and dropping some of the items would hide it. */
+static void resume_at_every_barrier(struct kiln_host_group *group, const void *args,
+                                    const struct kiln_host_plan *plan) {
+    group->carried_before =
+        __builtin_memcpy(group->carried + plan->carried_size, group->carried, plan->carried_size);
+    for (group->step = 1; group->step <= plan->barriers; group->step++)
         plan->sweeps[group->step](group, args);
-        group->step = *next;
-    } while (group->step);
+    group->carried_before = group->carried;
+}
+
+static void run_group(struct kiln_host_group *group, const void *args, const struct kiln_host_plan *plan) {
+    struct kiln_host_arrivals *arrivals = (struct kiln_host_arrivals *)group->carried;
+    uint32_t next = 0, parted = 0;
+    do {
+        *arrivals = (struct kiln_host_arrivals){0};
+        group->round ^= KILN_ODD_ROUND;
+        group->step = next;
+        if (__builtin_expect(parted, 0))
+            resume_at_every_barrier(group, args, plan);
+        else
+            plan->sweeps[next](group, args);
+        next = arrivals->numbers;
+        parted = next & arrivals->complements;
+    } while (next);
 }
 
 __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *launch, uint64_t first,
@@ -48,7 +64,8 @@ __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *laun
 
     char *base = (char *)scratch + (-(uintptr_t)scratch & (plan->align - 1));
     struct kiln_host_group group;
-    group.carried = base;
+    group.carried_before = group.carried = base;
+    group.round = 0;
     group.shared = base + plan->shared_at;
     group.dynamic_shared = dynamic_shared;
     group.dynamic_bytes = launch->shared_bytes;
