@@ -1,0 +1,62 @@
+/* Calls the code of a stored object or library, or with -DBUNDLE launches the kernel of the bundle in $BUNDLE. */
+#include "conformance/harness.h"
+
+#include <kiln/tensor.h>
+
+enum { GROUP = 32, ITEMS = 2 * GROUP };
+
+static void expect_shuffled(const int *out, int odd_weight) {
+    for (int i = 0; i < ITEMS; i++) {
+        int source = i / GROUP * GROUP + GROUP - 1 - (i + 1) % GROUP;
+        EXPECT_EQ_AT(i, "out[i]", out[i], (2 * source + 5) * (i % 2 ? odd_weight : 1));
+    }
+}
+
+#ifdef BUNDLE
+TEST(bundle) {
+    kiln_kernel *kernel = kiln_module_kernel(kiln_module_load_file(device, getenv("BUNDLE")), "shuffle");
+    int *out = ARRAY(int, ITEMS), *on_device = ON_DEVICE(out);
+    struct {
+        float slope;
+        short offset;
+    } line = {2, 5};
+    kiln_arg args[] = {{&on_device, sizeof on_device}, {&line, sizeof line}};
+    kiln_range range = {.global = {ITEMS}, .shared_bytes = GROUP * sizeof(int)};
+    EXPECT_OK(kiln_launch_args(stream, range, kernel, args, COUNT(args)));
+    fetch_arrays(__FILE__, __LINE__);
+    expect_shuffled(out, 10);
+}
+#else
+int stored_square(int x);
+kiln_status stored_launch(kiln_stream *stream, int *out, int *sum);
+kiln_tensor *stored_cubes(kiln_tensor *numbers);
+
+TEST(kernel_and_variables) {
+    int *out = ARRAY(int, ITEMS), sum = 0;
+    EXPECT_OK(stored_launch(stream, ON_DEVICE(out), &sum));
+    fetch_arrays(__FILE__, __LINE__);
+    expect_shuffled(out, 100);
+    EXPECT_EQ(sum, 7 + ITEMS * (ITEMS - 1) / 2);
+}
+
+TEST(mapped_function) {
+    int numbers[] = {-2, 3, 10}, cubes[3];
+    kiln_scope *scope = kiln_scope_create(stream);
+    kiln_tensor *tensor = kiln_tensor_from_host(scope, KILN_I32, KILN_SHAPE(3), numbers);
+    EXPECT_OK(kiln_tensor_read(stored_cubes(tensor), cubes, sizeof cubes));
+    EXPECT_EACH(i, 3, cubes[i], numbers[i] * numbers[i] * numbers[i]);
+    kiln_scope_destroy(scope);
+}
+#endif
+
+#ifdef OBJECT
+KILN_KERNEL void squares(int *out) {
+    out[kiln_global_id(0)] = stored_square((int)kiln_global_id(0));
+}
+
+TEST(new_kernel_calls_stored_function) {
+    int *out = ARRAY(int, ITEMS);
+    LAUNCH(KILN_RANGE(.global = {ITEMS}), squares, ON_DEVICE(out));
+    EXPECT_EACH(i, ITEMS, out[i], i * i);
+}
+#endif
