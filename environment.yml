@@ -7,6 +7,7 @@ dependencies:
   - llvmdev=19.1.7
   - llvm-tools=19.1.7
   - clang=19.1.7
+  - clangdev=19.1.7
   - clangxx=19.1.7
   - clang-tools=19.1.7
   - lld=19.1.7

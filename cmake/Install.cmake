@@ -43,10 +43,10 @@ if(TARGET kiln-rd)
     install_tool(kiln-rd "run reaction-diffusion patterns, and convert their formulas to kernels")
 endif()
 
-# These two are kilncc's parts. kiln-device keeps the way to the LLVM that it was built with.
+# These are kilncc's parts. kiln-device keeps the way to the LLVM that it was built with.
 set_target_properties(kiln-device PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH ${LLVM_LIBRARY_DIR})
 install(TARGETS kiln-device DESTINATION bin)
-install(TARGETS KilnPlugin DESTINATION lib)
+install(TARGETS ${KILN_PLUGINS} DESTINATION lib)
 
 install(DIRECTORY docs/ DESTINATION share/doc/kiln)
 
@@ -56,7 +56,7 @@ install(FILES ${package}/KilnConfig.cmake ${package}/KilnKernels.cmake ${generat
     DESTINATION lib/cmake/Kiln)
 
 add_custom_target(kiln-toolchain)
-add_dependencies(kiln-toolchain kilncc kiln-device KilnPlugin kiln-static kiln-shared)
+add_dependencies(kiln-toolchain kilncc kiln-device ${KILN_PLUGINS} kiln-static kiln-shared)
 add_executable(Kiln::kilncc ALIAS kilncc)
 set_property(GLOBAL PROPERTY KILN_KILNCC ${PROJECT_BINARY_DIR}/bin/kilncc)
 include(${package}/KilnKernels.cmake)

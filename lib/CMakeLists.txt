@@ -17,9 +17,20 @@ set_source_files_properties(passes/link_library.c PROPERTIES OBJECT_DEPENDS "${K
 file(GLOB sources CONFIGURE_DEPENDS plugin/*.c plugin/*.cpp)
 add_library(KilnPlugin MODULE ${sources})
 target_link_libraries(KilnPlugin PRIVATE kiln-passes kiln-support)
-set_target_properties(KilnPlugin PROPERTIES PREFIX "")
-set_target_properties(kiln-passes KilnPlugin PROPERTIES C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden
+set(KILN_PLUGINS KilnPlugin)
+
+# A file of its own, because it uses clang's symbols, which opt lacks.
+if(KILN_CLANG_HEADERS)
+    add_library(KilnFrontEnd MODULE front-end/front_end.cpp)
+    target_include_directories(KilnFrontEnd SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+    target_compile_options(KilnFrontEnd PRIVATE -fno-exceptions -fno-rtti)
+    list(APPEND KILN_PLUGINS KilnFrontEnd)
+endif()
+
+set_target_properties(${KILN_PLUGINS} PROPERTIES PREFIX "")
+set_target_properties(kiln-passes ${KILN_PLUGINS} PROPERTIES C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON)
+set(KILN_PLUGINS ${KILN_PLUGINS} PARENT_SCOPE)
 
 add_subdirectory(compiler)
 add_subdirectory(tensor)

@@ -44,6 +44,7 @@ config.substitutions += [
     ("%opt", f"opt -load-pass-plugin={plugin}"),
     ("%clang", f"{shlex.quote(config.clang)} -I{built('include')}"),
     ("%plugin", plugin),
+    ("%front-end", built("lib", "KilnFrontEnd.so")),
     ("%python", shlex.quote(sys.executable)),
     ("%build", shlex.quote(config.build)),
     ("%root", shlex.quote(config.source)),
@@ -66,6 +67,7 @@ def has_opencl_device():
 # A test that needs one of these says "REQUIRES: name". CI must have them all.
 features = {tool: shutil.which(tool, path=env["PATH"]) for tool in ("ptxas", "nvcc", "spirv-val", "gdb")}
 features["opencl"] = has_opencl_device()
+features["front-end"] = os.path.exists(os.path.join(config.build, "lib", "KilnFrontEnd.so"))
 for name, present in features.items():
     if present:
         config.available_features.add(name)

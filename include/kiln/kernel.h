@@ -15,14 +15,18 @@
 /* Other compilers may include the declarations of kernels, but cannot build their definitions. */
 #ifdef __clang__
 #define KILN_MARK_(...) __attribute__((annotate(__VA_ARGS__)))
-#define KILN_UNINITIALISED_ __attribute__((loader_uninitialized))
 #define KILN_CONVERGENT_ __attribute__((convergent))
 #define KILN_KEEP_ __attribute__((used))
 #else
 #define KILN_MARK_(...)
-#define KILN_UNINITIALISED_
 #define KILN_CONVERGENT_
 #define KILN_KEEP_
+#endif
+/* With this attribute clang itself refuses an initialiser, and stops. KilnFrontEnd.so leaves that to Kiln. */
+#if defined(__clang__) && !defined(KILN_FRONT_END_)
+#define KILN_UNINITIALISED_ __attribute__((loader_uninitialized))
+#else
+#define KILN_UNINITIALISED_
 #endif
 #define KILN_PURE_ __attribute__((const, nothrow))
 /* A helper is compiled for the host too, whose assembler must skip the PTX in it. */

@@ -1,5 +1,6 @@
 #include "ir/report.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,16 +34,31 @@ static struct place place_of_location(struct kiln_job *job, LLVMMetadataRef loca
                           LLVMDILocationGetColumn(location));
 }
 
-static struct place place_of_function(struct kiln_job *job, LLVMValueRef fn) {
-    LLVMMetadataRef subprogram = LLVMGetSubprogram(fn);
-    if (subprogram)
-        return place_in_scope(job, subprogram, LLVMDISubprogramGetLine(subprogram), 1);
-    const char *mark = kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_PLACE);
+static struct place place_of_mark(struct kiln_job *job, const char *mark) {
     const char *colon = mark ? strrchr(mark, ':') : NULL;
     if (!colon)
         return (struct place){0};
     return (struct place){"", kiln_format(job->arena, "%.*s", (int)(colon - mark), mark),
                           strtoul(colon + 1, NULL, 10), 1};
+}
+
+static struct place place_of_function(struct kiln_job *job, LLVMValueRef fn) {
+    LLVMMetadataRef subprogram = LLVMGetSubprogram(fn);
+    if (subprogram)
+        return place_in_scope(job, subprogram, LLVMDISubprogramGetLine(subprogram), 1);
+    return place_of_mark(job, kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_PLACE));
+}
+
+static const char *variable_mark(struct kiln_job *job, LLVMValueRef variable) {
+    size_t count;
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(variable, &count);
+    struct kiln_values operands = {0};
+    for (unsigned i = 0; i < count; i++)
+        if (LLVMValueMetadataEntriesGetKind(entries, i) == kiln_md_kind(job, KILN_TAG_PLACE))
+            operands = kiln_md_operands(
+                job, LLVMMetadataAsValue(job->context, LLVMValueMetadataEntriesGetMetadata(entries, i)));
+    LLVMDisposeValueMetadataEntries(entries);
+    return operands.len ? kiln_md_text(job, operands.at[0]) : NULL;
 }
 
 /* An instruction that uses the constant, directly or through others. */
@@ -59,8 +75,12 @@ static LLVMValueRef first_use(LLVMValueRef constant) {
 }
 
 static struct place place_of(struct kiln_job *job, LLVMValueRef value) {
-    if (value && LLVMIsAGlobalVariable(value))
+    if (value && LLVMIsAGlobalVariable(value)) {
+        const char *mark = variable_mark(job, value);
+        if (mark)
+            return place_of_mark(job, mark);
         value = first_use(value);
+    }
     if (!value)
         return (struct place){0};
     if (LLVMIsAFunction(value))
@@ -74,11 +94,14 @@ static struct place place_of(struct kiln_job *job, LLVMValueRef value) {
     return place_of_function(job, kiln_function_of(value));
 }
 
-const char *kiln_source_name(struct kiln_job *job, LLVMValueRef fn) {
-    const char *name = kiln_name(fn);
-    return LLVMGetLinkage(fn) == LLVMInternalLinkage
-               ? kiln_format(job->arena, "%.*s", (int)strcspn(name, "."), name)
-               : name;
+const char *kiln_source_name(struct kiln_job *job, LLVMValueRef global) {
+    const char *name = kiln_name(global), *dot = strchr(name, '.');
+    if (LLVMGetLinkage(global) != LLVMInternalLinkage)
+        return name;
+    /* A function's static variable is "function.variable". Either kind may end in ".number". */
+    if (LLVMIsAGlobalVariable(global) && dot && !isdigit((unsigned char)dot[1]))
+        name = dot + 1;
+    return kiln_format(job->arena, "%.*s", (int)strcspn(name, "."), name);
 }
 
 const char *kiln_place_text(struct kiln_job *job, LLVMValueRef place) {

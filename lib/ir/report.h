@@ -18,8 +18,8 @@ void kiln_note_call_chain(struct kiln_job *job, LLVMValueRef instruction);
 void kiln_remark(struct kiln_job *job, LLVMValueRef place, const char *format, ...) KILN_PRINTF(3);
 void kiln_remark_missed(struct kiln_job *job, LLVMValueRef place, const char *format, ...) KILN_PRINTF(3);
 
-/* A function's name without the suffix that a copy of it, or a second static one of that name, is given. */
-const char *kiln_source_name(struct kiln_job *job, LLVMValueRef fn);
+/* The name of a function or variable, without the suffix that a copy of it, or a second static one of that name, is given. */
+const char *kiln_source_name(struct kiln_job *job, LLVMValueRef global);
 
 /* "file:line:column", for a message that is printed when the program runs. */
 const char *kiln_place_text(struct kiln_job *job, LLVMValueRef place);

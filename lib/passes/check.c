@@ -223,6 +223,14 @@ static void check_instruction(struct kiln_job *job, LLVMValueRef inst) {
     }
 }
 
+static void refuse_initialiser(struct kiln_job *job, LLVMValueRef use, LLVMValueRef variable) {
+    const char *name = kiln_source_name(job, variable);
+    kiln_error(job, variable, "the shared variable '%s' cannot have an initialiser", name);
+    kiln_note(job, use, "'%s' is used here", name);
+    kiln_note_call_chain(job, use);
+    kiln_note(job, NULL, "assign to it in the kernel, then call kiln_barrier()");
+}
+
 /* Checks the variables and function addresses in a constant that inst uses. Each is reported once. */
 static void check_constant(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef constant,
                            struct kiln_map *seen) {
@@ -244,10 +252,8 @@ static void check_constant(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef
                    "define it in a file that kilncc compiles and links into this program, or pass its value "
                    "to the kernel");
     } else if (kiln_marked_space(constant) == SPACE_SHARED) {
-        if (!LLVMIsUndef(LLVMGetInitializer(constant)))
-            refuse(job, inst,
-                   kiln_format(job->arena, "the shared variable '%s' cannot have an initialiser", name),
-                   "assign to it in the kernel, then call kiln_barrier()");
+        if (kiln_is_initialised_shared(constant))
+            refuse_initialiser(job, inst, constant);
     } else if (!LLVMIsGlobalConstant(constant) && !kiln_is_device_variable(constant) &&
                !job->session->options.partial) {
         refuse(

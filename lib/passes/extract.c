@@ -142,8 +142,10 @@ bool kiln_extract_device_code(struct kiln_job *job) {
 
     kiln_each_global(global, job->module) {
         kiln_forget_host(global);
-        /* The host's writes are out of sight now, so the optimiser must not trust the first value. */
-        if (!LLVMIsGlobalConstant(global) && kiln_marked_space(global) != SPACE_SHARED)
+        /* The host's writes are out of sight now, so the optimiser must not trust the first value. Nor may it
+         * fold a shared variable's initialiser away before the checks have seen it. */
+        if (kiln_marked_space(global) == SPACE_SHARED ? kiln_is_initialised_shared(global)
+                                                      : !LLVMIsGlobalConstant(global))
             LLVMSetExternallyInitialized(global, true);
     }
     kiln_each_function(fn, job->module)

@@ -90,13 +90,19 @@ static void mark_vec_type(struct kiln_job *job, LLVMValueRef fn, struct kiln_val
     kiln_mark_vec_type(job, fn, spelling ? LLVMTypeOf(args.at[1]) : NULL, !is_unsigned);
 }
 
-static void mark_place(struct kiln_job *job, LLVMValueRef fn, LLVMValueRef entry) {
+static void mark_place(struct kiln_job *job, LLVMValueRef subject, LLVMValueRef entry) {
     LLVMValueRef file = LLVMGetAggregateElement(entry, FILE_NAME),
                  line = LLVMGetAggregateElement(entry, LINE);
     const char *name = file && kiln_is_pointer(file) ? kiln_constant_string(job, file) : NULL;
-    if (name && line && LLVMIsAConstantInt(line))
-        kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_PLACE,
-                     kiln_format(job->arena, "%s:%llu", name, LLVMConstIntGetZExtValue(line)));
+    if (!name || !line || !LLVMIsAConstantInt(line))
+        return;
+    const char *place = kiln_format(job->arena, "%s:%llu", name, LLVMConstIntGetZExtValue(line));
+    if (LLVMIsAFunction(subject))
+        kiln_set_tag(subject, KILN_FUNCTION_INDEX, KILN_TAG_PLACE, place);
+    else
+        LLVMGlobalSetMetadata(
+            subject, kiln_md_kind(job, KILN_TAG_PLACE),
+            LLVMValueAsMetadata(kiln_md_node(job, KILN_VALUES(kiln_md_string(job, place)))));
 }
 
 static void mark_function(struct kiln_job *job, LLVMValueRef fn, const char *text, LLVMValueRef entry) {
@@ -112,7 +118,7 @@ static void mark_function(struct kiln_job *job, LLVMValueRef fn, const char *tex
         kiln_error(job, fn, "the mark '%s' does not apply to a function such as '%s'", text, kiln_name(fn));
 }
 
-static void mark_variable(struct kiln_job *job, LLVMValueRef global, const char *text) {
+static void mark_variable(struct kiln_job *job, LLVMValueRef global, const char *text, LLVMValueRef entry) {
     enum kiln_space space = kiln_space_of_mark(text);
     if (space == SPACE_COUNT)
         kiln_error(job, global, "the mark '%s' does not apply to a variable such as '%s'", text,
@@ -121,6 +127,8 @@ static void mark_variable(struct kiln_job *job, LLVMValueRef global, const char 
         kiln_error(job, global, "'%s' is marked for two kinds of memory", kiln_name(global));
     else
         kiln_mark_space(global, space);
+    if (kiln_is_initialised_shared(global))
+        mark_place(job, global, entry);
 }
 
 static void mark_descriptor(struct kiln_job *job, LLVMValueRef descriptor, LLVMValueRef entry) {
@@ -143,7 +151,7 @@ static bool read_annotation(struct kiln_job *job, LLVMValueRef entry) {
     else if (LLVMIsAGlobalVariable(subject) && strcmp(text, KILN_TAG_FUNCTION) == 0)
         mark_descriptor(job, subject, entry);
     else if (LLVMIsAGlobalVariable(subject))
-        mark_variable(job, subject, text);
+        mark_variable(job, subject, text, entry);
     return true;
 }
 

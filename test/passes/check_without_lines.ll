@@ -4,6 +4,7 @@
 ; CHECK-NEXT: note: 'inner' is called from 'outer'
 ; CHECK-NEXT: note: 'outer' is called from kernel 'k'
 ; CHECK: error: the shared variable 'tile' cannot have an initialiser
+; CHECK-NEXT: note: 'tile' is used here
 ; CHECK-NEXT: note: in kernel 'k'
 ; CHECK: error: the builtin 'llvm.readcyclecounter' is not available on the host target
 target triple = "nvptx64-nvidia-cuda"

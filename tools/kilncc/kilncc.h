@@ -43,7 +43,6 @@ struct driver {
     const char *prefix; /* holds bin, include and lib */
     const char *temp_dir;
     unsigned temp_count;
-    struct kiln_text failure_notes; /* shown only if the command fails */
 };
 
 /* ---- options.c ---- */
@@ -125,17 +124,6 @@ bool remove_ir_section(struct elf_file *file);
  * of objects that kilncc did not build; it is empty if there can be none. */
 const char *list_foreign_symbols(struct driver *driver, struct kiln_strings link_command,
                                  const struct elf_file *linked);
-
-/* ---- sources.c ---- */
-
-/* Hands over the text of each input that mentions Kiln, without its comments and strings. */
-void scan_sources(struct driver *driver,
-                  void (*scan)(struct driver *driver, const char *path, const char *text));
-void explain_shared_initialisers(struct driver *driver);
-
-/* ---- vector_literals.c ---- */
-
-void warn_of_vector_literals(struct driver *driver);
 
 /* ---- link.c and emit.c ---- */
 

@@ -71,8 +71,6 @@ static bool drive(struct driver *driver) {
     if (options->other_cpu)
         return options->emit ? fail("kernels need the x86-64 ABI; leave out -m32 and --target")
                              : hand_over_to_clang(driver);
-    warn_of_vector_literals(driver);
-    explain_shared_initialisers(driver);
     if (options->emit && options->mode != MODE_FRONT_END && !options->dry_run)
         return emit_device_code(driver);
     if (!links(options) && has_input(options, INPUT_OPENCL))
@@ -88,8 +86,6 @@ int main(int argc, char **argv) {
     struct kiln_arena arena = {0};
     struct driver driver = {.arena = &arena};
     bool done = argc > 0 && find_prefix(&driver) && parse_options(&driver, argv) && drive(&driver);
-    if (!done && driver.failure_notes.len)
-        fputs(driver.failure_notes.at, stderr);
     remove_temps(&driver);
     kiln_arena_free(&arena);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;

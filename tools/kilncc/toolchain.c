@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "kiln-config.h"
+
 /* conda's clang prefers a sysroot of its own, which we leave to machines that cannot build C by themselves.
  */
 static bool system_builds_c(void) {
@@ -24,6 +26,9 @@ struct kiln_strings clang_command(struct driver *driver) {
         add(driver, &command, "--no-default-config", "--sysroot=/", "--target=x86_64-linux-gnu");
     /* This folder holds our headers alone; the prefix's own may hide the system's with another version. */
     add(driver, &command, "-isystem", installed(driver, "lib/kiln/include"));
+    if (KILN_CLANG_HEADERS)
+        add(driver, &command,
+            kiln_format(driver->arena, "-fplugin=%s", installed(driver, "lib/KilnFrontEnd.so")));
     /* As in gcc, v * (v > 0) is an error. By default clang would read the comparison's bits as floats. */
     add(driver, &command, "-flax-vector-conversions=integer");
     /* Asking for remarks makes clang track source lines. This matches no pass, and a later -Rpass wins. */
