@@ -161,6 +161,21 @@ unsigned kiln_align_of(struct kiln_job *job, LLVMTypeRef type) {
     return LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type);
 }
 
+void kiln_replace_variable(struct kiln_job *job, LLVMValueRef old, LLVMValueRef value) {
+    LLVMValueRef variable = LLVMAddGlobalInAddressSpace(job->module, LLVMTypeOf(value), "",
+                                                        LLVMGetPointerAddressSpace(LLVMTypeOf(old)));
+    unsigned align = LLVMGetAlignment(old);
+    kiln_take_name(job, variable, old);
+    LLVMSetInitializer(variable, value);
+    LLVMSetLinkage(variable, LLVMGetLinkage(old));
+    LLVMSetSection(variable, LLVMGetSection(old) ? LLVMGetSection(old) : "");
+    LLVMSetAlignment(variable, align ? align : kiln_align_of(job, LLVMGlobalGetValueType(old)));
+    LLVMSetGlobalConstant(variable, LLVMIsGlobalConstant(old));
+    LLVMSetExternallyInitialized(variable, LLVMIsExternallyInitialized(old));
+    LLVMReplaceAllUsesWith(old, variable);
+    LLVMDeleteGlobal(old);
+}
+
 unsigned kiln_member_count(LLVMTypeRef type) {
     if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
         return LLVMCountStructElementTypes(type);

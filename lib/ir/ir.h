@@ -66,6 +66,8 @@ LLVMValueRef kiln_int(struct kiln_job *job, unsigned bits, uint64_t value);
 LLVMValueRef kiln_struct(struct kiln_job *job, const LLVMValueRef *members, size_t count);
 /* A private, constant global variable that holds the value. */
 LLVMValueRef kiln_add_constant(struct kiln_job *job, LLVMValueRef value, const char *name);
+/* Replaces a variable by one like it with another initial value, which may have another type. */
+void kiln_replace_variable(struct kiln_job *job, LLVMValueRef old, LLVMValueRef value);
 
 /* Of a struct, an array or a vector. */
 unsigned kiln_member_count(LLVMTypeRef type);

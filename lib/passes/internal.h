@@ -24,7 +24,9 @@ bool kiln_lower_sanitizers(struct kiln_job *job);
 bool kiln_lower_computed_goto(struct kiln_job *job);
 bool kiln_lower_function_pointers(struct kiln_job *job);
 bool kiln_lower_errno(struct kiln_job *job);
+bool kiln_prune(struct kiln_job *job);
 bool kiln_check(struct kiln_job *job);
+bool kiln_lower_traps(struct kiln_job *job);
 bool kiln_inline(struct kiln_job *job);
 bool kiln_lower_shared_tables(struct kiln_job *job);
 bool kiln_lower_printf(struct kiln_job *job);
@@ -70,6 +72,8 @@ bool kiln_is_math_function(const char *name);
 LLVMTypeRef kiln_math_function_type(struct kiln_job *job, const char *name);
 /* Whether it calls a handler of -fsanitize=undefined. */
 bool kiln_is_sanitizer_report(LLVMValueRef inst);
+/* Whether it is a function that is a trap, or in which a later pass may put one. */
+bool kiln_may_trap(LLVMValueRef value);
 /* Whether it declares a barrier, or another function that work-items call together. */
 bool kiln_is_meeting_point(LLVMValueRef value);
 

@@ -1,5 +1,5 @@
 /* Turn printf and its relatives into calls of device/common/log.c, which cannot take variable arguments, and
- * give each kernel that prints or asserts a last parameter for the log. runtime/log_format.h has the layout.
+ * give each kernel that prints or fails a last parameter for the log. runtime/log_format.h has the layout.
  * Needs: one parameter for each C parameter.  Leaves: that parameter unused until kiln-bind-log.
  *   call @printf(@format, i32 %n)  ->  store i64 %n, %words;  call @kiln_print(1, @format, %words, 1, 1)
  */
@@ -102,6 +102,10 @@ static bool writes_log(LLVMValueRef value) {
                                         strcmp(name, "__assert_fail") == 0 || strcmp(name, "abort") == 0);
 }
 
+static bool writes_log_or_traps(LLVMValueRef value) {
+    return writes_log(value) || kiln_may_trap(value);
+}
+
 bool kiln_lower_printf(struct kiln_job *job) {
     for (const struct printer *printer = printers; printer < printers + KILN_COUNT(printers); printer++) {
         struct kiln_values calls = kiln_calls_to(job, printer->name);
@@ -109,7 +113,8 @@ bool kiln_lower_printf(struct kiln_job *job) {
             if (can_lower(job, printer, call))
                 lower_call(job, printer, call);
     }
-    struct kiln_map writers = kiln_reaching(job, writes_log);
+    struct kiln_map writers =
+        kiln_reaching(job, job->session->options.for_runtime ? writes_log_or_traps : writes_log);
     struct kiln_values kernels = kiln_kernels(job);
     kiln_each(kernel, kernels)
         if (kiln_map_get(&writers, kernel) && !LLVMIsFunctionVarArg(LLVMGlobalGetValueType(kernel)))

@@ -5,6 +5,7 @@
  *   %f = uitofp i128 %x to float   ->   uitofp (the top 64 bits of %x) * 2^(the number of bits below them)
  */
 #include <float.h>
+#include <math.h>
 
 #include "ir/ir.h"
 #include "passes/passes.h"
@@ -77,6 +78,22 @@ static LLVMValueRef float_to_integer(struct kiln_job *job, LLVMValueRef x, LLVMT
     return LLVMBuildSelect(b, is_negative(job, shift), small, large, "");
 }
 
+LLVMValueRef kiln_build_saturating_conversion(struct kiln_job *job, LLVMValueRef x, LLVMTypeRef type,
+                                              bool is_signed) {
+    LLVMBuilderRef b = job->builder;
+    x = LLVMBuildFPCast(b, x, format_for(job, LLVMTypeOf(x)).type, "");
+    LLVMValueRef zero = LLVMConstNull(type);
+    LLVMValueRef largest = LLVMBuildLShr(b, LLVMConstAllOnes(type), LLVMConstInt(type, is_signed, false), "");
+    double bound = ldexp(1, (int)LLVMGetIntTypeWidth(type) - is_signed);
+    LLVMValueRef above = LLVMBuildFCmp(b, LLVMRealOGE, x, LLVMConstReal(LLVMTypeOf(x), bound), "");
+    LLVMValueRef below =
+        LLVMBuildFCmp(b, LLVMRealOLE, x, LLVMConstReal(LLVMTypeOf(x), is_signed ? -bound : 0), "");
+    LLVMValueRef value = LLVMBuildCast(b, is_signed ? LLVMFPToSI : LLVMFPToUI, x, type, "");
+    value = LLVMBuildSelect(b, above, largest, value, "");
+    value = LLVMBuildSelect(b, below, LLVMBuildNot(b, largest, ""), value, "");
+    return LLVMBuildSelect(b, LLVMBuildFCmp(b, LLVMRealUNE, x, x, ""), zero, value, "");
+}
+
 static bool is_wide(LLVMValueRef value) {
     return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind &&
            LLVMGetIntTypeWidth(LLVMTypeOf(value)) > 64;
@@ -106,8 +123,24 @@ static bool lower(struct kiln_job *job, LLVMValueRef inst) {
     return result;
 }
 
-bool kiln_lower_wide_arithmetic(struct kiln_job *job) {
+/* Leaves plain conversions. */
+static bool lower_saturating_conversions(struct kiln_job *job) {
     bool changed = false;
+    struct kiln_values all = kiln_all_instructions(job);
+    kiln_each(inst, all) {
+        bool is_signed = kiln_starts_with(kiln_callee_name(inst), "llvm.fptosi.sat.");
+        if (!(is_signed || kiln_starts_with(kiln_callee_name(inst), "llvm.fptoui.sat.")) || !is_wide(inst))
+            continue;
+        kiln_build_before(job, inst);
+        kiln_replace_and_erase(inst, kiln_build_saturating_conversion(job, LLVMGetOperand(inst, 0),
+                                                                      LLVMTypeOf(inst), is_signed));
+        changed = true;
+    }
+    return changed;
+}
+
+bool kiln_lower_wide_arithmetic(struct kiln_job *job) {
+    bool changed = lower_saturating_conversions(job);
     struct kiln_values all = kiln_all_instructions(job);
     kiln_each(inst, all)
         changed |= lower(job, inst);

@@ -36,7 +36,12 @@ bool kiln_link_library(struct kiln_job *job, const void *bitcode, size_t size, b
 bool kiln_lower_math(struct kiln_job *job);
 /* For the GPU targets' tables: has kernels store the addresses that an initialiser cannot hold. */
 bool kiln_lower_late_addresses(struct kiln_job *job);
-/* For all targets' tables, after their optimiser: division and float conversions above 64 bits. */
+/* For the GPU targets' tables, after their optimiser: makes room for atomics on one or two bytes. */
+bool kiln_pad_variables(struct kiln_job *job);
+/* For the GPU targets' tables, after their optimiser and on scalars: division and float conversions above 64 bits. */
 bool kiln_lower_wide_arithmetic(struct kiln_job *job);
+/* What llvm.fptosi.sat or llvm.fptoui.sat gives for a scalar, from a plain conversion. */
+LLVMValueRef kiln_build_saturating_conversion(struct kiln_job *job, LLVMValueRef x, LLVMTypeRef type,
+                                              bool is_signed);
 
 #endif

@@ -98,6 +98,7 @@ static void compile_alone(struct kiln_job *job) {
     struct kiln_job copy = kiln_job_begin(job->session, kiln_copy_module(job), NULL);
     struct kiln_device_code code = {0};
     struct kiln_request all = {.targets = {[TARGET_PTX] = true, [TARGET_SPIRV] = true, [TARGET_HOST] = true}};
+    job->session->options.for_runtime = true;
     job->failed = !extract(&copy) || !kiln_compile_targets(&copy, all, &code);
     kiln_job_end(&copy);
     LLVMDisposeModule(copy.module);

@@ -71,20 +71,6 @@ static LLVMValueRef writable_value(struct kiln_job *job, LLVMValueRef value) {
     return without_vectors(job, value);
 }
 
-static void replace_variable(struct kiln_job *job, LLVMValueRef old, LLVMValueRef value) {
-    LLVMValueRef variable = LLVMAddGlobalInAddressSpace(job->module, LLVMTypeOf(value), "",
-                                                        LLVMGetPointerAddressSpace(LLVMTypeOf(old)));
-    unsigned align = LLVMGetAlignment(old);
-    kiln_take_name(job, variable, old);
-    LLVMSetInitializer(variable, value);
-    LLVMSetLinkage(variable, LLVMGetLinkage(old));
-    LLVMSetAlignment(variable, align ? align : kiln_align_of(job, LLVMGlobalGetValueType(old)));
-    LLVMSetGlobalConstant(variable, LLVMIsGlobalConstant(old));
-    LLVMSetExternallyInitialized(variable, LLVMIsExternallyInitialized(old));
-    LLVMReplaceAllUsesWith(old, variable);
-    LLVMDeleteGlobal(old);
-}
-
 bool kiln_ptx_lower_variables(struct kiln_job *job) {
     bool changed = false;
     struct kiln_values globals = kiln_globals(job);
@@ -92,7 +78,7 @@ bool kiln_ptx_lower_variables(struct kiln_job *job) {
         LLVMValueRef old = LLVMGetInitializer(global);
         LLVMValueRef value = !old || LLVMIsUndef(old) || LLVMIsNull(old) ? old : writable_value(job, old);
         if (value != old)
-            replace_variable(job, global, value);
+            kiln_replace_variable(job, global, value);
         changed |= value != old;
     }
     return changed;

@@ -56,9 +56,10 @@ static const struct kiln_pass passes[] = {
     {"ptx-params", kiln_ptx_opt_params},
     {"ptx-arrays", kiln_ptx_opt_arrays},
     {"ptx-optimise", optimise},
-    {"lower-wide-arithmetic", kiln_lower_wide_arithmetic},
     {"ptx-signatures", kiln_ptx_lower_signatures}, /* the optimiser gives helpers new parameters */
     {"ptx-vectors", kiln_ptx_lower_vectors},
+    {"lower-wide-arithmetic", kiln_lower_wide_arithmetic},
+    {"pad-variables", kiln_pad_variables},
     {"ptx-division", kiln_ptx_opt_division},
     {"ptx-variables", kiln_ptx_lower_variables},
     {"ptx-copies", kiln_ptx_lower_copies},

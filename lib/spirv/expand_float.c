@@ -1,8 +1,8 @@
 /* The floating-point intrinsics that have no single instruction in OpenCL.std. */
 #include <float.h>
-#include <math.h>
 #include <string.h>
 
+#include "passes/passes.h"
 #include "spirv/spirv.h"
 
 static unsigned float_bits(struct kiln_job *job, LLVMValueRef value) {
@@ -71,21 +71,6 @@ static LLVMValueRef extreme(struct kiln_job *job, LLVMValueRef x, LLVMValueRef y
     return LLVMBuildSelect(b, LLVMBuildFCmp(b, LLVMRealOEQ, x, y, ""), tie, winner, "");
 }
 
-static LLVMValueRef convert_saturating(struct kiln_job *job, LLVMValueRef x, LLVMTypeRef type,
-                                       bool is_signed) {
-    LLVMBuilderRef b = job->builder;
-    LLVMValueRef zero = LLVMConstNull(type);
-    LLVMValueRef largest = LLVMBuildLShr(b, LLVMConstAllOnes(type), LLVMConstInt(type, is_signed, false), "");
-    double bound = ldexp(1, (int)kiln_int_bits(type) - is_signed);
-    LLVMValueRef above = LLVMBuildFCmp(b, LLVMRealOGE, x, LLVMConstReal(LLVMTypeOf(x), bound), "");
-    LLVMValueRef below =
-        LLVMBuildFCmp(b, LLVMRealOLE, x, LLVMConstReal(LLVMTypeOf(x), is_signed ? -bound : 0), "");
-    LLVMValueRef value = LLVMBuildCast(b, is_signed ? LLVMFPToSI : LLVMFPToUI, x, type, "");
-    value = LLVMBuildSelect(b, above, largest, value, "");
-    value = LLVMBuildSelect(b, below, LLVMBuildNot(b, largest, ""), value, "");
-    return LLVMBuildSelect(b, LLVMBuildFCmp(b, LLVMRealUNE, x, x, ""), zero, value, "");
-}
-
 LLVMValueRef kiln_spirv_expand_float(struct kiln_job *job, LLVMValueRef call, const char *name) {
     LLVMValueRef x = LLVMGetOperand(call, 0);
     LLVMTypeRef type = LLVMTypeOf(call);
@@ -96,6 +81,6 @@ LLVMValueRef kiln_spirv_expand_float(struct kiln_job *job, LLVMValueRef call, co
     if (!strcmp(name, "minimum") || !strcmp(name, "maximum"))
         return extreme(job, x, LLVMGetOperand(call, 1), !strcmp(name, "minimum"));
     if (!strcmp(name, "fptosi.sat") || !strcmp(name, "fptoui.sat"))
-        return convert_saturating(job, x, type, !strcmp(name, "fptosi.sat"));
+        return kiln_build_saturating_conversion(job, x, type, !strcmp(name, "fptosi.sat"));
     return NULL;
 }

@@ -25,6 +25,7 @@ static const struct kiln_pass passes[] = {
     {"spirv-lower-helpers", kiln_spirv_lower_helpers},
     {"spirv-simplify", opt_simplify},
 
+    {"pad-variables", kiln_pad_variables},
     {"spirv-lower-atomic-types", kiln_spirv_lower_atomic_types},
     {"spirv-lower-intrinsics", kiln_spirv_lower_intrinsics},
     {"spirv-lower-aggregates", kiln_spirv_lower_aggregates},

@@ -158,7 +158,9 @@ kiln_status cuda_launch(kiln_stream *stream, const struct launch *launch) {
                       (void *)CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, &packed_size,
                       (void *)(uintptr_t)CU_LAUNCH_PARAM_END_AS_INT};
     const size_t *groups = launch->groups, *local = launch->local;
+    /* An atomic operation on a byte takes the whole word. */
+    size_t shared_bytes = round_up(launch->shared_bytes, sizeof(uint32_t));
     return CUDA_CALL_ON(stream->device, cuLaunchKernel, launch->kernel->native, groups[0], groups[1],
-                        groups[2], local[0], local[1], local[2], launch->shared_bytes, stream->native,
+                        groups[2], local[0], local[1], local[2], shared_bytes, stream->native,
                         (void **)launch->values, launch->values || !packed_size ? NULL : packed);
 }

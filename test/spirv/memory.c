@@ -120,20 +120,6 @@ TEST(bfloat_rounds_to_even) {
     EXPECT_EACH(i, 3, bits[2 * i], ((int[]){0x3f80, 0x3f82, 0x7f80})[i]);
 }
 
-KILN_KERNEL void stop_odd_items(int *out) {
-    size_t i = kiln_global_id(0);
-    out[i] = 1;
-    if (i % 2)
-        __builtin_trap();
-    out[i] = 2;
-}
-
-TEST(a_trap_ends_its_work_item) {
-    int *out = ARRAY(int, 8);
-    LAUNCH(KILN_RANGE(.global = {8}), stop_odd_items, ON_DEVICE(out));
-    EXPECT_EACH(i, 8, out[i], 2 - i % 2);
-}
-
 struct counters {
     _Atomic uint8_t bytes[3];
     _Atomic uint16_t shorts;

@@ -102,3 +102,8 @@ _Noreturn void __assert_fail(const char *condition, const char *file, unsigned l
 _Noreturn void abort(void) {
     __assert_fail("", "", 0, "");
 }
+
+/* passes/lower_traps.c makes the calls of this. */
+_Noreturn void kiln_trap(const char *place) {
+    __assert_fail("", place, 0, "");
+}
