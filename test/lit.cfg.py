@@ -38,6 +38,11 @@ def built(*parts):
 # tools/dev gpu-bundle passes a wrapper that records what runs on CUDA.
 on_cuda = f"env KILN_DEVICE=cuda LD_LIBRARY_PATH={built('test', 'cuda-sim')}"
 on_cuda += " " + lit_config.params.get("cuda-wrapper", "")
+on_host, on_opencl = "env KILN_DEVICE=host", "env KILN_DEVICE=opencl"
+# tools/dev test-avx512 does the same for the host, and has no use for the other devices.
+if "host-wrapper" in lit_config.params:
+    on_host += " " + lit_config.params["host-wrapper"]
+    on_opencl = on_cuda = "true"
 plugin = built("lib", "KilnPlugin.so")
 config.substitutions += [
     ("%kilncc", f"{built('bin', 'kilncc')} -I{shlex.quote(config.test_source_root)}"),
@@ -50,8 +55,8 @@ config.substitutions += [
     ("%root", shlex.quote(config.source)),
     ("%toolchain", shlex.quote(os.path.dirname(config.llvm_tools))),
     ("%cuda-include", shlex.quote(config.cuda_include)),
-    ("%on-host", "env KILN_DEVICE=host"),
-    ("%on-opencl", "env KILN_DEVICE=opencl"),
+    ("%on-host", on_host),
+    ("%on-opencl", on_opencl),
     ("%on-cuda", on_cuda),
 ]
 

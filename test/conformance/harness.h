@@ -1,5 +1,5 @@
 /* The harness of a self-checking program. It supplies main, which runs every TEST, or those named as
- * arguments, on the device that $KILN_DEVICE selects.
+ * arguments, on the device that $KILN_DEVICE selects. $SKIP_TEST names one to leave out.
  *
  *     TEST(squares) {
  *         int *out = ARRAY(int, 65);
@@ -177,7 +177,8 @@ static bool is_selected(const struct test *test, char **names) {
     bool selected = !*names;
     for (; *names; names++)
         selected |= strcmp(*names, test->name) == 0;
-    return selected;
+    const char *skipped = getenv("SKIP_TEST");
+    return selected && !(skipped && strcmp(skipped, test->name) == 0);
 }
 
 int main(int argc, char **argv) {
