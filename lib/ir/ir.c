@@ -127,6 +127,10 @@ LLVMOpcode kiln_opcode(LLVMValueRef value) {
     return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
 }
 
+bool kiln_is_local(LLVMValueRef global) {
+    return LLVMGetLinkage(global) == LLVMInternalLinkage || LLVMGetLinkage(global) == LLVMPrivateLinkage;
+}
+
 bool kiln_is_pointer(LLVMValueRef value) {
     return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
 }
@@ -252,6 +256,23 @@ void kiln_set_tag(LLVMValueRef fn, unsigned index, const char *key, const char *
     LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(fn));
     LLVMAddAttributeAtIndex(fn, index,
                             LLVMCreateStringAttribute(context, key, strlen(key), value, strlen(value)));
+}
+
+const char *kiln_variable_tag(struct kiln_job *job, LLVMValueRef variable, const char *key) {
+    size_t count;
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(variable, &count);
+    struct kiln_values operands = {0};
+    for (unsigned i = 0; i < count; i++)
+        if (LLVMValueMetadataEntriesGetKind(entries, i) == kiln_md_kind(job, key))
+            operands = kiln_md_operands(
+                job, LLVMMetadataAsValue(job->context, LLVMValueMetadataEntriesGetMetadata(entries, i)));
+    LLVMDisposeValueMetadataEntries(entries);
+    return operands.len ? kiln_md_text(job, operands.at[0]) : NULL;
+}
+
+void kiln_set_variable_tag(struct kiln_job *job, LLVMValueRef variable, const char *key, const char *value) {
+    LLVMValueRef node = kiln_md_node(job, KILN_VALUES(kiln_md_string(job, value)));
+    LLVMGlobalSetMetadata(variable, kiln_md_kind(job, key), LLVMValueAsMetadata(node));
 }
 
 unsigned kiln_stated_alignment(LLVMValueRef holder, unsigned param) {

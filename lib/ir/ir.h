@@ -50,6 +50,8 @@ LLVMValueRef kiln_callee(LLVMValueRef inst);
 const char *kiln_callee_name(LLVMValueRef inst);
 /* An instruction's or constant expression's opcode, or 0. */
 LLVMOpcode kiln_opcode(LLVMValueRef value);
+/* Whether other files cannot name the function or variable. */
+bool kiln_is_local(LLVMValueRef global);
 bool kiln_is_pointer(LLVMValueRef value);
 /* The text of a constant string, or NULL. */
 const char *kiln_constant_string(struct kiln_job *job, LLVMValueRef pointer);
@@ -84,6 +86,9 @@ void kiln_copy_attributes(struct kiln_job *job, LLVMValueRef from, unsigned from
 /* String attributes of a function. A missing one gives NULL. */
 const char *kiln_tag(LLVMValueRef fn, unsigned index, const char *key);
 void kiln_set_tag(LLVMValueRef fn, unsigned index, const char *key, const char *value);
+/* The same for a variable, which keeps them as metadata. */
+const char *kiln_variable_tag(struct kiln_job *job, LLVMValueRef variable, const char *key);
+void kiln_set_variable_tag(struct kiln_job *job, LLVMValueRef variable, const char *key, const char *value);
 /* What a function's parameter or a call's argument promises, or 1. */
 unsigned kiln_stated_alignment(LLVMValueRef holder, unsigned param);
 /* The type of a parameter that is passed as a pointer to its bytes, or NULL. */

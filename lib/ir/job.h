@@ -45,6 +45,7 @@ struct kiln_options {
     bool no_warnings, werror; /* -w, -Werror */
     bool partial;             /* other files will be linked later, so a missing definition is no error */
     bool for_runtime;         /* Kiln's runtime launches the kernels, so a trap may cost one a parameter */
+    bool in_program;          /* the host's code is linked into the program, and can reach its variables */
     bool whole_program;       /* no other code can name the module's symbols, except the foreign ones */
     struct kiln_strings foreign;
     bool sanitize_address;   /* -fsanitize=address */

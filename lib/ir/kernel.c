@@ -52,6 +52,11 @@ bool kiln_is_writable_variable(LLVMValueRef global) {
            !LLVMIsGlobalConstant(global) && !LLVMIsDeclaration(global);
 }
 
+bool kiln_is_host_variable(LLVMValueRef global) {
+    return !kiln_is_device_variable(global) && !LLVMIsGlobalConstant(global) && !LLVMIsDeclaration(global) &&
+           !LLVMIsThreadLocal(global);
+}
+
 bool kiln_is_initialised_shared(LLVMValueRef global) {
     return kiln_marked_space(global) == SPACE_SHARED && !LLVMIsDeclaration(global) &&
            !LLVMIsUndef(LLVMGetInitializer(global));

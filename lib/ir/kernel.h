@@ -17,8 +17,10 @@
 #define KILN_TAG_DEBUG "kiln.debug" /* built with -O0 -g: host code must stay easy to step through */
 #define KILN_TAG_LOG "kiln.log"     /* its last parameter is the log; not in objects */
 #define KILN_TAG_LOCAL "kiln.local" /* on a parameter: OpenCL C's local pointer */
-/* "file:line" of the mark, for IR without source lines. On a variable it is metadata. */
+/* "file:line" of the mark, for IR without source lines. */
 #define KILN_TAG_PLACE "kiln.place"
+/* On a variable of the host: the symbol by which device code in the same program can reach it. */
+#define KILN_TAG_SYMBOL "kiln.symbol"
 
 /* On a kernel that stands for a function of kiln_map: the name of its kiln_function. */
 #define KILN_TAG_FUNCTION "kiln.function"
@@ -38,6 +40,8 @@ enum kiln_space kiln_marked_space(LLVMValueRef global);
 bool kiln_is_device_variable(LLVMValueRef global);
 /* Whether it defines a device variable that the host may write. */
 bool kiln_is_writable_variable(LLVMValueRef global);
+/* Whether it defines a variable without a mark, which may be written and is one for all threads. */
+bool kiln_is_host_variable(LLVMValueRef global);
 /* Whether it is a shared variable with an initialiser, which kiln-check refuses. */
 bool kiln_is_initialised_shared(LLVMValueRef global);
 void kiln_mark_space(LLVMValueRef global, enum kiln_space space);

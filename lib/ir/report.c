@@ -49,18 +49,6 @@ static struct place place_of_function(struct kiln_job *job, LLVMValueRef fn) {
     return place_of_mark(job, kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_PLACE));
 }
 
-static const char *variable_mark(struct kiln_job *job, LLVMValueRef variable) {
-    size_t count;
-    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(variable, &count);
-    struct kiln_values operands = {0};
-    for (unsigned i = 0; i < count; i++)
-        if (LLVMValueMetadataEntriesGetKind(entries, i) == kiln_md_kind(job, KILN_TAG_PLACE))
-            operands = kiln_md_operands(
-                job, LLVMMetadataAsValue(job->context, LLVMValueMetadataEntriesGetMetadata(entries, i)));
-    LLVMDisposeValueMetadataEntries(entries);
-    return operands.len ? kiln_md_text(job, operands.at[0]) : NULL;
-}
-
 /* An instruction that uses the constant, directly or through others. */
 static LLVMValueRef first_use(LLVMValueRef constant) {
     LLVMValueRef found = NULL;
@@ -76,7 +64,7 @@ static LLVMValueRef first_use(LLVMValueRef constant) {
 
 static struct place place_of(struct kiln_job *job, LLVMValueRef value) {
     if (value && LLVMIsAGlobalVariable(value)) {
-        const char *mark = variable_mark(job, value);
+        const char *mark = kiln_variable_tag(job, value, KILN_TAG_PLACE);
         if (mark)
             return place_of_mark(job, mark);
         value = first_use(value);

@@ -65,6 +65,10 @@ void kiln_embed_mapped_functions(struct kiln_job *job, struct kiln_text bitcode)
 /* Gives the name and uses of an OpenCL C kernel's stub to a function that C can call. */
 void kiln_give_stub_c_convention(struct kiln_job *job, LLVMValueRef stub);
 
+/* host_variables.c: the first comes before the IR is saved or copied, and the second after. */
+void kiln_name_host_variables(struct kiln_job *job);
+void kiln_export_host_variables(struct kiln_job *job);
+
 /* targets.c: all of these start from a module after kiln_program_passes. */
 /* Takes the job's module through the common passes and those of its target. */
 bool kiln_lower(struct kiln_job *job);

@@ -8,18 +8,14 @@
 #include "link/link.h"
 #include "passes/internal.h"
 
-static bool is_local(LLVMValueRef global) {
-    return LLVMGetLinkage(global) == LLVMInternalLinkage || LLVMGetLinkage(global) == LLVMPrivateLinkage;
-}
-
 static LLVMValueRef add_access_kernel(struct kiln_job *job, LLVMValueRef variable) {
     LLVMTypeRef nothing = LLVMVoidTypeInContext(job->context), size = kiln_int_type(job, 64);
     const char *name = kiln_format(job->arena, KILN_ACCESS_PREFIX "%s", kiln_name(variable));
     LLVMValueRef kernel = LLVMAddFunction(
         job->module, name,
         LLVMFunctionType(nothing, KILN_TYPES(kiln_pointer_type(job), size, size, size), false));
-    LLVMSetLinkage(kernel, is_local(variable) ? LLVMInternalLinkage : LLVMWeakAnyLinkage);
-    if (!is_local(variable))
+    LLVMSetLinkage(kernel, kiln_is_local(variable) ? LLVMInternalLinkage : LLVMWeakAnyLinkage);
+    if (!kiln_is_local(variable))
         LLVMSetVisibility(kernel, LLVMHiddenVisibility);
     kiln_mark_kernel(kernel);
     kiln_build_at_end(job, LLVMAppendBasicBlockInContext(job->context, kernel, ""));

@@ -274,6 +274,17 @@ struct walk {
     struct kiln_map entered, finished, constants;
 };
 
+/* The host can leave a recursive helper as a call, unless something in it has to be inlined. */
+static bool may_recurse(struct kiln_job *job, LLVMValueRef fn) {
+    if (!kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_NATIVE))
+        return false;
+    struct kiln_values reached = kiln_reached_from(job, fn);
+    kiln_each(value, reached)
+        if (kiln_belongs_to_group(value) || (LLVMIsAFunction(value) && kiln_is_kernel(value)))
+            return false;
+    return true;
+}
+
 static void check_function(struct kiln_job *job, LLVMValueRef fn, struct walk *walk) {
     kiln_set_add(job->arena, &walk->entered, fn);
     bool long_double_seen = kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_NATIVE);
@@ -292,7 +303,7 @@ static void check_function(struct kiln_job *job, LLVMValueRef fn, struct walk *w
         LLVMValueRef callee = kiln_callee(inst);
         if (callee && !kiln_map_get(&walk->entered, callee))
             check_function(job, callee, walk);
-        else if (callee && !kiln_map_get(&walk->finished, callee))
+        else if (callee && !kiln_map_get(&walk->finished, callee) && !may_recurse(job, callee))
             refuse(job, inst,
                    kiln_format(job->arena, "the call of '%s' is recursive, and a kernel cannot use recursion",
                                kiln_source_name(job, callee)),

@@ -135,13 +135,10 @@ bool kiln_freeze_tables(struct kiln_job *job) {
         if (!kiln_map_get(&used, originals.at[i]))
             continue;
         const char *change = describe_change(job, analysis, twins.at[i]);
-        if (change) {
-            LLVMGlobalSetMetadata(
-                originals.at[i], kiln_md_kind(job, change_kind),
-                LLVMValueAsMetadata(kiln_md_node(job, KILN_VALUES(kiln_md_string(job, change)))));
-        } else {
+        if (change)
+            kiln_set_variable_tag(job, originals.at[i], change_kind, change);
+        else
             freeze(job, originals.at[i]);
-        }
     }
     job->failed |= copy.failed;
     kiln_job_end(&copy);
@@ -150,18 +147,5 @@ bool kiln_freeze_tables(struct kiln_job *job) {
 }
 
 const char *kiln_why_not_frozen(struct kiln_job *job, LLVMValueRef global) {
-    size_t count;
-    const char *reason = NULL;
-    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(global, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (LLVMValueMetadataEntriesGetKind(entries, i) != kiln_md_kind(job, change_kind))
-            continue;
-        LLVMValueRef node =
-            LLVMMetadataAsValue(job->context, LLVMValueMetadataEntriesGetMetadata(entries, i));
-        unsigned length;
-        const char *text = LLVMGetMDString(LLVMGetOperand(node, 0), &length);
-        reason = kiln_format(job->arena, "%.*s", (int)length, text);
-    }
-    LLVMDisposeValueMetadataEntries(entries);
-    return reason;
+    return kiln_variable_tag(job, global, change_kind);
 }

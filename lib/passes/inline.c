@@ -1,5 +1,5 @@
 /* Inline helpers, so that each kernel can be analysed as one function, and tidy the result.
- * Needs: the checks passed, so no recursion.  Leaves: portable form (passes.h).
+ * Needs: the checks passed.  Leaves: portable form (passes.h).
  *   define void @k() { call void @helper() }  ->  define void @k() { <helper's body> }
  *
  * Inlining everything can double the size at each level of calls, so a helper stays a call when its copies
@@ -13,9 +13,10 @@ struct plan {
     struct kiln_job *job;
     struct kiln_map in_group; /* functions that need to know their work-item */
     struct kiln_map sizes;    /* of each function with what is inlined into it, plus one */
+    struct kiln_map open;     /* those being decided; only a branch for the host can recurse to one */
 };
 
-static bool belongs_to_group(LLVMValueRef value) {
+bool kiln_belongs_to_group(LLVMValueRef value) {
     if (LLVMIsAGlobalVariable(value))
         return kiln_marked_space(value) == SPACE_SHARED;
     return kiln_is_meeting_point(value) ||
@@ -27,13 +28,18 @@ static size_t decide(struct plan *plan, LLVMValueRef fn) {
     if (size)
         return size;
     size = 1;
+    kiln_map_put(plan->job->arena, &plan->sizes, fn, (void *)size);
+    kiln_map_put(plan->job->arena, &plan->open, fn, fn);
     kiln_each_instruction(inst, fn) {
         LLVMValueRef callee = kiln_callee(inst);
+        if (callee && kiln_map_get(&plan->open, callee))
+            kiln_set_tag(callee, KILN_FUNCTION_INDEX, KILN_TAG_APART, "");
         size_t inner = callee && !LLVMIsDeclaration(callee) ? decide(plan, callee) : 0;
         size += inner && kiln_attribute(callee, KILN_FUNCTION_INDEX, "alwaysinline") ? inner : 1;
         size = size < INT32_MAX ? size : INT32_MAX;
     }
     kiln_map_put(plan->job->arena, &plan->sizes, fn, (void *)size);
+    kiln_map_put(plan->job->arena, &plan->open, fn, NULL);
     if (kiln_is_kernel(fn))
         return size;
 
@@ -77,7 +83,7 @@ static void drop_noalias_across_barriers(struct kiln_job *job, struct kiln_value
 }
 
 bool kiln_inline(struct kiln_job *job) {
-    struct plan plan = {.job = job, .in_group = kiln_reaching(job, belongs_to_group)};
+    struct plan plan = {.job = job, .in_group = kiln_reaching(job, kiln_belongs_to_group)};
     struct kiln_values kernels = kiln_kernels(job);
     kiln_each(kernel, kernels)
         if (decide(&plan, kernel) > LARGEST_KERNEL)

@@ -37,7 +37,7 @@ bool kiln_bind_log(struct kiln_job *job);
 
 /* What the kernel of a device variable calls, with that variable, until kiln-bind-variables. */
 #define KILN_ACCESS_BODY "kiln_access_variable"
-/* On a function of a library: a slow path, which stays a call. */
+/* On a function that stays a call: a library's slow path, or one that recurses. */
 #define KILN_TAG_APART "kiln.apart"
 
 /* On a function: the target whose IR it came as, if not the host's. */
@@ -74,6 +74,8 @@ LLVMTypeRef kiln_math_function_type(struct kiln_job *job, const char *name);
 bool kiln_is_sanitizer_report(LLVMValueRef inst);
 /* Whether it is a function that is a trap, or in which a later pass may put one. */
 bool kiln_may_trap(LLVMValueRef value);
+/* Whether it is a variable or function whose users must be inlined, as it depends on the work-item or group. */
+bool kiln_belongs_to_group(LLVMValueRef value);
 /* Whether it declares a barrier, or another function that work-items call together. */
 bool kiln_is_meeting_point(LLVMValueRef value);
 

@@ -100,9 +100,7 @@ static void mark_place(struct kiln_job *job, LLVMValueRef subject, LLVMValueRef 
     if (LLVMIsAFunction(subject))
         kiln_set_tag(subject, KILN_FUNCTION_INDEX, KILN_TAG_PLACE, place);
     else
-        LLVMGlobalSetMetadata(
-            subject, kiln_md_kind(job, KILN_TAG_PLACE),
-            LLVMValueAsMetadata(kiln_md_node(job, KILN_VALUES(kiln_md_string(job, place)))));
+        kiln_set_variable_tag(job, subject, KILN_TAG_PLACE, place);
 }
 
 static void mark_function(struct kiln_job *job, LLVMValueRef fn, const char *text, LLVMValueRef entry) {

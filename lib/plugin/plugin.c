@@ -90,18 +90,24 @@ static void compile_for_link(struct kiln_job *job) {
             kiln_set_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_DEBUG, "");
     if (kernels.len && asked("check"))
         check_alone(job);
-    if (!job->failed)
-        kiln_lower_to_stubs(job, kiln_save_unit(job), NULL);
+    if (job->failed)
+        return;
+    kiln_name_host_variables(job);
+    uint64_t checksum = kiln_save_unit(job);
+    kiln_export_host_variables(job);
+    kiln_lower_to_stubs(job, checksum, NULL);
 }
 
 static void compile_alone(struct kiln_job *job) {
+    kiln_name_host_variables(job);
     struct kiln_job copy = kiln_job_begin(job->session, kiln_copy_module(job), NULL);
     struct kiln_device_code code = {0};
     struct kiln_request all = {.targets = {[TARGET_PTX] = true, [TARGET_SPIRV] = true, [TARGET_HOST] = true}};
-    job->session->options.for_runtime = true;
+    job->session->options.for_runtime = job->session->options.in_program = true;
     job->failed = !extract(&copy) || !kiln_compile_targets(&copy, all, &code);
     kiln_job_end(&copy);
     LLVMDisposeModule(copy.module);
+    kiln_export_host_variables(job);
     LLVMValueRef program = job->failed ? NULL : kiln_embed_program(job, &code);
     if (program)
         kiln_lower_to_stubs(job, 0, program);

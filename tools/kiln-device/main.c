@@ -269,6 +269,7 @@ int main(int argc, char **argv) {
     }
     if (!job.failed && !kiln_kernels(&job).len && form->emit != emit_object)
         kiln_warning(&job, NULL, "there are no kernels; mark one with KILN_KERNEL");
+    session.options.in_program = form->emit == emit_object;
     session.options.for_runtime = form->emit == emit_object || form->emit == emit_bundle;
     struct kiln_text output = {0};
     if (kiln_run_passes(&job, kiln_program_passes))
