@@ -63,9 +63,12 @@ static bool is_blank(LLVMValueRef constant) {
 }
 
 static LLVMValueRef writable_value(struct kiln_job *job, LLVMValueRef value) {
-    if (is_blank(value))
-        return LLVMConstNull(LLVMTypeOf(value));
     LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(value));
+    /* A lone vector of three would lack its padding even without a value. */
+    if (kind == LLVMVectorTypeKind)
+        return LLVMIsUndef(value) ? LLVMGetUndef(LLVMTypeOf(as_array(job, value))) : as_array(job, value);
+    if (is_blank(value))
+        return LLVMIsUndef(value) ? value : LLVMConstNull(LLVMTypeOf(value));
     if (kind == LLVMHalfTypeKind || kind == LLVMBFloatTypeKind)
         return LLVMConstArray2(LLVMTypeOf(value), &value, 1);
     return without_vectors(job, value);
@@ -76,7 +79,7 @@ bool kiln_ptx_lower_variables(struct kiln_job *job) {
     struct kiln_values globals = kiln_globals(job);
     kiln_each(global, globals) {
         LLVMValueRef old = LLVMGetInitializer(global);
-        LLVMValueRef value = !old || LLVMIsUndef(old) || LLVMIsNull(old) ? old : writable_value(job, old);
+        LLVMValueRef value = old ? writable_value(job, old) : NULL;
         if (value != old)
             kiln_replace_variable(job, global, value);
         changed |= value != old;
