@@ -30,6 +30,18 @@ static const struct {
     {"(NUMBER, ", "any integer or floating-point type"},
 };
 
+/* What has a page of the manual, and no comment in a header of ours. The names are patterns. */
+static const struct topic {
+    const char *name, *text, *header, *page;
+} topics[] = {
+    {"D", "A scalar, or a vector of 2, 3, 4, 8 or 16 lanes. Write a vector as (float4){a, b, c, d}.",
+     "kiln/builtins.h", "builtins"},
+    {"printf", "Works in kernels. The text is there by the time that the stream is waited for.", "stdio.h",
+     "printf"},
+    {"assert", "Works in kernels. A failure makes the wait return an error that names the work-item.",
+     "assert.h", "printf"},
+};
+
 static const char *copy(struct kiln_arena *arena, const char *start, size_t size) {
     return kiln_format(arena, "%.*s", (int)size, start);
 }
@@ -194,6 +206,18 @@ static void print_entry(struct kiln_arena *arena, const struct entry *entry) {
     printf("    #include <kiln/%s.h>\n", entry->header);
 }
 
+static bool print_topic(struct kiln_arena *arena, const char *name) {
+    for (const struct topic *topic = topics; topic < topics + KILN_COUNT(topics); topic++) {
+        if (!matches(arena, topic->name, name))
+            continue;
+        puts(name);
+        print_wrapped(topic->text);
+        printf("    See reference/%s.md in the manual.\n    #include <%s>\n", topic->page, topic->header);
+        return true;
+    }
+    return false;
+}
+
 /* Leaves out what other languages spell differently: case, underscores and the usual prefixes. */
 static const char *plain_name(struct kiln_arena *arena, const char *name) {
     char *plain = kiln_new(arena, char, LONGEST_NAME + 1);
@@ -254,6 +278,8 @@ int command_doc(int argc, char **argv) {
             print_entry(&arena, &entry);
         }
     }
+    if (argc && !found)
+        found = print_topic(&arena, argv[0]);
     if (readable && argc && !found)
         suggest(&arena, &entries, argv[0]);
     kiln_arena_free(&arena);
