@@ -43,6 +43,16 @@ KILN_OVERLOAD_ half kiln_fma_(half x, half y, half z) {
     return sum;
 }
 
+/* CUDA's conversion to float drops the sign of a NaN. */
+KILN_OVERLOAD_ _Bool kiln_half_signbit_(half x) {
+    return __builtin_bit_cast(short, x) < 0;
+}
+
+KILN_OVERLOAD_ half kiln_copysign_(half x, half y) {
+    return __builtin_bit_cast(
+        half, (ushort)((__builtin_bit_cast(ushort, x) & 0x7fff) | kiln_half_signbit_(y) << 15));
+}
+
 /* Integers need no overloads: each macro sees the lane type as kiln_lane_, and operands have no side effects.
  */
 #define KILN_WIDTH_ (8 * (int)sizeof(kiln_lane_))

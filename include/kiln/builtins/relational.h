@@ -7,10 +7,15 @@
 #define KILN_MAP_TRUTH_(test) KILN_MAP_(KILN_TRUTH_, (test) ? (kiln_lanes_ == 1 ? 1 : -1) : 0)
 #define KILN_CLASSIFY_(KIND, name, ...)                               \
     KILN_CALL_(KILN_BIND1_(__VA_ARGS__); KILN_OPERANDS1_(name, KIND); \
-               KILN_MAP_TRUTH_(__builtin_##name(KILN_X_)))
+               KILN_MAP_TRUTH_(kiln_##name##_(KILN_X_)))
 #define KILN_COMPARE_(KIND, name, ...)                                \
     KILN_CALL_(KILN_BIND2_(__VA_ARGS__); KILN_OPERANDS2_(name, KIND); \
                KILN_MAP_TRUTH_(kiln_##name##_(KILN_X_, KILN_Y_)))
+#define kiln_isfinite_ __builtin_isfinite
+#define kiln_isinf_ __builtin_isinf
+#define kiln_isnan_ __builtin_isnan
+#define kiln_isnormal_ __builtin_isnormal
+#define kiln_signbit_(x) _Generic(x, half: kiln_half_signbit_((half)(x)), default: __builtin_signbit(x))
 #define kiln_isequal_(x, y) (x <= y && x >= y)
 #define kiln_isnotequal_(x, y) (!kiln_isequal_(x, y))
 #define kiln_isgreater_ __builtin_isgreater
