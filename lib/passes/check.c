@@ -260,7 +260,7 @@ static void check_constant(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef
             job, inst,
             kiln_format(job->arena,
                         "'%s' is a host variable that the program may write, so a kernel cannot use it",
-                        name),
+                        kiln_source_name(job, constant)),
             "make it const, pass its value to the kernel, or mark it KILN_GLOBAL to keep it on the device");
         const char *change = kiln_why_not_frozen(job, constant);
         if (change)
