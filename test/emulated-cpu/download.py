@@ -15,6 +15,7 @@ BOCHS_OPTIONS = [
     "--enable-avx",
     "--enable-evex",
     "--enable-all-optimizations",
+    "--disable-show-ips",  # it logs from a signal handler, which now and then deadlocks
 ]
 
 # x + SIGN x^3 / 3 + x^5 / 5 + SIGN x^7 / 7 ..., to 20 terms.

@@ -1,13 +1,15 @@
 """Boots Debian's Linux under Bochs, with no network or disk, and runs cases in it."""
 
 import base64
-import contextlib
 import re
 import shutil
 import subprocess
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+BOOT_SECONDS = 60
 
 # `ips` is about Bochs's real speed, so that a second in the guest is about a second here.
 BOCHSRC = """\
@@ -88,22 +90,32 @@ def make_disc(work: Path, system: Path) -> None:
     subprocess.run(command, cwd=work, capture_output=True, check=True)
 
 
-def run(work: Path, system: Path, cases: Sequence[Path], timeout: int) -> dict[str, Result]:
-    """Gives the result of each case that has one. `timeout` is the seconds that each may take."""
-    make_root(work / "root", system, cases, timeout)
-    make_disc(work, system)
-    (work / "bochsrc").write_text(BOCHSRC.format(system=system))
-    (work / "console.log").touch()
-    with (work / "screen.log").open("w") as screen, contextlib.suppress(subprocess.TimeoutExpired):
-        subprocess.run(
+def emulate(work: Path, system: Path, patience: int) -> None:
+    """Ends when the guest powers off, or has been silent for `patience` seconds."""
+    console = work / "console.log"
+    console.touch()
+    with (work / "screen.log").open("w") as screen:
+        bochs = subprocess.Popen(
             [system / "bochs", "-q", "-f", "bochsrc"],
             cwd=work,
             stdin=subprocess.DEVNULL,
             stdout=screen,
             stderr=screen,
-            timeout=timeout * (len(cases) + 1),
-            check=False,
         )
+    try:
+        while bochs.poll() is None and time.time() - console.stat().st_mtime < patience:
+            time.sleep(0.2)
+    finally:
+        bochs.kill()
+        bochs.wait()
+
+
+def run(work: Path, system: Path, cases: Sequence[Path], timeout: int) -> dict[str, Result]:
+    """Gives the result of each case that has one. `timeout` is the seconds that each may take."""
+    make_root(work / "root", system, cases, timeout)
+    make_disc(work, system)
+    (work / "bochsrc").write_text(BOCHSRC.format(system=system))
+    emulate(work, system, timeout + BOOT_SECONDS)
     text = "".join(re.findall(r"result:(\S+)", (work / "console.log").read_text(errors="replace")))
     lines = re.findall(r"\(([^,]+),(\d+),(\d+),([^,]*),([^,]*)\)", text)
     return {

@@ -103,7 +103,7 @@ def parse_options() -> argparse.Namespace:
     add("--count", type=int, default=200, help="the number of random kernels; %(default)s")
     add("--size", type=int, default=5, help="about the most statements in one; %(default)s")
     add("--jobs", type=int, default=os.cpu_count(), help="the cores to use; all")
-    add("--timeout", type=int, default=600, help="the emulated seconds for each program; %(default)s")
+    add("--timeout", type=int, default=120, help="the emulated seconds for each program; %(default)s")
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
     return parser.parse_args()
 
