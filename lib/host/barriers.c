@@ -19,12 +19,13 @@ enum {
     MAX_SHARERS = 3,     /* steps that may each get a copy of one block */
 };
 
-static void add_barrier(struct host_kernel *kernel, LLVMValueRef before) {
+struct barrier *kiln_host_add_barrier(struct host_kernel *kernel, LLVMValueRef before) {
     struct barrier *barrier = kiln_new(kernel->job->arena, struct barrier, 1);
     barrier->resume = kiln_shim_split_block(before, "resume");
     kiln_push(kernel->job->arena, &kernel->barriers, barrier);
     barrier->number = kernel->barriers.len;
     kiln_map_put(kernel->job->arena, &kernel->barrier_at, barrier->resume, barrier);
+    return barrier;
 }
 
 void kiln_host_split_at_barriers(struct host_kernel *kernel) {
@@ -32,7 +33,7 @@ void kiln_host_split_at_barriers(struct host_kernel *kernel) {
     /* From the end, so that each split moves few instructions. */
     for (size_t i = insts.len; i-- > 0;) {
         if (strcmp(kiln_callee_name(insts.at[i]), "kiln_barrier") == 0) {
-            add_barrier(kernel, insts.at[i]);
+            kiln_host_add_barrier(kernel, insts.at[i]);
             LLVMInstructionEraseFromParent(insts.at[i]);
         }
     }
@@ -80,8 +81,7 @@ static struct barriers crossed_by(struct host_kernel *kernel, const struct flow 
     return uses.len ? kiln_host_barriers_crossed(kernel, flow, home, &uses) : (struct barriers){0};
 }
 
-/* Compares all the items of a group, or only neighbours along x. */
-static struct flow *analyse(struct host_kernel *kernel, bool along_x) {
+struct flow *kiln_host_analyse_kernel(struct host_kernel *kernel, bool along_x) {
     struct flow *flow = kiln_host_flow(kernel->job, kernel->fn);
     kiln_each_instruction(inst, kernel->fn) {
         enum query query = kiln_host_query(inst);
@@ -103,11 +103,21 @@ static const struct flow_node *party_of(const struct flow_node *node) {
     return node;
 }
 
+bool kiln_host_may_miss_barriers(struct host_kernel *kernel, const struct flow *flow) {
+    kiln_each(barrier, kernel->barriers) {
+        const struct flow_node *node = kiln_host_node(flow, barrier->resume);
+        if (node && node->splits && barrier != kernel->pause)
+            return true;
+    }
+    return false;
+}
+
 /* The party that reaches every barrier, or NULL if that is not always the same one. */
 static const struct flow_node *party_at_barriers(struct host_kernel *kernel, const struct flow *flow) {
     const struct flow_node *party = NULL;
     kiln_each(barrier, kernel->barriers) {
-        const struct flow_node *node = kiln_host_node(flow, barrier->resume);
+        const struct flow_node *node =
+            barrier == kernel->pause ? NULL : kiln_host_node(flow, barrier->resume);
         if (node && party && party != party_of(node))
             return NULL;
         party = node ? party_of(node) : party;
@@ -140,7 +150,7 @@ static bool limit_sharing(struct host_kernel *kernel, const struct flow *flow) {
             *own = (struct sharing){node, own->steps + 1};
         bool cut = own->steps > MAX_SHARERS && party_of(node) == party;
         if (cut)
-            add_barrier(kernel, kiln_host_first_non_phi(node->block));
+            kiln_host_add_barrier(kernel, kiln_host_first_non_phi(node->block));
         if (cut || !own->since || kiln_map_get(&kernel->barrier_at, node->block))
             *own = (struct sharing){node, 1};
     }
@@ -271,14 +281,11 @@ static void demote_for_whole_kernel(struct host_kernel *kernel) {
 }
 
 static void demote_for_steps(struct host_kernel *kernel) {
-    struct flow *flow = analyse(kernel, false);
+    struct flow *flow = kiln_host_analyse_kernel(kernel, false);
     if (limit_sharing(kernel, flow))
-        flow = analyse(kernel, false);
-    kiln_each(barrier, kernel->barriers) {
-        const struct flow_node *node = kiln_host_node(flow, barrier->resume);
-        kernel->tracks_items |= node && node->splits;
-    }
-    const struct flow *along_x = analyse(kernel, true);
+        flow = kiln_host_analyse_kernel(kernel, false);
+    kernel->tracks_items = kiln_host_may_miss_barriers(kernel, flow);
+    const struct flow *along_x = kiln_host_analyse_kernel(kernel, true);
     struct kiln_values insts = kiln_instructions(kernel->job, kernel->fn);
     recompute_cheap_values(kernel, flow);
 
@@ -305,6 +312,6 @@ void kiln_host_find_variables(struct host_kernel *kernel) {
         demote_for_whole_kernel(kernel);
     else
         demote_for_steps(kernel);
-    if (kernel->tracks_items)
+    if (kernel->tracks_items || kernel->pause)
         kernel->waits_at = kiln_host_reserve(&kernel->state, sizeof(uint32_t), sizeof(uint32_t));
 }

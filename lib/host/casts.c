@@ -2,14 +2,34 @@
  * indices keep their strides, and take half the room in vectors.
  *   ashr (add (shl %x, 32), 1 << 32), 32  ->  sext (add (trunc %x), 1)
  *   and %x, 0xffffffff                    ->  zext (trunc %x)
+ *   trunc (phi [%id], [(sext %i) + %size]) ->  phi [trunc %id], [%i + trunc %size]
  */
 #include "host/host.h"
 #include "host/inspect.h"
 
 enum { MAX_DEPTH = 4 };
 
+static bool is_extended_int(LLVMValueRef value) {
+    return (LLVMIsASExtInst(value) || LLVMIsAZExtInst(value)) &&
+           kiln_host_bits(LLVMGetOperand(value, 0)) == 32;
+}
+
 static LLVMValueRef build_low_half(struct kiln_job *job, LLVMValueRef value) {
+    if (is_extended_int(value))
+        return LLVMGetOperand(value, 0);
     return LLVMBuildTrunc(job->builder, value, kiln_int_type(job, 32), "");
+}
+
+static bool is_sum_with_int(LLVMValueRef value) {
+    return LLVMIsAInstruction(value) && kiln_opcode(value) == LLVMAdd &&
+           (is_extended_int(LLVMGetOperand(value, 0)) || is_extended_int(LLVMGetOperand(value, 1)));
+}
+
+static LLVMValueRef build_low_half_of_sum(struct kiln_job *job, LLVMValueRef value) {
+    if (!is_sum_with_int(value))
+        return build_low_half(job, value);
+    LLVMValueRef first = build_low_half(job, LLVMGetOperand(value, 0));
+    return LLVMBuildAdd(job->builder, first, build_low_half(job, LLVMGetOperand(value, 1)), "");
 }
 
 /* The upper half of a value whose lower half is plainly zero, or NULL. */
@@ -48,10 +68,39 @@ static LLVMValueRef build_cast(struct kiln_job *job, LLVMValueRef inst, int64_t 
     return constant == 32 ? wide : LLVMBuildShl(job->builder, wide, kiln_int(job, 64, 32 - constant), "");
 }
 
+/* An int that a size_t is added to, as in `for (int i = id; i < n; i += kiln_global_size(0))`. */
+static void narrow_phi(struct kiln_job *job, LLVMValueRef phi) {
+    struct kiln_values truncations = {0}, users = kiln_users(job, phi);
+    kiln_each(user, users) {
+        if (LLVMIsATruncInst(user) && kiln_host_bits(user) == 32)
+            kiln_push(job->arena, &truncations, user);
+        else if (!kiln_host_is_harmless(user) || LLVMGetFirstUse(user))
+            return;
+    }
+    if (!truncations.len)
+        return;
+    kiln_build_before(job, phi);
+    LLVMValueRef narrow = LLVMBuildPhi(job->builder, kiln_int_type(job, 32), "");
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+        LLVMBasicBlockRef from = LLVMGetIncomingBlock(phi, i);
+        kiln_build_before(job, LLVMGetBasicBlockTerminator(from));
+        LLVMAddIncoming(narrow, (LLVMValueRef[]){build_low_half_of_sum(job, LLVMGetIncomingValue(phi, i))},
+                        &from, 1);
+    }
+    kiln_each(truncation, truncations)
+        kiln_replace_and_erase(truncation, narrow);
+}
+
 void kiln_host_restore_casts(struct kiln_job *job, LLVMValueRef fn) {
     struct kiln_values insts = kiln_instructions(job, fn);
     kiln_each(inst, insts) {
         int64_t constant;
+        if (LLVMIsATruncInst(inst) && kiln_host_bits(inst) == 32 &&
+            is_sum_with_int(LLVMGetOperand(inst, 0))) {
+            kiln_build_before(job, inst);
+            kiln_replace_and_erase(inst, build_low_half_of_sum(job, LLVMGetOperand(inst, 0)));
+            continue;
+        }
         if (!LLVMIsABinaryOperator(inst) || kiln_host_bits(inst) != 64 ||
             !kiln_host_constant(LLVMGetOperand(inst, 1), &constant))
             continue;
@@ -60,4 +109,9 @@ void kiln_host_restore_casts(struct kiln_job *job, LLVMValueRef fn) {
         if (cast)
             kiln_replace_and_erase(inst, cast);
     }
+    kiln_each_block(block, fn)
+        for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi);
+             phi = LLVMGetNextInstruction(phi))
+            if (kiln_host_bits(phi) == 64)
+                narrow_phi(job, phi);
 }

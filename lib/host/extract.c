@@ -16,6 +16,8 @@ struct extraction {
     LLVMBasicBlockRef prologue; /* has no terminator until the end */
     struct kiln_blocks blocks;  /* of the kernel */
     struct kiln_map copy_of;    /* its blocks and values -> the step's */
+    bool may_pause;
+    const struct barrier *end; /* see struct step */
 };
 
 static LLVMBasicBlockRef add_block(struct extraction *e, const char *name) {
@@ -30,13 +32,25 @@ static void add_reached(struct extraction *e, LLVMBasicBlockRef block) {
 }
 
 static void find_blocks(struct extraction *e, LLVMBasicBlockRef start) {
+    unsigned exits = 0;
     add_reached(e, start);
     kiln_each(block, e->blocks) {
         LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
-        for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
-            if (!kiln_map_get(&e->kernel->barrier_at, LLVMGetSuccessor(branch, i)))
+        exits += LLVMIsAReturnInst(branch) != NULL;
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++) {
+            struct barrier *barrier = kiln_map_get(&e->kernel->barrier_at, LLVMGetSuccessor(branch, i));
+            if (!barrier) {
                 add_reached(e, LLVMGetSuccessor(branch, i));
+                continue;
+            }
+            exits++;
+            barrier->sources++;
+            e->end = barrier;
+            e->may_pause |= barrier == e->kernel->pause;
+        }
     }
+    if (exits > 1 || e->may_pause || e->kernel->tracks_items)
+        e->end = NULL;
 }
 
 /* A step reads the uniform variables from a copy, since the first item to finish overwrites them. */
@@ -78,7 +92,8 @@ static LLVMValueRef translate(struct extraction *e, LLVMValueRef value) {
 }
 
 static void build_return(struct extraction *e, unsigned barrier) {
-    kiln_host_build_arrival(e->kernel, e->step, barrier);
+    if (!e->end)
+        kiln_host_build_arrival(e->kernel, e->step, barrier, e->may_pause);
     LLVMBuildRet(e->job->builder, kiln_int(e->job, 1, true));
 }
 
@@ -139,12 +154,12 @@ static void connect(struct extraction *e, LLVMValueRef inst) {
     }
 }
 
-/* Items that have already returned sit out the later steps. */
+/* Items that have returned, or have left the loop that pauses, sit out the step. */
 static void finish_prologue(struct extraction *e, unsigned number) {
     struct kiln_job *job = e->job;
     LLVMBasicBlockRef start = kiln_map_get(&e->copy_of, e->blocks.at[0]);
     kiln_build_at_end(job, e->prologue);
-    if (!number || !e->kernel->tracks_items) {
+    if (!number || (!e->kernel->tracks_items && !kiln_host_is_pause(e->kernel, number))) {
         LLVMBuildBr(job->builder, start);
         return;
     }
@@ -158,7 +173,7 @@ static void finish_prologue(struct extraction *e, unsigned number) {
 static void extract_step(struct host_kernel *kernel, LLVMBasicBlockRef start, unsigned number) {
     struct kiln_job *job = kernel->job;
     struct extraction e = {.kernel = kernel, .job = job};
-    e.step = kiln_host_add_step(job, kiln_format(job->arena, "%s.step%u", kernel->name, number));
+    e.step = kiln_host_add_step(job, kiln_format(job->arena, "%s.step%u", kernel->name, number), 1);
     e.prologue = add_block(&e, "prologue");
     find_blocks(&e, start);
     kiln_each(block, e.blocks)
@@ -168,7 +183,7 @@ static void extract_step(struct host_kernel *kernel, LLVMBasicBlockRef start, un
             if (is_copied(&e, inst))
                 connect(&e, inst);
     finish_prologue(&e, number);
-    kiln_push(job->arena, &kernel->steps, {.scalar = e.step});
+    kiln_push(job->arena, &kernel->steps, {.scalar = e.step, .end = e.end});
 }
 
 void kiln_host_extract_steps(struct host_kernel *kernel) {

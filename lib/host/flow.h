@@ -71,7 +71,10 @@ bool kiln_host_edge_is_partial(const struct flow_node *from, const struct flow_n
 bool kiln_host_enter_node(struct flow_node *node);
 bool kiln_host_leave_node(const struct flow *flow, struct flow_node *node);
 
-/* shapes.c. The analysis needs a reducible function in loop-simplify and LCSSA form. Parameters are
+/* The passes that give a function the form that the analysis needs. */
+#define KILN_NORMAL_FORM "lower-switch,fix-irreducible,loop-simplify,lcssa"
+
+/* shapes.c. Parameters are
  * uniform unless seeded. A seed with a stride is an id: it is not negative, and fits an int. */
 void kiln_host_seed(struct flow *flow, LLVMValueRef value, struct shape shape);
 void kiln_host_analyse(struct flow *flow);

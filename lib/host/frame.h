@@ -9,10 +9,11 @@
 
 #include "runtime/abi.h"
 
-/* Where a group's items stopped in this round. They wait at different barriers if the two share a bit. */
+/* Where a group's items have stopped. They wait at different barriers if the first two share a bit. */
 struct kiln_host_arrivals {
     uint32_t numbers;     /* of the barriers, or-ed together */
     uint32_t complements; /* of those numbers, likewise; 0 if the items are sure to stay together */
+    uint32_t pause;       /* its number, if any items have paused; they go on before the others */
 };
 
 /* Marks the arrivals of every other round, so that no item takes two steps in one. */
@@ -54,6 +55,10 @@ struct kiln_host_group {
 #define KILN_AS_STEP_PARAM(tag, type, name) type name,
 typedef bool kiln_host_step(KILN_STEP_PARAMS(KILN_AS_STEP_PARAM) size_t count);
 
+/* How many items at the start of the row a step must run for. The others would only do what every item does
+ * at a barrier, so one item of the group must still run. */
+typedef size_t kiln_host_reach(KILN_STEP_PARAMS(KILN_AS_STEP_PARAM) size_t count);
+
 typedef void kiln_host_sweep_fn(const struct kiln_host_group *group, const void *args);
 
 /* One kernel at one level. Every member takes 8 bytes. */
@@ -62,6 +67,7 @@ struct kiln_host_plan {
     size_t barriers; /* one fewer than the sweeps */
     /* Set if the sweeps assume that the global id along x fits an int. It runs the larger launches. */
     kiln_host_entry *huge;
+    size_t swaps_x_and_y;                     /* the sweeps take the launch's y for x, and its x for y */
     size_t joins_groups;                      /* the kernel cannot tell where a group ends along x */
     size_t align;                             /* of scratch */
     size_t carried_size;                      /* scratch starts with two areas of this size */
@@ -71,15 +77,16 @@ struct kiln_host_plan {
 void kiln_host_run(const struct kiln_host_launch *launch, uint64_t first, uint64_t end, void *scratch,
                    void *dynamic_shared, const struct kiln_host_plan *plan);
 
-/* The body of every sweep, specialised by inlining. `wide` takes a whole span, and may be NULL.
+/* The body of every sweep, specialised by inlining. `wide` takes a whole span. It and `reach` may be NULL.
  * whole_spans is a constant that is set if the width is known to be a multiple of the span. */
 void kiln_host_sweep(const struct kiln_host_group *group, const void *args, const void *carried,
-                     kiln_host_step *wide, size_t span, kiln_host_step *narrow, size_t narrow_lanes,
-                     size_t state_size, size_t width, size_t height, size_t depth, size_t whole_spans);
+                     kiln_host_reach *reach, kiln_host_step *scalar, kiln_host_step *wide, size_t span,
+                     kiln_host_step *narrow, size_t narrow_lanes, size_t state_size, size_t width,
+                     size_t height, size_t depth, size_t whole_spans);
 
 /* ---- kilncc --check-kernels ---- */
 
-enum { KILN_CHECKER_AT = 8 }; /* the place in the carried area of a pointer to the checker's memory */
+enum { KILN_CHECKER_AT = 16 }; /* the place in the carried area of a pointer to the checker's memory */
 enum kiln_touch { KILN_TOUCH_WRITES = 1, KILN_TOUCH_ATOMIC = 2, KILN_TOUCH_KINDS = 4 };
 
 /* A work-item calls the first whenever it starts or resumes, and the last at a barrier or, with 0, at its

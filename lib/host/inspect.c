@@ -106,6 +106,14 @@ bool kiln_host_is_harmless(LLVMValueRef inst) {
            LLVMIsAGetElementPtrInst(inst) || LLVMIsAFreezeInst(inst) || kiln_opcode(inst) == LLVMFNeg;
 }
 
+bool kiln_host_is_cheap(LLVMValueRef inst) {
+    static const char *const intrinsics[] = {"llvm.fmuladd.", "llvm.fabs.", "llvm.minnum.", "llvm.maxnum.",
+                                             "llvm.smin.",    "llvm.smax.", "llvm.umin.",   "llvm.umax."};
+    if (LLVMIsACallInst(inst))
+        return kiln_starts_with_any(kiln_callee_name(inst), intrinsics, KILN_COUNT(intrinsics));
+    return kiln_host_is_harmless(inst) && kiln_opcode(inst) != LLVMFDiv && kiln_opcode(inst) != LLVMFRem;
+}
+
 bool kiln_host_has_effect(LLVMValueRef inst) {
     if (LLVMIsACallInst(inst))
         return !kiln_host_is_annotation(inst) && (memory_effects(inst) & MEMORY_WRITES);
@@ -116,6 +124,28 @@ bool kiln_host_has_effect(LLVMValueRef inst) {
 
 bool kiln_host_listens(LLVMValueRef inst) {
     return kiln_host_address(inst) && !kiln_host_is_plain_access(inst) && LLVMGetFirstUse(inst);
+}
+
+static bool is_truth(LLVMValueRef value, bool truth) {
+    return LLVMIsAConstantInt(value) && LLVMIsNull(value) != truth;
+}
+
+struct logic kiln_host_logic(LLVMValueRef condition) {
+    LLVMOpcode opcode = kiln_opcode(condition);
+    if (opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor)
+        return (struct logic){opcode, {LLVMGetOperand(condition, 0), LLVMGetOperand(condition, 1)}};
+    if (opcode == LLVMSelect && is_truth(LLVMGetOperand(condition, 2), false))
+        return (struct logic){LLVMAnd, {LLVMGetOperand(condition, 0), LLVMGetOperand(condition, 1)}};
+    if (opcode == LLVMSelect && is_truth(LLVMGetOperand(condition, 1), true))
+        return (struct logic){LLVMOr, {LLVMGetOperand(condition, 0), LLVMGetOperand(condition, 2)}};
+    return (struct logic){0};
+}
+
+LLVMValueRef kiln_host_incoming(LLVMValueRef phi, LLVMBasicBlockRef from) {
+    unsigned index = 0;
+    while (LLVMGetIncomingBlock(phi, index) != from)
+        index++;
+    return LLVMGetIncomingValue(phi, index);
 }
 
 LLVMValueRef kiln_host_first_non_phi(LLVMBasicBlockRef block) {

@@ -34,12 +34,22 @@ bool kiln_host_is_pure_call(LLVMValueRef inst);
 bool kiln_host_is_annotation(LLVMValueRef inst);
 /* Arithmetic that may be repeated, or run on any operands: it cannot trap, and touches no memory. */
 bool kiln_host_is_harmless(LLVMValueRef inst);
+/* The same, and it takes a cycle or so. */
+bool kiln_host_is_cheap(LLVMValueRef inst);
 bool kiln_host_is_division(LLVMValueRef inst);
 /* Whether running it twice may differ from running it once. */
 bool kiln_host_has_effect(LLVMValueRef inst);
 /* An atomic or volatile access whose result is used: one work-item may hear from another through it. */
 bool kiln_host_listens(LLVMValueRef inst);
 
+/* A condition's logical operation, also where it is spelt as a select. The opcode is 0 if it has none. */
+struct logic {
+    LLVMOpcode opcode;
+    LLVMValueRef operands[2];
+};
+struct logic kiln_host_logic(LLVMValueRef condition);
+
+LLVMValueRef kiln_host_incoming(LLVMValueRef phi, LLVMBasicBlockRef from);
 LLVMValueRef kiln_host_first_non_phi(LLVMBasicBlockRef block);
 /* Whether it is a scalar of which an array is laid out as a vector is. */
 bool kiln_host_packs_into_vectors(struct kiln_job *job, LLVMTypeRef type);

@@ -38,6 +38,10 @@ static const struct level avx512_on_avx2 = {.name = "avx2",
                                             .register_bytes = 32,
                                             .permute = "llvm.x86.avx2.permd"};
 
+bool kiln_host_is_under_test(void) {
+    return getenv("KILN_TEST_SHAPES");
+}
+
 const struct level *kiln_host_level(enum kiln_host_level level) {
     const char *shapes = getenv("KILN_TEST_SHAPES");
     return level == KILN_HOST_AVX2 && shapes && strcmp(shapes, "avx512") == 0 ? &avx512_on_avx2

@@ -17,6 +17,8 @@ struct level {
 };
 
 /* For tests, KILN_TEST_SHAPES=avx512 gives AVX2's entries the vector code of AVX-512. */
+/* Then code is vectorised as widely as it can be, even where that is slower. */
+bool kiln_host_is_under_test(void);
 const struct level *kiln_host_level(enum kiln_host_level level);
 /* The level of that name, or KILN_HOST_LEVELS. */
 enum kiln_host_level kiln_host_level_named(const char *name);

@@ -47,6 +47,13 @@ bool kiln_host_sees_group_x(LLVMValueRef fn) {
     return false;
 }
 
+bool kiln_host_has_rows(LLVMValueRef fn) {
+    kiln_each_instruction(inst, fn)
+        if (kiln_host_query(inst) && kiln_host_query_dimension(inst) > 0)
+            return true;
+    return false;
+}
+
 static LLVMValueRef build_indexed(struct kiln_job *job, enum query query, unsigned dimension,
                                   const uint32_t required[3]) {
     if (query == QUERY_LOCAL_SIZE && required[dimension])

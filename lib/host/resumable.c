@@ -98,7 +98,7 @@ static void build_returns(struct resumable *r, const struct kiln_values *insts) 
         if (!LLVMIsAReturnInst(inst))
             continue;
         kiln_build_before(r->job, inst);
-        kiln_host_build_arrival(r->kernel, r->step, 0);
+        kiln_host_build_arrival(r->kernel, r->step, 0, false);
         kiln_host_check_arrival_at(r->kernel, inst, 0);
         LLVMBuildRet(r->job->builder, kiln_int(r->job, 1, true));
         LLVMInstructionEraseFromParent(inst);
@@ -115,7 +115,7 @@ static void build_stops(struct resumable *r) {
     kiln_each(barrier, r->kernel->barriers) {
         LLVMValueRef edge = LLVMGetUser(LLVMGetFirstUse(LLVMBasicBlockAsValue(barrier->resume)));
         kiln_build_before(job, edge);
-        kiln_host_build_arrival(r->kernel, r->step, barrier->number);
+        kiln_host_build_arrival(r->kernel, r->step, barrier->number, false);
         kiln_host_check_arrival_at(r->kernel, edge, barrier->number);
         LLVMSetSuccessor(edge, 0, save);
     }
@@ -153,7 +153,7 @@ static void build_dispatch(struct resumable *r, LLVMBasicBlockRef start) {
 static LLVMValueRef take_body(struct host_kernel *kernel) {
     struct kiln_job *job = kernel->job;
     kiln_set_name(kernel->fn, "");
-    LLVMValueRef step = kiln_host_add_step(job, kernel->name);
+    LLVMValueRef step = kiln_host_add_step(job, kernel->name, 1);
     kiln_remove_attribute(step, KILN_FUNCTION_INDEX, "alwaysinline");
     kiln_add_attribute(step, KILN_FUNCTION_INDEX, "noinline", 0);
     kiln_add_attribute(step, 0, "zeroext", 0);

@@ -4,18 +4,18 @@
 
 #define MEMBER(name) offsetof(struct kiln_host_group, name)
 
-LLVMTypeRef kiln_host_step_type(struct kiln_job *job) {
+static LLVMTypeRef step_type(struct kiln_job *job, unsigned result_bits) {
     LLVMTypeRef params[STEP_PARAM_COUNT];
     for (enum step_param i = 0; i < STEP_PARAM_COUNT; i++)
         params[i] = i <= STEP_STATE ? kiln_pointer_type(job) : kiln_int_type(job, 64);
-    return LLVMFunctionType(kiln_int_type(job, 1), params, STEP_PARAM_COUNT, false);
+    return LLVMFunctionType(kiln_int_type(job, result_bits), params, STEP_PARAM_COUNT, false);
 }
 
-LLVMValueRef kiln_host_add_step(struct kiln_job *job, const char *name) {
+LLVMValueRef kiln_host_add_step(struct kiln_job *job, const char *name, unsigned result_bits) {
 #define AS_NAME(tag, type, name) #name,
     static const char *const names[] = {KILN_STEP_PARAMS(AS_NAME) "count"};
     /* It has external linkage until a sweep calls it, or the optimiser would delete it. */
-    LLVMValueRef step = LLVMAddFunction(job->module, name, kiln_host_step_type(job));
+    LLVMValueRef step = LLVMAddFunction(job->module, name, step_type(job, result_bits));
     for (enum step_param i = 0; i < STEP_PARAM_COUNT; i++)
         kiln_set_name(LLVMGetParam(step, i), names[i]);
     kiln_add_attribute(step, KILN_FUNCTION_INDEX, "nounwind", 0);
@@ -27,6 +27,16 @@ LLVMValueRef kiln_host_build_member(struct kiln_job *job, LLVMValueRef step, siz
                                     LLVMTypeRef type) {
     return LLVMBuildLoad2(job->builder, type, kiln_build_offset(job, LLVMGetParam(step, STEP_GROUP), offset),
                           "");
+}
+
+bool kiln_host_reads_member(struct kiln_job *job, LLVMValueRef value, size_t offset, size_t size) {
+    if (!LLVMIsALoadInst(value))
+        return false;
+    LLVMValueRef address = kiln_host_address(value);
+    if (kiln_host_origin(address) != LLVMGetParam(kiln_function_of(value), STEP_GROUP))
+        return false;
+    size_t at = LLVMIsAArgument(address) ? 0 : kiln_host_gep_terms(job, address).constant;
+    return at - offset < size;
 }
 
 LLVMValueRef kiln_host_build_state_address(struct kiln_job *job, LLVMValueRef step, uint64_t offset,
@@ -151,6 +161,17 @@ LLVMValueRef kiln_host_build_input(struct host_kernel *kernel, LLVMValueRef step
     return kiln_host_build_answer(job, step, kiln_host_query(value), kiln_host_query_dimension(value));
 }
 
+struct flow *kiln_host_analyse_step(struct kiln_job *job, LLVMValueRef step, bool speculate) {
+    struct flow *flow = kiln_host_flow(job, step);
+    static const enum step_param ids[] = {STEP_X, STEP_GLOBAL_X, STEP_LANE};
+    for (size_t i = 0; i < KILN_COUNT(ids); i++)
+        kiln_host_seed(flow, LLVMGetParam(step, ids[i]),
+                       (struct shape){.certainty = STRIDE_EXACT, .stride = 1});
+    flow->speculate = speculate;
+    kiln_host_analyse(flow);
+    return flow;
+}
+
 static LLVMValueRef build_waits_at(struct host_kernel *kernel, LLVMValueRef step) {
     return kiln_host_build_state_address(kernel->job, step, kernel->waits_at, sizeof(uint32_t));
 }
@@ -168,23 +189,29 @@ static void build_add_bits(struct kiln_job *job, LLVMValueRef address, uint32_t 
     LLVMBuildStore(job->builder, LLVMBuildOr(job->builder, old, kiln_int(job, 32, bits), ""), address);
 }
 
-void kiln_host_build_arrival(struct host_kernel *kernel, LLVMValueRef step, unsigned barrier) {
+void kiln_host_build_arrival(struct host_kernel *kernel, LLVMValueRef step, unsigned barrier,
+                             bool may_pause) {
     struct kiln_job *job = kernel->job;
     LLVMValueRef number = kiln_int(job, 32, barrier);
-    if (kernel->tracks_items) {
-        LLVMValueRef noted = barrier ? build_with_round(job, step, number, 0) : number;
+    if (kernel->tracks_items || may_pause) {
+        bool is_barrier = barrier && !kiln_host_is_pause(kernel, barrier);
+        LLVMValueRef noted = is_barrier ? build_with_round(job, step, number, 0) : number;
         LLVMBuildStore(job->builder, noted, build_waits_at(kernel, step));
     }
     if (!barrier)
         return;
     LLVMValueRef arrivals = kiln_host_build_member(job, step, MEMBER(carried), kiln_pointer_type(job));
-    if (!kernel->tracks_items) {
+    if (kiln_host_is_pause(kernel, barrier)) {
+        LLVMBuildStore(job->builder, number,
+                       kiln_build_offset(job, arrivals, offsetof(struct kiln_host_arrivals, pause)));
+    } else if (kernel->tracks_items) {
+        build_add_bits(job, arrivals, barrier);
+        build_add_bits(job,
+                       kiln_build_offset(job, arrivals, offsetof(struct kiln_host_arrivals, complements)),
+                       ~barrier);
+    } else {
         LLVMBuildStore(job->builder, number, arrivals);
-        return;
     }
-    build_add_bits(job, arrivals, barrier);
-    build_add_bits(job, kiln_build_offset(job, arrivals, offsetof(struct kiln_host_arrivals, complements)),
-                   ~barrier);
 }
 
 LLVMValueRef kiln_host_build_is_waiting(struct host_kernel *kernel, LLVMValueRef step, LLVMValueRef barrier) {
@@ -192,6 +219,7 @@ LLVMValueRef kiln_host_build_is_waiting(struct host_kernel *kernel, LLVMValueRef
     LLVMValueRef waits_at =
         LLVMBuildLoad2(job->builder, LLVMTypeOf(barrier), build_waits_at(kernel, step), "");
     kiln_host_hint_stride(job, waits_at, 0);
-    return LLVMBuildICmp(job->builder, LLVMIntEQ, waits_at,
-                         build_with_round(job, step, barrier, KILN_ODD_ROUND), "");
+    if (!LLVMIsAConstantInt(barrier) || !kiln_host_is_pause(kernel, LLVMConstIntGetZExtValue(barrier)))
+        barrier = build_with_round(job, step, barrier, KILN_ODD_ROUND);
+    return LLVMBuildICmp(job->builder, LLVMIntEQ, waits_at, barrier, "");
 }

@@ -6,6 +6,8 @@
 #include "host/level.h"
 #include "shim/flow.h"
 
+enum { MAX_SWEEP = 400 }; /* instructions in the scalar steps that share one */
+
 /* Where the areas lie in scratch. The items' state comes last, as only a launch tells its size. */
 struct scratch {
     struct area fixed;
@@ -71,15 +73,13 @@ static LLVMValueRef build_extent(struct host_kernel *kernel, LLVMValueRef sweep,
     return kiln_host_build_member(job, sweep, offset, kiln_int_type(job, 64));
 }
 
-static LLVMValueRef build_carried_copy(struct host_kernel *kernel, LLVMValueRef sweep) {
+static LLVMValueRef build_carried_copy(struct host_kernel *kernel, LLVMValueRef sweep, LLVMValueRef copy) {
     struct kiln_job *job = kernel->job;
-    LLVMValueRef copy =
-        LLVMBuildAlloca(job->builder, LLVMArrayType2(kiln_int_type(job, 8), kernel->carried.size), "carried");
-    LLVMSetAlignment(copy, kernel->carried.align);
     LLVMValueRef carried = kiln_host_build_member(
         job, sweep, offsetof(struct kiln_host_group, carried_before), kiln_pointer_type(job));
-    LLVMBuildMemCpy(job->builder, copy, kernel->carried.align, carried, kernel->carried.align,
-                    kiln_int(job, 64, kernel->carried.size));
+    uint64_t skipped = sizeof(struct kiln_host_arrivals);
+    LLVMValueRef from = kiln_build_offset(job, carried, skipped), to = kiln_build_offset(job, copy, skipped);
+    LLVMBuildMemCpy(job->builder, to, 1, from, 1, kiln_int(job, 64, kernel->carried.size - skipped));
     return copy;
 }
 
@@ -99,21 +99,15 @@ static bool has_whole_spans(const struct host_kernel *kernel, enum kiln_host_lev
     return width % kernel->span[level] == 0;
 }
 
-static LLVMValueRef build_sweep(struct host_kernel *kernel, enum kiln_host_level level, size_t number) {
+static void build_loops(struct host_kernel *kernel, enum kiln_host_level level, LLVMValueRef sweep,
+                        LLVMValueRef copy, const struct step *step) {
     struct kiln_job *job = kernel->job;
-    const struct step *step = &kernel->steps.at[number];
-    const char *name =
-        kiln_format(job->arena, "%s.%s.%zu", kernel->name, kiln_host_level(level)->name, number);
-    LLVMValueRef sweep = add_function(job, name, KILN_TYPES(kiln_pointer_type(job), kiln_pointer_type(job)));
-    kiln_host_set_level(sweep, level);
-    mark_constant_input(sweep, STEP_GROUP, sizeof(struct kiln_host_group));
-    mark_constant_input(sweep, STEP_ARGS, kernel->signature.size);
-    describe_sweep(kernel, sweep);
-
     LLVMValueRef args[] = {
         LLVMGetParam(sweep, STEP_GROUP),
         LLVMGetParam(sweep, STEP_ARGS),
-        build_carried_copy(kernel, sweep),
+        build_carried_copy(kernel, sweep, copy),
+        or_null(job, step->reach),
+        step->scalar,
         or_null(job, step->wide[level]),
         kiln_int(job, 64, kernel->span[level]),
         step->narrow[level] ? step->narrow[level] : step->scalar,
@@ -124,8 +118,48 @@ static LLVMValueRef build_sweep(struct host_kernel *kernel, enum kiln_host_level
         build_extent(kernel, sweep, 2),
         kiln_int(job, 64, has_whole_spans(kernel, level)),
     };
-    kiln_host_guard_shared(kernel, sweep, true);
     kiln_build_call(job, "kiln_host_sweep", LLVMVoidTypeInContext(job->context), args, KILN_COUNT(args));
+}
+
+static struct step *step_after(struct host_kernel *kernel, const struct step *step) {
+    return step->end ? &kernel->steps.at[step->end->number] : NULL;
+}
+
+/* Short steps that can only run one after the other share a sweep, since a call would cost as much as they do. */
+static void append_short_steps(struct host_kernel *kernel) {
+    size_t length = 0;
+    for (size_t i = 0; i < kernel->steps.len; i++) {
+        /* Barriers are numbered from the kernel's end. */
+        const struct step *step = &kernel->steps.at[i ? kernel->steps.len - i : 0];
+        struct step *next = step_after(kernel, step);
+        length = (step->is_appended ? length : 0) + kiln_instructions(kernel->job, step->scalar).len;
+        if (next && next != step && step->end->sources == 1)
+            next->is_appended = length + kiln_instructions(kernel->job, next->scalar).len <= MAX_SWEEP;
+    }
+}
+
+static LLVMValueRef build_sweep(struct host_kernel *kernel, enum kiln_host_level level, size_t number) {
+    struct kiln_job *job = kernel->job;
+    const struct step *step = &kernel->steps.at[number];
+    if (step->is_appended)
+        return or_null(job, NULL);
+    const char *name =
+        kiln_format(job->arena, "%s.%s.%zu", kernel->name, kiln_host_level(level)->name, number);
+    LLVMValueRef sweep = add_function(job, name, KILN_TYPES(kiln_pointer_type(job), kiln_pointer_type(job)));
+    kiln_host_set_level(sweep, level);
+    mark_constant_input(sweep, STEP_GROUP, sizeof(struct kiln_host_group));
+    mark_constant_input(sweep, STEP_ARGS, kernel->signature.size);
+    describe_sweep(kernel, sweep);
+
+    LLVMTypeRef bytes = LLVMArrayType2(kiln_int_type(job, 8), kernel->carried.size);
+    LLVMValueRef copy = LLVMBuildAlloca(job->builder, bytes, "carried");
+    LLVMSetAlignment(copy, kernel->carried.align);
+    kiln_host_guard_shared(kernel, sweep, true);
+    build_loops(kernel, level, sweep, copy, step);
+    while (step->end && step_after(kernel, step)->is_appended)
+        build_loops(kernel, level, sweep, copy, step = step_after(kernel, step));
+    if (step->end)
+        kiln_host_build_arrival(kernel, sweep, step->end->number, false);
     kiln_host_guard_shared(kernel, sweep, false);
     LLVMBuildRetVoid(job->builder);
     return sweep;
@@ -141,6 +175,7 @@ static LLVMValueRef build_plan(struct host_kernel *kernel, enum kiln_host_level 
         kiln_add_constant(job, LLVMConstArray2(kiln_pointer_type(job), sweeps.at, sweeps.len), "sweeps"),
         kiln_int(job, 64, kernel->barriers.len),
         or_null(job, kernel->assumes_int_ids ? baseline : NULL),
+        kiln_int(job, 64, kernel->swaps_x_and_y),
         kiln_int(job, 64, kernel->joins_groups),
         kiln_int(job, 64, scratch->fixed.align),
         kiln_int(job, 64, padded_size(kernel->carried)),
@@ -170,6 +205,7 @@ static LLVMValueRef build_entry(struct host_kernel *kernel, enum kiln_host_level
 static LLVMValueRef build_row(struct host_kernel *kernel) {
     struct kiln_job *job = kernel->job;
     struct scratch scratch = lay_out_scratch(kernel);
+    append_short_steps(kernel);
     LLVMValueRef members[KILN_HOST_LEVELS + 2] = {0};
     for (enum kiln_host_level level = 0; level < KILN_HOST_LEVELS; level++) {
         LLVMValueRef entry = NULL;

@@ -9,9 +9,6 @@
 #include "passes/passes.h"
 #include "shim/flow.h"
 
-/* What the analysis needs of a function's control flow. */
-#define NORMAL_FORM "lower-switch,fix-irreducible,loop-simplify,lcssa"
-
 static bool is_debugged(LLVMValueRef kernel) {
     return kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_DEBUG);
 }
@@ -44,7 +41,11 @@ static bool optimise_items(struct kiln_job *job) {
     kiln_run_llvm(job,
                   "always-inline,function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
                   "loop-mssa(licm,loop-rotate,licm),loop(loop-deletion,loop-unroll-full),sroa,gvn<no-pre>,"
-                  "instcombine<no-verify-fixpoint>,dse,adce,simplifycfg," NORMAL_FORM ")");
+                  "instcombine<no-verify-fixpoint>,dse)");
+    kiln_each_function(fn, job->module)
+        if (kiln_is_kernel(fn) && !kiln_attribute(fn, KILN_FUNCTION_INDEX, "optnone"))
+            kiln_host_restore_casts(job, fn);
+    kiln_run_llvm(job, "function(early-cse,adce,simplifycfg," KILN_NORMAL_FORM ")");
     return true;
 }
 
@@ -68,11 +69,16 @@ static struct host_kernel *cut_into_steps(struct kiln_job *job, LLVMValueRef fn)
     };
     kernel->whole = kernel->debugged || kernel->sanitised || job->session->options.check_kernels;
     kiln_group_size(fn, KILN_TAG_REQD, kernel->required_size);
+    kiln_group_size(fn, KILN_TAG_HINT, kernel->hinted_size);
     kiln_host_place_shared(kernel);
     kiln_host_copy_written_structs(kernel);
     if (!kernel->whole)
         kiln_host_expand_private_copies(kernel);
     kiln_host_split_at_barriers(kernel);
+    if (!kernel->whole) {
+        kiln_host_add_pause(kernel);
+        kiln_host_orient(kernel);
+    }
     kiln_host_place_private(kernel);
     kiln_host_find_variables(kernel);
     kernel->has_atomics = has_atomics(fn);
@@ -97,11 +103,20 @@ static bool lower_kernels(struct kiln_job *job) {
 
     kiln_each(fn, functions)
         kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "optnone", 0); /* it is only read from now on */
-    kiln_run_llvm(job,
-                  "function(mem2reg,scalarizer,early-cse,simplifycfg,loop-mssa(licm),adce," NORMAL_FORM ")");
+    kiln_run_llvm(
+        job, "function(mem2reg,scalarizer,early-cse,simplifycfg,loop-mssa(licm),adce," KILN_NORMAL_FORM ")");
+    struct kiln_values steps = {0};
     kiln_each(kernel, kernels)
-        if (!kernel->whole)
-            kiln_host_vectorise(kernel);
+        for (size_t i = 0; !kernel->whole && i < kernel->steps.len; i++)
+            kiln_push(job->arena, &steps, kernel->steps.at[i].scalar);
+
+    kiln_host_unroll_walks(job, &steps);
+    kiln_each(kernel, kernels) {
+        if (kernel->whole)
+            continue;
+        kiln_host_find_reaches(kernel);
+        kiln_host_vectorise(kernel);
+    }
     kiln_host_build_table(job, &kernels);
     kiln_each(fn, functions)
         LLVMDeleteFunction(fn);

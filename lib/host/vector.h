@@ -1,6 +1,6 @@
 /* Writes a copy of a step that runs several work-items at once, one in each lane of its vectors.
  *
- * Code only ever runs with at least one active lane. So whatever is uniform stays scalar, and is as safe as
+ * Code that could fault runs only with at least one active lane. So whatever is uniform stays scalar, and is as safe as
  * it was. Inactive lanes may hold anything, poison included, and nothing may fault or branch on them. */
 #ifndef KILN_HOST_VECTOR_H
 #define KILN_HOST_VECTOR_H
@@ -21,8 +21,11 @@ struct member {
     LLVMValueRef inst;
     int64_t offset; /* from the first one's address */
 };
-struct bundle KILN_LIST(struct member);
-enum { MAX_BUNDLE = 8 };
+struct bundle {
+    struct members KILN_LIST(struct member) members;
+    bool is_run; /* the members adjoin, but each lane has them at a place of its own */
+};
+enum { MAX_BUNDLE = 8, MAX_RUN = 4, MAX_RUN_BYTES = 16 };
 
 struct vectoriser {
     struct kiln_job *job;
@@ -31,6 +34,7 @@ struct vectoriser {
     const struct level *level;
     const struct kiln_map *bundles; /* an access -> its bundle */
     unsigned width;
+    bool prefetches;
     bool reports; /* remarks are made for one copy of a step only */
     /* Without mask registers, a mask has all or no bits set in lanes as wide as the step's usual data. */
     LLVMTypeRef mask_type;
@@ -62,6 +66,8 @@ LLVMValueRef kiln_vector_base(struct vectoriser *v, LLVMValueRef value);
 LLVMValueRef kiln_vector_guard(struct vectoriser *v, LLVMValueRef value);
 /* Computes the vector again from the bases. For a rare path, so that the usual one need not compute it. */
 LLVMValueRef kiln_vector_rebuild(struct vectoriser *v, LLVMValueRef value);
+/* The same operation on vectors, with the same flags. */
+LLVMValueRef kiln_vector_widen(struct vectoriser *v, LLVMValueRef inst);
 LLVMValueRef kiln_vector_copy_with_bases(struct vectoriser *v, LLVMValueRef inst);
 
 /* ---- vector_guards.c ---- */
@@ -77,6 +83,8 @@ LLVMValueRef kiln_vector_in_lane(struct vectoriser *v, LLVMValueRef value, unsig
 
 /* vector_bundles.c */
 struct kiln_map kiln_vector_find_bundles(const struct flow *flow);
+/* Whether the lanes of an access do not use one element, or adjoining ones. */
+bool kiln_vector_is_apart(const struct flow *flow, LLVMValueRef access);
 
 /* ---- vector_build.c: small pieces of code ---- */
 
@@ -97,6 +105,12 @@ LLVMValueRef kiln_vector_shuffle(struct vectoriser *v, LLVMValueRef a, LLVMValue
 LLVMValueRef kiln_vector_join(struct vectoriser *v, struct kiln_values parts);
 /* Lane 0 of each part, then lane 1 of each, and so on. */
 LLVMValueRef kiln_vector_interleave(struct vectoriser *v, struct kiln_values parts);
+/* Takes n vectors as squares of n by n elements side by side, and mirrors each. n is a power of two. */
+struct kiln_values kiln_vector_transpose(struct vectoriser *v, struct kiln_values rows);
+/* Given the transposition of some fields' vectors, one lane's fields as a short vector. */
+LLVMValueRef kiln_vector_run_of_lane(struct vectoriser *v, struct kiln_values rows, unsigned lane);
+/* Whether so many bytes or shorts make 32 bits. */
+bool kiln_vector_fills_word(LLVMTypeRef field, size_t count);
 /* Moves lane l to lane l ^ flip, modulo the width. Needs 4- or 8-byte lanes that fill a register. */
 LLVMValueRef kiln_vector_flip(struct vectoriser *v, LLVMValueRef vector, LLVMValueRef flip);
 LLVMValueRef kiln_vector_variable(struct vectoriser *v, LLVMTypeRef type, const char *name);
@@ -128,8 +142,12 @@ void kiln_vector_branch_likely(struct vectoriser *v, LLVMValueRef condition, LLV
 
 /* vector_lanes.c: runs any instruction once for each active lane, in order. */
 LLVMValueRef kiln_vector_each_lane(struct vectoriser *v, LLVMValueRef inst);
+/* vector_lanes.c: the same for an atomicrmw. */
+LLVMValueRef kiln_vector_update(struct vectoriser *v, LLVMValueRef inst);
 /* vector_memory.c: a plain load or store. */
 LLVMValueRef kiln_vector_access(struct vectoriser *v, LLVMValueRef inst);
+/* vector_division.c: a quotient or remainder of integers. */
+LLVMValueRef kiln_vector_divide(struct vectoriser *v, LLVMValueRef inst);
 /* vector_calls.c */
 LLVMValueRef kiln_vector_call(struct vectoriser *v, LLVMValueRef call);
 

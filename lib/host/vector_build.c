@@ -93,12 +93,61 @@ LLVMValueRef kiln_vector_join(struct vectoriser *v, struct kiln_values parts) {
     return parts.at[0];
 }
 
+/* Fields of bytes or shorts, as the bits of one number for each lane. */
+static LLVMValueRef pack_fields(struct vectoriser *v, struct kiln_values parts, unsigned bits) {
+    LLVMTypeRef word = kiln_int_type(v->job, parts.len * bits), words = kiln_vector_type(v, word);
+    LLVMValueRef all = LLVMConstNull(words);
+    kiln_each(part, parts) {
+        LLVMValueRef wide = LLVMBuildZExt(v->builder, LLVMBuildFreeze(v->builder, part, ""), words, "");
+        LLVMValueRef shift = kiln_vector_splat(v, LLVMConstInt(word, part_index * bits, false));
+        all = LLVMBuildOr(v->builder, LLVMBuildShl(v->builder, wide, shift, ""), all, "");
+    }
+    return LLVMBuildBitCast(v->builder, all,
+                            LLVMVectorType(kiln_int_type(v->job, bits), parts.len * v->width), "");
+}
+
+bool kiln_vector_fills_word(LLVMTypeRef field, size_t count) {
+    unsigned bits = LLVMGetTypeKind(field) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(field) : 0;
+    return (bits == 8 || bits == 16) && bits * count == 32;
+}
+
+/* The back end finds poor shuffles for the first two cases by itself. */
 LLVMValueRef kiln_vector_interleave(struct vectoriser *v, struct kiln_values parts) {
+    LLVMTypeRef field = LLVMGetElementType(LLVMTypeOf(parts.at[0]));
+    if (kiln_vector_fills_word(field, parts.len))
+        return pack_fields(v, parts, LLVMGetIntTypeWidth(field));
+    if (parts.len == MAX_RUN && parts.len * kiln_size_of(v->job, field) == MAX_RUN_BYTES) {
+        struct kiln_values rows = kiln_vector_transpose(v, parts), runs = {0};
+        for (unsigned lane = 0; lane < v->width; lane++)
+            kiln_push(v->job->arena, &runs, kiln_vector_run_of_lane(v, rows, lane));
+        return kiln_vector_join(v, runs);
+    }
     unsigned count = parts.len * v->width;
     int *indices = kiln_new(v->job->arena, int, count);
     for (unsigned i = 0; i < count; i++)
         indices[i] = i % parts.len * v->width + i / parts.len;
     return kiln_vector_shuffle(v, kiln_vector_join(v, parts), NULL, indices, count);
+}
+
+LLVMValueRef kiln_vector_run_of_lane(struct vectoriser *v, struct kiln_values rows, unsigned lane) {
+    size_t row = lane % rows.len;
+    return kiln_vector_pick(v, rows.at[row], NULL, (int)(lane - row), 1, rows.len);
+}
+
+/* Each round interleaves the first half of the rows with the second, as x86's unpack instructions do. */
+struct kiln_values kiln_vector_transpose(struct vectoriser *v, struct kiln_values rows) {
+    int n = (int)rows.len, width = (int)v->width, indices[KILN_HOST_ROW];
+    for (int done = 1; done < n; done *= 2) {
+        struct kiln_values mixed = {0};
+        for (int row = 0; row < n; row++) {
+            for (int i = 0; i < width; i++)
+                indices[i] = i % 2 * width + i / n * n + row % 2 * n / 2 + i % n / 2;
+            kiln_push(v->job->arena, &mixed,
+                      kiln_vector_shuffle(v, rows.at[row / 2], rows.at[row / 2 + n / 2], indices, width));
+        }
+        rows = mixed;
+    }
+    return rows;
 }
 
 /* LLVM has no shuffle by variable indices, so within a register this uses x86's, on 4-byte words. */
@@ -178,25 +227,16 @@ LLVMValueRef kiln_mask_flags(struct vectoriser *v, LLVMValueRef mask) {
 
 /* Logic is done on whole masks, because the back end would pack and unpack vectors of i1. */
 static LLVMValueRef mask_of(struct vectoriser *v, LLVMValueRef condition, unsigned depth) {
-    LLVMOpcode opcode = kiln_opcode(condition);
-    unsigned second = 1;
-    if (opcode == LLVMSelect && LLVMIsAConstantInt(LLVMGetOperand(condition, 2)) &&
-        LLVMIsNull(LLVMGetOperand(condition, 2))) {
-        opcode = LLVMAnd;
-    } else if (opcode == LLVMSelect && LLVMGetOperand(condition, 1) == kiln_int(v->job, 1, true)) {
-        opcode = LLVMOr;
-        second = 2;
-    }
     if (kiln_host_is_uniform(v->flow, condition)) {
         LLVMValueRef flag = LLVMBuildFreeze(v->builder, kiln_vector_base(v, condition), "");
         return kiln_vector_splat(
             v, LLVMBuildSExtOrBitCast(v->builder, flag, LLVMGetElementType(v->mask_type), ""));
     }
-    if ((opcode != LLVMAnd && opcode != LLVMOr && opcode != LLVMXor) || depth == MAX_CONDITION_DEPTH)
+    struct logic logic = kiln_host_logic(condition);
+    if (!logic.opcode || depth == MAX_CONDITION_DEPTH)
         return LLVMBuildFreeze(v->builder, kiln_mask_from_flags(v, kiln_vector_of(v, condition)), "");
-    LLVMValueRef first = mask_of(v, LLVMGetOperand(condition, 0), depth + 1);
-    return LLVMBuildBinOp(v->builder, opcode, first, mask_of(v, LLVMGetOperand(condition, second), depth + 1),
-                          "");
+    LLVMValueRef first = mask_of(v, logic.operands[0], depth + 1);
+    return LLVMBuildBinOp(v->builder, logic.opcode, first, mask_of(v, logic.operands[1], depth + 1), "");
 }
 
 LLVMValueRef kiln_mask_of(struct vectoriser *v, LLVMValueRef condition) {

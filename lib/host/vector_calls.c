@@ -104,8 +104,11 @@ static const char *find_math(LLVMValueRef call, const char *const *names, size_t
 static LLVMValueRef declare_math(struct vectoriser *v, LLVMValueRef call, const char *name) {
     struct kiln_job *job = v->job;
     uint64_t size = kiln_size_of(job, LLVMTypeOf(call));
-    unsigned lanes = v->level->register_bytes / size, arity = LLVMGetNumArgOperands(call);
-    const char *symbol = kiln_format(job->arena, "_ZGV%cN%u%s_%s%s", v->level->math_letter, lanes,
+    /* AVX-512's exp10f is 3.7 units in the last place off, where 3 are allowed (glibc 2.36). */
+    const struct level *level =
+        size == sizeof(float) && strcmp(name, "exp10") == 0 ? kiln_host_level(KILN_HOST_AVX2) : v->level;
+    unsigned lanes = level->register_bytes / size, arity = LLVMGetNumArgOperands(call);
+    const char *symbol = kiln_format(job->arena, "_ZGV%cN%u%s_%s%s", level->math_letter, lanes,
                                      arity == 1 ? "v" : "vv", name, size == sizeof(float) ? "f" : "");
     LLVMValueRef fn = LLVMGetNamedFunction(job->module, symbol);
     if (fn)

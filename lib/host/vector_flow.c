@@ -15,6 +15,8 @@
 
 #include "host/vector.h"
 
+enum { MAX_UNTESTED = 4 }; /* instructions */
+
 struct place {
     LLVMBasicBlockRef test;   /* where control falls through to a node that gathers lanes */
     LLVMBasicBlockRef start;  /* its own code */
@@ -79,10 +81,7 @@ static void write_phis(struct layout *layout, const struct flow_node *from, cons
                        LLVMValueRef mask) {
     struct vectoriser *v = layout->v;
     each_phi(phi, to->block) {
-        unsigned index = 0;
-        while (LLVMGetIncomingBlock(phi, index) != from->block)
-            index++;
-        LLVMValueRef home = home_of(layout, phi), value = LLVMGetIncomingValue(phi, index);
+        LLVMValueRef home = home_of(layout, phi), value = kiln_host_incoming(phi, from->block);
         if (keeps_base_only(v, phi))
             value = kiln_vector_base(v, value);
         else
@@ -201,11 +200,24 @@ static void clear_children(struct layout *layout, const struct flow_node *node) 
     }
 }
 
+/* A few operations that are safe without any active lane cost less than a test, which may be guessed wrongly. */
+static bool is_cheaper_than_test(const struct flow *flow, const struct flow_node *node) {
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(node->block);
+    if (node->is_loop || node->first_child || !LLVMIsABranchInst(end) || LLVMIsConditional(end) ||
+        !kiln_host_edge_target(flow, node, 0)->mixed)
+        return false;
+    unsigned count = 0;
+    kiln_each_in_block(inst, node->block)
+        if (inst != end && (++count > MAX_UNTESTED || !kiln_host_is_cheap(inst)))
+            return false;
+    return true;
+}
+
 static void emit_test(struct layout *layout, const struct flow_node *node) {
     struct vectoriser *v = layout->v;
     struct place *place = place_of(layout, node);
     kiln_build_at_end(v->job, place->test);
-    if (node->split)
+    if (node->split && !is_cheaper_than_test(v->flow, node))
         LLVMBuildCondBr(v->builder, kiln_mask_any(v, load_variable(v, place->parked)), place->start,
                         place->after);
     else

@@ -4,7 +4,7 @@
  *   for (bits = mask; bits; bits &= bits - 1)
  *       result[ctz(bits)] = f(a[ctz(bits)], b)
  */
-#include "host/vector.h"
+#include "host/access.h"
 
 enum { MAX_LANE_BYTES = 16 };
 
@@ -148,6 +148,33 @@ LLVMValueRef kiln_vector_each_lane(struct vectoriser *v, LLVMValueRef inst) {
         return NULL;
     return has_result ? load_lanes(v, LLVMTypeOf(inst))
                       : LLVMGetPoison(kiln_vector_type(v, LLVMTypeOf(inst)));
+}
+
+static LLVMValueRef update_every_lane(struct vectoriser *v, LLVMValueRef inst) {
+    struct vectoriser unmasked = *v;
+    unmasked.mask = NULL;
+    struct kiln_values addresses = kiln_vector_lane_addresses(&unmasked, kiln_host_address(inst), 0, NULL);
+    LLVMValueRef values = kiln_vector_of(v, LLVMGetOperand(inst, 1)),
+                 results = LLVMGetPoison(LLVMTypeOf(values));
+    kiln_each(address, addresses) {
+        LLVMValueRef copy = LLVMInstructionClone(inst);
+        LLVMSetOperand(copy, 0, address);
+        LLVMSetOperand(copy, 1, kiln_vector_get_part(v, values, address_index));
+        LLVMInsertIntoBuilder(v->builder, copy);
+        results = LLVMBuildInsertElement(v->builder, results, copy, kiln_int(v->job, 32, address_index), "");
+    }
+    return results;
+}
+
+/* In shared memory an update takes no lock, and would wait longer for its address to pass through a buffer. */
+LLVMValueRef kiln_vector_update(struct vectoriser *v, LLVMValueRef inst) {
+    if (!LLVMIsAtomicSingleThread(inst) || !v->flow->speculate)
+        return kiln_vector_each_lane(v, inst);
+    if (!v->mask)
+        return update_every_lane(v, inst);
+    struct fork fork = kiln_fork_begin(v, kiln_mask_all(v, v->mask));
+    kiln_fork_otherwise(v, &fork, update_every_lane(v, inst));
+    return kiln_fork_end(v, &fork, kiln_vector_each_lane(v, inst));
 }
 
 bool kiln_vector_combine_atomics(struct vectoriser *v, LLVMValueRef inst) {

@@ -63,8 +63,7 @@ LLVMValueRef kiln_vector_copy_with_bases(struct vectoriser *v, LLVMValueRef inst
     return copy;
 }
 
-/* The same operation on vectors, with the same flags.  */
-static LLVMValueRef widen(struct vectoriser *v, LLVMValueRef inst) {
+LLVMValueRef kiln_vector_widen(struct vectoriser *v, LLVMValueRef inst) {
     LLVMValueRef copy = LLVMInstructionClone(inst);
     bool has_vector = false;
     for (int i = LLVMGetNumOperands(inst); i-- > 0;) {
@@ -85,44 +84,11 @@ static bool is_on_scalars(LLVMValueRef inst) {
            !kiln_vector_part_count(LLVMTypeOf(LLVMGetOperand(inst, 0)));
 }
 
-/* x86 cannot divide vectors of integers. A double holds every 32-bit operand, and rounding never carries a
- * quotient of those to the next whole number. */
-static LLVMValueRef divide_as_doubles(struct vectoriser *v, LLVMOpcode opcode, LLVMValueRef a,
-                                      LLVMValueRef b) {
-    LLVMBuilderRef builder = v->builder;
-    bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
-    LLVMTypeRef doubles = kiln_vector_type(v, LLVMDoubleTypeInContext(v->job->context));
-    LLVMValueRef dividend = LLVMBuildCast(builder, is_signed ? LLVMSIToFP : LLVMUIToFP, a, doubles, "");
-    LLVMValueRef divisor = LLVMBuildCast(builder, is_signed ? LLVMSIToFP : LLVMUIToFP, b, doubles, "");
-    LLVMValueRef quotient = LLVMBuildCast(builder, is_signed ? LLVMFPToSI : LLVMFPToUI,
-                                          LLVMBuildFDiv(builder, dividend, divisor, ""), LLVMTypeOf(a), "");
-    if (opcode == LLVMSDiv || opcode == LLVMUDiv)
-        return quotient;
-    return LLVMBuildSub(builder, a, LLVMBuildMul(builder, quotient, b, ""), "");
-}
-
-static LLVMValueRef emit_division(struct vectoriser *v, LLVMValueRef inst) {
-    int64_t constant;
-    if (kiln_host_constant(LLVMGetOperand(inst, 1), &constant) && constant != 0 && constant != -1)
-        return widen(v, inst);
-    if (kiln_host_bits(inst) > 32) {
-        kiln_vector_missed(v, inst, "a division of integers wider than 32 bits runs lane by lane");
-        return kiln_vector_each_lane(v, inst);
-    }
-    LLVMValueRef dividend = kiln_vector_of(v, LLVMGetOperand(inst, 0));
-    LLVMValueRef divisor = kiln_vector_of(v, LLVMGetOperand(inst, 1));
-    /* The program may have floating-point traps on. */
-    if (!kiln_host_is_uniform(v->flow, LLVMGetOperand(inst, 1)))
-        divisor = kiln_mask_blend(v, v->mask, divisor,
-                                  kiln_vector_splat(v, LLVMConstInt(LLVMTypeOf(inst), 1, false)));
-    return divide_as_doubles(v, kiln_opcode(inst), dividend, divisor);
-}
-
 static LLVMValueRef emit_select(struct vectoriser *v, LLVMValueRef inst) {
     LLVMValueRef condition = LLVMGetOperand(inst, 0);
     bool is_simple = kiln_host_is_uniform(v->flow, condition) || LLVMIsACmpInst(condition);
     if (is_on_scalars(inst) && (is_simple || kiln_host_bits(inst) == 1))
-        return widen(v, inst);
+        return kiln_vector_widen(v, inst);
     if (kiln_vector_part_count(LLVMTypeOf(condition)))
         return kiln_vector_each_lane(v, inst);
     LLVMValueRef mask = kiln_mask_of(v, condition), chosen = kiln_vector_of(v, LLVMGetOperand(inst, 1));
@@ -175,7 +141,7 @@ static LLVMValueRef emit_vector(struct vectoriser *v, LLVMValueRef inst) {
     case LLVMSelect:
         return emit_select(v, inst);
     case LLVMBitCast:
-        return is_on_scalars(inst) ? widen(v, inst) : emit_repacking(v, inst);
+        return is_on_scalars(inst) ? kiln_vector_widen(v, inst) : emit_repacking(v, inst);
     case LLVMExtractValue:
     case LLVMInsertValue:
     case LLVMExtractElement:
@@ -185,15 +151,15 @@ static LLVMValueRef emit_vector(struct vectoriser *v, LLVMValueRef inst) {
         break;
     }
     if (kiln_host_is_division(inst) && is_on_scalars(inst))
-        return emit_division(v, inst);
+        return kiln_vector_divide(v, inst);
     if (kiln_host_is_harmless(inst) && is_on_scalars(inst))
-        return widen(v, inst);
+        return kiln_vector_widen(v, inst);
     if (kiln_vector_combine_atomics(v, inst))
         return NULL;
     kiln_vector_missed(v, inst,
                        kiln_host_address(inst) ? "an atomic or volatile access runs lane by lane"
                                                : "this operation runs lane by lane");
-    return kiln_vector_each_lane(v, inst);
+    return LLVMIsAAtomicRMWInst(inst) ? kiln_vector_update(v, inst) : kiln_vector_each_lane(v, inst);
 }
 
 /* Whether doing it once is as good as doing it for every lane. */

@@ -4,6 +4,7 @@
  * that their latencies overlap. It has no mask to begin with, and gives up if its lanes disagree at a
  * boundary test such as `if (i < n)`. The narrow one takes one register's worth, under a mask.
  * Needs: steps without switches or vector operations, reducible, in loop-simplify and LCSSA form. */
+#include "host/cost.h"
 #include "host/vector.h"
 #include "ir/report.h"
 
@@ -17,6 +18,7 @@ enum {
     LONGEST_STEP = 12000,
     USUAL_2D_WIDTH = 16, /* of a group, where the kernel does not say */
     USUAL_1D_WIDTH = 32,
+    LONG_ROW = 128, /* so that the short steps of a tree mostly have whole spans */
 };
 
 /* What a kernel's steps do with values that differ between lanes. */
@@ -26,20 +28,9 @@ struct profile {
     unsigned narrow_work; /* on all other numbers */
     unsigned carried;     /* the most 32-bit values that an innermost loop carries round */
     size_t length;        /* instructions in the longest step */
-    bool has_loop;
+    bool has_loop, wants_one_register;
     bool leaps; /* neighbours use global memory that is far apart */
 };
-
-static struct flow *analyse(struct kiln_job *job, LLVMValueRef step, bool speculate) {
-    struct flow *flow = kiln_host_flow(job, step);
-    static const enum step_param ids[] = {STEP_X, STEP_GLOBAL_X, STEP_LANE};
-    for (size_t i = 0; i < KILN_COUNT(ids); i++)
-        kiln_host_seed(flow, LLVMGetParam(step, ids[i]),
-                       (struct shape){.certainty = STRIDE_EXACT, .stride = 1});
-    flow->speculate = speculate;
-    kiln_host_analyse(flow);
-    return flow;
-}
 
 static bool fits_in_lanes(struct kiln_job *job, LLVMTypeRef type) {
     switch (LLVMGetTypeKind(type)) {
@@ -112,6 +103,16 @@ static bool can_vectorise(struct host_kernel *kernel, const struct flow *flow) {
     return true;
 }
 
+static bool is_worthwhile(struct host_kernel *kernel, struct verdict verdict) {
+    if (!verdict.slower_loop || kiln_host_is_under_test())
+        return true;
+    kiln_remark_missed(kernel->job, verdict.slower_loop,
+                       "%skernel '%s' is not vectorised: scalar code is faster, as each work-item uses "
+                       "memory of its own in this loop",
+                       kernel->barriers.len ? "this part of " : "", kernel->name);
+    return false;
+}
+
 static bool leaps(const struct flow *flow, LLVMValueRef inst) {
     LLVMValueRef address = kiln_host_address(inst);
     if (!address || kiln_host_is_in_scratch(flow->job, address) ||
@@ -150,32 +151,27 @@ static bool is_mostly_wide(const struct profile *profile) {
     return profile->wide_work > profile->narrow_work;
 }
 
-static bool has_rows(const struct host_kernel *kernel) {
-    kiln_each_instruction(inst, kernel->fn)
-        if (kiln_host_query(inst) && kiln_host_query_dimension(inst) > 0)
-            return true;
-    return false;
-}
-
 /* The longest run of neighbours along x that the kernel's launches are likely to have. */
 static unsigned expected_row(const struct host_kernel *kernel) {
-    uint32_t hint[3];
     if (kernel->joins_groups)
         return KILN_HOST_ROW;
     if (kernel->required_size[0])
         return kernel->required_size[0];
-    if (kiln_group_size(kernel->fn, KILN_TAG_HINT, hint) && hint[0] >= MIN_LANES)
-        return hint[0];
-    return has_rows(kernel) ? USUAL_2D_WIDTH : USUAL_1D_WIDTH;
+    if (kernel->hinted_size[0] >= MIN_LANES)
+        return kernel->hinted_size[0];
+    return kiln_host_has_rows(kernel->fn) ? USUAL_2D_WIDTH : USUAL_1D_WIDTH;
 }
 
 static void choose_widths(struct host_kernel *kernel, enum kiln_host_level index,
                           const struct profile *profile) {
     const struct level *level = kiln_host_level(index);
     unsigned lanes = level->vector_bytes / sizeof(float);
-    unsigned registers = profile->has_loop ? 4 : 2;
+    unsigned registers =
+        profile->has_loop || (kernel->barriers.len && expected_row(kernel) >= LONG_ROW) ? 4 : 2;
     if (is_mostly_wide(profile))
         registers /= 2;
+    if (profile->wants_one_register && !kiln_host_is_under_test())
+        registers = 1;
     while (registers > 1 && (profile->carried * registers > level->registers ||
                              profile->work * (registers - 1) > MAX_WIDE_WORK))
         registers /= 2;
@@ -199,12 +195,15 @@ static LLVMValueRef write_step(struct host_kernel *kernel, const struct flow *fl
         .bundles = &bundles,
         .level = kiln_host_level(index),
         .width = narrow ? kernel->narrow_lanes[index] : kernel->span[index],
+        .prefetches = kernel->barriers.len && !narrow,
         .reports = narrow,
     };
     unsigned mask_bits = v.level->mask_registers ? 1 : is_mostly_wide(profile) ? 64 : 32;
     v.mask_type = kiln_vector_type(&v, kiln_int_type(job, mask_bits));
-    v.fn = kiln_host_add_step(job, kiln_format(job->arena, "%s.%s.%s", kiln_name(flow->fn), v.level->name,
-                                               narrow ? "narrow" : "wide"));
+    v.fn = kiln_host_add_step(
+        job,
+        kiln_format(job->arena, "%s.%s.%s", kiln_name(flow->fn), v.level->name, narrow ? "narrow" : "wide"),
+        1);
     kiln_vector_emit_step(&v, narrow);
     return v.fn;
 }
@@ -218,7 +217,8 @@ static bool truncates_global_id(LLVMValueRef step) {
 
 static void write_steps(struct host_kernel *kernel, struct step *step, const struct flow *narrow,
                         const struct profile *profile) {
-    const struct flow *wide = profile->length <= LONG_STEP ? analyse(kernel->job, step->scalar, true) : NULL;
+    const struct flow *wide =
+        profile->length <= LONG_STEP ? kiln_host_analyse_step(kernel->job, step->scalar, true) : NULL;
     for (enum kiln_host_level level = KILN_HOST_AVX2; level < KILN_HOST_LEVELS; level++) {
         if (!kernel->span[level])
             continue;
@@ -269,16 +269,17 @@ void kiln_host_vectorise(struct host_kernel *kernel) {
     }
     size_t accepted = 0;
     kiln_each(step, kernel->steps) {
-        kiln_host_restore_casts(job, step.scalar);
-        struct flow *flow = analyse(job, step.scalar, false);
-        if (can_vectorise(kernel, flow)) {
-            flows[step_index] = flow;
-            add_to_profile(&profile, flow);
-            accepted++;
-        }
+        struct flow *flow = kiln_host_analyse_step(job, step.scalar, false);
+        struct verdict verdict = kiln_host_estimate(flow);
+        if (!can_vectorise(kernel, flow) || !is_worthwhile(kernel, verdict))
+            continue;
+        flows[step_index] = flow;
+        add_to_profile(&profile, flow);
+        profile.wants_one_register |= verdict.wants_one_register;
+        accepted++;
     }
     /* Such a kernel reuses its cache lines from one row of a group to the next. */
-    if (profile.leaps && has_rows(kernel))
+    if (profile.leaps && kiln_host_has_rows(kernel->fn))
         kernel->joins_groups = false;
     const char *widths = choose_levels(kernel, &profile);
     if (!widths)
@@ -288,6 +289,7 @@ void kiln_host_vectorise(struct host_kernel *kernel) {
         if (flows[i])
             write_steps(kernel, &kernel->steps.at[i], flows[i], &profile);
     if (accepted)
-        kiln_remark(job, kernel->fn, "%skernel '%s' is vectorised: %s",
-                    accepted < kernel->steps.len ? "part of " : "", kernel->name, widths);
+        kiln_remark(job, kernel->fn, "%skernel '%s' is vectorised%s: %s",
+                    accepted < kernel->steps.len ? "part of " : "", kernel->name,
+                    kernel->swaps_x_and_y ? " along y" : "", widths);
 }

@@ -4,6 +4,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 using namespace llvm;
@@ -24,6 +25,10 @@ size_t kiln_shim_describe_flow(LLVMValueRef fn, kiln_shim_block *blocks) {
                            header_of(loop ? loop->getParentLoop() : nullptr)};
     }
     return count;
+}
+
+LLVMBasicBlockRef kiln_shim_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to) {
+    return wrap(SplitEdge(unwrap(from), unwrap(to)));
 }
 
 void kiln_shim_describe_like(LLVMValueRef fn, LLVMValueRef model) {

@@ -18,6 +18,9 @@ struct kiln_shim_block {
 /* Describes the reachable blocks in reverse post-order, and returns their number. */
 size_t kiln_shim_describe_flow(LLVMValueRef fn, struct kiln_shim_block *blocks);
 
+/* Puts a new block on the edge. The target must have other predecessors. */
+LLVMBasicBlockRef kiln_shim_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to);
+
 /* Gives fn debug information in the file and unit of model, which must have some. */
 void kiln_shim_describe_like(LLVMValueRef fn, LLVMValueRef model);
 

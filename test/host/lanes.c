@@ -103,6 +103,50 @@ TEST(inactive_lanes_do_not_divide) {
                 (b[i] && a[i] != INT_MIN ? a[i] / b[i] + (long)a[i] * 5 % b[i] : 0) - (i ? INT_MIN + i : 0));
 }
 
+KILN_KERNEL void divide_by_one_number(int *out, const int *a, int b) {
+    size_t i = kiln_global_id(0);
+    out[3 * i] = a[i] / b;
+    out[3 * i + 1] = (int)((unsigned)a[i] / (unsigned)b);
+    out[3 * i + 2] = (int)((unsigned)a[i] % (unsigned)b);
+}
+
+/* A reciprocal is most likely to fail at a multiple of the divisor, or just below one. */
+TEST(division_by_a_reciprocal_is_exact) {
+    enum { N = 256 };
+    static const int divisors[] = {1, 2, 3, 7, 49, 641, 65535, 6700417, INT_MAX, INT_MIN, -3, -2};
+    int *out = ARRAY(int, 3 * N), *a = RANDOM_ARRAY(int, N);
+    for (const int *b = divisors; b < divisors + COUNT(divisors); b++) {
+        for (unsigned i = 0; i < N; i++) {
+            unsigned near = i < 8 ? UINT_MAX >> i / 4 : (unsigned)a[i] * 2654435761U;
+            a[i] = (int)((i & 2 ? near / *b * *b : (unsigned)((int)near / *b * *b)) - i % 2);
+        }
+        LAUNCH(KILN_RANGE(.global = {N}), divide_by_one_number, ON_DEVICE(out), ON_DEVICE(a), *b);
+        EXPECT_EACH(i, N, out[3 * i], a[i] / *b);
+        EXPECT_EACH(i, N, out[3 * i + 1], (int)((unsigned)a[i] / *b));
+        EXPECT_EACH(i, N, out[3 * i + 2], (int)((unsigned)a[i] % *b));
+    }
+}
+
+/* The items that do nothing hold places far outside the arrays. */
+KILN_KERNEL void reverse_runs(int *restrict to, const int *restrict from, const int *places) {
+    int place = places[kiln_global_id(0)];
+    if (place >= 0)
+        for (int k = 0; k < 4; k++)
+            to[place + k] = from[place + 3 - k];
+}
+
+TEST(runs_touch_only_their_own_elements) {
+    enum { N = 50 };
+    int *to = before_fault(4 * N * sizeof(int)), *from = before_fault(4 * N * sizeof(int)),
+        *places = ARRAY(int, N);
+    for (int i = 0; i < 4 * N; i++)
+        from[i] = i + 1;
+    for (int i = 0; i < N; i++)
+        places[i] = i % 3 == 1 ? INT_MIN / 2 : 4 * (N - 1 - i);
+    LAUNCH(KILN_RANGE(.global = {N}), reverse_runs, to, from, ON_DEVICE(places));
+    EXPECT_EACH(i, 4 * N, to[i], (N - 1 - i / 4) % 3 == 1 ? 0 : (i ^ 3) + 1);
+}
+
 KILN_KERNEL void copy_unsigned(char *to, const char *from, unsigned start) {
     unsigned index = start + (unsigned)kiln_global_id(0);
     to[index] = from[index];

@@ -81,6 +81,64 @@ KILN_KERNEL void columns(float *out, const float *in, int n) {
     out[y * n + x] = in[x * n + y];
 }
 
+// Four turns are read at once, and few rows are in flight.
+// CHECK-LABEL: define internal void @row_sums.avx2.0(
+// CHECK-COUNT-8: load <4 x float>
+// REMARK-DAG: remark: kernel 'row_sums' is vectorised: 8 work-items
+KILN_KERNEL void row_sums(float *out, const float *in, int n) {
+    int row = (int)kiln_global_id(0);
+    float sum = 0;
+    for (int k = 0; k < n; k++)
+        sum += in[row * n + k];
+    out[row] = sum;
+}
+
+KILN_KERNEL void uneven_rows(float *out, const float *in, const int *starts, const int *columns) {
+    size_t row = kiln_global_id(0);
+    float sum = 0;
+    // REMARK-DAG: shapes.c:[[@LINE+1]]:{{[0-9]+}}: remark: kernel 'uneven_rows' is not vectorised: scalar code is faster
+    for (int k = starts[row]; k < starts[row + 1]; k++)
+        sum += in[columns[k]];
+    out[row] = sum;
+}
+
+// CHECK-LABEL: define internal void @along_y.avx2.0(
+// CHECK: load <16 x float>
+// REMARK-DAG: remark: kernel 'along_y' is vectorised along y
+KILN_KERNEL void along_y(float *data, size_t n) {
+    data[kiln_global_id(0) * n + kiln_global_id(1)] *= 2;
+}
+
+// Each turn is a sweep of its own.
+// CHECK-LABEL: define internal void @grid_stride.avx2.1(
+// CHECK: load <16 x float>
+// REMARK-DAG: remark: kernel 'grid_stride' is vectorised
+KILN_KERNEL void grid_stride(float *data, int n) {
+    for (int i = kiln_global_id(0); i < n; i += kiln_global_size(0))
+        data[i] *= 2;
+}
+
+// The steps share one sweep. The second runs for one vector, and the last for one item.
+// CHECK-LABEL: define internal void @tree.avx2.0(
+// CHECK: @llvm.prefetch
+// CHECK: fadd <8 x float>
+// CHECK-NOT: br
+// CHECK: fadd float
+// CHECK-NOT: br
+// CHECK: ret void
+// REMARK-DAG: remark: kernel 'tree' is vectorised
+KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(64, 1, 1) void tree(float *out, const float *in) {
+    KILN_SHARED float tile[64];
+    size_t t = kiln_local_id(0);
+    tile[t] = in[kiln_global_id(0)];
+    kiln_barrier();
+    if (t < 8)
+        tile[t] += tile[t + 8];
+    kiln_barrier();
+    if (t == 0)
+        out[kiln_group_id(0)] = tile[0] + tile[7];
+}
+
 // Only the old and the new sum are kept for each item: the counter is uniform, and the index is computed again.
 // CHECK-LABEL: define internal void @kept.avx2.0(
 // REMARK-DAG: remark: kernel 'kept' is vectorised
@@ -134,6 +192,6 @@ KILN_KERNEL void waits(int *lock) {
 }
 
 // REMARK-DAG: shapes.c:[[@LINE+1]]:1: remark: kernel 'column' is not vectorised: its groups are too narrow along x
-KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(1, 64, 1) void column(int *out) {
-    out[kiln_local_id(1)] = (int)kiln_group_id(0);
+KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(1, 1, 64) void column(int *out) {
+    out[kiln_local_id(2)] = (int)kiln_group_id(0);
 }

@@ -1,23 +1,42 @@
 /* The loops over groups and work-items that surround a kernel's steps. */
 #include "host/frame.h"
 
+enum { FEW_ITEMS = 4 }; /* no more than any vector holds */
+
+static inline size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
 void kiln_host_sweep(const struct kiln_host_group *group, const void *args, const void *carried,
-                     kiln_host_step *wide, size_t span, kiln_host_step *narrow, size_t narrow_lanes,
-                     size_t state_size, size_t width, size_t height, size_t depth, size_t whole_spans) {
-    char *state = group->state;
-    size_t origin = group->origin[0];
+                     kiln_host_reach *reach, kiln_host_step *scalar, kiln_host_step *wide, size_t span,
+                     kiln_host_step *narrow, size_t narrow_lanes, size_t state_size, size_t width,
+                     size_t height, size_t depth, size_t whole_spans) {
+    char *row_state = group->state;
+    size_t origin = group->origin[0], row_size = (width + span - 1) / span * span * state_size;
     __builtin_assume(width > 0);
     __builtin_assume(height * depth > 0);
     /* One loop over both y and z, as the back end is slow on deep nests. */
-    for (size_t rows = height * depth, y = 0, z = 0; rows > 0; rows--) {
-        for (size_t x = 0; x < width; x += span, state += state_size * span) {
-            size_t left = whole_spans ? span : width - x;
+    for (size_t rows = height * depth, y = 0, z = 0; rows > 0; rows--, row_state += row_size) {
+        char *state = row_state;
+        size_t end = width;
+        if (reach) {
+            end = smaller(reach(group, args, carried, state, 0, y, z, origin, 0, span, width), width);
+            end += end == 0 && rows == 1;
+            /* Vectors would overlap those that were just stored, and have to wait for them. */
+            if (narrow_lanes > 1 && end <= FEW_ITEMS) {
+                for (size_t x = 0; x < end; x++)
+                    scalar(group, args, carried, state, x, y, z, origin + x, x, span, 1);
+                end = 0;
+            }
+        }
+        for (size_t x = 0; x < end; x += span, state += state_size * span) {
+            size_t left = whole_spans && !reach ? span : end - x;
             if (__builtin_expect(wide && left >= span, 1) &&
                 __builtin_expect(wide(group, args, carried, state, x, y, z, origin + x, 0, span, span), 1))
                 continue;
             size_t lane = 0;
             do {
-                size_t count = left - lane < narrow_lanes ? left - lane : narrow_lanes;
+                size_t count = smaller(left - lane, narrow_lanes);
                 narrow(group, args, carried, state, x + lane, y, z, origin + x + lane, lane, span, count);
                 lane += narrow_lanes;
             } while (narrow_lanes < span && lane < span && lane < left);
@@ -49,15 +68,34 @@ static void run_group(struct kiln_host_group *group, const void *args, const str
             resume_at_every_barrier(group, args, plan);
         else
             plan->sweeps[next](group, args);
+        for (uint32_t pause; (pause = arrivals->pause);) {
+            arrivals->pause = 0;
+            plan->sweeps[pause](group, args);
+        }
         next = arrivals->numbers;
         parted = next & arrivals->complements;
     } while (next);
 }
 
+/* Runs so many neighbours along x, from the current group on. */
+static void run_row(struct kiln_host_group *group, size_t count, const void *args,
+                    const struct kiln_host_plan *plan) {
+    size_t joined = plan->joins_groups ? count : 1;
+    group->width = joined * group->size[0];
+    for (int d = 0; d < 3; d++)
+        group->origin[d] = group->id[d] * group->size[d];
+    for (; count > 0; count -= joined) {
+        run_group(group, args, plan);
+        group->id[0]++;
+        group->origin[0] += group->size[0];
+    }
+}
+
 __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *launch, uint64_t first,
                                              uint64_t end, void *scratch, void *dynamic_shared,
                                              const struct kiln_host_plan *plan) {
-    if (plan->huge && (uint64_t)launch->local_size[0] * launch->num_groups[0] > (uint64_t)1 << 31) {
+    size_t x = plan->swaps_x_and_y;
+    if (plan->huge && (uint64_t)launch->local_size[x] * launch->num_groups[x] > (uint64_t)1 << 31) {
         plan->huge(launch, first, end, scratch, dynamic_shared);
         return;
     }
@@ -73,28 +111,23 @@ __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *laun
     group.state = base + plan->state_at;
     group.launch_items = 1;
     uint64_t rest = first;
-    for (int d = 0; d < 3; d++) {
-        group.size[d] = launch->local_size[d];
-        group.count[d] = launch->num_groups[d];
+    for (size_t d = 0; d < 3; d++) {
+        size_t from = d < 2 ? d ^ x : d;
+        group.size[d] = launch->local_size[from];
+        group.count[d] = launch->num_groups[from];
         group.launch_items *= group.size[d] * group.count[d];
         group.id[d] = rest % group.count[d];
         rest /= group.count[d];
     }
 
     for (uint64_t left = end - first; left > 0;) {
-        size_t in_row = group.count[0] - group.id[0];
-        size_t joined = !plan->joins_groups ? 1 : left < in_row ? left : in_row;
-        group.width = joined * group.size[0];
-        for (int d = 0; d < 3; d++)
-            group.origin[d] = group.id[d] * group.size[d];
-        run_group(&group, launch->args, plan);
-
-        left -= joined;
-        group.id[0] += joined;
-        for (int d = 0; d < 2 && group.id[d] == group.count[d]; d++) {
-            group.id[d] = 0;
-            group.id[d + 1]++;
-        }
+        size_t in_row = smaller(left, group.count[0] - group.id[0]);
+        run_row(&group, in_row, launch->args, plan);
+        left -= in_row;
+        bool wraps = group.id[1] + 1 == group.count[1];
+        group.id[0] = 0;
+        group.id[1] = wraps ? 0 : group.id[1] + 1;
+        group.id[2] += wraps;
     }
     __builtin_ia32_sfence(); /* streaming stores are not ordered by anything else */
 }

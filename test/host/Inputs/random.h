@@ -23,10 +23,10 @@ struct input {
     quad as_quad[INPUT_SIZE];
 };
 
-#define AS_OUTPUT(type)                                                         \
-    struct {                                                                    \
-        type rising[ITEMS], falling[ITEMS], shuffled[ITEMS], results[3][ITEMS]; \
-        type by2[2 * ITEMS], by3[3 * ITEMS], by4[4 * ITEMS];                    \
+#define AS_OUTPUT(type)                                                                        \
+    struct {                                                                                   \
+        type rising[ITEMS], falling[ITEMS], shuffled[ITEMS], results[3][ITEMS];                \
+        type by2[2 * ITEMS], by3[3 * ITEMS], by4[4 * ITEMS], runs[4 * ITEMS], rows[9 * ITEMS]; \
     } as_##type;
 struct output {
     INTEGERS(AS_OUTPUT)
@@ -58,10 +58,11 @@ extern const struct row rows[];
 
 #define START_TILE(type)                                                                    \
     KILN_SHARED type tile[TILE_SIZE];                                                       \
+    KILN_SHARED uint32_t bins[TILE_SIZE];                                                   \
     int width = kiln_local_size(0), height = kiln_local_size(1);                            \
     int local = ((int)kiln_local_id(2) * height + (int)kiln_local_id(1)) * width + (int)lx; \
     for (int k = local; k < TILE_SIZE; k += width * height * (int)kiln_local_size(2))       \
-        tile[k] = k;                                                                        \
+        tile[k] = bins[k] = k;                                                              \
     kiln_barrier()
 
 static inline int32_t to_integer(double value) {

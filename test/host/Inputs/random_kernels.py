@@ -62,6 +62,9 @@ class Kernel:
         choices = ["a", "b", "u", str(self.small(40)), "gy", "in->as_uint8_t[u]"]
         return self.random.choice(choices + [name for name, same in place.counters if same])
 
+    def uniform_number(self, kind, place):
+        return self.random.choice([self.uniform(place), f"in->as_{kind}[{self.uniform(place)}]"])
+
     def linear(self, place):
         """An index below 2,048 with a pattern that the stride analysis looks for."""
         x = self.random.choice(["x", "x", "i", "lx"] if self.sees_group else ["x", "x", "i"])
@@ -107,10 +110,18 @@ class Kernel:
             lambda: f"{array}[{self.linear(place)}]",
             lambda: f"{array}[{self.linear(place)}]",
             lambda: f"{array}[{self.index(place, 2048)}]",
+            lambda: self.run(array, place),
             # The lanes that skip these loads hold addresses far outside the array.
             lambda: f"(x >= {u} ? {array}[(unsigned)x - {u}] : 3)",
             lambda: f"({self.bits()} < 2048 ? {array}[{self.bits()}] : 5)",
         )
+
+    def run(self, array, place):
+        """Neighbouring elements, at a place of each work-item's own."""
+        start = self.one_of(lambda: self.index(place, 2048), lambda: f"x * ({self.uniform(place)} & 7)")
+        offsets = self.random.sample(range(4), self.random.randint(2, 4))
+        terms = " - ".join(f"(int8_t)to_integer(p[{k}]) * {k + 1}" for k in offsets)
+        return f"({{ const __auto_type p = {array} + {start}; {terms}; }})"
 
     def bits(self):
         return f"(uint32_t){self.convert('uint32_t', *self.variables[1])}"
@@ -148,11 +159,17 @@ class Kernel:
             forms = [f"({wide}){a} {operator} ({wide}){b}" for operator in "+-*&|^+-"]
             forms += [f"({wide}){a} << ({b} & 7)", f"{a} >> ({b} & 7)", f"{a} / {self.random.randint(2, 9)}"]
             forms += [f"{name}_{kind}({a}, {b})" for name in ("quotient", "remainder")]
+            forms += [f"quotient_{kind}({a}, ({kind}){self.uniform_number(kind, place)})"]
             forms += [f"__builtin_popcount({a})", f"overflows({a}, {b})"]
         return f"({kind})({self.random.choice(forms)})"
 
     def uniform_condition(self, place):
         return f"({self.uniform(place)} {self.random.choice(COMPARISONS)} {self.uniform(place)})"
+
+    def tree_condition(self, place):
+        sides = [self.random.choice(["lx", "local", "(int)lx + gy - 2"]), f"{self.uniform(place)} % 40"]
+        self.random.shuffle(sides)
+        return f"({sides[0]} {self.random.choice(COMPARISONS)} {sides[1]})"
 
     def condition(self, place, depth=0):
         compare, kind = self.random.choice(COMPARISONS), self.random.choice(self.types)
@@ -163,6 +180,8 @@ class Kernel:
             lambda: f"({self.value('uint32_t', place, depth + 1)} & {1 << self.small(3)})",
             lambda: self.uniform_condition(place),
         ]
+        if self.has_barriers:
+            makers += [lambda: self.tree_condition(place)] * 2
         if depth < 2:
             logic = self.random.choice(["&&", "||"])
             makers.append(
@@ -195,6 +214,7 @@ class Kernel:
             "rising": ["item"],
             "falling": ["ITEMS - 1 - item"],
             "shuffled": ["item * 77 % ITEMS"],
+            "runs": [f"item * 77 % ITEMS * 4 + {k}" for k in self.random.sample(range(4), step)],
             f"by{step}": [
                 f"item * {step} + {k}" for k in self.random.sample(range(step), self.small(step - 1) + 1)
             ],
@@ -238,6 +258,41 @@ class Kernel:
         return (
             f"{guard}tile[{own}] = {self.value(self.shared_type, place)};\nkiln_barrier();\n"
             f"{name} = {self.convert(kind, f'tile[{source}]', self.shared_type)};\nkiln_barrier();"
+        )
+
+    def tree(self, place):
+        name, half = self.fresh("half"), f"{1 << self.small(7)}"
+        first = self.random.choice([half, f"{self.uniform(place)} / 2"])
+        return (
+            f"for (int {name} = {first}; {name} > 0; {name} /= 2) {{\n"
+            f"if (local < {name}) tile[local] = tile[local] / 2 + tile[local + {name}] / 2;\nkiln_barrier(); }}\n"
+            f"v1 = {self.convert(self.types[1], 'tile[local / 2]', self.shared_type)};\nkiln_barrier();"
+        )
+
+    def count(self, place):
+        guard = f"if ({self.condition(place, 1)}) " if self.chance(0.5) else ""
+        operation = f"&bins[{self.index(place, 256)}], {self.value('uint32_t', place, 1)}"
+        return (
+            f"{guard}__atomic_fetch_add({operation}, __ATOMIC_RELAXED);\nkiln_barrier();\n"
+            f"v0 = {self.convert(self.types[0], 'bins[local]', 'uint32_t')};\nkiln_barrier();"
+        )
+
+    def walk(self, place):
+        """A loop along memory of each work-item's own."""
+        (name, kind), k = self.random.choice(self.variables), self.fresh("k")
+        along = self.random.choice([k, k, f"8 - {k}"])
+        element = f"in->as_{kind}[x * ({self.uniform(place)} & 7) + {along}]"
+        body = f"{name} = ({kind})({name} / 2 + {element} / 4);"
+        if self.chance(0.4):
+            body += f" out->as_{kind}.rows[item * 9 + {along}] = {name};"
+        return f"for (int {k} = 0, end = {self.uniform(place)} % 10; {k} < end; {k}++) {{ {body} }}"
+
+    def grid_stride(self, place):
+        name, kind = self.fresh("g"), self.random.choice([self.id_type, "int"])
+        inner = place.inside(together=False, may_jump=True, counters=(*place.counters, (name, False)))
+        return (
+            f"for ({kind} {name} = x, end = 2 * {self.uniform(place)}; {name} < end; {name} += kiln_global_size(0)) {{\n"
+            f"v0 = ({self.types[0]})(v0 / 2 + in->as_uint8_t[{name}]);\n{self.block(inner)} }}"
         )
 
     def branch(self, place):
@@ -285,15 +340,17 @@ class Kernel:
     def statement(self, place):
         self.budget -= 1
         makers = [self.assign] * 4 + [self.store] * 2 + [self.move_index, self.jump]
-        makers += [self.random.choice([self.atomic, self.short_vector, self.assign])]
+        makers += [self.random.choice([self.atomic, self.short_vector, self.assign]), self.walk]
         makers += [self.jump] * 3 * place.may_jump + [self.private] * 3 * bool(self.array)
         if place.together:
             makers += [self.move_uniform] + [
                 self.exchange,
+                self.random.choice([self.tree, self.count]),
                 lambda _: "kiln_barrier();",
             ] * 3 * self.has_barriers
         if self.budget > 0 and place.depth < 4:
             makers += [self.branch] * 5 + [self.loop] * 5 + [self.switch, self.tangle]
+            makers += [self.grid_stride] * 2 * (not place.counters)
         return self.random.choice(makers)(place)
 
     def block(self, place):
