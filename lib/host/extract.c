@@ -16,7 +16,7 @@ struct extraction {
     LLVMBasicBlockRef prologue; /* has no terminator until the end */
     struct kiln_blocks blocks;  /* of the kernel */
     struct kiln_map copy_of;    /* its blocks and values -> the step's */
-    bool may_pause;
+    bool may_pause, is_last;
     const struct barrier *end; /* see struct step */
 };
 
@@ -49,6 +49,7 @@ static void find_blocks(struct extraction *e, LLVMBasicBlockRef start) {
             e->may_pause |= barrier == e->kernel->pause;
         }
     }
+    e->is_last = !e->end;
     if (exits > 1 || e->may_pause || e->kernel->tracks_items)
         e->end = NULL;
 }
@@ -183,7 +184,7 @@ static void extract_step(struct host_kernel *kernel, LLVMBasicBlockRef start, un
             if (is_copied(&e, inst))
                 connect(&e, inst);
     finish_prologue(&e, number);
-    kiln_push(job->arena, &kernel->steps, {.scalar = e.step, .end = e.end});
+    kiln_push(job->arena, &kernel->steps, {.scalar = e.step, .end = e.end, .is_last = e.is_last});
 }
 
 void kiln_host_extract_steps(struct host_kernel *kernel) {

@@ -59,6 +59,10 @@ typedef bool kiln_host_step(KILN_STEP_PARAMS(KILN_AS_STEP_PARAM) size_t count);
  * at a barrier, so one item of the group must still run. */
 typedef size_t kiln_host_reach(KILN_STEP_PARAMS(KILN_AS_STEP_PARAM) size_t count);
 
+/* A reach of up to this many runs as scalar code. A vector would overlap those just stored, and wait for them.
+ * No span is shorter. */
+enum { KILN_FEW_ITEMS = 4 };
+
 typedef void kiln_host_sweep_fn(const struct kiln_host_group *group, const void *args);
 
 /* One kernel at one level. Every member takes 8 bytes. */
@@ -83,6 +87,10 @@ void kiln_host_sweep(const struct kiln_host_group *group, const void *args, cons
                      kiln_host_reach *reach, kiln_host_step *scalar, kiln_host_step *wide, size_t span,
                      kiln_host_step *narrow, size_t narrow_lanes, size_t state_size, size_t width,
                      size_t height, size_t depth, size_t whole_spans);
+
+/* Runs a narrow or scalar step once, in a group of one row. */
+void kiln_host_sweep_part(const struct kiln_host_group *group, const void *args, const void *carried,
+                          kiln_host_step *step, size_t span, size_t state_size, size_t x, size_t count);
 
 /* ---- kilncc --check-kernels ---- */
 

@@ -15,6 +15,10 @@ struct area {
 /* Adds a member, and returns its offset. */
 uint64_t kiln_host_reserve(struct area *area, uint64_t size, uint64_t align);
 
+static inline uint64_t kiln_host_padded_size(struct area area) {
+    return area.size ? kiln_round_up(area.size, area.align) : 0;
+}
+
 struct shared_variable {
     LLVMValueRef global;
     uint64_t offset, size;
@@ -42,8 +46,10 @@ struct step {
     LLVMValueRef scalar;
     const struct barrier
         *end;           /* if every item is sure to end there; then the sweep notes that, and not the step */
+    bool is_last;       /* it reaches no barrier */
     bool is_appended;   /* its sweep is the end of the sweep before */
     LLVMValueRef reach; /* NULL if it is always the whole row */
+    uint64_t fixed_reach;                                          /* 0 unless it is a constant */
     LLVMValueRef wide[KILN_HOST_LEVELS], narrow[KILN_HOST_LEVELS]; /* NULL where it is not vectorised */
 };
 
@@ -174,6 +180,23 @@ void kiln_host_unroll_walks(struct kiln_job *job, const struct kiln_values *step
 void kiln_host_find_reaches(struct host_kernel *kernel);
 void kiln_host_vectorise(struct host_kernel *kernel);
 void kiln_host_build_table(struct kiln_job *job, const struct host_kernels *kernels);
+void kiln_host_drop_last_stores(struct kiln_job *job); /* once the steps are inlined and optimised */
+
+/* ---- sweep.c ---- */
+
+#define KILN_TAG_LAST_SWEEP \
+    "kiln.last-sweep" /* the group ends with it, and it holds a tree that is written out */
+
+/* Adds a function without a result, and starts its body. */
+LLVMValueRef kiln_host_add_function(struct kiln_job *job, const char *name, const LLVMTypeRef *params,
+                                    size_t count);
+void kiln_host_append_short_steps(struct host_kernel *kernel);
+/* A null pointer for a step that is appended to another's sweep. */
+LLVMValueRef kiln_host_build_sweep(struct host_kernel *kernel, enum kiln_host_level level, size_t number);
+
+static inline LLVMValueRef kiln_host_or_null(struct kiln_job *job, LLVMValueRef pointer) {
+    return pointer ? pointer : LLVMConstNull(kiln_pointer_type(job));
+}
 
 /* ---- barriers.c ---- */
 

@@ -45,8 +45,14 @@ static LLVMValueRef build_first_value(struct walk *w, LLVMValueRef value, unsign
     return first ? LLVMBuildAdd(w->job->builder, first, offset, "") : NULL;
 }
 
-static LLVMValueRef build_choice(struct walk *w, const char *intrinsic, LLVMValueRef a, LLVMValueRef b) {
-    return kiln_build_intrinsic(w->job, intrinsic, KILN_TYPES(LLVMTypeOf(a)), KILN_VALUES(a, b));
+/* These two leave a constant where they are given constants. */
+
+static LLVMValueRef build_choice(struct walk *w, LLVMIntPredicate order, LLVMValueRef a, LLVMValueRef b) {
+    return LLVMBuildSelect(w->job->builder, LLVMBuildICmp(w->job->builder, order, a, b, ""), a, b, "");
+}
+
+static LLVMValueRef build_frozen(struct walk *w, LLVMValueRef value) {
+    return LLVMIsAConstantInt(value) ? value : LLVMBuildFreeze(w->job->builder, value, "");
 }
 
 /* How many items have a value below the limit, or with `inclusive`, up to it. */
@@ -55,10 +61,9 @@ static LLVMValueRef build_count_below(struct walk *w, LLVMValueRef first, LLVMVa
     LLVMBuilderRef builder = w->job->builder;
     LLVMTypeRef type = LLVMTypeOf(limit);
     LLVMValueRef whole = LLVMConstInt(type, KILN_MAX_GROUP_SIZE, false);
-    first = LLVMBuildFreeze(builder, first, "");
-    limit =
-        build_choice(w, is_signed ? "llvm.smax" : "llvm.umax", LLVMBuildFreeze(builder, limit, ""), first);
-    LLVMValueRef count = build_choice(w, "llvm.umin", LLVMBuildSub(builder, limit, first, ""), whole);
+    first = build_frozen(w, first);
+    limit = build_choice(w, is_signed ? LLVMIntSGT : LLVMIntUGT, build_frozen(w, limit), first);
+    LLVMValueRef count = build_choice(w, LLVMIntULT, LLVMBuildSub(builder, limit, first, ""), whole);
     LLVMValueRef wraps = LLVMBuildICmp(builder, is_signed ? LLVMIntSLT : LLVMIntULT,
                                        LLVMBuildAdd(builder, first, whole, ""), first, "");
     count = LLVMBuildSelect(builder, wraps, whole,
@@ -150,7 +155,7 @@ static bool follow_branch(struct walk *w, LLVMValueRef branch, LLVMValueRef reac
         LLVMBasicBlockRef edges[2];
         for (unsigned edge = 0; edge < 2; edge++)
             edges[edge] = LLVMAppendBasicBlockInContext(w->job->context, w->reach, "");
-        LLVMBuildCondBr(builder, LLVMBuildFreeze(builder, condition, ""), edges[0], edges[1]);
+        LLVMBuildCondBr(builder, build_frozen(w, condition), edges[0], edges[1]);
         for (unsigned edge = 0; edge < 2; edge++) {
             kiln_build_at_end(w->job, edges[edge]);
             follow(w, block, LLVMGetSuccessor(branch, edge), reach);
@@ -160,7 +165,7 @@ static bool follow_branch(struct walk *w, LLVMValueRef branch, LLVMValueRef reac
     struct outcome outcome = settle(w, LLVMGetCondition(branch), 0);
     if (outcome.from)
         follow(w, block, LLVMGetSuccessor(branch, !outcome.holds),
-               reach ? build_choice(w, "llvm.umax", reach, outcome.from) : outcome.from);
+               reach ? build_choice(w, LLVMIntUGT, reach, outcome.from) : outcome.from);
     return outcome.from;
 }
 
@@ -198,8 +203,17 @@ static LLVMValueRef build_reach(struct kiln_job *job, LLVMValueRef step) {
     return NULL;
 }
 
+static uint64_t constant_result(LLVMValueRef reach) {
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(reach));
+    int64_t result;
+    return LLVMIsAReturnInst(end) && kiln_host_constant(LLVMGetOperand(end, 0), &result) ? result : 0;
+}
+
 /* A kernel that tracks its items has something to note for each of them. */
 void kiln_host_find_reaches(struct host_kernel *kernel) {
-    for (size_t i = 0; kernel->barriers.len && !kernel->tracks_items && i < kernel->steps.len; i++)
-        kernel->steps.at[i].reach = build_reach(kernel->job, kernel->steps.at[i].scalar);
+    for (size_t i = 0; kernel->barriers.len && !kernel->tracks_items && i < kernel->steps.len; i++) {
+        struct step *step = &kernel->steps.at[i];
+        step->reach = build_reach(kernel->job, step->scalar);
+        step->fixed_reach = step->reach ? constant_result(step->reach) : 0;
+    }
 }

@@ -152,6 +152,7 @@ static bool lower_unshared_atomics(struct kiln_job *job) {
 static bool optimise(struct kiln_job *job) {
     kiln_run_llvm(job, "always-inline,globaldce,function(sroa,early-cse<memssa>,simplifycfg,loop-mssa(licm),"
                        "loop(loop-deletion),early-cse,adce,simplifycfg)");
+    kiln_host_drop_last_stores(job);
     return true;
 }
 

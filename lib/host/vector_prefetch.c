@@ -1,5 +1,5 @@
-/* Fetches the memory that a group soon to come will use. The processor cannot do that by itself for a kernel
- * with barriers, which uses global memory in short bursts, and often in the rows of a tile.
+/* Fetches the memory that a group soon to come will use. The processor cannot do that by itself for the
+ * short rows of a tile. Where memory is used in order it can, and these hints would only throw it off.
  *
  *   load in[16 * group_x + tx]   ->   prefetch in[16 * (group_x + 2) + tx]
  */

@@ -195,7 +195,7 @@ static LLVMValueRef write_step(struct host_kernel *kernel, const struct flow *fl
         .bundles = &bundles,
         .level = kiln_host_level(index),
         .width = narrow ? kernel->narrow_lanes[index] : kernel->span[index],
-        .prefetches = kernel->barriers.len && !narrow,
+        .prefetches = kernel->barriers.len && !narrow && kiln_host_has_rows(kernel->fn),
         .reports = narrow,
     };
     unsigned mask_bits = v.level->mask_registers ? 1 : is_mostly_wide(profile) ? 64 : 32;

@@ -1,8 +1,6 @@
 /* The loops over groups and work-items that surround a kernel's steps. */
 #include "host/frame.h"
 
-enum { FEW_ITEMS = 4 }; /* no more than any vector holds */
-
 static inline size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
@@ -22,8 +20,7 @@ void kiln_host_sweep(const struct kiln_host_group *group, const void *args, cons
         if (reach) {
             end = smaller(reach(group, args, carried, state, 0, y, z, origin, 0, span, width), width);
             end += end == 0 && rows == 1;
-            /* Vectors would overlap those that were just stored, and have to wait for them. */
-            if (narrow_lanes > 1 && end <= FEW_ITEMS) {
+            if (narrow_lanes > 1 && end <= KILN_FEW_ITEMS) {
                 for (size_t x = 0; x < end; x++)
                     scalar(group, args, carried, state, x, y, z, origin + x, x, span, 1);
                 end = 0;
@@ -45,6 +42,13 @@ void kiln_host_sweep(const struct kiln_host_group *group, const void *args, cons
         y = wraps ? 0 : y + 1;
         z += wraps;
     }
+}
+
+void kiln_host_sweep_part(const struct kiln_host_group *group, const void *args, const void *carried,
+                          kiln_host_step *step, size_t span, size_t state_size, size_t x, size_t count) {
+    size_t lane = x % span;
+    step(group, args, carried, group->state + (x - lane) * state_size, x, 0, 0, group->origin[0] + x, lane,
+         span, count);
 }
 
 /* The language forbids this, but GPUs let it pass, and dropping some of the items would hide it. */
