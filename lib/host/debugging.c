@@ -118,6 +118,10 @@ void kiln_host_check_arrival_at(struct host_kernel *kernel, LLVMValueRef inst, u
                                 build_place(job, inst)));
 }
 
+bool kiln_host_notes_failure(LLVMValueRef fn) {
+    return kiln_starts_with(kiln_name(fn), "kiln_log_failure");
+}
+
 static void check_range(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef address, LLVMValueRef size,
                         enum kiln_touch kind) {
     if (LLVMIsAAllocaInst(kiln_host_origin(address)))
@@ -130,7 +134,11 @@ static void check_range(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef ad
 }
 
 static void check_instruction(struct kiln_job *job, LLVMValueRef inst) {
-    if (LLVMIsAMemIntrinsic(inst)) {
+    if (kiln_callee(inst) && kiln_host_notes_failure(kiln_callee(inst))) {
+        kiln_build_before(job, inst);
+        build_check(job, "kiln_host_check_failure",
+                    KILN_VALUES(LLVMGetParam(kiln_function_of(inst), STEP_GROUP)));
+    } else if (LLVMIsAMemIntrinsic(inst)) {
         if (!LLVMIsAMemSetInst(inst))
             check_range(job, inst, LLVMGetOperand(inst, 1), LLVMGetOperand(inst, 2), 0);
         check_range(job, inst, LLVMGetOperand(inst, 0), LLVMGetOperand(inst, 2), KILN_TOUCH_WRITES);

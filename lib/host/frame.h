@@ -104,5 +104,6 @@ void kiln_host_check_item(const struct kiln_host_group *group, size_t x, size_t 
 void kiln_host_check_access(const struct kiln_host_group *group, const char *address, size_t size,
                             size_t kind, const char *place);
 void kiln_host_check_arrival(const struct kiln_host_group *group, size_t barrier, const char *place);
+void kiln_host_check_failure(const struct kiln_host_group *group);
 
 #endif

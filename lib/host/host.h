@@ -155,6 +155,8 @@ void kiln_host_describe_item(struct host_kernel *kernel, LLVMValueRef step);
 void kiln_host_guard_shared(struct host_kernel *kernel, LLVMValueRef sweep, bool forbid);
 /* Also has the accesses among the instructions checked. */
 void kiln_host_add_checks(struct host_kernel *kernel, LLVMValueRef step, const struct kiln_values *insts);
+/* Whether it is the function that a failed assertion calls, which the checks need to see. */
+bool kiln_host_notes_failure(LLVMValueRef fn);
 void kiln_host_check_arrival_at(struct host_kernel *kernel, LLVMValueRef inst, unsigned barrier);
 
 /* ---- The stages, in order. Each has the file of its name. ---- */

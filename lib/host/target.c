@@ -33,7 +33,7 @@ static bool optimise_items(struct kiln_job *job) {
             kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "optnone", 0);
             kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "noinline", 0);
         } else if (!kiln_is_kernel(fn) && !LLVMIsDeclaration(fn) &&
-                   (checks || passes_wide_vectors(job, fn))) {
+                   ((checks && !kiln_host_notes_failure(fn)) || passes_wide_vectors(job, fn))) {
             kiln_remove_attribute(fn, KILN_FUNCTION_INDEX, "noinline");
             kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "alwaysinline", 0);
         }

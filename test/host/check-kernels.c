@@ -7,6 +7,8 @@
 // RUN: %on-host not %t writes_too_soon 2>&1 | FileCheck %s --check-prefix=LOOP
 // RUN: %on-host not %t overlapping_copies 2>&1 | FileCheck %s --check-prefix=COPY
 // RUN: %on-host not %t half_atomic 2>&1 | FileCheck %s --check-prefix=ATOMIC
+// RUN: %on-host not %t fails_assertion 2>&1 | FileCheck %s --check-prefix=ASSERT
+#include <assert.h>
 #include <kiln/kiln.h>
 #include <string.h>
 
@@ -56,6 +58,14 @@ KILN_KERNEL void two_barriers(int *out) {
     }
 }
 
+// ASSERT-NOT: barrier
+// ASSERT: check-kernels.c:[[@LINE+2]]: {{.*}} failed in work-item (5, 0, 0)
+KILN_KERNEL void fails_assertion(int *out) {
+    assert(kiln_global_id(0) != 5);
+    kiln_barrier();
+    out[kiln_global_id(0)] = 1;
+}
+
 // SOON: error: race on shared memory
 // SOON-NEXT: check-kernels.c:[[@LINE+5]]:{{[0-9]+}}: note: work-item (0, 0, 0) reads it
 // SOON-NEXT: check-kernels.c:[[@LINE+3]]:{{[0-9]+}}: note: work-item (1, 0, 0) writes it
@@ -96,6 +106,6 @@ KILN_KERNEL void half_atomic(int *out) {
 }
 
 #define KERNELS(X) BARRIER_KERNELS(X) RACE_KERNELS(X)
-#define BARRIER_KERNELS(X) X(correct) X(returns_early) X(first_returns) X(two_barriers)
+#define BARRIER_KERNELS(X) X(correct) X(returns_early) X(first_returns) X(two_barriers) X(fails_assertion)
 #define RACE_KERNELS(X) X(reads_too_soon) X(writes_too_soon) X(overlapping_copies) X(half_atomic)
 #include "Inputs/run_named.h"

@@ -30,6 +30,7 @@ struct checker {
     struct byte bytes[];  /* the static shared memory, then the dynamic */
 };
 
+/* The checker is NULL once an assertion has failed in the group. */
 static struct checker **checker_of(const struct kiln_host_group *group) {
     return (struct checker **)(group->carried + KILN_CHECKER_AT);
 }
@@ -72,6 +73,8 @@ __attribute__((noinline)) void kiln_host_check_item(const struct kiln_host_group
         *checker_of(group) = fresh;
     }
     struct checker *checker = *checker_of(group);
+    if (!checker)
+        return;
     checker->current = (struct visit){.id = {x, y, z}};
     if (is_first) {
         checker->step++;
@@ -112,6 +115,8 @@ __attribute__((noinline)) void kiln_host_check_access(const struct kiln_host_gro
                                                       const char *address, size_t size, size_t kind,
                                                       const char *place) {
     struct checker *checker = *checker_of(group);
+    if (!checker)
+        return;
     size_t first = (uintptr_t)address - (uintptr_t)group->shared, end = checker->static_bytes;
     if (first >= end) {
         first = (uintptr_t)address - (uintptr_t)group->dynamic_shared;
@@ -139,6 +144,8 @@ static _Noreturn void report_divergence(const struct kiln_host_group *group, boo
 __attribute__((noinline)) void kiln_host_check_arrival(const struct kiln_host_group *group, size_t barrier,
                                                        const char *place) {
     struct checker *checker = *checker_of(group);
+    if (!checker)
+        return;
     struct visit *current = &checker->current;
     current->place = place;
     if (!checker->first_arrival.place) {
@@ -153,4 +160,10 @@ __attribute__((noinline)) void kiln_host_check_arrival(const struct kiln_host_gr
         is_last &= current->id[d] == group->size[d] - 1;
     if (is_last && !barrier)
         free(checker);
+}
+
+/* The item is about to leave, and the faults that follow from that would hide the assertion's message. */
+__attribute__((noinline)) void kiln_host_check_failure(const struct kiln_host_group *group) {
+    free(*checker_of(group));
+    *checker_of(group) = NULL;
 }
