@@ -1,5 +1,5 @@
 // What vector code could get wrong: inactive lanes, indices that wrap, and work-items that wait for others.
-// DEFINE: %{build} = %kilncc --targets=host -O2 -w %s -o %t
+// DEFINE: %{build} = %kilncc --targets=host -O2 -w %s -o %t -lm
 // REQUIRES: avx2
 // RUN: %{build}
 // RUN: %on-host %t
@@ -9,6 +9,7 @@
 #include "conformance/harness.h"
 
 #include <limits.h>
+#include <math.h>
 #include <sys/mman.h>
 
 enum { PAGE = 4096 };
@@ -125,6 +126,29 @@ TEST(division_by_a_reciprocal_is_exact) {
         EXPECT_EACH(i, N, out[3 * i + 1], (int)((unsigned)a[i] / *b));
         EXPECT_EACH(i, N, out[3 * i + 2], (int)((unsigned)a[i] % *b));
     }
+}
+
+KILN_KERNEL void remainders(double *wide, float *narrow) {
+    size_t i = kiln_global_id(0);
+    wide[2 * i] = fmod(wide[2 * i], wide[2 * i + 1]);
+    narrow[2 * i] = fmodf(narrow[2 * i], narrow[2 * i + 1]);
+}
+
+/* Just below a multiple, the rounded quotient is one too many. */
+TEST(fmod_is_exact_around_multiples) {
+    enum { N = 2048 };
+    double *wide = ARRAY(double, 2 * N), *expected_wide = ARRAY(double, N);
+    float *narrow = ARRAY(float, 2 * N), *expected_narrow = ARRAY(float, N);
+    for (size_t i = 0; i < N; i++) {
+        double y = sin((double)i + 1), factor = floor(pow(1.02, (double)i));
+        wide[2 * i] = nextafter(y * factor, i % 2 ? 0 : y * factor);
+        narrow[2 * i] = nextafterf((float)((float)y * floor(sqrt(factor))), 0);
+        narrow[2 * i + 1] = (float)(wide[2 * i + 1] = y);
+        expected_wide[i] = fmod(wide[2 * i], y);
+        expected_narrow[i] = fmodf(narrow[2 * i], (float)y);
+    }
+    LAUNCH(KILN_RANGE(.global = {N}), remainders, ON_DEVICE(wide), ON_DEVICE(narrow));
+    EXPECT_EACH(i, N, wide[2 * i] == expected_wide[i] && narrow[2 * i] == expected_narrow[i], true);
 }
 
 /* The items that do nothing hold places far outside the arrays. */
