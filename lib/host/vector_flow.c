@@ -136,14 +136,24 @@ void kiln_vector_give_up_unless(struct vectoriser *v, LLVMValueRef guard) {
     LLVMPositionBuilderAtEnd(v->builder, agreed);
 }
 
+static void branch_if_unanimous(struct vectoriser *v, LLVMValueRef condition, LLVMBasicBlockRef edges[2]) {
+    bool usual = kiln_vector_usual_outcome(v, condition);
+    LLVMBasicBlockRef unusual = kiln_vector_add_block(v, "unusual");
+    LLVMBuildCondBr(v->builder, kiln_vector_unanimous(v, condition, usual), edges[!usual], unusual);
+    LLVMPositionBuilderAtEnd(v->builder, unusual);
+    kiln_vector_give_up_unless(v, kiln_vector_unanimous(v, condition, !usual));
+    LLVMBuildBr(v->builder, edges[usual]);
+}
+
 static void emit_uniform_branch(struct layout *layout, const struct flow_node *node, LLVMValueRef condition) {
     struct vectoriser *v = layout->v;
-    if (node->speculated)
-        kiln_vector_give_up_unless(v, kiln_vector_guard(v, condition));
     LLVMBasicBlockRef edges[2];
     for (unsigned edge = 0; edge < 2; edge++)
         edges[edge] = kiln_vector_add_block(v, "edge");
-    LLVMBuildCondBr(v->builder, kiln_vector_base(v, condition), edges[0], edges[1]);
+    if (node->speculated)
+        branch_if_unanimous(v, condition, edges);
+    else
+        LLVMBuildCondBr(v->builder, kiln_vector_base(v, condition), edges[0], edges[1]);
     for (unsigned edge = 0; edge < 2; edge++) {
         LLVMPositionBuilderAtEnd(v->builder, edges[edge]);
         take_edge(layout, node, edge);

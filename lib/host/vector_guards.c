@@ -5,7 +5,7 @@
  */
 #include "host/vector.h"
 
-enum { MAX_LINEAR_DEPTH = 10 };
+enum { MAX_LINEAR_DEPTH = 10, MAX_CONDITION_DEPTH = 6 };
 
 static int64_t stride_of(struct vectoriser *v, LLVMValueRef value) {
     return kiln_host_shape(v->flow, value).stride;
@@ -81,6 +81,13 @@ struct pairing {
     bool moving_first;
 };
 
+static struct pairing pairing_of(struct vectoriser *v, LLVMValueRef inst) {
+    struct pairing pairing = {.inst = inst, .moving_first = stride_of(v, LLVMGetOperand(inst, 0)) != 0};
+    pairing.moving = LLVMGetOperand(inst, !pairing.moving_first);
+    pairing.fixed = kiln_vector_base(v, LLVMGetOperand(inst, pairing.moving_first));
+    return pairing;
+}
+
 static LLVMValueRef apply_to(struct vectoriser *v, const struct pairing *pairing, LLVMValueRef value) {
     return pairing->moving_first ? apply(v, pairing->inst, value, pairing->fixed)
                                  : apply(v, pairing->inst, pairing->fixed, value);
@@ -120,9 +127,7 @@ static bool is_signed_operation(LLVMValueRef inst) {
 
 /* Comparisons, minima, maxima, quotients and remainders cannot stray between two lanes and come back. */
 static struct lanes guard_pairing(struct vectoriser *v, LLVMValueRef inst) {
-    struct pairing pairing = {.inst = inst, .moving_first = stride_of(v, LLVMGetOperand(inst, 0)) != 0};
-    pairing.moving = LLVMGetOperand(inst, !pairing.moving_first);
-    pairing.fixed = kiln_vector_base(v, LLVMGetOperand(inst, pairing.moving_first));
+    struct pairing pairing = pairing_of(v, inst);
     bool is_signed = is_signed_operation(inst);
     LLVMValueRef guard = NULL;
     if (is_signed && kiln_host_is_division(inst)) {
@@ -191,6 +196,67 @@ struct lanes kiln_vector_base_and_guard(struct vectoriser *v, LLVMValueRef inst)
     for (int i = 0; i < LLVMGetNumOperands(inst); i++)
         lanes.guard = kiln_vector_both(v, lanes.guard, kiln_vector_guard(v, LLVMGetOperand(inst, i)));
     return lanes;
+}
+
+static bool compares_with_limit(struct vectoriser *v, LLVMValueRef condition) {
+    return LLVMIsAICmpInst(condition) &&
+           (stride_of(v, LLVMGetOperand(condition, 0)) || stride_of(v, LLVMGetOperand(condition, 1)));
+}
+
+/* The outcome of an ordering for the lanes that are below the limit. */
+static bool holds_below(const struct pairing *pairing) {
+    LLVMIntPredicate order = LLVMGetICmpPredicate(pairing->inst);
+    return (order == LLVMIntULT || order == LLVMIntULE || order == LLVMIntSLT || order == LLVMIntSLE) ==
+           pairing->moving_first;
+}
+
+bool kiln_vector_usual_outcome(struct vectoriser *v, LLVMValueRef condition) {
+    if (!compares_with_limit(v, condition))
+        return kiln_host_logic(condition).opcode != LLVMOr;
+    if (LLVMGetICmpPredicate(condition) <= LLVMIntNE)
+        return LLVMGetICmpPredicate(condition) == LLVMIntNE;
+    struct pairing pairing = pairing_of(v, condition);
+    int64_t limit;
+    bool is_left_edge = kiln_host_constant(pairing.fixed, &limit) && limit < v->width;
+    return holds_below(&pairing) != is_left_edge;
+}
+
+static LLVMValueRef build_is(struct vectoriser *v, LLVMValueRef flag, bool outcome) {
+    return outcome ? flag : LLVMBuildNot(v->builder, flag, "");
+}
+
+/* One lane tells for all: the one nearest to the limit. */
+static LLVMValueRef build_all_compare(struct vectoriser *v, LLVMValueRef comparison, bool outcome) {
+    struct pairing pairing = pairing_of(v, comparison);
+    if (LLVMGetICmpPredicate(comparison) <= LLVMIntNE)
+        return outcome == (LLVMGetICmpPredicate(comparison) == LLVMIntNE) ? build_never_equal(v, &pairing)
+                                                                          : kiln_int(v->job, 1, false);
+    bool is_last = (holds_below(&pairing) == outcome) == (stride_of(v, pairing.moving) > 0);
+    LLVMValueRef nearest = is_last ? build_last(v, pairing.moving) : kiln_vector_base(v, pairing.moving);
+    LLVMValueRef agrees = build_is(v, apply_to(v, &pairing, nearest), outcome);
+    return kiln_vector_both(v, agrees, build_no_wrap(v, pairing.moving, is_signed_operation(comparison)));
+}
+
+static LLVMValueRef build_unanimous(struct vectoriser *v, LLVMValueRef condition, bool outcome,
+                                    unsigned depth) {
+    struct logic logic = kiln_host_logic(condition);
+    if ((logic.opcode == LLVMAnd || logic.opcode == LLVMOr) && depth < MAX_CONDITION_DEPTH) {
+        LLVMValueRef first = build_unanimous(v, logic.operands[0], outcome, depth + 1);
+        LLVMValueRef second = build_unanimous(v, logic.operands[1], outcome, depth + 1);
+        return LLVMBuildBinOp(v->builder, (logic.opcode == LLVMAnd) == outcome ? LLVMAnd : LLVMOr, first,
+                              second, "");
+    }
+    bool compares = compares_with_limit(v, condition);
+    LLVMValueRef holds = compares ? build_all_compare(v, condition, outcome)
+                                  : build_is(v, kiln_vector_base(v, condition), outcome);
+    LLVMValueRef guard = compares ? kiln_vector_both(v, kiln_vector_guard(v, LLVMGetOperand(condition, 0)),
+                                                     kiln_vector_guard(v, LLVMGetOperand(condition, 1)))
+                                  : kiln_vector_guard(v, condition);
+    return kiln_vector_both(v, LLVMBuildFreeze(v->builder, holds, ""), guard);
+}
+
+LLVMValueRef kiln_vector_unanimous(struct vectoriser *v, LLVMValueRef condition, bool outcome) {
+    return build_unanimous(v, condition, outcome, 0);
 }
 
 /* With `exactly`, the value must also be free of signed overflow, as it is going to be extended. */

@@ -41,11 +41,12 @@ void kiln_vector_store_whole(struct vectoriser *v, const struct access *access, 
         kiln_host_build_member(job, v->fn, offsetof(struct kiln_host_group, launch_items), word);
     LLVMValueRef is_large =
         LLVMBuildICmp(v->builder, LLVMIntUGE, items, kiln_int(job, 64, STREAMED_BYTES / item_bytes), "");
-    LLVMValueRef misalignment = LLVMBuildAnd(v->builder, LLVMBuildPtrToInt(v->builder, address, word, ""),
-                                             kiln_int(job, 64, KILN_CACHE_LINE - 1), "");
-    LLVMValueRef streams = kiln_vector_both(v, is_large, LLVMBuildIsNull(v->builder, misalignment, ""));
+    /* The bits of the address that must be zero: all of them, if the output is small. */
+    LLVMValueRef bits = LLVMBuildSelect(v->builder, is_large, kiln_int(job, 64, KILN_CACHE_LINE - 1),
+                                        LLVMConstAllOnes(word), "");
+    bits = LLVMBuildAnd(v->builder, LLVMBuildPtrToInt(v->builder, address, word, ""), bits, "");
 
-    struct fork fork = kiln_fork_begin(v, LLVMBuildNot(v->builder, streams, ""));
+    struct fork fork = kiln_fork_begin(v, LLVMBuildIsNotNull(v->builder, bits, ""));
     kiln_vector_prefetch(v, access);
     kiln_vector_store(v, value, address);
     kiln_fork_otherwise(v, &fork, NULL);

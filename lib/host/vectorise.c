@@ -11,7 +11,8 @@
 enum {
     MIN_LANES = 4,
     MAX_TEMPORARY = 256 * 1024, /* bytes of private arrays for one span */
-    MAX_WIDE_WORK = 600,        /* operations on registers in a wide step, beyond the first register's */
+    SHORT_WORK = 24,
+    MAX_WIDE_WORK = 600, /* operations on registers in a wide step, beyond the first register's */
     /* The back end's time grows faster than a function's length. So a kernel with a step of more instructions
      * than the first number gets one vector copy only, and one with more than the second gets none. */
     LONG_STEP = 3000,
@@ -166,8 +167,10 @@ static void choose_widths(struct host_kernel *kernel, enum kiln_host_level index
                           const struct profile *profile) {
     const struct level *level = kiln_host_level(index);
     unsigned lanes = level->vector_bytes / sizeof(float);
-    unsigned registers =
-        profile->has_loop || (kernel->barriers.len && expected_row(kernel) >= LONG_ROW) ? 4 : 2;
+    /* A short step would spend half its time on the tests that precede each span. */
+    bool has_long_rows = kernel->barriers.len ? expected_row(kernel) >= LONG_ROW
+                                              : kernel->joins_groups && profile->work <= SHORT_WORK;
+    unsigned registers = profile->has_loop || has_long_rows ? 4 : 2;
     if (is_mostly_wide(profile))
         registers /= 2;
     if (profile->wants_one_register && !kiln_host_is_under_test())

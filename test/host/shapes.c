@@ -10,15 +10,15 @@
 // CHECK-NOT: x float>
 // CHECK-LABEL: define internal void @rows.avx2.0(
 // CHECK-NOT: masked
-// CHECK: load <16 x float>
+// CHECK: load <32 x float>
 // CHECK-NOT: masked
-// CHECK: store <16 x float>
+// CHECK: store <32 x float>
 // CHECK-NOT: gather
 // CHECK: call <8 x float> @llvm.masked.load
 // CHECK-NOT: gather
 // CHECK-LABEL: define internal void @rows.avx512.0(
-// CHECK: load <32 x float>
-// REMARK-DAG: shapes.c:[[@LINE+1]]:1: remark: kernel 'rows' is vectorised: 16 work-items at a time with AVX2, 32 with AVX-512
+// CHECK: load <64 x float>
+// REMARK-DAG: shapes.c:[[@LINE+1]]:1: remark: kernel 'rows' is vectorised: 32 work-items at a time with AVX2, 64 with AVX-512
 KILN_KERNEL void rows(float *out, const float *in, int width, int height) {
     int x = (int)kiln_global_id(0), y = (int)kiln_global_id(1);
     if (x < width && y < height)
@@ -40,10 +40,10 @@ KILN_KERNEL void uniform_loop(float *out, const float *coefficients, int count) 
 }
 
 // CHECK-LABEL: define internal void @clamped.avx2.0(
-// CHECK-NOT: gather.v16
-// CHECK-COUNT-3: load <16 x float>
-// CHECK-NOT: gather.v16
-// CHECK: store <16 x float>
+// CHECK-NOT: gather.v32
+// CHECK-COUNT-3: load <32 x float>
+// CHECK-NOT: gather.v32
+// CHECK: store <32 x float>
 // REMARK-DAG: remark: kernel 'clamped' is vectorised
 KILN_KERNEL void clamped(float *out, const float *in, int n) {
     int x = (int)kiln_global_id(0);
@@ -51,9 +51,9 @@ KILN_KERNEL void clamped(float *out, const float *in, int n) {
 }
 
 // CHECK-LABEL: define internal void @fields.avx2.0(
-// CHECK-COUNT-3: load <16 x float>
-// CHECK-NOT: load <16 x float>
-// CHECK: store <48 x float>
+// CHECK-COUNT-3: load <32 x float>
+// CHECK-NOT: load <32 x float>
+// CHECK: store <96 x float>
 // REMARK-DAG: remark: kernel 'fields' is vectorised
 KILN_KERNEL void fields(float *restrict out, const float *restrict in) {
     int i = (int)kiln_global_id(0);
@@ -63,7 +63,7 @@ KILN_KERNEL void fields(float *restrict out, const float *restrict in) {
 }
 
 // CHECK-LABEL: define internal void @butterfly.avx2.0(
-// CHECK: load <16 x i32>
+// CHECK: load <32 x i32>
 // CHECK: @llvm.x86.avx2.permd
 // REMARK-DAG: remark: kernel 'butterfly' is vectorised
 KILN_KERNEL void butterfly(int *out, const int *in, int distance) {
@@ -103,7 +103,7 @@ KILN_KERNEL void uneven_rows(float *out, const float *in, const int *starts, con
 }
 
 // CHECK-LABEL: define internal void @along_y.avx2.0(
-// CHECK: load <16 x float>
+// CHECK: load <32 x float>
 // REMARK-DAG: remark: kernel 'along_y' is vectorised along y
 KILN_KERNEL void along_y(float *data, size_t n) {
     data[kiln_global_id(0) * n + kiln_global_id(1)] *= 2;
@@ -120,7 +120,6 @@ KILN_KERNEL void grid_stride(float *data, int n) {
 
 // The steps share one sweep. The second runs for one vector, and the last for one item.
 // CHECK-LABEL: define internal void @tree.avx2.0(
-// CHECK: @llvm.prefetch
 // CHECK: fadd <8 x float>
 // CHECK-NOT: br
 // CHECK: fadd float
@@ -137,6 +136,17 @@ KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(64, 1, 1) void tree(float *out, const floa
     kiln_barrier();
     if (t == 0)
         out[kiln_group_id(0)] = tile[0] + tile[7];
+}
+
+// CHECK-LABEL: define internal void @tiles.avx2.0(
+// CHECK: @llvm.prefetch
+// REMARK-DAG: remark: kernel 'tiles' is vectorised
+KILN_KERNEL void tiles(float *data, size_t n) {
+    KILN_SHARED float tile[16][16];
+    size_t x = kiln_local_id(0), y = kiln_local_id(1), i = kiln_global_id(1) * n + kiln_global_id(0);
+    tile[y][x] = data[i];
+    kiln_barrier();
+    data[i] = tile[x][y];
 }
 
 // Only the old and the new sum are kept for each item: the counter is uniform, and the index is computed again.
