@@ -3,8 +3,11 @@
 #include "kernels/binary_search.h"
 #include "kernels/bitonic_sort.h"
 #include "kernels/black_scholes.h"
+#include "kernels/block_transform.h"
+#include "kernels/cheapest_path.h"
 #include "kernels/convolve.h"
 #include "kernels/dot_product.h"
+#include "kernels/edit_distance.h"
 #include "kernels/empty.h"
 #include "kernels/greyscale.h"
 #include "kernels/histogram.h"
@@ -34,11 +37,14 @@ const struct bench_case bench_cases[] = {
     {CASE(kmeans), .set = BENCH_CORE},
     {CASE(bitonic_sort), .set = BENCH_CORE},
     {CASE(convolve), .set = BENCH_HELD_OUT},
-    {CASE(sparse_product), .set = BENCH_HELD_OUT},
-    {CASE(binary_search), .set = BENCH_HELD_OUT},
     {CASE(greyscale), .set = BENCH_HELD_OUT},
     {CASE(random_walk), .set = BENCH_HELD_OUT},
-    {CASE(row_norms), .set = BENCH_HELD_OUT},
+    {CASE(cheapest_path), .set = BENCH_HELD_OUT},
+    {CASE(block_transform), .set = BENCH_HELD_OUT},
+    {CASE(edit_distance), .set = BENCH_HELD_OUT},
+    {CASE(sparse_product), .set = BENCH_EXTRA},
+    {CASE(binary_search), .set = BENCH_EXTRA},
+    {CASE(row_norms), .set = BENCH_EXTRA},
     {CASE(histogram), .set = BENCH_EXTRA},
     {CASE(scan), .set = BENCH_EXTRA, .memory_bound = true},
     {.name = "empty", .prepare = prepare_empty, .set = BENCH_LAUNCH},

@@ -41,7 +41,7 @@ struct bench_problem {
 enum bench_set {
     BENCH_CORE,     /* the compiler is tuned on these */
     BENCH_LAUNCH,   /* measures overhead, and is in no mean */
-    BENCH_EXTRA,    /* atomics and collective operations */
+    BENCH_EXTRA,    /* more that it is tuned on: atomics, collective operations and uneven work */
     BENCH_HELD_OUT, /* never used for tuning */
 };
 

@@ -1,7 +1,8 @@
 #include "../case_helpers.h"
 
+/* At no scale are the rows whole cache lines. If they were at one, it would stream its stores, and be faster. */
 static void prepare_transpose(struct bench_problem *p, double scale) {
-    int width = scaled(3200, scale, 2), height = scaled(2400, scale, 2);
+    int width = scaled(3200, scale, 2) | 1, height = scaled(2400, scale, 2) | 1;
     size_t cells = (size_t)width * height;
     add_arg(p, BENCH_OUTPUT, cells * sizeof(float));
     add_floats(p, cells, -1, 1);

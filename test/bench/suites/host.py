@@ -7,7 +7,7 @@ from contenders import cases_in, kiln, measure, peers
 TITLES = {
     "core": "Host target",
     "held-out": "Host target, kernels that it was not tuned on",
-    "extra": "Host target, atomics and collective operations",
+    "extra": "Host target, atomics, collective operations and uneven work",
 }
 GOALS = {"PoCL": 1, "Intel": 1.2}
 
@@ -34,8 +34,6 @@ def run(bench):
             ["Kernel", *(f"{name} (ms)" for name in contenders), *(f"{peer} / Kiln" for peer in rivals)],
             [*rows, ["geometric mean", *[None] * len(contenders), *means.values()]],
         )
-        if kind == "extra":
-            continue
         for peer in rivals:
             bench.goal(f"Speed over {peer}'s", means[peer], at_least=GOALS[peer])
         if "Intel" in rivals:
