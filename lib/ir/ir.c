@@ -388,6 +388,18 @@ void kiln_replace_and_erase(LLVMValueRef inst, LLVMValueRef replacement) {
     LLVMInstructionEraseFromParent(inst);
 }
 
+bool kiln_replace_each(struct kiln_job *job, LLVMValueRef (*build)(struct kiln_job *job, LLVMValueRef inst)) {
+    bool changed = false;
+    struct kiln_values instructions = kiln_all_instructions(job);
+    kiln_each(inst, instructions) {
+        LLVMValueRef replacement = build(job, inst);
+        if (replacement)
+            kiln_replace_and_erase(inst, replacement);
+        changed |= replacement != NULL;
+    }
+    return changed;
+}
+
 void kiln_replace_operand(LLVMValueRef user, LLVMValueRef old, LLVMValueRef replacement) {
     for (int i = 0; i < LLVMGetNumOperands(user); i++)
         if (LLVMGetOperand(user, i) == old)

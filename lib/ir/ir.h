@@ -119,6 +119,8 @@ LLVMValueRef kiln_build_intrinsic(struct kiln_job *job, const char *name, const 
 LLVMValueRef kiln_build_loop(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef count);
 LLVMValueRef kiln_build_offset(struct kiln_job *job, LLVMValueRef pointer, uint64_t bytes);
 void kiln_replace_and_erase(LLVMValueRef inst, LLVMValueRef replacement); /* NULL if inst has no uses */
+/* Replaces each instruction of the module for which `build` gives a value. True if there was one. */
+bool kiln_replace_each(struct kiln_job *job, LLVMValueRef (*build)(struct kiln_job *job, LLVMValueRef inst));
 void kiln_replace_operand(LLVMValueRef user, LLVMValueRef old, LLVMValueRef replacement);
 
 /* Replaces fn by a function of another type with the same name, body, attributes and metadata, and returns

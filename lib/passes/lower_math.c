@@ -180,13 +180,5 @@ static LLVMValueRef lower(struct kiln_job *job, LLVMValueRef inst) {
 }
 
 bool kiln_lower_math(struct kiln_job *job) {
-    bool changed = false;
-    struct kiln_values instructions = kiln_all_instructions(job);
-    kiln_each(inst, instructions) {
-        LLVMValueRef replacement = lower(job, inst);
-        if (replacement)
-            kiln_replace_and_erase(inst, replacement);
-        changed |= replacement != NULL;
-    }
-    return changed;
+    return kiln_replace_each(job, lower);
 }
