@@ -23,6 +23,20 @@ static bool may_join(const struct members *members, const struct site *first, co
     return true;
 }
 
+/* A bundle's last store also does the earlier ones, which the load might not pass otherwise. */
+static bool stops_load(struct kiln_job *job, const struct kiln_map *bundles, const struct site *passed,
+                       const struct site *load) {
+    const struct bundle *bundle = LLVMIsAStoreInst(passed->inst) ? kiln_map_get(bundles, passed->inst) : NULL;
+    if (!bundle || bundle->members.at[bundle->members.len - 1].inst != passed->inst)
+        return kiln_host_may_conflict(job, passed, load);
+    kiln_each(member, bundle->members) {
+        struct site store = kiln_host_site(job, member.inst);
+        if (kiln_host_may_conflict(job, &store, load))
+            return true;
+    }
+    return false;
+}
+
 static struct members collect(struct kiln_job *job, const struct kiln_map *bundles, const struct sites *sites,
                               size_t start, int64_t stride) {
     const struct site *first = &sites->at[start];
@@ -34,7 +48,7 @@ static struct members collect(struct kiln_job *job, const struct kiln_map *bundl
         bool joins = !kiln_map_get(bundles, site->inst) && may_join(&members, first, site, stride);
         if (loads)
             kiln_each(other, passed)
-                joins = joins && !kiln_host_may_conflict(job, other, site);
+                joins = joins && !stops_load(job, bundles, other, site);
         if (joins) {
             kiln_push(job->arena, &members, {site->inst, site->offset - first->offset});
             kiln_push(job->arena, &joined, site);

@@ -171,6 +171,33 @@ TEST(runs_touch_only_their_own_elements) {
     EXPECT_EACH(i, 4 * N, to[i], (N - 1 - i / 4) % 3 == 1 ? 0 : (i ^ 3) + 1);
 }
 
+/* Each turn reads what an earlier one wrote. Unrolled, the stores form runs, and so do the loads. */
+#define DELAYED_SUM(row, count, delay, sum) \
+    for (int k = 0; k < (count); k++) {     \
+        (row)[k + (delay)] = (sum) + k;     \
+        (sum) = 3 * (sum) + (row)[k];       \
+    }
+
+KILN_KERNEL void sum_delayed(unsigned *sums, unsigned *rows, int width) {
+    unsigned *row = &rows[kiln_global_id(0) * width], sum = 0;
+    DELAYED_SUM(row, width - 1, 1, sum)
+    DELAYED_SUM(row, width - 3, 3, sum)
+    sums[kiln_global_id(0)] = sum;
+}
+
+TEST(a_run_of_loads_sees_a_run_of_stores) {
+    enum { N = 50, WIDTH = 30 };
+    unsigned *rows = RANDOM_ARRAY(unsigned, N *WIDTH), *sums = ARRAY(unsigned, N), expected[N] = {0};
+    for (size_t i = 0; i < N; i++) {
+        unsigned row[WIDTH];
+        memcpy(row, &rows[i * WIDTH], sizeof row);
+        DELAYED_SUM(row, WIDTH - 1, 1, expected[i])
+        DELAYED_SUM(row, WIDTH - 3, 3, expected[i])
+    }
+    LAUNCH(KILN_RANGE(.global = {N}, .local = {N}), sum_delayed, ON_DEVICE(sums), ON_DEVICE(rows), WIDTH);
+    EXPECT_EACH(i, N, sums[i], expected[i]);
+}
+
 KILN_KERNEL void copy_unsigned(char *to, const char *from, unsigned start) {
     unsigned index = start + (unsigned)kiln_global_id(0);
     to[index] = from[index];
