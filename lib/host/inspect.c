@@ -1,5 +1,7 @@
 #include "host/inspect.h"
 
+#include "ir/kernel.h"
+
 struct gep_terms kiln_host_gep_terms(struct kiln_job *job, LLVMValueRef gep) {
     struct gep_terms terms = {0};
     LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
@@ -124,6 +126,19 @@ bool kiln_host_has_effect(LLVMValueRef inst) {
 
 bool kiln_host_listens(LLVMValueRef inst) {
     return kiln_host_address(inst) && !kiln_host_is_plain_access(inst) && LLVMGetFirstUse(inst);
+}
+
+bool kiln_host_may_listen(struct kiln_job *job, LLVMValueRef inst) {
+    LLVMValueRef callee = kiln_callee(inst);
+    if (!callee || LLVMIsDeclaration(callee))
+        return kiln_host_listens(inst);
+    struct kiln_values reached = kiln_reached_from(job, callee);
+    kiln_each(fn, reached)
+        if (LLVMIsAFunction(fn))
+            kiln_each_instruction(inner, fn)
+                if (kiln_host_listens(inner))
+                    return true;
+    return false;
 }
 
 static bool is_truth(LLVMValueRef value, bool truth) {

@@ -55,20 +55,6 @@ static bool fits_in_lanes(struct kiln_job *job, LLVMTypeRef type) {
     }
 }
 
-/* A function that stays a call may hide an atomic operation. */
-static bool may_listen(struct kiln_job *job, LLVMValueRef inst) {
-    LLVMValueRef callee = kiln_callee(inst);
-    if (!callee || LLVMIsDeclaration(callee))
-        return kiln_host_listens(inst);
-    struct kiln_values reached = kiln_reached_from(job, callee);
-    kiln_each(fn, reached)
-        if (LLVMIsAFunction(fn))
-            kiln_each_instruction(inner, fn)
-                if (kiln_host_listens(inner))
-                    return true;
-    return false;
-}
-
 static bool in_divergent_loop(const struct flow_node *node) {
     for (const struct flow_node *loop = node->loop; loop; loop = loop->loop)
         if (loop->divergent)
@@ -82,7 +68,7 @@ static const char *obstacle(const struct flow *flow, const struct flow_node *nod
         return "vectors cannot hold a value of this type";
     /* Lanes move in lockstep, so one that waits for a lock would wait for ever if its neighbour holds it. */
     bool may_wait = in_divergent_loop(node) || (LLVMIsACallInst(inst) && kiln_callee(inst));
-    if (may_wait && may_listen(flow->job, inst))
+    if (may_wait && kiln_host_may_listen(flow->job, inst))
         return in_divergent_loop(node) ? "this loop may wait for another work-item"
                                        : "this function may wait for another work-item";
     return NULL;

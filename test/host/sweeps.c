@@ -90,6 +90,42 @@ TEST(a_grid_stride_loop_before_a_barrier) {
     }
 }
 
+/* If an item were stopped in these loops, its neighbour would wait for it for ever. */
+KILN_KERNEL void sum_under_lock(long *total, int *lock, const int *values, int n) {
+    while (__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE))
+        continue;
+    for (int i = kiln_global_id(0); i < n; i += kiln_global_size(0))
+        *total += values[i];
+    __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
+}
+
+__attribute__((noinline)) static void add_in_turn(long *total, int *turn, int own, long sum) {
+    while (__atomic_load_n(turn, __ATOMIC_ACQUIRE) != own)
+        continue;
+    *total += sum;
+    __atomic_store_n(turn, own + 1, __ATOMIC_RELEASE);
+}
+
+KILN_KERNEL void sum_in_order(long *total, int *turn, const int *values, int n) {
+    long sum = 0;
+    for (int i = kiln_global_id(0); i < n; i += kiln_global_size(0))
+        sum += values[i];
+    add_in_turn(total, turn, (int)kiln_global_id(0), sum);
+}
+
+TEST(items_that_wait_around_a_grid_stride_loop) {
+    enum { GROUP = 32, N = 1000 };
+    int *values = RANDOM_ARRAY(int, N), *flag = memset(ARRAY(int, 1), 0, sizeof(int));
+    long *total = memset(ARRAY(long, 1), 0, sizeof(long)), expected = 0;
+    for (int i = 0; i < N; i++)
+        expected += values[i];
+    kiln_range range = KILN_RANGE(.global = {GROUP}, .local = {GROUP});
+    LAUNCH(range, sum_under_lock, ON_DEVICE(total), ON_DEVICE(flag), ON_DEVICE(values), N);
+    EXPECT_EQ(*total, expected);
+    LAUNCH(range, sum_in_order, ON_DEVICE(total), ON_DEVICE(flag), ON_DEVICE(values), N);
+    EXPECT_EQ(*total, 2 * expected);
+}
+
 /* Its memory runs along y. */
 KILN_KERNEL void number_by_columns(long *out, int height, int depth) {
     size_t x = kiln_global_id(0), y = kiln_global_id(1), z = kiln_global_id(2);
