@@ -112,6 +112,18 @@ bool kiln_host_may_miss_barriers(struct host_kernel *kernel, const struct flow *
     return false;
 }
 
+bool kiln_host_may_wait(const struct flow *flow, const struct flow_node *except) {
+    kiln_each(node, flow->nodes) {
+        if (node->is_loop)
+            continue;
+        bool repeats = node->loop && node->loop != except;
+        kiln_each_in_block(inst, node->block)
+            if ((repeats || LLVMIsACallInst(inst)) && kiln_host_may_listen(flow->job, inst))
+                return true;
+    }
+    return false;
+}
+
 /* The party that reaches every barrier, or NULL if that is not always the same one. */
 static const struct flow_node *party_at_barriers(struct host_kernel *kernel, const struct flow *flow) {
     const struct flow_node *party = NULL;
@@ -125,11 +137,60 @@ static const struct flow_node *party_at_barriers(struct host_kernel *kernel, con
     return party;
 }
 
+/* The blocks from which a barrier can be reached. */
+static struct kiln_map find_leading(struct host_kernel *kernel, const struct flow *flow) {
+    struct kiln_map leading = {0};
+    struct flow_nodes pending = {0};
+    kiln_each(node, flow->nodes)
+        if (kiln_map_get(&kernel->barrier_at, node->block))
+            kiln_push(kernel->job->arena, &pending, node);
+    kiln_each(node, pending)
+        kiln_each(pred, node->preds)
+            if (kiln_set_add(kernel->job->arena, &leading, pred->block))
+                kiln_push(kernel->job->arena, &pending, pred);
+    return leading;
+}
+
+/* Analyses the kernel as if no item left the leading blocks by a branch, as one does at a failed assertion. */
+static const struct flow *analyse_stayers(struct host_kernel *kernel, const struct kiln_map *leading) {
+    struct way_out {
+        LLVMValueRef branch, condition;
+        unsigned edge;
+        LLVMBasicBlockRef target;
+    };
+    struct KILN_LIST(struct way_out) closed = {0};
+    kiln_each_block(block, kernel->fn) {
+        LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+        if (!kiln_map_get(leading, block) || !LLVMIsConditional(branch))
+            continue;
+        unsigned edge = kiln_map_get(leading, LLVMGetSuccessor(branch, 0)) != NULL;
+        if (kiln_map_get(leading, LLVMGetSuccessor(branch, edge)))
+            continue;
+        kiln_push(kernel->job->arena, &closed,
+                  {branch, LLVMGetCondition(branch), edge, LLVMGetSuccessor(branch, edge)});
+        LLVMSetCondition(branch, kiln_int(kernel->job, 1, true));
+        LLVMSetSuccessor(branch, edge, LLVMGetSuccessor(branch, !edge));
+    }
+    const struct flow *flow = kiln_host_analyse_kernel(kernel, false);
+    kiln_each(way, closed) {
+        LLVMSetCondition(way.branch, way.condition);
+        LLVMSetSuccessor(way.branch, way.edge, way.target);
+    }
+    return flow;
+}
+
 /* The code after `if (c) barrier` belongs to two steps, and a run of those would multiply it. So a further
  * barrier ends the steps that have met. It must hold up the very items that the kernel's own barriers do:
- * any others could come to it early, and would be a step ahead or behind from then on. */
+ * any others could come to it early, and would be a step ahead or behind from then on. Items that
+ * will meet no more barriers do not count, as long as the further one is out of their way too. */
 static bool limit_sharing(struct host_kernel *kernel, const struct flow *flow) {
     const struct flow_node *party = party_at_barriers(kernel, flow);
+    struct kiln_map leading = {0};
+    if (!party) {
+        leading = find_leading(kernel, flow);
+        flow = analyse_stayers(kernel, &leading);
+        party = party_at_barriers(kernel, flow);
+    }
     struct sharing {
         const void *since; /* the latest barrier or meeting point */
         unsigned steps;
@@ -148,7 +209,8 @@ static bool limit_sharing(struct host_kernel *kernel, const struct flow *flow) {
         }
         if (meets)
             *own = (struct sharing){node, own->steps + 1};
-        bool cut = own->steps > MAX_SHARERS && party_of(node) == party;
+        bool cut = own->steps > MAX_SHARERS && party_of(node) == party &&
+                   (!leading.len || kiln_map_get(&leading, node->block));
         if (cut)
             kiln_host_add_barrier(kernel, kiln_host_first_non_phi(node->block));
         if (cut || !own->since || kiln_map_get(&kernel->barrier_at, node->block))

@@ -49,7 +49,8 @@ void kiln_host_orient(struct host_kernel *kernel) {
     if (kernel->barriers.len || is_flat || !kiln_host_has_rows(kernel->fn))
         return;
     struct accesses along_x = count_accesses(kernel);
-    if (along_x.nearby)
+    /* Items may wait for those before them, so their order must then stay. */
+    if (along_x.nearby || kiln_host_may_wait(kiln_host_flow(kernel->job, kernel->fn), NULL))
         return;
     swap_queries(kernel);
     struct accesses along_y = count_accesses(kernel);

@@ -55,20 +55,7 @@ static bool is_grid_stride_loop(struct host_kernel *kernel, const struct flow *f
     return leaps && uses_memory;
 }
 
-/* An item that waited for a paused one, as for a lock that it holds, would wait for ever. Waiting takes a loop
- * other than the one that leaps, or a function that may hide one. */
-static bool may_wait(const struct flow *flow, const struct flow_node *header) {
-    kiln_each(node, flow->nodes) {
-        if (node->is_loop)
-            continue;
-        bool repeats = node->loop && node->loop != header->loop;
-        kiln_each_in_block(inst, node->block)
-            if ((repeats || LLVMIsACallInst(inst)) && kiln_host_may_listen(flow->job, inst))
-                return true;
-    }
-    return false;
-}
-
+/* An item that waited for a paused one, as for a lock that it holds, would wait for ever. */
 static const struct flow_node *find_loop(struct host_kernel *kernel) {
     bool asks_for_grid = false;
     kiln_each_instruction(inst, kernel->fn)
@@ -80,7 +67,7 @@ static const struct flow_node *find_loop(struct host_kernel *kernel) {
         return NULL;
     kiln_each(node, flow->nodes)
         if (node->is_header && !node->loop->loop && is_grid_stride_loop(kernel, flow, node))
-            return may_wait(flow, node) ? NULL : node;
+            return kiln_host_may_wait(flow, node->loop) ? NULL : node;
     return NULL;
 }
 

@@ -59,6 +59,45 @@ TEST(items_that_skip_many_barriers) {
     }
 }
 
+#define LEAVE_OR_PASS_ON(bit) \
+    if (i >= --count)         \
+        goto leave;           \
+    PASS_ON_IF(bit)
+
+// Here too it is cut, beyond its 16 barriers, or each step would get a copy of all that follows.
+// RUN: rm -rf %t.dir && mkdir %t.dir && cd %t.dir
+// RUN: %kilncc --targets=host -O2 -w --arch=baseline -save-temps %s -o k
+// RUN: grep -F '@pass_on_among_fewer.baseline.17(' k.host.ll
+KILN_KERNEL void pass_on_among_fewer(int *out, int count, int flags) {
+    KILN_SHARED int values[N];
+    int i = (int)kiln_local_id(0), value = i;
+    LEAVE_OR_PASS_ON(1);
+    LEAVE_OR_PASS_ON(2);
+    LEAVE_OR_PASS_ON(4);
+    LEAVE_OR_PASS_ON(8);
+    LEAVE_OR_PASS_ON(16);
+    LEAVE_OR_PASS_ON(32);
+    LEAVE_OR_PASS_ON(64);
+    LEAVE_OR_PASS_ON(128);
+leave:
+    out[i] += value;
+}
+
+TEST(items_that_leave_between_many_barriers) {
+    for (int flags = 0; flags < 256; flags++) {
+        int *out = zeros(), expected[N], before[N];
+        for (int i = 0; i < N; i++)
+            expected[i] = i;
+        for (int bit = 1, count = N - 1; bit < 256; bit *= 2, count--) {
+            memcpy(before, expected, sizeof before);
+            for (int i = 0; flags & bit && i < count; i++)
+                expected[i] = before[(i + 1) % count];
+        }
+        LAUNCH(KILN_RANGE(.global = {N}, .local = {N}), pass_on_among_fewer, ON_DEVICE(out), N, flags);
+        EXPECT_EACH(i, N, out[i], expected[i]);
+    }
+}
+
 KILN_KERNEL void skip_by_two_routes(int *out, int count, int turns) {
     int i = (int)kiln_local_id(0), turn = 0;
     kiln_barrier();

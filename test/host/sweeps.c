@@ -146,3 +146,19 @@ TEST(x_and_y_keep_their_meaning) {
                         0x003200b30022 | x % 3 << 44 | x / 3 << 40 | y % 11 << 28 | y / 11 << 24 |
                             z % 2 << 12 | z / 2 << 8);
 }
+
+/* Its memory runs along y too, but its items wait for those before them along x. */
+KILN_KERNEL void number_in_turn(int *out, int *turn, int width, int height) {
+    int x = (int)kiln_global_id(0), y = (int)kiln_global_id(1);
+    while (__atomic_load_n(turn, __ATOMIC_ACQUIRE) != y * width + x)
+        continue;
+    out[x * height + y] = __atomic_fetch_add(turn, 1, __ATOMIC_RELEASE);
+}
+
+TEST(items_that_wait_keep_their_order) {
+    enum { X = 8, Y = 4 };
+    int *out = ARRAY(int, X *Y), *turn = memset(ARRAY(int, 1), 0, sizeof(int));
+    LAUNCH(KILN_RANGE(.global = {X, Y}, .local = {X, Y}), number_in_turn, ON_DEVICE(out), ON_DEVICE(turn), X,
+           Y);
+    EXPECT_EACH(i, X * Y, out[i], i % Y * X + i / Y);
+}
