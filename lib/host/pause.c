@@ -11,7 +11,10 @@
 #include "host/inspect.h"
 #include "shim/flow.h"
 
-enum { MAX_DEPTH = 4 };
+enum {
+    MAX_DEPTH = 4,
+    MAX_PRIVATE = 16 * 1024, /* bytes of arrays, which a pause may keep for every item of a group at once */
+};
 
 static bool is_made_from_grid_size(LLVMValueRef value, unsigned depth) {
     enum query query = kiln_host_query(value);
@@ -71,8 +74,15 @@ static const struct flow_node *find_loop(struct host_kernel *kernel) {
     return NULL;
 }
 
+static uint64_t private_size(struct host_kernel *kernel) {
+    uint64_t size = 0;
+    kiln_each(alloca, kernel->privates)
+        size += kiln_host_alloca_size(kernel->job, alloca);
+    return size;
+}
+
 void kiln_host_add_pause(struct host_kernel *kernel) {
-    const struct flow_node *header = find_loop(kernel);
+    const struct flow_node *header = private_size(kernel) <= MAX_PRIVATE ? find_loop(kernel) : NULL;
     if (!header)
         return;
     LLVMBasicBlockRef edge = kiln_shim_split_edge(latch_of(header)->block, header->block);

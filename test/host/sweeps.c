@@ -126,6 +126,18 @@ TEST(items_that_wait_around_a_grid_stride_loop) {
     EXPECT_EQ(*total, 2 * expected);
 }
 
+// No memory is kept for each item, where a group would take 256 MiB.
+// RUN: rm -rf %t.dir && mkdir %t.dir && cd %t.dir
+// RUN: %kilncc --targets=host -O2 -w --arch=baseline -save-temps %s -o k
+// RUN: FileCheck %s < k.host.ll
+// CHECK: @kiln_host_table = {{.*}} ptr @count_by_grid.baseline, ptr null, ptr null, i64 {{[0-9]+}}, i64 0 }
+KILN_KERNEL void count_by_grid(int *out, const unsigned short *values, int n) {
+    int counts[USHRT_MAX + 1] = {0};
+    for (int i = kiln_global_id(0); i < n; i += kiln_global_size(0))
+        counts[values[i]]++;
+    out[kiln_global_id(0)] = counts[values[0]];
+}
+
 /* Its memory runs along y. */
 KILN_KERNEL void number_by_columns(long *out, int height, int depth) {
     size_t x = kiln_global_id(0), y = kiln_global_id(1), z = kiln_global_id(2);
