@@ -23,10 +23,10 @@ struct input {
     quad as_quad[INPUT_SIZE];
 };
 
-#define AS_OUTPUT(type)                                                                        \
-    struct {                                                                                   \
-        type rising[ITEMS], falling[ITEMS], shuffled[ITEMS], results[3][ITEMS];                \
-        type by2[2 * ITEMS], by3[3 * ITEMS], by4[4 * ITEMS], runs[4 * ITEMS], rows[9 * ITEMS]; \
+#define AS_OUTPUT(type)                                                                         \
+    struct {                                                                                    \
+        type rising[ITEMS], falling[ITEMS], shuffled[ITEMS], results[3][ITEMS];                 \
+        type by2[2 * ITEMS], by3[3 * ITEMS], by4[4 * ITEMS], runs[4 * ITEMS], rows[13 * ITEMS]; \
     } as_##type;
 struct output {
     INTEGERS(AS_OUTPUT)

@@ -278,13 +278,15 @@ class Kernel:
         )
 
     def walk(self, place):
-        """A loop along memory of each work-item's own."""
+        """A loop along memory of each work-item's own, which may read what an earlier turn wrote."""
         (name, kind), k = self.random.choice(self.variables), self.fresh("k")
         along = self.random.choice([k, k, f"8 - {k}"])
         element = f"in->as_{kind}[x * ({self.uniform(place)} & 7) + {along}]"
         body = f"{name} = ({kind})({name} / 2 + {element} / 4);"
-        if self.chance(0.4):
-            body += f" out->as_{kind}.rows[item * 9 + {along}] = {name};"
+        for _ in range(self.random.choice([0, 0, 1, 2, 3])):
+            own = f"out->as_{kind}.rows[item * 13 + {along} + {self.small(4)}]"
+            write, read = f" {own} = {name};", f" {name} = ({kind})({name} / 2 + {own} / 4);"
+            body += self.random.choice([write, write, read])
         return f"for (int {k} = 0, end = {self.uniform(place)} % 10; {k} < end; {k}++) {{ {body} }}"
 
     def grid_stride(self, place):
