@@ -64,7 +64,7 @@ class Timer:
         self.process.communicate()
 
 
-def measure_case(bench, case, contenders, timers):
+def measure_case(bench, case, contenders, timers, is_close):
     work, runs = {}, {}
     for name, contender in contenders.items():
         amount, any_group = timers[name].ask(f"load {case.name} {contender.scale * bench.options.scale}")
@@ -72,18 +72,18 @@ def measure_case(bench, case, contenders, timers):
         for groups in contender.groups if int(any_group) else ["given"]:
             timers[name].ask(f"check {groups}")
             runs[name, groups] = functools.partial(timers[name].time, groups)
-    times = bench.best_times(runs)
+    times = bench.median_times(runs) if is_close else bench.best_times(runs)
     return {name: Result(min(t for (who, _), t in times.items() if who == name), work[name]) for name in work}
 
 
-def measure(bench, cases, contenders):
+def measure(bench, cases, contenders, is_close=False):
     """Checks and times each case. Gives results[case name][contender name]."""
     with ExitStack() as stack:
         timers = {}
         for name, contender in contenders.items():
             timers[name] = Timer(name, contender)
             stack.callback(timers[name].close)
-        return {case.name: measure_case(bench, case, contenders, timers) for case in cases}
+        return {case.name: measure_case(bench, case, contenders, timers, is_close) for case in cases}
 
 
 @functools.cache

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import time
 from pathlib import Path
+from statistics import median
 
 
 class BenchError(Exception):
@@ -45,10 +46,19 @@ class Bench:
         self.run(*command, env=env)
         return time.perf_counter() - start
 
+    def take_turns(self, contenders, count):
+        """Maps each key to what its function returned. They take turns, so noise hits all alike."""
+        rounds = [{key: measure() for key, measure in contenders.items()} for _ in range(count)]
+        return {key: [times[key] for times in rounds] for key in contenders}
+
     def best_times(self, contenders):
-        """Maps each key to the least that its function returns. They take turns, so noise hits all alike."""
-        rounds = [{key: measure() for key, measure in contenders.items()} for _ in range(self.options.rounds)]
-        return {key: min(times[key] for times in rounds) for key in contenders}
+        return {key: min(times) for key, times in self.take_turns(contenders, self.options.rounds).items()}
+
+    def median_times(self, contenders):
+        """For a ratio that cannot be far from its goal, which one contender's lucky turn would decide."""
+        return {
+            key: median(times) for key, times in self.take_turns(contenders, 8 * self.options.rounds).items()
+        }
 
     def describe_machine(self):
         model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]

@@ -8,7 +8,9 @@ def run(bench):
     if not cases:
         return
     rows = []
-    for kernel, by in measure(bench, cases, {"Kiln": kiln(bench), "OpenMP": openmp(bench)}).items():
+    for kernel, by in measure(
+        bench, cases, {"Kiln": kiln(bench), "OpenMP": openmp(bench)}, is_close=True
+    ).items():
         ours, theirs = (result.work / result.seconds / 1e9 for result in by.values())
         rows.append([kernel, ours, theirs, ours / theirs])
     bench.table("Memory bandwidth", ["Kernel", "Kiln (GB/s)", "OpenMP (GB/s)", "Kiln / OpenMP"], rows)

@@ -8,7 +8,9 @@ def run(bench):
     if not cases:
         return
     rows = []
-    for kernel, by in measure(bench, cases, {"usual": kiln(bench), "large": kiln(bench, scale=10)}).items():
+    for kernel, by in measure(
+        bench, cases, {"usual": kiln(bench), "large": kiln(bench, scale=10)}, is_close=True
+    ).items():
         usual, large = by.values()
         growth = large.seconds / usual.seconds / (large.work / usual.work)
         rows.append([kernel, usual.seconds * 1e3, large.seconds * 1e3, growth])

@@ -9,7 +9,7 @@ def run(bench):
         return
     contenders = {f"{n} threads": kiln(bench, {"KILN_THREADS": str(n)}) for n in (1, 2)}
     rows = []
-    for kernel, by in measure(bench, cases, contenders).items():
+    for kernel, by in measure(bench, cases, contenders, is_close=True).items():
         one, two = (result.seconds * 1e3 for result in by.values())
         rows.append([kernel, one, two, one / two])
     bench.table("Threads", ["Kernel", "One (ms)", "Two (ms)", "Gain"], rows)
