@@ -46,6 +46,10 @@ class Bench:
         self.run(*command, env=env)
         return time.perf_counter() - start
 
+    @property
+    def many_turns(self):
+        return 8 * self.options.rounds
+
     def take_turns(self, contenders, count):
         """Maps each key to what its function returned. They take turns, so noise hits all alike."""
         rounds = [{key: measure() for key, measure in contenders.items()} for _ in range(count)]
@@ -56,9 +60,7 @@ class Bench:
 
     def median_times(self, contenders):
         """For a ratio that cannot be far from its goal, which one contender's lucky turn would decide."""
-        return {
-            key: median(times) for key, times in self.take_turns(contenders, 8 * self.options.rounds).items()
-        }
+        return {key: median(times) for key, times in self.take_turns(contenders, self.many_turns).items()}
 
     def describe_machine(self):
         model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
