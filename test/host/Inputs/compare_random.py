@@ -22,7 +22,7 @@ def build(options, source, name, flags, shapes):
         f"-I{HERE}",
         *flags,
     ]
-    environment = os.environ | {"KILN_TEST_SHAPES": shapes}
+    environment = os.environ | ({} if shapes == "users" else {"KILN_TEST_SHAPES": shapes})
     subprocess.run([*command, source, options.work / "main.o", "-o", program], env=environment, check=True)
     return program
 
@@ -66,9 +66,9 @@ def main():
     parser.add_argument(
         "--shapes",
         nargs="+",
-        choices=["avx2", "avx512"],
-        default=["avx2", "avx512"],
-        help="the batches take turns with these",
+        choices=["avx2", "avx512", "users"],
+        default=["avx2", "avx512", "users"],
+        help="the batches take turns with these; only with the last may the compiler prefer scalar code",
     )
     parser.add_argument("--debug", action="store_true", help="also compare with a build at -O0 -g")
     options = parser.parse_args()
