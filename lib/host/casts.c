@@ -110,8 +110,7 @@ void kiln_host_restore_casts(struct kiln_job *job, LLVMValueRef fn) {
             kiln_replace_and_erase(inst, cast);
     }
     kiln_each_block(block, fn)
-        for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi);
-             phi = LLVMGetNextInstruction(phi))
+        kiln_each_phi(phi, block)
             if (kiln_host_bits(phi) == 64)
                 narrow_phi(job, phi);
 }

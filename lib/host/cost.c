@@ -53,7 +53,7 @@ static struct price price_of_access(const struct estimate *e, struct turn *turn,
 static struct price price_of(const struct estimate *e, struct turn *turn, LLVMValueRef inst) {
     if (kiln_host_is_plain_access(inst))
         return price_of_access(e, turn, inst);
-    if (kiln_opcode(inst) == LLVMFDiv || kiln_starts_with(kiln_callee_name(inst), "llvm.sqrt.") ||
+    if (kiln_opcode(inst) == LLVMFDiv || kiln_is_intrinsic(inst, "llvm.sqrt") ||
         (kiln_host_is_division(inst) && !LLVMIsAConstant(LLVMGetOperand(inst, 1))))
         return division;
     if (LLVMIsACallInst(inst) && !kiln_starts_with(kiln_callee_name(inst), "llvm."))

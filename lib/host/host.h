@@ -105,6 +105,7 @@ static inline bool kiln_host_is_pause(const struct host_kernel *kernel, unsigned
 enum query { QUERY_NONE, KILN_QUERIES(KILN_AS_QUERY) QUERY_COUNT };
 
 enum query kiln_host_query(LLVMValueRef value);
+bool kiln_host_has_dimension(enum query query);
 unsigned kiln_host_query_dimension(LLVMValueRef call);
 /* Calls a query that has no dimension. */
 LLVMValueRef kiln_host_build_query(struct kiln_job *job, enum query query);

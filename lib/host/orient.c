@@ -10,8 +10,7 @@ enum { NEARBY = 32 }; /* bytes from one item's element to the next's, up to whic
 
 static void swap_queries(struct host_kernel *kernel) {
     kiln_each_instruction(inst, kernel->fn) {
-        enum query query = kiln_host_query(inst);
-        if (query && query <= QUERY_NUM_GROUPS && kiln_host_query_dimension(inst) < 2)
+        if (kiln_host_has_dimension(kiln_host_query(inst)) && kiln_host_query_dimension(inst) < 2)
             LLVMSetOperand(inst, 0, kiln_int(kernel->job, 32, !kiln_host_query_dimension(inst)));
     }
     kernel->swaps_x_and_y = !kernel->swaps_x_and_y;
@@ -21,10 +20,9 @@ struct accesses {
     unsigned nearby, distant;
 };
 
-static struct accesses count_accesses(struct host_kernel *kernel) {
-    const struct flow *flow = kiln_host_analyse_kernel(kernel, true);
+static struct accesses count_accesses(const struct flow *flow) {
     struct accesses count = {0};
-    kiln_each_instruction(inst, kernel->fn) {
+    kiln_each_instruction(inst, flow->fn) {
         LLVMValueRef address = kiln_host_address(inst);
         if (!address || !LLVMIsAArgument(kiln_host_origin(address)))
             continue;
@@ -48,12 +46,12 @@ void kiln_host_orient(struct host_kernel *kernel) {
     bool is_flat = kernel->required_size[1] == 1 || kernel->hinted_size[1] == 1;
     if (kernel->barriers.len || is_flat || !kiln_host_has_rows(kernel->fn))
         return;
-    struct accesses along_x = count_accesses(kernel);
+    const struct flow *along_x = kiln_host_analyse_kernel(kernel, true);
     /* Items may wait for those before them, so their order must then stay. */
-    if (along_x.nearby || kiln_host_may_wait(kiln_host_flow(kernel->job, kernel->fn), NULL))
+    if (count_accesses(along_x).nearby || kiln_host_may_wait(along_x, NULL))
         return;
     swap_queries(kernel);
-    struct accesses along_y = count_accesses(kernel);
+    struct accesses along_y = count_accesses(kiln_host_analyse_kernel(kernel, true));
     if (along_y.nearby && !along_y.distant) {
         swap_extents(kernel->required_size);
         swap_extents(kernel->hinted_size);

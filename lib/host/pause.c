@@ -44,8 +44,7 @@ static const struct flow_node *latch_of(const struct flow_node *header) {
 static bool is_grid_stride_loop(struct host_kernel *kernel, const struct flow *flow,
                                 const struct flow_node *header) {
     bool leaps = false, uses_memory = false;
-    for (LLVMValueRef phi = LLVMGetFirstInstruction(header->block); LLVMIsAPHINode(phi);
-         phi = LLVMGetNextInstruction(phi))
+    kiln_each_phi(phi, header->block)
         leaps |= leaps_by_grid(phi, latch_of(header)->block);
     for (unsigned position = header->position; leaps && position < header->end; position++) {
         LLVMBasicBlockRef block = flow->nodes.at[position]->block;

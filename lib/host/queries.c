@@ -21,12 +21,13 @@ enum query kiln_host_query(LLVMValueRef value) {
     return QUERY_NONE;
 }
 
-static bool has_dimension(enum query query) {
+bool kiln_host_has_dimension(enum query query) {
     return query != QUERY_NONE && query <= QUERY_NUM_GROUPS;
 }
 
 unsigned kiln_host_query_dimension(LLVMValueRef call) {
-    return has_dimension(kiln_host_query(call)) ? LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0)) : 0;
+    return kiln_host_has_dimension(kiln_host_query(call)) ? LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0))
+                                                          : 0;
 }
 
 LLVMValueRef kiln_host_build_query(struct kiln_job *job, enum query query) {
@@ -137,7 +138,7 @@ bool kiln_host_lower_queries(struct kiln_job *job) {
         kiln_group_size(kernel, KILN_TAG_REQD, required);
         struct kiln_values insts = kiln_instructions(job, kernel);
         kiln_each(inst, insts)
-            if (has_dimension(kiln_host_query(inst)))
+            if (kiln_host_has_dimension(kiln_host_query(inst)))
                 lower_query(job, inst, required);
         insts = kiln_instructions(job, kernel);
         kiln_each(inst, insts)

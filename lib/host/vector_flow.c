@@ -62,10 +62,6 @@ static LLVMValueRef load_variable(struct vectoriser *v, LLVMValueRef variable) {
     return LLVMBuildLoad2(v->builder, LLVMGetAllocatedType(variable), variable, "");
 }
 
-#define each_phi(phi, block)                                                     \
-    for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi); \
-         phi = LLVMGetNextInstruction(phi))
-
 static void read_phi(struct layout *layout, LLVMValueRef phi) {
     struct vectoriser *v = layout->v;
     LLVMValueRef value = load_variable(v, home_of(layout, phi));
@@ -80,7 +76,7 @@ static void read_phi(struct layout *layout, LLVMValueRef phi) {
 static void write_phis(struct layout *layout, const struct flow_node *from, const struct flow_node *to,
                        LLVMValueRef mask) {
     struct vectoriser *v = layout->v;
-    each_phi(phi, to->block) {
+    kiln_each_phi(phi, to->block) {
         LLVMValueRef home = home_of(layout, phi), value = kiln_host_incoming(phi, from->block);
         if (keeps_base_only(v, phi))
             value = kiln_vector_base(v, value);
@@ -205,8 +201,9 @@ static void clear_children(struct layout *layout, const struct flow_node *node) 
         if (!child->gathers)
             continue;
         set_mask(layout, child, LLVMConstNull(v->mask_type));
-        each_phi(phi, child->block) LLVMBuildStore(
-            v->builder, LLVMGetPoison(LLVMGetAllocatedType(home_of(layout, phi))), home_of(layout, phi));
+        kiln_each_phi(phi, child->block)
+            LLVMBuildStore(v->builder, LLVMGetPoison(LLVMGetAllocatedType(home_of(layout, phi))),
+                           home_of(layout, phi));
     }
 }
 

@@ -123,6 +123,12 @@ const char *kiln_callee_name(LLVMValueRef inst) {
     return callee ? kiln_name(callee) : "";
 }
 
+bool kiln_is_intrinsic(LLVMValueRef inst, const char *name) {
+    LLVMValueRef callee = kiln_callee(inst);
+    return callee && LLVMGetIntrinsicID(callee) &&
+           LLVMGetIntrinsicID(callee) == LLVMLookupIntrinsicID(name, strlen(name));
+}
+
 LLVMOpcode kiln_opcode(LLVMValueRef value) {
     return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
 }

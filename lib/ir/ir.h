@@ -19,6 +19,9 @@ struct kiln_types KILN_LIST(LLVMTypeRef);
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(fn); block; block = LLVMGetNextBasicBlock(block))
 #define kiln_each_in_block(inst, block) \
     for (LLVMValueRef inst = LLVMGetFirstInstruction(block); inst; inst = LLVMGetNextInstruction(inst))
+#define kiln_each_phi(phi, block)                                                \
+    for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi); \
+         phi = LLVMGetNextInstruction(phi))
 #define kiln_each_instruction(inst, fn) \
     for (LLVMValueRef inst = kiln_first_instruction(fn); inst; inst = kiln_next_instruction(inst))
 #define kiln_each_use(use, value) \
@@ -48,6 +51,8 @@ LLVMValueRef kiln_function_of(LLVMValueRef inst);
 LLVMValueRef kiln_callee(LLVMValueRef inst);
 /* Its name, or "". */
 const char *kiln_callee_name(LLVMValueRef inst);
+/* True for a call of the intrinsic, such as "llvm.memset", whatever it is overloaded on. */
+bool kiln_is_intrinsic(LLVMValueRef inst, const char *name);
 /* An instruction's or constant expression's opcode, or 0. */
 LLVMOpcode kiln_opcode(LLVMValueRef value);
 /* Whether other files cannot name the function or variable. */

@@ -63,10 +63,9 @@ uint64_t kiln_save_unit(struct kiln_job *job) {
 
 const char *kiln_kernel_id(struct kiln_job *job, LLVMValueRef kernel, uint64_t checksum) {
     const char *name = kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_KERNEL);
-    bool is_static =
-        LLVMGetLinkage(kernel) == LLVMInternalLinkage || LLVMGetLinkage(kernel) == LLVMPrivateLinkage;
-    return is_static && checksum ? kiln_format(job->arena, "%s@%016llx", name, (unsigned long long)checksum)
-                                 : name;
+    return kiln_is_local(kernel) && checksum
+               ? kiln_format(job->arena, "%s@%016llx", name, (unsigned long long)checksum)
+               : name;
 }
 
 /* The IR linker leaves out a static function that nothing refers to. */

@@ -126,23 +126,22 @@ static bool is_real(LLVMTypeRef type) {
     return kind == LLVMHalfTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
 }
 
+static LLVMValueRef import(struct kiln_job *job, LLVMValueRef call) {
+    const char *mangled = kiln_callee_name(call);
+    char *name;
+    size_t len = kiln_starts_with(mangled, "_Z") && LLVMIsDeclaration(kiln_callee(call))
+                     ? strtoul(mangled + 2, &name, 10)
+                     : 0;
+    if (!len || len >= strlen(name) || !LLVMGetNumArgOperands(call))
+        return NULL;
+    char code = element_code(name + len);
+    struct builtin builtin = {kiln_format(job->arena, "%.*s", (int)len, name), code && strchr("acsil", code),
+                              is_real(kiln_scalar_type(LLVMTypeOf(call))), kiln_arguments(job, call),
+                              LLVMTypeOf(call)};
+    kiln_build_before(job, call);
+    return build(job, builtin);
+}
+
 void kiln_import_builtins(struct kiln_job *job) {
-    struct kiln_values instructions = kiln_all_instructions(job);
-    kiln_each(call, instructions) {
-        const char *mangled = kiln_callee_name(call);
-        char *name;
-        size_t len = kiln_starts_with(mangled, "_Z") && LLVMIsDeclaration(kiln_callee(call))
-                         ? strtoul(mangled + 2, &name, 10)
-                         : 0;
-        if (!len || len >= strlen(name) || !LLVMGetNumArgOperands(call))
-            continue;
-        char code = element_code(name + len);
-        struct builtin builtin = {kiln_format(job->arena, "%.*s", (int)len, name),
-                                  code && strchr("acsil", code), is_real(kiln_scalar_type(LLVMTypeOf(call))),
-                                  kiln_arguments(job, call), LLVMTypeOf(call)};
-        kiln_build_before(job, call);
-        LLVMValueRef replacement = build(job, builtin);
-        if (replacement)
-            kiln_replace_and_erase(call, replacement);
-    }
+    kiln_replace_each(job, import);
 }

@@ -128,8 +128,8 @@ static bool lower_saturating_conversions(struct kiln_job *job) {
     bool changed = false;
     struct kiln_values all = kiln_all_instructions(job);
     kiln_each(inst, all) {
-        bool is_signed = kiln_starts_with(kiln_callee_name(inst), "llvm.fptosi.sat.");
-        if (!(is_signed || kiln_starts_with(kiln_callee_name(inst), "llvm.fptoui.sat.")) || !is_wide(inst))
+        bool is_signed = kiln_is_intrinsic(inst, "llvm.fptosi.sat");
+        if (!(is_signed || kiln_is_intrinsic(inst, "llvm.fptoui.sat")) || !is_wide(inst))
             continue;
         kiln_build_before(job, inst);
         kiln_replace_and_erase(inst, kiln_build_saturating_conversion(job, LLVMGetOperand(inst, 0),

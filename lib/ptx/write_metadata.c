@@ -14,8 +14,7 @@ static void annotate(struct kiln_job *job, LLVMValueRef kernel, const char *key,
 
 /* The prefix keeps a C name such as WARP_SZ from being read as PTX's own. */
 static void rename_internal(struct kiln_job *job, LLVMValueRef global) {
-    LLVMLinkage linkage = LLVMGetLinkage(global);
-    if (linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage)
+    if (kiln_is_local(global))
         kiln_set_name(global, kiln_format(job->arena, "$%s", kiln_identifier(job, kiln_name(global))));
 }
 

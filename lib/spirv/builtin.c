@@ -79,9 +79,3 @@ const char *kiln_intrinsic_name(struct kiln_job *job, LLVMValueRef inst) {
     }
     return name + strlen("llvm.");
 }
-
-bool kiln_is_intrinsic(LLVMValueRef inst, const char *name) {
-    LLVMValueRef callee = kiln_callee(inst);
-    return callee && LLVMGetIntrinsicID(callee) &&
-           LLVMGetIntrinsicID(callee) == LLVMLookupIntrinsicID(name, strlen(name));
-}

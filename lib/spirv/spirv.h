@@ -51,8 +51,6 @@ void kiln_build_store_part(struct kiln_job *job, LLVMValueRef store, LLVMValueRe
 void kiln_spirv_expand_constants(struct kiln_job *job);
 /* Zero-extends or truncates an integer. */
 LLVMValueRef kiln_build_resize(struct kiln_job *job, LLVMValueRef value, unsigned bits);
-/* True for a call of the intrinsic, such as "llvm.memset", whatever it is overloaded on. */
-bool kiln_is_intrinsic(LLVMValueRef inst, const char *name);
 /* "umul.with.overflow" for a call of llvm.umul.with.overflow.i32; "" for any other instruction. */
 const char *kiln_intrinsic_name(struct kiln_job *job, LLVMValueRef inst);
 

@@ -105,8 +105,7 @@ void opencl_kernel_close(kiln_kernel *kernel) {
 
 /* ---- Launches ---- */
 
-/* OpenCL refuses a size of 0. */
-/* An atomic operation on a byte takes the whole word. */
+/* OpenCL refuses a size of 0, and an atomic operation on a byte takes the whole word. */
 static kiln_status set_local(cl_kernel handle, size_t index, size_t bytes) {
     return OPENCL_CALL(clSetKernelArg, handle, (cl_uint)index, round_up(larger(bytes, 1), sizeof(uint32_t)),
                        NULL);
