@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-TEMPLATE = """.version 8.0
+TEMPLATE = """.version 8.1
 .target sm_90
 .address_size 64
 {top}

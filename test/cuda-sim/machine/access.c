@@ -165,34 +165,40 @@ static void run_atomic(struct warp *warp, const struct instruction *in, uint32_t
                        atomic_update *update) {
     struct access access = begin_access(warp, in, true);
     access.is_atomic = true;
-    bool has_result = in->opcode->shape[0] == 'r';
+    bool has_result = in->opcode->shape[0] != 'm';
     warp->polls += has_result;
     each_lane(lane, lanes) {
         uint8_t *bytes = locate(&access, lane);
         if (access.region->owner)
             access_fault(&access, CUDA_ERROR_INVALID_ADDRESS_SPACE, "atomic operation on local memory");
+        if (in->width > 1 && access.region->space != GLOBAL)
+            access_fault(&access, CUDA_ERROR_INVALID_ADDRESS_SPACE,
+                         "atomic operation on a vector in shared memory");
         check_hazards(&access);
-        uint64_t old = read_element(bytes, in->type);
-        uint64_t value = update(old, extend(operand(warp, in, has_result)[lane], in->type),
-                                operand(warp, in, has_result + 1)[lane], in->type, access.region->space);
-        write_element(bytes, in->type, value);
-        if (has_result)
-            operand(warp, in, 0)[lane] = old;
+        for (unsigned i = 0; i < in->width; i++, bytes += type_bits[in->type] / 8) {
+            unsigned source = has_result * in->width + i;
+            uint64_t old = read_element(bytes, in->type),
+                     b = extend(operand(warp, in, source)[lane], in->type);
+            uint64_t c = in->width == 1 ? operand(warp, in, source + 1)[lane] : 0;
+            write_element(bytes, in->type, update(old, b, c, in->type, access.region->space));
+            if (has_result)
+                operand(warp, in, i)[lane] = old;
+        }
     }
 }
 
 /* Name, its operands after the address, types, and the new value. */
-#define ATOMICS(X)                                                                               \
-    X(add, "r", INTEGERS | ONLY(F32) | ONLY(F64),                                                \
-      type < F32 ? old + b : add_floats(old, b, type, type == F32 && space == GLOBAL ? FTZ : 0)) \
-    X(min, "r", INTEGERS, is_less(b, old, type) ? b : old)                                       \
-    X(max, "r", INTEGERS, is_less(old, b, type) ? b : old)                                       \
-    X(inc, "r", ONLY(U32), old >= b ? 0 : old + 1)                                               \
-    X(dec, "r", ONLY(U32), old == 0 || old > b ? b : old - 1)                                    \
-    X(and, "r", BITS, (old & b))                                                                 \
-    X(or, "r", BITS, old | b)                                                                    \
-    X(xor, "r", BITS, old ^ b)                                                                   \
-    X(exch, "r", BITS, b)                                                                        \
+#define ATOMICS(X)                                                                                  \
+    X(add, "r", INTEGERS | FLOATS,                                                                  \
+      type < F16 ? old + b : add_floats(old, b, type, type == F32 && space == GLOBAL ? FTZ : 0))    \
+    X(min, "r", INTEGERS, type >= F16 ? min_floats(old, b, type) : is_less(b, old, type) ? b : old) \
+    X(max, "r", INTEGERS, type >= F16 ? max_floats(old, b, type) : is_less(old, b, type) ? b : old) \
+    X(inc, "r", ONLY(U32), old >= b ? 0 : old + 1)                                                  \
+    X(dec, "r", ONLY(U32), old == 0 || old > b ? b : old - 1)                                       \
+    X(and, "r", BITS, (old & b))                                                                    \
+    X(or, "r", BITS, old | b)                                                                       \
+    X(xor, "r", BITS, old ^ b)                                                                      \
+    X(exch, "r", BITS, b)                                                                           \
     X(cas, "rr", BITS, old == b ? c : old)
 
 #define AS_HANDLER(name, shape, types, value)                                                               \
@@ -227,6 +233,11 @@ enum { MEMORY = IN_SPACE | STRONG | ORDERED | HINT, DATA = ANY_TYPE & ~ONLY(PRED
     {"atom." #name, "rm" shape, types, MEMORY, atomic_##name, false}, \
         {"red." #name, "m" shape, types, MEMORY, atomic_##name, false},
 
+#define VECTOR_ROWS(name, types)                                            \
+    {"atom." #name, "vmv", types, MEMORY | VECTOR, atomic_##name, false}, { \
+        "red." #name, "mv", types, MEMORY | VECTOR, atomic_##name, false    \
+    }
+
 const struct opcode access_opcodes[] = {
     {"ld", "rm", DATA, MEMORY | NONCOHERENT, load, false},
     {"ld", "vm", DATA, MEMORY | NONCOHERENT | VECTOR, load, false},
@@ -237,5 +248,8 @@ const struct opcode access_opcodes[] = {
     {"isspacep", "rr", NO_TYPE, IN_SPACE, is_in_space, false},
     {"fence", "", NO_TYPE, STRONG | ORDERED | HINT, fence, false},
     {"membar", "", NO_TYPE, HINT, fence, false},
+    VECTOR_ROWS(add, HALVES | ONLY(F32)),
+    VECTOR_ROWS(min, HALVES),
+    VECTOR_ROWS(max, HALVES),
     ATOMICS(AS_ROWS){0},
 };

@@ -146,7 +146,7 @@ static void emit(struct parser *p, struct name *mnemonic, struct instruction in,
     in.function = p->function;
     in.opcode = find_opcode(mnemonic, shape);
     if (!in.opcode || (in.operand_negated && !kiln_starts_with(in.text, "vote")) ||
-        (in.second_result && !kiln_starts_with(in.text, "shfl") && in.type != F16X2))
+        (in.second_result && !kiln_starts_with(in.text, "shfl") && !(ONLY(in.type) & PAIRS)))
         stop_unsupported("line %u: the instruction '%s' with operands '%s'", in.line, in.text, shape);
     if (in.base && (in.space == SHARED || in.space == GENERIC) && type_bits[in.type] * in.width < 32)
         p->function->has_narrow_access = true;

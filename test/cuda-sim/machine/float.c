@@ -14,37 +14,51 @@ union bits {
     float f32;
 };
 
-enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7c00, HALF_NAN = 0x7fff, FLOAT_NAN = 0x7fffffff };
+enum { HALF_SIGN = 0x8000, HALF_NAN = 0x7fff, FLOAT_NAN = 0x7fffffff };
 
-static double from_half(uint16_t half) {
-    int exponent = half >> 10 & 31, fraction = half & 1023;
-    double magnitude = exponent == 31 ? (fraction ? NAN : INFINITY)
-                       : exponent     ? ldexp(1024 + fraction, exponent - 25)
-                                      : ldexp(fraction, -24);
+/* The two formats of 16 bits. `lowest` is the exponent of the smallest normal number. */
+struct half_format {
+    int fraction_bits, lowest, infinity;
+};
+
+static struct half_format format_of(enum type type) {
+    return type == BF16 || type == BF16X2 ? (struct half_format){7, -126, 0x7f80}
+                                          : (struct half_format){10, -14, 0x7c00};
+}
+
+static double from_half(uint16_t half, struct half_format format) {
+    int bits = half & ~HALF_SIGN, one = 1 << format.fraction_bits, exponent = bits / one;
+    int unit = format.lowest - format.fraction_bits;
+    double magnitude = bits >= format.infinity ? (bits > format.infinity ? NAN : INFINITY)
+                       : exponent              ? ldexp(one + bits % one, unit + exponent - 1)
+                                               : ldexp(bits, unit);
     return half & HALF_SIGN ? -magnitude : magnitude;
 }
 
-static uint16_t to_half(double x) {
+static uint16_t to_half(long double x, struct half_format format) {
     uint16_t sign = signbit(x) ? HALF_SIGN : 0;
     if (!isfinite(x))
-        return isnan(x) ? HALF_NAN : sign | HALF_INFINITY;
-    int exponent = fabs(x) < 0x1p-14 ? -14 : ilogb(x);
-    /* A fraction that rounds up to 2048 carries into the exponent. */
-    int half = (exponent + 14) * 1024 + (int)fabs(nearbyint(ldexp(x, 10 - exponent)));
-    if (half < HALF_INFINITY)
+        return isnan(x) ? HALF_NAN : sign | format.infinity;
+    int exponent = x == 0 || ilogbl(x) < format.lowest ? format.lowest : ilogbl(x);
+    /* A fraction that rounds up to two carries into the exponent. */
+    int half = ((exponent - format.lowest) << format.fraction_bits) +
+               (int)fabsl(nearbyintl(ldexpl(x, format.fraction_bits - exponent)));
+    if (half < format.infinity)
         return sign | half;
     bool rounds_away = fegetround() == FE_TONEAREST || fegetround() == (sign ? FE_DOWNWARD : FE_UPWARD);
-    return sign | (rounds_away ? HALF_INFINITY : HALF_INFINITY - 1);
+    return sign | (rounds_away ? format.infinity : format.infinity - 1);
 }
 
 INLINE double flush(double x, enum type type, unsigned modifiers) {
-    double smallest = type == F64 ? DBL_MIN : type == F32 ? FLT_MIN : 0x1p-14;
+    double smallest = type == F64 ? DBL_MIN : type == F16 || type == F16X2 ? 0x1p-14 : FLT_MIN;
     return (modifiers & FTZ) && fabs(x) < smallest ? copysign(0, x) : x;
 }
 
+/* Of a pair, this gives the lower half. */
 INLINE double decode(uint64_t value, enum type type, unsigned modifiers) {
     union bits bits = {value};
-    return flush(type == F32 ? bits.f32 : type == F64 ? bits.f64 : from_half(value), type, modifiers);
+    double x = type == F32 ? bits.f32 : type == F64 ? bits.f64 : from_half(value, format_of(type));
+    return flush(x, type, modifiers);
 }
 
 /* As on a GPU, a single or half NaN comes out with no sign or payload. */
@@ -55,11 +69,24 @@ INLINE uint64_t encode(double x, enum type type, unsigned modifiers) {
         return (union bits){.f64 = flush(x, type, modifiers)}.u64;
     if (type == F32)
         return isnan(x) ? FLOAT_NAN : (union bits){.f32 = (float)flush((float)x, type, modifiers)}.u32;
-    return to_half(modifiers & FTZ ? flush(from_half(to_half(x)), type, modifiers) : x);
+    struct half_format format = format_of(type);
+    return to_half(modifiers & FTZ ? flush(from_half(to_half(x, format), format), type, modifiers) : x,
+                   format);
 }
 
-uint64_t add_floats(uint64_t a, uint64_t b, enum type type, unsigned modifiers) {
-    return encode(decode(a, type, modifiers) + decode(b, type, modifiers), type, modifiers);
+/* Halves round only to nearest. Their product is exact, and an inexact sum is made odd, so that rounding it
+ * again does no harm. */
+static double fma_for_halves(double a, double b, double c) {
+    double product = a * b, sum = product + c, part = sum - product;
+    double error = (product - (sum - part)) + (c - part);
+    bool is_even = !((union bits){.f64 = sum}.u64 & 1);
+    return isfinite(sum) && error != 0 && is_even ? nextafter(sum, copysign(INFINITY, error)) : sum;
+}
+
+INLINE double fused(double a, double b, double c, enum type type) {
+    return type == F32   ? fmaf((float)a, (float)b, (float)c)
+           : type == F64 ? fma(a, b, c)
+                         : fma_for_halves(a, b, c);
 }
 
 /* Unlike fmin, this orders the two zeros. */
@@ -82,14 +109,15 @@ static bool is_subnormal(double x, enum type type) {
     return x != 0 && flush(x, type, FTZ) == 0;
 }
 
-enum { ROUNDED = ROUND | FTZ | SAT, WIDE = ONLY(F32) | ONLY(F64), SCALARS = WIDE | ONLY(F16) };
+enum { ROUNDED = ROUND | FTZ | SAT, WIDE = ONLY(F32) | ONLY(F64), SCALARS = FLOATS & ~PAIRS };
 
+/* PTX does not promise that abs and neg change the sign of a NaN, so here they do not. */
 #define ARITHMETIC(X)                                                                  \
     X(add, "add", "rrr", FLOATS, ROUNDED, a + b)                                       \
     X(sub, "sub", "rrr", FLOATS, ROUNDED, a - b)                                       \
     X(mul, "mul", "rrr", FLOATS, ROUNDED, (a * b))                                     \
-    X(fma, "fma", "rrrr", FLOATS, ROUNDED, type == F32 ? fmaf(a, b, c) : fma(a, b, c)) \
-    X(mad, "mad", "rrrr", WIDE, ROUNDED, type == F32 ? fmaf(a, b, c) : fma(a, b, c))   \
+    X(fma, "fma", "rrrr", FLOATS, ROUNDED, fused(a, b, c, type))                       \
+    X(mad, "mad", "rrrr", WIDE, ROUNDED, fused(a, b, c, type))                         \
     X(div, "div", "rrr", WIDE, ROUND | FTZ, a / b)                                     \
     X(div_full, "div.full", "rrr", ONLY(F32), FTZ, a / b)                              \
     X(div_approx, "div.approx", "rrr", ONLY(F32), FTZ, approximate_quotient(a, b))     \
@@ -103,8 +131,8 @@ enum { ROUNDED = ROUND | FTZ | SAT, WIDE = ONLY(F32) | ONLY(F64), SCALARS = WIDE
     X(lg2, "lg2.approx", "rr", ONLY(F32), FTZ, log2(a))                                \
     X(ex2, "ex2.approx", "rr", FLOATS, FTZ, exp2(a))                                   \
     X(tanh, "tanh.approx", "rr", FLOATS, 0, tanh(a))                                   \
-    X(abs, "abs", "rr", FLOATS, FTZ, fabs(a))                                          \
-    X(neg, "neg", "rr", FLOATS, FTZ, -a)                                               \
+    X(abs, "abs", "rr", FLOATS, FTZ, isnan(a) ? a : fabs(a))                           \
+    X(neg, "neg", "rr", FLOATS, FTZ, isnan(a) ? a : -a)                                \
     X(min, "min", "rrr", FLOATS, FTZ, smaller(a, b))                                   \
     X(max, "max", "rrr", FLOATS, FTZ, -smaller(-a, -b))                                \
     X(min_nan, "min.NaN", "rrr", FLOATS, FTZ, isunordered(a, b) ? NAN : smaller(a, b)) \
@@ -146,8 +174,8 @@ static void run_any_type(struct warp *warp, const struct instruction *in, uint32
         uint64_t a = operand(warp, in, 1)[lane], b = operand(warp, in, 2)[lane],
                  c = operand(warp, in, 3)[lane];
         uint64_t result = compute(op, a, b, c, in->type, in->modifiers, compares, in);
-        if (in->type == F16X2) {
-            uint64_t upper = compute(op, a >> 16, b >> 16, c >> 16, F16, in->modifiers, compares, in);
+        if (ONLY(in->type) & PAIRS) {
+            uint64_t upper = compute(op, a >> 16, b >> 16, c >> 16, in->type, in->modifiers, compares, in);
             if (compares)
                 warp->rows[in->second_result][lane] = upper;
             else
@@ -183,6 +211,24 @@ INLINE void run(struct warp *warp, const struct instruction *in, uint32_t lanes,
 ARITHMETIC(AS_ARITHMETIC)
 COMPARISONS(AS_COMPARISON)
 
+static uint64_t combine(operation *op, uint64_t a, uint64_t b, enum type type, unsigned modifiers) {
+    uint64_t lower = compute(op, a, b, 0, type, modifiers, false, NULL);
+    return ONLY(type) & PAIRS ? compute(op, a >> 16, b >> 16, 0, type, modifiers, false, NULL) << 16 | lower
+                              : lower;
+}
+
+uint64_t add_floats(uint64_t a, uint64_t b, enum type type, unsigned modifiers) {
+    return combine(op_add, a, b, type, modifiers);
+}
+
+uint64_t min_floats(uint64_t a, uint64_t b, enum type type) {
+    return combine(op_min, a, b, type, 0);
+}
+
+uint64_t max_floats(uint64_t a, uint64_t b, enum type type) {
+    return combine(op_max, a, b, type, 0);
+}
+
 /* The sign comes from the first source, and even a NaN keeps its bits. */
 static void copy_sign(struct warp *warp, const struct instruction *in, uint32_t lanes) {
     uint64_t sign = UINT64_C(1) << (type_bits[in->type] - 1);
@@ -212,6 +258,8 @@ static uint64_t converted(uint64_t bits, const struct instruction *in) {
         return in->modifiers & SAT ? saturate(integer_value(bits, from), to) : extend(extend(bits, from), to);
     if (from < F16) {
         long double x = integer_value(bits, from);
+        if (to == BF16)
+            return to_half(x, format_of(to));
         return encode(to == F32 ? (float)x : (double)x, to, in->modifiers);
     }
     /* In a conversion, .ftz is about single precision alone. */
@@ -239,7 +287,7 @@ static void convert_pair(struct warp *warp, const struct instruction *in, uint32
 #define AS_ROW(tag, name, shape, types, modifiers, value) {name, shape, types, modifiers, run_##tag, false},
 const struct opcode float_opcodes[] = {
     {"cvt", "rr", INTEGERS | SCALARS, ROUNDED | ROUND_INTEGRAL, convert, false},
-    {"cvt", "rrr", ONLY(F16X2), ROUND, convert_pair, false},
+    {"cvt", "rrr", PAIRS, ROUND, convert_pair, false},
     {"copysign", "rrr", WIDE, 0, copy_sign, false},
     ARITHMETIC(AS_ROW) COMPARISONS(AS_ROW){0},
 };

@@ -31,7 +31,7 @@ static const struct {
     FLAG("volatile", STRONG), FLAG("relaxed", STRONG), FLAG("acquire", STRONG | ORDERED),
     FLAG("release", STRONG | ORDERED), FLAG("acq_rel", STRONG | ORDERED), FLAG("sc", STRONG | ORDERED),
     FLAG("cta", HINT), FLAG("gpu", HINT), FLAG("gl", HINT), FLAG("sys", HINT), FLAG("weak", HINT),
-    FLAG("ca", HINT), FLAG("cg", HINT), FLAG("cs", HINT), FLAG("uni", HINT),
+    FLAG("ca", HINT), FLAG("cg", HINT), FLAG("cs", HINT), FLAG("uni", HINT), FLAG("noftz", HINT),
     // clang-format on
 };
 

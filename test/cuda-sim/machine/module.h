@@ -33,7 +33,8 @@ static inline uint64_t window_of(enum space space) {
     X(B8, "b8", 8)    X(B16, "b16", 16)     X(B32, "b32", 32) X(B64, "b64", 64) \
     X(U8, "u8", 8)    X(U16, "u16", 16)     X(U32, "u32", 32) X(U64, "u64", 64) \
     X(S8, "s8", 8)    X(S16, "s16", 16)     X(S32, "s32", 32) X(S64, "s64", 64) \
-    X(F16, "f16", 16) X(F16X2, "f16x2", 32) X(F32, "f32", 32) X(F64, "f64", 64)
+    X(F16, "f16", 16) X(F16X2, "f16x2", 32) X(BF16, "bf16", 16) X(BF16X2, "bf16x2", 32) \
+    X(F32, "f32", 32) X(F64, "f64", 64)
 // clang-format on
 #define AS_TAG(tag, text, bits) tag,
 enum type { UNTYPED, TYPES(AS_TAG) TYPE_COUNT };
@@ -47,7 +48,9 @@ enum {
     UNSIGNED = ONLY(U8) | ONLY(U16) | ONLY(U32) | ONLY(U64),
     SIGNED = ONLY(S8) | ONLY(S16) | ONLY(S32) | ONLY(S64),
     INTEGERS = UNSIGNED | SIGNED,
-    FLOATS = ONLY(F16) | ONLY(F16X2) | ONLY(F32) | ONLY(F64),
+    PAIRS = ONLY(F16X2) | ONLY(BF16X2),
+    HALVES = ONLY(F16) | ONLY(BF16) | PAIRS,
+    FLOATS = HALVES | ONLY(F32) | ONLY(F64),
     ANY_TYPE = ONLY(PRED) | BITS | INTEGERS | FLOATS,
 };
 
@@ -61,7 +64,7 @@ enum modifier {
     NONCOHERENT = 1 << 6,
     STRONG = 1 << 7,  /* other threads may access the location meanwhile */
     ORDERED = 1 << 8, /* it also orders the accesses around it */
-    HINT = 1 << 9,    /* makes no difference here: scopes, cache policies, .uni */
+    HINT = 1 << 9,    /* makes no difference here: scopes, cache policies, .uni, .noftz */
 };
 
 /* A variable or an allocation. Every access must lie within one. */
@@ -104,7 +107,7 @@ extern const struct opcode integer_opcodes[], float_opcodes[], access_opcodes[],
 
 /* Every operand is a row of its function's frame: registers, but also constants and special registers.
  * Row 0 takes the results that nobody wants. */
-enum { MAX_OPERANDS = 6, NO_ROW = 0 };
+enum { MAX_OPERANDS = 8, NO_ROW = 0 };
 
 struct instruction {
     const struct opcode *opcode;

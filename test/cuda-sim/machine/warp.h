@@ -86,7 +86,10 @@ void enter_function(struct warp *warp, const struct function *function, uint32_t
 /* -1 if there is none. */
 int special_register_named(const char *name);
 
+/* For atomics. Each takes pairs of halves too. */
 uint64_t add_floats(uint64_t a, uint64_t b, enum type type, unsigned modifiers);
+uint64_t min_floats(uint64_t a, uint64_t b, enum type type);
+uint64_t max_floats(uint64_t a, uint64_t b, enum type type);
 
 /* One thread's access to memory. */
 struct access {
