@@ -1,0 +1,106 @@
+"""Unpacks packages of any Debian release into a folder. Nothing outside the folder changes."""
+
+import mmap
+import platform
+import struct
+import subprocess
+from pathlib import Path
+
+LIBRARIES = "usr/lib/x86_64-linux-gnu"
+
+
+def is_here() -> bool:
+    return Path("/etc/os-release").exists() and platform.freedesktop_os_release()["ID"] == "debian"
+
+
+def mirror() -> str:
+    """Where this machine gets Debian from."""
+    codename = platform.freedesktop_os_release().get("VERSION_CODENAME")
+    releases = {codename, "oldstable", "stable", "testing", "unstable", "sid"}
+    listing = ["apt-get", "indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)"]
+    for line in subprocess.check_output([*listing, "Component: main"], text=True).splitlines():
+        release, address = line.split(maxsplit=1)
+        if release in releases:
+            return address
+    raise OSError("apt's sources name no mirror of Debian")
+
+
+def private_apt(folder: Path, sources: list[str]) -> list[str]:
+    """An apt-get that keeps its state in the folder, and takes nothing to be installed."""
+    (folder / "lists").mkdir(parents=True)
+    (folder / "sources.list").write_text("".join(f"{source}\n" for source in sources))
+    (folder / "status").touch()
+    places = {
+        "Etc::SourceList": "sources.list",
+        "Etc::SourceParts": "lists",
+        "State::Lists": "lists",
+        "State::Status": "status",
+        "Cache": ".",
+    }
+    apt = ["apt-get", "-qq", "-oAPT::Sandbox::User=root"]
+    apt += [f"-oDir::{name}={folder / place}" for name, place in places.items()]
+    subprocess.run([*apt, "update"], check=True)
+    return apt
+
+
+def unpack(folder: Path, releases: list[str], package: str) -> None:
+    """The package of the last release, and all that it needs but glibc, of which a process has only one."""
+    keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
+    sources = [f"deb [signed-by={keyring}] {mirror()} {release} main" for release in releases]
+    apt = private_apt(folder / "apt", sources)
+    subprocess.run(
+        [*apt, "-t", releases[-1], "--download-only", "--no-install-recommends", "install", package],
+        check=True,
+    )
+    for archive in (folder / "apt/archives").glob("*.deb"):
+        if not archive.name.startswith("libc6_"):
+            subprocess.run(["dpkg-deb", "--extract", archive, folder], check=True)
+        archive.unlink()
+
+
+def version_of(text: str) -> list[int]:
+    return [int(part) for part in text.split(".")]
+
+
+def fit_to_glibc(library: Path, shortened: dict[bytes, int]) -> None:
+    """Lets a library of a later release load with this machine's glibc.
+
+    What it imports at a later version is bound by name alone, with __isoc23_strtol and its like as strtol.
+    So are the imports in `shortened`, which lose so many of their first letters.
+    """
+    dynsym, verneed, versym, weak = 11, 0x6FFFFFFE, 0x6FFFFFFF, 2
+    here = version_of(platform.libc_ver()[1])
+    with library.open("r+b") as file, mmap.mmap(file.fileno(), 0) as elf:
+        table, count = struct.unpack_from("<40xQ12xH", elf)
+        headers = [struct.unpack_from("<4xI16xQQII", elf, table + 64 * i) for i in range(count)]
+        sections = {header[0]: header[1:] for header in headers}
+        if verneed not in sections:
+            return
+        symbols, size, link, _ = sections[dynsym]
+
+        def name_at(offset: int) -> bytes:
+            start = headers[link][1] + offset
+            return elf[start : elf.find(b"\0", start)]
+
+        later = set()
+        need, _, _, files = sections[verneed]
+        for _ in range(files):
+            versions, step, next_need = struct.unpack_from("<2xH4xII", elf, need)
+            entry = need
+            for _ in range(versions):
+                entry += step
+                index, name, step = struct.unpack_from("<6xHII", elf, entry)
+                version = name_at(name).decode()
+                if version.startswith("GLIBC_2") and version_of(version.removeprefix("GLIBC_")) > here:
+                    struct.pack_into("<H", elf, entry + 4, weak)
+                    later.add(index)
+            need += next_need
+
+        for i in range(size // 24):
+            symbol, version_at = symbols + 24 * i, sections[versym][0] + 2 * i
+            (name,) = struct.unpack_from("<I", elf, symbol)
+            text = name_at(name)
+            if text in shortened or struct.unpack_from("<H", elf, version_at)[0] in later:
+                dropped = shortened.get(text, len(text) - len(text.removeprefix(b"__isoc23_")))
+                struct.pack_into("<I", elf, symbol, name + dropped)
+                struct.pack_into("<H", elf, version_at, 1)

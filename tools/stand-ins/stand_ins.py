@@ -1,0 +1,135 @@
+"""The stand-ins for devices: how each is installed under the build folder, and what makes a program run on it.
+
+tools/dev runs this file, and the tests import it.
+"""
+
+import argparse
+import fcntl
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import debian
+
+HERE = Path(__file__).resolve().parent
+TOOLS = HERE.parent
+
+
+@dataclass
+class StandIn:
+    settings: dict[str, str] = field(default_factory=dict)  # environment variables; none if it is no device
+    file: Path | None = None  # exists once it is installed
+    install: Callable[[Path], object] | None = None  # is given `file`; None if this machine cannot get it
+
+    def is_installed(self) -> bool:
+        return self.file is None or self.file.exists()
+
+
+def build_simulator(_: Path) -> None:
+    subprocess.run([TOOLS / "dev", "build", "cuda-sim"], check=True)
+
+
+def install_intel(driver: Path) -> None:
+    subprocess.run([TOOLS / "make-env", driver.parents[3], HERE / "intel.yml"], check=True)
+
+
+def install_rusticl(driver: Path) -> None:
+    folder = driver.parent
+    shutil.rmtree(folder, ignore_errors=True)
+    debian.unpack(folder, ["trixie", "trixie-backports"], "mesa-opencl-icd")
+    libraries = [path for path in (folder / debian.LIBRARIES).glob("*.so*") if not path.is_symlink()]
+    libraries = [path for path in libraries if not path.name.startswith("libOpenCL")]
+    front = folder / "rusticl.so"
+    flags = ["-D_GNU_SOURCE", "-shared", "-fPIC", f"-Wl,--no-as-needed,-rpath,$ORIGIN/{debian.LIBRARIES}"]
+    subprocess.run(["clang", *flags, HERE / "rusticl.c", *libraries, "-o", front], check=True)
+    for library in libraries:
+        debian.fit_to_glibc(library, {b"open64": 1} if library.name.startswith("libRusticl") else {})
+    driver.write_text(f"{front}\n")
+
+
+def install_ocloc(script: Path) -> None:
+    shutil.rmtree(script.parent, ignore_errors=True)
+    debian.unpack(script.parent, ["bookworm"], "intel-opencl-icd")
+    script.write_text(
+        '#!/bin/sh\nhere=$(dirname "$0")\n'
+        f'LD_LIBRARY_PATH=$here/{debian.LIBRARIES}:$here/{debian.LIBRARIES}/intel-opencl exec "$here/usr/bin/ocloc" "$@"\n'
+    )
+    script.chmod(0o755)
+
+
+def opencl(driver: Path, install: Callable[[Path], None] | None = None, **settings: str) -> StandIn:
+    return StandIn({"KILN_DEVICE": "opencl", "OCL_ICD_VENDORS": str(driver)} | settings, driver, install)
+
+
+def stand_ins(build: Path) -> dict[str, StandIn]:
+    """Debian's packages give drivers of a known version. Another system has to have its own."""
+    simulator, on_debian = build / "test/cuda-sim", debian.is_here()
+    rusticl = build / "rusticl" if on_debian else Path("/etc/OpenCL/vendors")
+    ocloc = build / "ocloc/ocloc" if on_debian else Path(shutil.which("ocloc") or "/usr/bin/ocloc")
+    return {
+        "host": StandIn({"KILN_DEVICE": "host"}),
+        "cuda": StandIn(
+            {"KILN_DEVICE": "cuda", "LD_LIBRARY_PATH": str(simulator)},
+            simulator / "libcuda.so.1",
+            build_simulator,
+        ),
+        "opencl": opencl(build / "env/etc/OpenCL/vendors/pocl.icd"),
+        "rusticl": opencl(
+            rusticl / "rusticl.icd",
+            install_rusticl if on_debian else None,
+            RUSTICL_ENABLE="llvmpipe",
+            RUSTICL_FEATURES="fp64",
+        ),
+        "intel": opencl(build / "env-intel/etc/OpenCL/vendors/intel-ocl-cpu.icd", install_intel),
+        "ocloc": StandIn({}, ocloc, install_ocloc if on_debian else None),
+    }
+
+
+def install(build: Path, name: str, stand_in: StandIn) -> None:
+    if stand_in.is_installed() or not stand_in.file:
+        return
+    if not stand_in.install:
+        sys.exit(f"tools/dev: {name} needs {stand_in.file}; install it with this system's package manager")
+    with (build / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not stand_in.is_installed():
+            print(f"Installing {name}", file=sys.stderr)
+            stand_in.install(stand_in.file)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("action", choices=["install", "settings"])
+    parser.add_argument("names", nargs="*")
+    args = parser.parse_args()
+    known = {
+        name: each
+        for name, each in stand_ins(args.build).items()
+        if each.settings or args.action == "install"
+    }
+
+    # What an installer prints is not the output of the command that follows.
+    output = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    for name in args.names or known:
+        if name not in known:
+            sys.exit(f"tools/dev: there is no stand-in for '{name}'; there are {', '.join(known)}")
+        try:
+            install(args.build, name, known[name])
+        except (OSError, subprocess.CalledProcessError) as error:
+            sys.exit(f"tools/dev: cannot install {name}: {error}")
+        if args.action == "settings":
+            settings = dict(known[name].settings)
+            if "LD_LIBRARY_PATH" in settings and os.environ.get("LD_LIBRARY_PATH"):
+                settings["LD_LIBRARY_PATH"] += os.pathsep + os.environ["LD_LIBRARY_PATH"]
+            print(shlex.join(f"{key}={value}" for key, value in settings.items()), file=output, flush=True)
+
+
+if __name__ == "__main__":
+    main()
