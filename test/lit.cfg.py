@@ -5,8 +5,13 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import lit.formats
+from lit.TestingConfig import SubstituteCaptures
+
+sys.path.append(os.path.join(config.source, "tools", "stand-ins"))
+import stand_ins
 
 config.name = "kiln"
 config.test_format = lit.formats.ShTest()
@@ -26,39 +31,15 @@ env["PATH"] = os.pathsep.join(
 )
 env["KILN_VERIFY"] = "1"
 env["XDG_CACHE_HOME"] = os.path.join(config.build, "test", "cache")
-for name in ("CI", "HOME", "OCL_ICD_VENDORS", "KILN_OPENCL_LIBRARY"):
+known = stand_ins.stand_ins(Path(config.build))
+# The driver that "tools/dev on" chose is the "opencl" of all the tests.
+for name in ("CI", "HOME", "KILN_OPENCL_LIBRARY", *known["rusticl"].settings.keys() - {"KILN_DEVICE"}):
     if name in os.environ:
         env[name] = os.environ[name]
 
 
 def built(*parts):
     return shlex.quote(os.path.join(config.build, *parts))
-
-
-# tools/dev gpu-bundle passes a wrapper that records what runs on CUDA.
-on_cuda = f"env KILN_DEVICE=cuda LD_LIBRARY_PATH={built('test', 'cuda-sim')}"
-on_cuda += " " + lit_config.params.get("cuda-wrapper", "")
-on_host, on_opencl = "env KILN_DEVICE=host", "env KILN_DEVICE=opencl"
-# tools/dev test-avx512 does the same for the host, and has no use for the other devices.
-if "host-wrapper" in lit_config.params:
-    on_host += " " + lit_config.params["host-wrapper"]
-    on_opencl = on_cuda = "true"
-plugin = built("lib", "KilnPlugin.so")
-config.substitutions += [
-    ("%kilncc", f"{built('bin', 'kilncc')} -I{shlex.quote(config.test_source_root)}"),
-    ("%opt", f"opt -load-pass-plugin={plugin}"),
-    ("%clang", f"{shlex.quote(config.clang)} -I{built('include')}"),
-    ("%plugin", plugin),
-    ("%front-end", built("lib", "KilnFrontEnd.so")),
-    ("%python", shlex.quote(sys.executable)),
-    ("%build", shlex.quote(config.build)),
-    ("%root", shlex.quote(config.source)),
-    ("%toolchain", shlex.quote(os.path.dirname(config.llvm_tools))),
-    ("%cuda-include", shlex.quote(config.cuda_include)),
-    ("%on-host", on_host),
-    ("%on-opencl", on_opencl),
-    ("%on-cuda", on_cuda),
-]
 
 
 def has_opencl_device():
@@ -71,6 +52,7 @@ def has_opencl_device():
 
 # A test that needs one of these says "REQUIRES: name". CI must have them all.
 features = {tool: shutil.which(tool, path=env["PATH"]) for tool in ("ptxas", "nvcc", "spirv-val", "gdb")}
+features |= {name: stand_in.is_installed() for name, stand_in in known.items()}
 features["opencl"] = has_opencl_device()
 features["front-end"] = os.path.exists(os.path.join(config.build, "lib", "KilnFrontEnd.so"))
 for name, present in features.items():
@@ -78,3 +60,45 @@ for name, present in features.items():
         config.available_features.add(name)
     elif "CI" in env:
         lit_config.fatal(f"CI runs every test, but '{name}' is missing")
+
+settings = {name: stand_in.settings for name, stand_in in known.items() if stand_in.settings}
+settings["opencl"] = {"KILN_DEVICE": "opencl"}
+on = {name: shlex.join(["env", *map("=".join, each.items())]) for name, each in settings.items()}
+usual = [name for name in on if features[name] and ("CI" in env or name == settings[name]["KILN_DEVICE"])]
+chosen = lit_config.params.get("devices", ",".join(usual)).split(",")
+for name in chosen:
+    if name not in on or not features[name]:
+        lit_config.fatal(f"there is no device '{name}'; there are {', '.join(filter(features.get, on))}")
+# tools/dev gpu-bundle passes a wrapper that records what runs on CUDA.
+if "cuda-wrapper" in lit_config.params:
+    on["cuda"] += " " + lit_config.params["cuda-wrapper"]
+# tools/dev test-avx512 does the same for the host, and has no use for the other devices.
+if "host-wrapper" in lit_config.params:
+    on = dict.fromkeys(on, "true") | {"host": f"{on['host']} {lit_config.params['host-wrapper']}"}
+    chosen = ["host"]
+config.devices = {name: settings[name]["KILN_DEVICE"] for name in chosen}  # with their platforms
+config.ocloc = str(known["ocloc"].file)
+
+
+def repeat_line(word, devices):
+    """A substitution that runs the line which has the word once for each device."""
+    copies = " && ".join(rf"\2%on-{name}\3" for name in devices) or "true"
+    return rf"^(%dbg\([^)]*\))?(.*){word}(.*)$", SubstituteCaptures(rf"\1 {copies}")
+
+
+plugin = built("lib", "KilnPlugin.so")
+config.substitutions += [
+    repeat_line("%on-each-opencl", [name for name in chosen if config.devices[name] == "opencl"]),
+    repeat_line("%on-each", chosen),
+    ("%kilncc", f"{built('bin', 'kilncc')} -I{shlex.quote(config.test_source_root)}"),
+    ("%opt", f"opt -load-pass-plugin={plugin}"),
+    ("%clang", f"{shlex.quote(config.clang)} -I{built('include')}"),
+    ("%plugin", plugin),
+    ("%front-end", built("lib", "KilnFrontEnd.so")),
+    ("%python", shlex.quote(sys.executable)),
+    ("%build", shlex.quote(config.build)),
+    ("%root", shlex.quote(config.source)),
+    ("%toolchain", shlex.quote(os.path.dirname(config.llvm_tools))),
+    ("%cuda-include", shlex.quote(config.cuda_include)),
+    *((f"%on-{name}", prefix) for name, prefix in on.items()),
+]
