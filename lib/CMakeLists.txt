@@ -6,7 +6,8 @@ target_link_libraries(kiln-support PUBLIC ${CMAKE_DL_LIBS})
 add_subdirectory(device)
 
 # The passes. They are not linked to LLVM here: the plugin uses the LLVM of the program that loads it.
-file(GLOB sources CONFIGURE_DEPENDS ir/*.c shim/*.cpp passes/*.c ptx/*.c spirv/*.c host/*.c link/*.c)
+file(GLOB sources CONFIGURE_DEPENDS ir/*.c shim/*.cpp passes/*.c ptx/*.c spirv/*.c host/*.c link/*.c
+    workarounds/*.c)
 add_library(kiln-passes OBJECT ${sources})
 target_include_directories(kiln-passes SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_options(kiln-passes PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")

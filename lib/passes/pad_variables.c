@@ -3,6 +3,7 @@
  * Needs: nothing.  Leaves: in a module with such an operation, only writable variables of whole, aligned words.
  *   @counts = global [3 x i16], align 2  ->  @counts = global <{[3 x i16], [2 x i8]}>, align 4
  */
+#include "passes/alignment.h"
 #include "passes/internal.h"
 
 enum { WORD = 4 };
@@ -32,8 +33,7 @@ static void pad_global(struct kiln_job *job, LLVMValueRef global) {
 }
 
 static void pad_local(struct kiln_job *job, LLVMValueRef alloca) {
-    uint64_t size =
-        kiln_size_of(job, LLVMGetAllocatedType(alloca)) * LLVMConstIntGetZExtValue(LLVMGetOperand(alloca, 0));
+    uint64_t size = kiln_local_bytes(job, alloca);
     unsigned align = LLVMGetAlignment(alloca);
     if (size % WORD == 0 && align >= WORD)
         return;

@@ -201,19 +201,34 @@ static bool only_instructions_use(LLVMValueRef global) {
     return true;
 }
 
+/* The constant memory that some variables take, in whichever order a driver lays them out. */
+struct bank {
+    uint64_t size, least_padding; /* the first variable needs no padding */
+};
+
+static struct bank with_variable(struct kiln_job *job, struct bank bank, LLVMValueRef global) {
+    enum { UNIT = 16 };
+    unsigned align = LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(job->module), global);
+    uint64_t padding = align > UNIT ? align - UNIT : 0;
+    bank.size += kiln_round_up(kiln_size_of(job, LLVMGlobalGetValueType(global)), UNIT) + padding;
+    bank.least_padding = padding < bank.least_padding ? padding : bank.least_padding;
+    return bank;
+}
+
 /* On NVIDIA's GPUs, work-items that read different constant addresses take turns, so plain const data is
  * better off in global memory. OpenCL has program variables in global memory only from version 2.0. */
 static void choose_constants(struct kiln_spaces *spaces) {
     struct kiln_job *job = spaces->job;
-    uint64_t used = 0;
+    struct bank used = {.least_padding = UINT64_MAX};
     for (int asked = 1; asked >= (job->target->kind == TARGET_SPIRV ? 0 : 1); asked--)
         kiln_each_global(global, job->module) {
             bool wanted = asked ? kiln_marked_space(global) == SPACE_CONSTANT
                                 : LLVMIsGlobalConstant(global) && !kiln_is_device_variable(global);
-            uint64_t size = kiln_round_up(kiln_size_of(job, LLVMGlobalGetValueType(global)), 16);
-            if (wanted && used + size <= CONSTANT_MEMORY_SIZE && only_instructions_use(global)) {
+            struct bank more = with_variable(job, used, global);
+            if (wanted && more.size - more.least_padding <= CONSTANT_MEMORY_SIZE &&
+                only_instructions_use(global)) {
                 kiln_set_add(job->arena, &spaces->constant, global);
-                used += size;
+                used = more;
             }
         }
 }

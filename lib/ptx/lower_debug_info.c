@@ -85,7 +85,19 @@ static void write_places(struct kiln_job *job, struct places places) {
     LLVMDisposeDIBuilder(builder);
 }
 
+/* Later passes still have errors to report. */
+static void keep_kernel_places(struct kiln_job *job) {
+    struct kiln_values kernels = kiln_kernels(job);
+    kiln_each(kernel, kernels) {
+        const char *place = kiln_place_text(job, kernel), *column = strrchr(place, ':');
+        if (column)
+            kiln_set_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_PLACE,
+                         kiln_format(job->arena, "%.*s", (int)(column - place), place));
+    }
+}
+
 bool kiln_ptx_lower_debug_info(struct kiln_job *job) {
+    keep_kernel_places(job);
     /* Without -g there are lines too, for diagnostics, but no version of DWARF. */
     static const char flag[] = "Dwarf Version";
     bool wanted = LLVMGetModuleFlag(job->module, flag, strlen(flag));

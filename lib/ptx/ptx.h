@@ -10,17 +10,13 @@
 bool kiln_ptx_lower_debug_info(struct kiln_job *job);
 bool kiln_ptx_lower_builtins(struct kiln_job *job);
 bool kiln_ptx_lower_inline_ptx(struct kiln_job *job);
-bool kiln_ptx_lower_atomics(struct kiln_job *job);
 bool kiln_ptx_link_libdevice(struct kiln_job *job);
-bool kiln_ptx_lower_signatures(struct kiln_job *job);
 bool kiln_ptx_write_metadata(struct kiln_job *job);
 bool kiln_ptx_opt_indices(struct kiln_job *job);
 bool kiln_ptx_opt_params(struct kiln_job *job);
 bool kiln_ptx_opt_arrays(struct kiln_job *job);
-bool kiln_ptx_lower_vectors(struct kiln_job *job);
 bool kiln_ptx_opt_division(struct kiln_job *job);
-bool kiln_ptx_lower_variables(struct kiln_job *job);
-bool kiln_ptx_lower_copies(struct kiln_job *job);
 bool kiln_ptx_opt_loads(struct kiln_job *job);
+bool kiln_ptx_check_frames(struct kiln_job *job);
 
 #endif

@@ -1,5 +1,7 @@
 /* NVIDIA GPUs, through LLVM's NVPTX back end. */
+#include "passes/alignment.h"
 #include "ptx/ptx.h"
+#include "workarounds/workarounds.h"
 
 /* For each loop that they change, LLVM's loop passes walk the code that follows it. */
 static bool is_too_large_for_loop_passes(struct kiln_job *job, LLVMValueRef fn) {
@@ -43,28 +45,35 @@ static bool emit(struct kiln_job *job, struct kiln_text *image) {
 
 static const struct kiln_pass passes[] = {
     {"local-params", kiln_lower_local_params},
+    {"ptx-alignment", kiln_lower_alignment},
     {"lower-late-addresses", kiln_lower_late_addresses},
     {"ptx-debug-info", kiln_ptx_lower_debug_info},
     {"ptx-builtins", kiln_ptx_lower_builtins},
     {"ptx-inline", kiln_ptx_lower_inline_ptx},
     {"address-spaces", kiln_lower_address_spaces},
-    {"ptx-atomics", kiln_ptx_lower_atomics},
+    {"ptx-atomics", kiln_work_around_atomics},
     {"ptx-libdevice", kiln_ptx_link_libdevice},
-    {"ptx-signatures", kiln_ptx_lower_signatures},
+    {"ptx-signatures", kiln_work_around_small_vector_params},
     {"ptx-metadata", kiln_ptx_write_metadata},
     {"ptx-indices", kiln_ptx_opt_indices},
     {"ptx-params", kiln_ptx_opt_params},
     {"ptx-arrays", kiln_ptx_opt_arrays},
     {"ptx-optimise", optimise},
-    {"ptx-signatures", kiln_ptx_lower_signatures}, /* the optimiser gives helpers new parameters */
-    {"ptx-vectors", kiln_ptx_lower_vectors},
+    {"ptx-signatures", kiln_work_around_small_vector_params}, /* the optimiser gives helpers new parameters */
+    {"ptx-vectors", kiln_work_around_vector_lanes},
     {"lower-wide-arithmetic", kiln_lower_wide_arithmetic},
     {"pad-variables", kiln_pad_variables},
     {"ptx-division", kiln_ptx_opt_division},
-    {"ptx-variables", kiln_ptx_lower_variables},
-    {"ptx-copies", kiln_ptx_lower_copies},
+    {"ptx-variables", kiln_work_around_initialisers},
+    {"ptx-copies", kiln_work_around_memory_copies},
+    {"ptx-one-bit-conversions", kiln_work_around_one_bit_conversions},
+    {"ptx-nan-signs", kiln_work_around_nan_signs},
+    {"ptx-byte-vector-loads", kiln_work_around_byte_vector_loads},
+    {"ptx-large-copies", kiln_work_around_large_copies},
     {"ptx-params", kiln_ptx_opt_params}, /* the optimiser makes new phis, and copies are now loads */
     {"ptx-loads", kiln_ptx_opt_loads},
+    {"ptx-wrapped-indices", kiln_work_around_wrapped_indices},
+    {"ptx-frames", kiln_ptx_check_frames},
     {0},
 };
 

@@ -1,31 +1,50 @@
-/* Spell initial values with the types that LLVM 19's back end writes correctly.
- * Needs: the optimiser done, as it splits variables.  Leaves: no vector in an initial value, and no variable
- * that is one half-precision number.
+/* Spell initial values with the types that back ends write correctly.
+ * Needs: the optimiser done, as it splits variables.  Leaves: in initial values no vector, and no number of a
+ * width that a GPU lacks; no variable that is one half-precision number.
  *   [2 x <3 x float>]  ->  [2 x [4 x float]]
+ *   [2 x <8 x i1>]     ->  [2 x [1 x i8]]
  *
- * The back end leaves out the padding after a vector of three, and writes a lone half as a double. For zeros
- * with undefined padding it writes {}, which ptxas refuses.
+ * The NVPTX back end leaves out the padding after a vector of three, gives each bit of a vector a byte, drops
+ * the top of an odd width, and writes a lone half as a double. For zeros with undefined padding it writes {},
+ * which ptxas refuses.
  */
-#include "ptx/ptx.h"
+#include "shim/legalise.h"
+#include "workarounds/workarounds.h"
 
-static bool holds_vector(LLVMTypeRef type) {
-    LLVMTypeKind kind = LLVMGetTypeKind(type);
-    if (kind == LLVMArrayTypeKind)
-        return LLVMGetArrayLength2(type) && holds_vector(LLVMGetElementType(type));
-    for (unsigned i = 0; kind == LLVMStructTypeKind && i < LLVMCountStructElementTypes(type); i++)
-        if (holds_vector(LLVMStructGetTypeAtIndex(type, i)))
-            return true;
-    return kind == LLVMVectorTypeKind;
+/* Whether it is a number, or a vector of them, whose width is not 8, 16, 32 or 64 bits. */
+static bool has_odd_width(LLVMTypeRef type) {
+    LLVMTypeKind kind = LLVMGetTypeKind(kiln_scalar_type(type));
+    if (kind != LLVMIntegerTypeKind)
+        return kind == LLVMX86_FP80TypeKind || kind == LLVMFP128TypeKind;
+    unsigned bits = LLVMGetIntTypeWidth(kiln_scalar_type(type));
+    return bits < 8 || bits > 64 || bits & (bits - 1);
 }
 
-static LLVMValueRef without_vectors(struct kiln_job *job, LLVMValueRef constant);
+static bool is_awkward(LLVMTypeRef type) {
+    LLVMTypeKind kind = LLVMGetTypeKind(type);
+    if (kind == LLVMArrayTypeKind)
+        return LLVMGetArrayLength2(type) && is_awkward(LLVMGetElementType(type));
+    for (unsigned i = 0; kind == LLVMStructTypeKind && i < LLVMCountStructElementTypes(type); i++)
+        if (is_awkward(LLVMStructGetTypeAtIndex(type, i)))
+            return true;
+    return kind == LLVMVectorTypeKind || has_odd_width(type);
+}
+
+static LLVMValueRef as_bytes(struct kiln_job *job, LLVMValueRef constant) {
+    uint64_t size = kiln_size_of(job, LLVMTypeOf(constant));
+    unsigned char *bytes = kiln_new(job->arena, unsigned char, size);
+    kiln_shim_constant_bytes(job->module, constant, bytes);
+    return LLVMConstStringInContext2(job->context, (const char *)bytes, size, true);
+}
+
+static LLVMValueRef plain(struct kiln_job *job, LLVMValueRef constant);
 
 static LLVMValueRef as_array(struct kiln_job *job, LLVMValueRef constant) {
     LLVMTypeRef type = LLVMTypeOf(constant), element = LLVMGetElementType(type);
     struct kiln_values elements = {0};
     for (unsigned i = 0; i < kiln_size_of(job, type) / kiln_size_of(job, element); i++) {
         LLVMValueRef value = LLVMGetAggregateElement(constant, i); /* NULL in the padding */
-        kiln_push(job->arena, &elements, without_vectors(job, value ? value : LLVMConstNull(element)));
+        kiln_push(job->arena, &elements, plain(job, value ? value : LLVMConstNull(element)));
     }
     return LLVMConstArray2(LLVMTypeOf(elements.at[0]), elements.at, elements.len);
 }
@@ -36,7 +55,7 @@ static LLVMValueRef as_packed_struct(struct kiln_job *job, LLVMValueRef constant
     unsigned count = LLVMCountStructElementTypes(type);
     struct kiln_values parts = {0};
     for (unsigned i = 0; i < count; i++) {
-        LLVMValueRef member = without_vectors(job, LLVMGetAggregateElement(constant, i));
+        LLVMValueRef member = plain(job, LLVMGetAggregateElement(constant, i));
         uint64_t end = kiln_member_offset(job, type, i) + kiln_size_of(job, LLVMTypeOf(member));
         uint64_t next = i + 1 < count ? kiln_member_offset(job, type, i + 1) : kiln_size_of(job, type);
         kiln_push(job->arena, &parts, member);
@@ -46,9 +65,11 @@ static LLVMValueRef as_packed_struct(struct kiln_job *job, LLVMValueRef constant
     return LLVMConstStructInContext(job->context, parts.at, parts.len, true);
 }
 
-static LLVMValueRef without_vectors(struct kiln_job *job, LLVMValueRef constant) {
-    if (!holds_vector(LLVMTypeOf(constant)))
+static LLVMValueRef plain(struct kiln_job *job, LLVMValueRef constant) {
+    if (!is_awkward(LLVMTypeOf(constant)))
         return constant;
+    if (has_odd_width(LLVMTypeOf(constant)))
+        return as_bytes(job, constant);
     return LLVMGetTypeKind(LLVMTypeOf(constant)) == LLVMStructTypeKind ? as_packed_struct(job, constant)
                                                                        : as_array(job, constant);
 }
@@ -65,16 +86,16 @@ static bool is_blank(LLVMValueRef constant) {
 static LLVMValueRef writable_value(struct kiln_job *job, LLVMValueRef value) {
     LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(value));
     /* A lone vector of three would lack its padding even without a value. */
-    if (kind == LLVMVectorTypeKind)
-        return LLVMIsUndef(value) ? LLVMGetUndef(LLVMTypeOf(as_array(job, value))) : as_array(job, value);
+    if (kind == LLVMVectorTypeKind || has_odd_width(LLVMTypeOf(value)))
+        return LLVMIsUndef(value) ? LLVMGetUndef(LLVMTypeOf(plain(job, value))) : plain(job, value);
     if (is_blank(value))
         return LLVMIsUndef(value) ? value : LLVMConstNull(LLVMTypeOf(value));
     if (kind == LLVMHalfTypeKind || kind == LLVMBFloatTypeKind)
         return LLVMConstArray2(LLVMTypeOf(value), &value, 1);
-    return without_vectors(job, value);
+    return plain(job, value);
 }
 
-bool kiln_ptx_lower_variables(struct kiln_job *job) {
+bool kiln_avoid_initialisers(struct kiln_job *job) {
     bool changed = false;
     struct kiln_values globals = kiln_globals(job);
     kiln_each(global, globals) {

@@ -1,13 +1,13 @@
 /* Keep the orderings of atomic operations, which LLVM 19's NVPTX back end drops, and spell out fences, which
  * it lacks. The patterns are those of the PTX memory model: a release is a fence before a relaxed write, and
- * an acquire is a fence after a relaxed read.
+ * an acquire is a fence after a relaxed read. PTX has no atomics on local memory, which the back end ignores.
  * Needs: address spaces lowered.  Leaves: only relaxed operations, none of them on private memory.
  *   atomicrmw add ptr %p, i32 1 acq_rel  ->  "fence.acq_rel.gpu;"  atomicrmw monotonic  "fence.acq_rel.gpu;"
  */
 #include <string.h>
 
-#include "ptx/ptx.h"
 #include "shim/flow.h"
+#include "workarounds/workarounds.h"
 
 enum { FIRST_ARCH_WITH_FENCE = 70 };
 
@@ -47,18 +47,59 @@ static LLVMAtomicOrdering relax(LLVMValueRef inst) {
     return success > failure ? success : failure;
 }
 
+/* Every pointer into a named space has been cast from it. */
+static bool may_be_private(struct kiln_job *job, LLVMValueRef pointer, struct kiln_map *seen) {
+    if (LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) != job->target->space[SPACE_PRIVATE] ||
+        LLVMIsNull(pointer) || !kiln_set_add(job->arena, seen, pointer))
+        return false;
+    LLVMOpcode opcode = kiln_opcode(pointer);
+    if (opcode != LLVMGetElementPtr && opcode != LLVMPHI && opcode != LLVMSelect &&
+        opcode != LLVMAddrSpaceCast)
+        return true;
+    for (int i = 0; i < LLVMGetNumOperands(pointer); i++)
+        if (kiln_is_pointer(LLVMGetOperand(pointer, i)) &&
+            may_be_private(job, LLVMGetOperand(pointer, i), seen))
+            return true;
+    return false;
+}
+
+/* Adds a plain form of the update, which runs instead if the address turns out to be private. */
+static void add_private_path(struct kiln_job *job, LLVMValueRef update) {
+    LLVMBuilderRef b = job->builder;
+    LLVMBasicBlockRef before = LLVMGetInstructionParent(update),
+                      atomic = kiln_shim_split_block(update, "atomic");
+    LLVMBasicBlockRef after = kiln_shim_split_block(LLVMGetNextInstruction(update), "after");
+    LLVMBasicBlockRef plain = LLVMInsertBasicBlockInContext(job->context, after, "private");
+    LLVMValueRef onward = LLVMGetBasicBlockTerminator(before), copy = LLVMInstructionClone(update);
+    kiln_build_before(job, onward);
+    LLVMValueRef is_private = kiln_build_intrinsic(job, "llvm.nvvm.isspacep.local", NULL, 0,
+                                                   KILN_VALUES(LLVMGetOperand(update, 0)));
+    LLVMBuildCondBr(b, is_private, plain, atomic);
+    LLVMInstructionEraseFromParent(onward);
+
+    LLVMPositionBuilderAtEnd(b, plain);
+    LLVMInsertIntoBuilder(b, copy);
+    LLVMBuildBr(b, after);
+    kiln_build_before(job, LLVMGetFirstInstruction(after));
+    LLVMValueRef result = LLVMBuildPhi(b, LLVMTypeOf(update), "");
+    LLVMReplaceAllUsesWith(update, result);
+    LLVMAddIncoming(result, (LLVMValueRef[]){update, copy}, (LLVMBasicBlockRef[]){atomic, plain}, 2);
+    kiln_shim_lower_atomic(copy);
+}
+
 static void lower_access(struct kiln_job *job, LLVMValueRef inst) {
-    bool is_store = LLVMIsAStoreInst(inst);
+    bool is_store = LLVMIsAStoreInst(inst), is_update = !is_store && !LLVMIsALoadInst(inst);
     LLVMValueRef pointer = LLVMGetOperand(inst, is_store);
-    LLVMValueRef object = kiln_shim_underlying_object(pointer);
-    /* PTX has no atomics on local memory, which nobody else can see. */
-    if (LLVMIsAAllocaInst(object)) {
-        if (is_store || LLVMIsALoadInst(inst))
-            LLVMSetOrdering(inst, LLVMAtomicOrderingNotAtomic);
-        else
+    /* Nobody else can see private memory. */
+    if (LLVMIsAAllocaInst(kiln_shim_underlying_object(pointer))) {
+        if (is_update)
             kiln_shim_lower_atomic(inst);
+        else
+            LLVMSetOrdering(inst, LLVMAtomicOrderingNotAtomic);
         return;
     }
+    if (is_update && may_be_private(job, pointer, &(struct kiln_map){0}))
+        add_private_path(job, inst);
     bool group_only = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == job->target->space[SPACE_SHARED];
     LLVMAtomicOrdering ordering = relax(inst);
     kiln_build_before(job, inst);
@@ -75,7 +116,7 @@ static bool is_atomic_access(LLVMValueRef inst) {
     return LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst);
 }
 
-bool kiln_ptx_lower_atomics(struct kiln_job *job) {
+bool kiln_avoid_atomics(struct kiln_job *job) {
     bool changed = false;
     struct kiln_values instructions = kiln_all_instructions(job);
     kiln_each(inst, instructions) {

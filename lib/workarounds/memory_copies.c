@@ -4,7 +4,7 @@
  *
  * LLVM 19's NVPTX back end goes byte by byte beyond eight accesses, and drops a memmove between two spaces.
  */
-#include "ptx/ptx.h"
+#include "workarounds/workarounds.h"
 
 enum { WIDEST = 16, MOST_UNROLLED = 32 };
 
@@ -118,7 +118,7 @@ static void lower_copy(struct kiln_job *job, LLVMValueRef call) {
     LLVMInstructionEraseFromParent(call);
 }
 
-bool kiln_ptx_lower_copies(struct kiln_job *job) {
+bool kiln_avoid_memory_copies(struct kiln_job *job) {
     bool changed = false;
     struct kiln_values instructions = kiln_all_instructions(job);
     kiln_each(inst, instructions) {

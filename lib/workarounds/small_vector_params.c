@@ -3,7 +3,7 @@
  * Leaves: no such vector as a parameter or result. Sizes and alignments stay.
  *   define void @k(<2 x i8> %v)  ->  define void @k(i16 %v)
  */
-#include "ptx/ptx.h"
+#include "workarounds/workarounds.h"
 
 /* It has the type's size and alignment. */
 static LLVMTypeRef passed_type(struct kiln_job *job, LLVMTypeRef type) {
@@ -91,7 +91,7 @@ static bool pass_in_words(struct kiln_job *job, LLVMValueRef fn) {
     return true;
 }
 
-bool kiln_ptx_lower_signatures(struct kiln_job *job) {
+bool kiln_avoid_small_vector_params(struct kiln_job *job) {
     bool changed = false;
     struct kiln_values functions = kiln_functions(job);
     kiln_each(fn, functions)

@@ -5,9 +5,9 @@
  * LLVM 19's back end fails on some operations on vectors of bytes and shorts. And where a lane's number is
  * known only at run time, it accesses that lane in memory but forgets the address space.
  */
-#include "ptx/ptx.h"
+#include "workarounds/workarounds.h"
 
-bool kiln_ptx_lower_vectors(struct kiln_job *job) {
+bool kiln_avoid_vector_lanes(struct kiln_job *job) {
     kiln_run_llvm(job, "function(scalarizer)");
     return true;
 }

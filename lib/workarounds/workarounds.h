@@ -1,0 +1,15 @@
+/* The passes that exist only because of a fault in LLVM or in the SPIR-V translator. */
+#ifndef KILN_WORKAROUNDS_WORKAROUNDS_H
+#define KILN_WORKAROUNDS_WORKAROUNDS_H
+
+#include "ir/kernel.h"
+#include "shim/shim.h"
+
+/* A target's table names kiln_work_around_<name>. That calls the file's own kiln_avoid_<name> if this version
+ * of LLVM needs it. */
+#define KILN_WORKAROUND(name, first, last, reports)     \
+    bool kiln_work_around_##name(struct kiln_job *job); \
+    bool kiln_avoid_##name(struct kiln_job *job);
+#include "workarounds/workarounds.def"
+
+#endif
