@@ -121,6 +121,12 @@ static kiln_status queue_slices(kiln_stream *stream, struct box box) {
     return KILN_OK;
 }
 
+kiln_status stream_copy(kiln_stream *stream, void *to, const struct region *to_region, const void *from,
+                        const struct region *from_region, size_t bytes) {
+    struct transfer transfer = {to, from, bytes, 1, bytes, bytes, *to_region, *from_region};
+    return stream->device->backend->copy(stream, &transfer);
+}
+
 static struct side ordinary_side(void *start, size_t width, size_t rows) {
     return (struct side){start, width, width * rows, .region = {.base = start, .kind = MEMORY_ORDINARY}};
 }
@@ -136,12 +142,22 @@ static bool stage_source(kiln_stream *stream, struct box *box) {
     return true;
 }
 
-/* A source is staged so that the caller need not wait behind other work, unless that work writes it. */
+/* Ordinary memory may be read as the copy is queued, so earlier work that may write it has to be done. */
+static kiln_status wait_for_writers(kiln_stream *stream, const struct side *source) {
+    if (source->region.kind != MEMORY_ORDINARY)
+        return KILN_OK;
+    uintptr_t start = (uintptr_t)source->start;
+    pthread_mutex_lock(&stream->lock);
+    bool written = start < stream->written_to && stream->written_from < start + source->span;
+    bool has_failed = stream->failure.status != KILN_OK;
+    pthread_mutex_unlock(&stream->lock);
+    return written && !has_failed ? stream_drain(stream) : KILN_OK;
+}
+
+/* A source is staged so that the caller need not wait behind other work. */
 static bool should_stage(const kiln_stream *stream, const struct box *box) {
-    uintptr_t start = (uintptr_t)box->from.start;
     bool work_ahead = stream->exposed || stream->queued - stream->finished > 1;
-    bool written = start < stream->written_to && stream->written_from < start + box->from.span;
-    return work_ahead && !written && stream->staged_bytes + box_bytes(box) <= MAX_STAGED_BYTES;
+    return work_ahead && stream->staged_bytes + box_bytes(box) <= MAX_STAGED_BYTES;
 }
 
 static const char *direction(const struct box *box) {
@@ -153,6 +169,7 @@ static const char *direction(const struct box *box) {
 }
 
 static kiln_status queue_box(kiln_stream *stream, struct box box, bool must_wait) {
+    TRY(wait_for_writers(stream, &box.from));
     TRY(stream_begin(stream));
     if (!must_wait && box.from.region.kind == MEMORY_ORDINARY && !stream->device->backend->stages_sources)
         must_wait = !should_stage(stream, &box) || !stage_source(stream, &box);
@@ -197,9 +214,10 @@ static kiln_status copy_and_wait(kiln_stream *stream, struct box box) {
 /* Uses a stream of its own, so that it waits for no other work on the device. */
 static kiln_status copy_on(kiln_device *device, struct box box) {
     kiln_stream *stream = kiln_stream_create(device);
-    kiln_status status = stream ? copy_and_wait(stream, box) : kiln_last_status();
-    kiln_stream_destroy(stream);
-    return status;
+    if (!stream)
+        return kiln_last_status();
+    copy_and_wait(stream, box);
+    return stream_close(stream);
 }
 
 static kiln_status bounce_piece(const struct box *piece, void *buffer) {

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* In order of preference. */
 static const struct backend *const backends[] = {&cuda_backend, &opencl_backend, &host_backend};
@@ -39,6 +41,7 @@ static void each_lock_of_survivors(int (*operation)(pthread_mutex_t *)) {
         }
         LIST_FOREACH(stream, &device->streams, link)
             operation(&stream->lock);
+        operation(&device->results.lock);
         if (operation == pthread_mutex_unlock) {
             operation(&device->lock);
             operation(&device->load_lock);
@@ -78,24 +81,33 @@ static void after_fork_in_child(void) {
         if (device->inherited)
             continue;
         pthread_cond_init(&device->unpinned, NULL);
+        pthread_mutex_init(&device->results.release_lock, NULL);
         LIST_FOREACH(stream, &device->streams, link) {
             stream->pins = 0;
-            pthread_mutex_init(&stream->log_lock, NULL);
+            stream->queued_at_fork = stream->queued;
+            failure_mark_known(&stream->failure);
             device->backend->stream_after_fork(stream);
         }
     }
 }
 
-static void finish_trace(kiln_device *device, const void *unused) {
+static void finish_work(kiln_device *device, const void *unused) {
     (void)unused;
     if (trace_is_on())
         device_drain(device);
+    else
+        device_collect_results(device);
+}
+
+static void finish_and_report(kiln_device *device, const void *unused) {
+    finish_work(device, unused);
+    device_report_failures(device);
 }
 
 /* Destructors run after this, when the drivers may be gone and nothing is worth waiting for. */
 static void at_exit(void) {
     if (!inside_callback())
-        devices_visit(finish_trace, NULL);
+        devices_visit(finish_and_report, NULL);
     exiting = true;
 }
 
@@ -103,8 +115,24 @@ static void watch_fork(void) {
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
-static void watch_exit(void) {
-    atexit(at_exit);
+static void before_exit(void *unused) {
+    if (!inside_callback())
+        devices_visit(finish_work, unused);
+}
+
+/* glibc's, for C++'s thread_local objects. */
+int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *library);
+extern void *__dso_handle;
+
+/* Exit handlers run newest first, so at_exit is registered again after each driver has registered its own.
+ * PoCL's compiler adds more as it works. Only the main thread's destructors are sure to run before those. */
+static void watch_exit(const struct backend *backend) {
+    static bool watched[COUNT(backends)], main_is_watched; /* guarded by devices_lock */
+    for (size_t i = 0; i < COUNT(backends); i++)
+        if (backends[i] == backend && !watched[i])
+            watched[i] = atexit(at_exit) == 0;
+    if (!main_is_watched && syscall(SYS_gettid) == getpid())
+        main_is_watched = __cxa_thread_atexit_impl(before_exit, NULL, &__dso_handle) == 0;
 }
 
 void devices_visit(void (*visit)(kiln_device *device, const void *data), const void *data) {
@@ -257,6 +285,7 @@ kiln_device *device_new(const struct backend *backend, size_t index, const kiln_
     pthread_mutex_init(&device->load_lock, NULL);
     pthread_mutex_init(&device->lock, NULL);
     pthread_cond_init(&device->unpinned, NULL);
+    results_init(&device->results);
     heap_init(&device->heap);
     return device;
 }
@@ -266,6 +295,8 @@ static void device_free(kiln_device *device) {
     pthread_cond_destroy(&device->unpinned);
     pthread_mutex_destroy(&device->lock);
     pthread_mutex_destroy(&device->load_lock);
+    pthread_mutex_destroy(&device->results.lock);
+    pthread_mutex_destroy(&device->results.release_lock);
     free(device);
 }
 
@@ -275,9 +306,8 @@ kiln_device *device_publish(kiln_device *device, kiln_status status) {
         device_free(device);
         return NULL;
     }
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_exit);
     pthread_mutex_lock(&devices_lock);
+    watch_exit(device->backend);
     LIST_INSERT_HEAD(&devices, device, link);
     pthread_mutex_unlock(&devices_lock);
     return device;

@@ -7,12 +7,22 @@
 /* Of fixed size, so that reporting needs no memory. Longer messages are cut. */
 struct failure {
     kiln_status status;
+    uint64_t serial; /* the same in every copy */
     char message[4096];
 };
 
 void failure_save(struct failure *failure);
 /* Makes it this thread's latest failure, and returns its status. */
 kiln_status failure_restore(const struct failure *failure);
+/* Saves the latest failure if `status` is one, and `first` holds none yet. */
+void failure_keep_first(struct failure *first, kiln_status status);
+
+/* The user knows of a failure once a wait or a query has returned it, or kiln_last_error its message. */
+void failure_mark_known(const struct failure *failure);
+/* The same for the latest failure, if `status` is one. Returns the status. */
+kiln_status tell_user(kiln_status status);
+/* For a failure that no call will return: prints it on stderr, unless the user knows of it. */
+void failure_report(const struct failure *failure, const char *device);
 
 /* Keeps the latest failure, which is what made the handle NULL. */
 kiln_status fail_null(const char *handle);

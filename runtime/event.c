@@ -6,7 +6,8 @@
 struct recording {
     atomic_size_t references;
     void *mark;               /* NULL if the stream had failed */
-    struct failure failure[]; /* present in that case */
+    struct batch *batch;      /* the results before the mark */
+    struct failure failure[]; /* present if there is no mark */
 };
 
 struct kiln_event {
@@ -34,6 +35,7 @@ static void drop(kiln_device *device, struct recording *recording) {
         return;
     if (recording->mark)
         device->backend->mark_destroy(device, recording->mark);
+    batch_drop(recording->batch);
     free(recording);
 }
 
@@ -65,21 +67,24 @@ void kiln_event_destroy(kiln_event *event) {
     free(event);
 }
 
-static kiln_status record_mark(kiln_stream *stream, void **mark) {
+static kiln_status record_mark(kiln_stream *stream, void **mark, struct batch **batch) {
     TRY(stream_begin(stream));
+    *batch = results_queue(stream);
     return stream_end(stream, stream->device->backend->mark_record(stream, mark));
 }
 
-static struct recording *new_recording(kiln_device *device, void *mark) {
+static struct recording *new_recording(kiln_device *device, void *mark, struct batch *batch) {
     struct recording *recording = malloc(sizeof *recording + (mark ? 0 : sizeof(struct failure)));
     if (!recording) {
         if (mark)
             device->backend->mark_destroy(device, mark);
+        batch_drop(batch);
         lost.references++;
         return &lost;
     }
     atomic_init(&recording->references, 1);
     recording->mark = mark;
+    recording->batch = batch;
     if (!mark)
         failure_save(recording->failure);
     return recording;
@@ -97,8 +102,9 @@ kiln_status kiln_event_record(kiln_event *event, kiln_stream *stream) {
         return kiln_stream_fail(stream);
     }
     void *mark = NULL;
-    kiln_status status = record_mark(stream, &mark);
-    struct recording *recording = new_recording(device, status == KILN_OK ? mark : NULL);
+    struct batch *batch = NULL;
+    kiln_status status = record_mark(stream, &mark, &batch);
+    struct recording *recording = new_recording(device, status == KILN_OK ? mark : NULL, batch);
     if (recording == &lost) {
         recorded_failure(recording);
         status = kiln_stream_fail(stream);
@@ -111,24 +117,36 @@ kiln_status kiln_event_record(kiln_event *event, kiln_stream *stream) {
     return status;
 }
 
-static kiln_status ask(kiln_event *event, kiln_status (*question)(kiln_device *, void *)) {
+typedef kiln_status mark_question(kiln_device *device, void *mark);
+
+static kiln_status reach(kiln_device *device, const struct recording *recording, mark_question *question) {
+    if (!recording->mark)
+        return recorded_failure(recording);
+    TRY(question(device, recording->mark));
+    return results_collect(device, recording->batch, true);
+}
+
+static kiln_status ask(kiln_event *event, mark_question *question) {
     struct recording *recording = hold(event);
     if (!recording)
         return KILN_OK;
-    kiln_status status =
-        recording->mark ? question(event->device, recording->mark) : recorded_failure(recording);
+    kiln_status status = reach(event->device, recording, question);
     drop(event->device, recording);
     return status;
 }
 
 kiln_status kiln_event_query(kiln_event *event) {
     TRY(event_check(event));
-    return ask(event, event->device->backend->mark_query);
+    return tell_user(ask(event, event->device->backend->mark_query));
+}
+
+static kiln_status event_wait(kiln_event *event) {
+    TRY(event_check(event));
+    return ask(event, event->device->backend->mark_wait);
 }
 
 kiln_status kiln_event_wait(kiln_event *event) {
-    TRY(event_check(event));
-    return ask(event, event->device->backend->mark_wait);
+    return tell_user(event_wait(event));
 }
 
 static kiln_status await(kiln_stream *stream, const struct recording *recording) {
@@ -136,13 +154,14 @@ static kiln_status await(kiln_stream *stream, const struct recording *recording)
     if (!recording->mark)
         return stream_end(stream, recorded_failure(recording));
     stream_note_write(stream, 0, UINTPTR_MAX); /* by the other stream */
-    return stream_end(stream, stream->device->backend->await_mark(stream, recording->mark));
+    kiln_status status = stream->device->backend->await_mark(stream, recording->mark);
+    return stream_end(stream, status != KILN_OK ? status : results_await(stream, recording->batch));
 }
 
 kiln_status kiln_stream_wait_event(kiln_stream *stream, kiln_event *event) {
     TRY(stream_check(stream));
     if (!event || event->device != stream->device)
-        return kiln_event_wait(event) == KILN_OK ? KILN_OK : kiln_stream_fail(stream);
+        return event_wait(event) == KILN_OK ? KILN_OK : kiln_stream_fail(stream);
     struct recording *recording = hold(event);
     kiln_status status = recording ? await(stream, recording) : KILN_OK;
     drop(event->device, recording);
@@ -154,7 +173,7 @@ static kiln_status measure(kiln_device *device, struct recording *const ends[2],
         if (!ends[i])
             return kiln_set_error(KILN_INVALID_ARGUMENT, "the %s event was never recorded",
                                   i ? "end" : "start");
-        TRY(ends[i]->mark ? device->backend->mark_wait(device, ends[i]->mark) : recorded_failure(ends[i]));
+        TRY(reach(device, ends[i], device->backend->mark_wait));
     }
     return device->backend->mark_elapsed(device, ends[0]->mark, ends[1]->mark, seconds);
 }
@@ -172,5 +191,5 @@ kiln_status kiln_event_elapsed(kiln_event *start, kiln_event *end, double *secon
     kiln_status status = measure(start->device, ends, seconds);
     drop(start->device, ends[0]);
     drop(start->device, ends[1]);
-    return status;
+    return tell_user(status);
 }

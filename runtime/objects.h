@@ -1,7 +1,7 @@
 /* The objects behind the public handles, and what common code shares about them.
  *
- * Locks are taken in this order: the list of devices, a device's load_lock, its lock, a stream's log_lock and
- * lock, the registry of memory. */
+ * Locks are taken in this order: the list of devices, a device's load_lock, its results.release_lock, its
+ * lock, a stream's lock, the device's results.lock, the registry of memory. */
 #ifndef KILN_RUNTIME_OBJECTS_H
 #define KILN_RUNTIME_OBJECTS_H
 
@@ -9,6 +9,7 @@
 #include "runtime/bundle.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "runtime/results.h"
 #include "runtime/util.h"
 
 #include <pthread.h>
@@ -24,6 +25,7 @@ struct kiln_device {
     bool inherited; /* from the parent process, by a platform that cannot follow a fork */
     LIST_ENTRY(kiln_device) link;
     _Atomic uint64_t launches, copies, compilations;
+    struct results results;
 
     pthread_mutex_t load_lock; /* lets one thread load a program or open a kernel while the others wait */
     pthread_mutex_t lock;      /* guards what follows */
@@ -54,10 +56,6 @@ struct kiln_stream {
     size_t pins; /* threads that wait for it on the device's behalf */
     struct attachment *attachments;
 
-    /* Held from taking a log to printing it, so that no wait returns before the output. */
-    pthread_mutex_t log_lock;
-    _Atomic bool has_logged;
-
     pthread_mutex_t lock; /* guards what follows; never held while waiting for the stream */
     /* Each piece of work has a ticket. Those up to `finished` are known to be done. */
     uint64_t queued;
@@ -68,7 +66,10 @@ struct kiln_stream {
     size_t staged_bytes;
     uintptr_t written_from, written_to; /* the host memory that unfinished work may write */
     struct trace_track *track;          /* NULL unless tracing */
-    struct log *log, *spare_logs;
+    struct batch *open_batch;           /* results whose copies are not yet queued */
+    struct batch *last_batch;           /* NULL once a wait has collected them all */
+    struct logs *logs;                  /* NULL until a kernel needs one */
+    uint64_t queued_at_fork;            /* the work up to this ticket is the parent's to collect */
     struct failure failure;
 };
 
@@ -117,16 +118,34 @@ kiln_status stream_begin(kiln_stream *stream);
 kiln_status stream_end(kiln_stream *stream, kiln_status status);
 /* For work that turns out to be empty: returns the error that has stuck, if any. */
 kiln_status stream_skip(kiln_stream *stream);
+/* Makes the latest failure stick, if `status` is one, and returns the status. */
+kiln_status stream_stick(kiln_stream *stream, kiln_status status);
 /* Waits. A failure sticks and is returned, but one that had stuck before is left for kiln_stream_wait. */
 kiln_status stream_drain(kiln_stream *stream);
 /* Drains each stream, and keeps the thread's latest failure as it is. */
 void device_drain(kiln_device *device);
+/* For a stream of the runtime's own: destroys it, and returns its first failure. */
+kiln_status stream_close(kiln_stream *stream);
+/* At exit, these wait for the streams that have results, and report the failures that have stuck. */
+void device_collect_results(kiln_device *device);
+void device_report_failures(kiln_device *device);
 /* Memory that was freed before this epoch can be released without waiting. Needs the device's lock. */
 uint64_t device_safe_epoch(kiln_device *device);
 bool inside_callback(void);
 /* These two come after stream_begin. stream_stage gives memory that lives until the work is done, or NULL. */
 void *stream_stage(kiln_stream *stream, size_t bytes);
 void stream_note_write(kiln_stream *stream, uintptr_t from, uintptr_t to);
+
+/* Needs the stream's lock. */
+static inline bool stream_has_results(const kiln_stream *stream) {
+    return stream->open_batch || stream->last_batch;
+}
+
+/* ---- copy.c ---- */
+
+/* Queues a copy with no check, trace or count. Needs the stream's lock, and both sides must outlive it. */
+kiln_status stream_copy(kiln_stream *stream, void *to, const struct region *to_region, const void *from,
+                        const struct region *from_region, size_t bytes);
 
 /* ---- module.c ---- */
 

@@ -43,7 +43,7 @@ void *stream_stage(kiln_stream *stream, size_t bytes) {
 static void pass(kiln_stream *stream, struct checkpoint point) {
     atomic_store_explicit(&stream->finished, larger(stream->finished, point.ticket), memory_order_release);
     stream->oldest = larger(stream->oldest, point.epoch);
-    if (stream->finished == stream->queued)
+    if (stream->finished == stream->queued && !stream_has_results(stream))
         stream->written_from = stream->written_to = 0;
     struct staging *staging;
     while ((staging = STAILQ_FIRST(&stream->staging)) && staging->ticket <= point.ticket) {
@@ -81,14 +81,16 @@ kiln_status stream_check(kiln_stream *stream) {
     return stream ? device_check(stream->device) : fail_null("stream");
 }
 
-static void stick(kiln_stream *stream, kiln_status status) {
-    if (status != KILN_OK && stream->failure.status == KILN_OK)
-        failure_save(&stream->failure);
+static void take_ticket(kiln_stream *stream) {
+    if (!stream_is_busy(stream))
+        stream->oldest = stream->device->heap.epoch;
+    stream->queued++;
 }
 
 kiln_status stream_begin(kiln_stream *stream) {
     pthread_mutex_lock(&stream->lock);
-    bool bounded = stream->device->backend->bounds_queues && !stream->track && !stream->staged_bytes;
+    bool bounded = stream->device->backend->bounds_queues && !stream->track && !stream->staged_bytes &&
+                   !stream->last_batch;
     if (!bounded && stream->queued - stream->finished >= MAX_UNFINISHED) {
         pthread_mutex_unlock(&stream->lock);
         stream_drain(stream);
@@ -96,14 +98,12 @@ kiln_status stream_begin(kiln_stream *stream) {
     }
     if (stream->failure.status != KILN_OK)
         return stream_end(stream, failure_restore(&stream->failure));
-    if (!stream_is_busy(stream))
-        stream->oldest = stream->device->heap.epoch;
-    stream->queued++;
+    take_ticket(stream);
     return KILN_OK;
 }
 
 kiln_status stream_end(kiln_stream *stream, kiln_status status) {
-    stick(stream, status);
+    failure_keep_first(&stream->failure, status);
     pthread_mutex_unlock(&stream->lock);
     return status;
 }
@@ -113,12 +113,16 @@ kiln_status stream_skip(kiln_stream *stream) {
     return stream_end(stream, stream->failure.status ? failure_restore(&stream->failure) : KILN_OK);
 }
 
+kiln_status stream_stick(kiln_stream *stream, kiln_status status) {
+    pthread_mutex_lock(&stream->lock);
+    return stream_end(stream, status);
+}
+
 kiln_status kiln_stream_fail(kiln_stream *stream) {
     TRY(stream_check(stream));
     if (kiln_last_status() == KILN_OK)
         kiln_set_error(KILN_INVALID_ARGUMENT, "kiln_stream_fail was called before any failure");
-    pthread_mutex_lock(&stream->lock);
-    return stream_end(stream, kiln_last_status());
+    return stream_stick(stream, kiln_last_status());
 }
 
 /* ---- Callbacks ---- */
@@ -126,6 +130,8 @@ kiln_status kiln_stream_fail(kiln_stream *stream) {
 struct call {
     void (*function)(void *data);
     void *data;
+    kiln_device *device;
+    struct batch *batch;
 };
 
 static _Thread_local bool calling;
@@ -134,9 +140,12 @@ bool inside_callback(void) {
     return calling;
 }
 
-static void run_call(void *call) {
+static void run_call(void *staged) {
+    const struct call *call = staged;
+    if (results_finish(call->device, call->batch) != KILN_OK)
+        return;
     calling = true;
-    ((struct call *)call)->function(((struct call *)call)->data);
+    call->function(call->data);
     calling = false;
 }
 
@@ -148,7 +157,9 @@ kiln_status kiln_stream_callback(kiln_stream *stream, void (*function)(void *dat
     struct call *call = stream_stage(stream, sizeof *call);
     if (!call)
         return stream_end(stream, fail_no_memory("a callback"));
-    *call = (struct call){function, data};
+    *call = (struct call){function, data, stream->device, NULL};
+    if (results_queue_for_callback(stream, &call->batch) != KILN_OK)
+        return stream_end(stream, kiln_last_status());
     stream_note_write(stream, 0, UINTPTR_MAX);
     return stream_end(stream, stream->device->backend->callback(stream, run_call, call));
 }
@@ -157,26 +168,26 @@ kiln_status kiln_stream_callback(kiln_stream *stream, void (*function)(void *dat
 
 /* Returns with the stream locked. */
 static kiln_status wait_and_lock(kiln_stream *stream) {
-    bool has_logged = stream->has_logged;
-    if (has_logged)
-        pthread_mutex_lock(&stream->log_lock);
     pthread_mutex_lock(&stream->lock);
-    struct log *log = has_logged ? log_take(stream) : NULL;
+    if (stream->open_batch)
+        take_ticket(stream); /* for its copies */
+    struct batch *batch = results_queue(stream);
     struct checkpoint point = checkpoint(stream);
     struct span *spans = stream->track ? trace_take(stream) : NULL;
     pthread_mutex_unlock(&stream->lock);
     kiln_status status = stream->device->backend->stream_wait(stream);
     if (spans)
         trace_write(stream, spans);
-    if (log && status == KILN_OK)
-        status = log_report(stream, log);
+    kiln_status collected = results_collect(stream->device, batch, status == KILN_OK);
+    status = collected != KILN_OK ? collected : status;
     pthread_mutex_lock(&stream->lock);
-    if (log)
-        log_give_back(stream, log);
-    if (has_logged)
-        pthread_mutex_unlock(&stream->log_lock);
+    if (stream->last_batch == batch) {
+        batch_drop(stream->last_batch);
+        stream->last_batch = NULL;
+    }
+    batch_drop(batch);
     pass(stream, point);
-    stick(stream, status);
+    failure_keep_first(&stream->failure, status);
     return status;
 }
 
@@ -184,8 +195,7 @@ kiln_status stream_drain(kiln_stream *stream) {
     return stream_end(stream, wait_and_lock(stream));
 }
 
-kiln_status kiln_stream_wait(kiln_stream *stream) {
-    TRY(stream_check(stream));
+static kiln_status wait_and_clear(kiln_stream *stream) {
     wait_and_lock(stream);
     kiln_status status = stream->failure.status;
     if (status != KILN_OK)
@@ -196,8 +206,12 @@ kiln_status kiln_stream_wait(kiln_stream *stream) {
     return status;
 }
 
-kiln_status kiln_stream_query(kiln_stream *stream) {
+kiln_status kiln_stream_wait(kiln_stream *stream) {
     TRY(stream_check(stream));
+    return tell_user(wait_and_clear(stream));
+}
+
+static kiln_status query(kiln_stream *stream) {
     pthread_mutex_lock(&stream->lock);
     bool failed = stream->failure.status != KILN_OK;
     kiln_status status = failed ? failure_restore(&stream->failure) : KILN_NOT_READY;
@@ -207,18 +221,21 @@ kiln_status kiln_stream_query(kiln_stream *stream) {
     return idle ? stream_drain(stream) : status;
 }
 
-/* Calls `wait` on each stream without the device's lock, and leaves the first failure in `first`. */
-static void wait_for_each(kiln_device *device, kiln_status (*wait)(kiln_stream *), struct failure *first) {
+kiln_status kiln_stream_query(kiln_stream *stream) {
+    TRY(stream_check(stream));
+    return tell_user(query(stream));
+}
+
+/* Calls `wait` on each stream without the device's lock. */
+static void wait_for_each(kiln_device *device, void (*wait)(kiln_stream *, void *data), void *data) {
     struct failure before;
     failure_save(&before);
-    first->status = KILN_OK;
     kiln_stream *stream;
     pthread_mutex_lock(&device->lock);
     LIST_FOREACH(stream, &device->streams, link) {
         stream->pins++;
         pthread_mutex_unlock(&device->lock);
-        if (wait(stream) != KILN_OK && first->status == KILN_OK)
-            failure_save(first);
+        wait(stream, data);
         pthread_mutex_lock(&device->lock);
         if (--stream->pins == 0)
             pthread_cond_broadcast(&device->unpinned);
@@ -227,16 +244,64 @@ static void wait_for_each(kiln_device *device, kiln_status (*wait)(kiln_stream *
     failure_restore(&before);
 }
 
+static void drain(kiln_stream *stream, void *unused) {
+    (void)unused;
+    stream_drain(stream);
+}
+
 void device_drain(kiln_device *device) {
-    struct failure ignored;
-    wait_for_each(device, stream_drain, &ignored);
+    wait_for_each(device, drain, NULL);
+}
+
+static void report_latest(const kiln_device *device) {
+    struct failure failure;
+    failure_save(&failure);
+    failure_report(&failure, device->info.id);
+}
+
+/* The wait clears every stream's failure, and can return only one. */
+static void wait_for_first_failure(kiln_stream *stream, void *data) {
+    struct failure *first = data;
+    kiln_status status = wait_and_clear(stream);
+    if (status != KILN_OK && first->status != KILN_OK)
+        report_latest(stream->device);
+    failure_keep_first(first, status);
+    failure_mark_known(first);
 }
 
 kiln_status kiln_device_wait(kiln_device *device) {
     TRY(device_check(device));
     struct failure first;
-    wait_for_each(device, kiln_stream_wait, &first);
+    first.status = KILN_OK;
+    wait_for_each(device, wait_for_first_failure, &first);
     return first.status == KILN_OK ? KILN_OK : failure_restore(&first);
+}
+
+/* Work without results is not waited for, as the process has no use for it. */
+static void collect_at_exit(kiln_stream *stream, void *unused) {
+    (void)unused;
+    pthread_mutex_lock(&stream->lock);
+    bool is_own = stream->queued != stream->queued_at_fork, has_results = stream_has_results(stream);
+    bool is_busy = stream->finished != stream->queued && !stream->wrapped;
+    pthread_mutex_unlock(&stream->lock);
+    if (is_own && has_results)
+        stream_drain(stream);
+    else if (is_own && is_busy)
+        query(stream);
+}
+
+void device_collect_results(kiln_device *device) {
+    wait_for_each(device, collect_at_exit, NULL);
+}
+
+static void report_failure(kiln_stream *stream, void *unused) {
+    (void)unused;
+    if (stream_skip(stream) != KILN_OK)
+        report_latest(stream->device);
+}
+
+void device_report_failures(kiln_device *device) {
+    wait_for_each(device, report_failure, NULL);
 }
 
 /* ---- Making and destroying ---- */
@@ -254,7 +319,6 @@ static kiln_stream *create(kiln_device *device, bool wrapped, void *native) {
         free(stream);
         return NULL;
     }
-    pthread_mutex_init(&stream->log_lock, NULL);
     pthread_mutex_init(&stream->lock, NULL);
     pthread_mutex_lock(&device->lock);
     LIST_INSERT_HEAD(&device->streams, stream, link);
@@ -270,16 +334,9 @@ kiln_stream *kiln_stream_wrap(kiln_device *device, void *native) {
     return kiln_device_native(device) ? create(device, true, native) : NULL;
 }
 
-void kiln_stream_destroy(kiln_stream *stream) {
-    if (!stream || device_check(stream->device) != KILN_OK)
-        return;
+kiln_status stream_close(kiln_stream *stream) {
     kiln_device *device = stream->device;
-    struct failure before;
-    failure_save(&before);
-    attachments_destroy(device, &stream->attachments);
-    stream_drain(stream);
-    failure_restore(&before);
-
+    kiln_status status = wait_and_clear(stream);
     pthread_mutex_lock(&device->lock);
     while (stream->pins > 0)
         pthread_cond_wait(&device->unpinned, &device->lock);
@@ -288,11 +345,23 @@ void kiln_stream_destroy(kiln_stream *stream) {
     pthread_mutex_unlock(&device->lock);
     log_destroy_all(stream);
     device->backend->stream_destroy(stream);
-    pthread_mutex_destroy(&stream->log_lock);
     pthread_mutex_destroy(&stream->lock);
     free(stream->track);
     free(stream);
     heap_collect(device);
+    return status;
+}
+
+void kiln_stream_destroy(kiln_stream *stream) {
+    if (!stream || device_check(stream->device) != KILN_OK)
+        return;
+    kiln_device *device = stream->device;
+    struct failure before;
+    failure_save(&before);
+    attachments_destroy(device, &stream->attachments);
+    if (stream_close(stream) != KILN_OK)
+        report_latest(device);
+    failure_restore(&before);
 }
 
 kiln_device *kiln_stream_device(kiln_stream *stream) {

@@ -7,43 +7,8 @@
 // RUN: %on-host %t.O0
 #include <assert.h>
 #include <kiln/builtins.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "conformance/harness.h"
-
-/* Collects what the statements print to a file. */
-#define OUTPUT_OF(file, ...)                       \
-    ({                                             \
-        struct capture capture = capture_of(file); \
-        __VA_ARGS__;                               \
-        captured(capture);                         \
-    })
-#define EXPECT_TEXT(got, expected) \
-    (strcmp(got, expected) == 0 ? (void)0 : FAIL("got\n%s\nnot\n%s", got, expected))
-
-struct capture {
-    FILE *file, *store;
-    int saved;
-};
-
-static struct capture capture_of(FILE *file) {
-    struct capture capture = {file, tmpfile(), dup(fileno(file))};
-    fflush(file);
-    EXPECT(capture.store && dup2(fileno(capture.store), fileno(file)) >= 0);
-    return capture;
-}
-
-static char *captured(struct capture capture) {
-    struct stat status;
-    EXPECT(dup2(capture.saved, fileno(capture.file)) >= 0 && fstat(fileno(capture.store), &status) == 0);
-    char *text = ARRAY(char, status.st_size + 1);
-    EXPECT_EQ(pread(fileno(capture.store), text, status.st_size, 0), status.st_size);
-    text[status.st_size] = '\0';
-    fclose(capture.store);
-    close(capture.saved);
-    return text;
-}
+#include "conformance/capture.h"
 
 static kiln_status wait_after(kiln_status launched) {
     (void)launched;

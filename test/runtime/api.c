@@ -15,5 +15,6 @@
 #include "Inputs/launches.h"
 #include "Inputs/memory.h"
 #include "Inputs/modules.h"
+#include "Inputs/results.h"
 #include "Inputs/streams.h"
 #include "Inputs/threads.h"

@@ -148,6 +148,7 @@ static kiln_status use_kernels(kiln_device *on, int *result) {
     kiln_launch(queue, LINE(ITEMS), add, data, 10, ITEMS);
     kiln_variable_write(queue, &bonus, &(int){15}, sizeof bonus);
     kiln_launch(queue, LINE(1), add_bonus, data + ITEMS - 1, 2);
+    kiln_stream_callback(queue, do_nothing, NULL);
     TRY(kiln_stream_wait(queue));
     kiln_kernel *kernel = kiln_module_kernel(kiln_module_load_file(on, getenv("IMAGE")), "add");
     kiln_arg args[] = {{&data, sizeof data}, {&(int){2}, sizeof(int)}, {&(size_t){ITEMS}, sizeof(size_t)}};

@@ -1,5 +1,6 @@
 #include "kernels.h"
 
+#include <assert.h>
 #include <kiln/kernel.h>
 #include <stdio.h>
 
@@ -51,4 +52,10 @@ KILN_GLOBAL int bonus;
 KILN_KERNEL void add_bonus(int *data, int factor) {
     *data += bonus * factor;
     printf("%d ", *data);
+}
+
+KILN_KERNEL void report(int number) {
+    if (number)
+        printf("%d\n", number);
+    assert(number >= 0);
 }

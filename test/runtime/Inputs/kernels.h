@@ -25,5 +25,7 @@ void reverse(int *data, size_t words);
 /* Adds `bonus` times `factor`, and prints the result. */
 void add_bonus(int *data, int factor);
 extern int bonus;
+/* Each work-item prints the number on a line, unless it is 0, and asserts that it is not negative. */
+void report(int number);
 
 #endif

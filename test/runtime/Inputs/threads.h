@@ -67,6 +67,7 @@ static void *use_common_stream(void *argument) {
     struct common *common = argument;
     for (int turn = 0; turn < TURNS; turn++) {
         kiln_launch(stream, LINE(300), add, common->total, 1, 1);
+        kiln_launch(stream, LINE(1), report, 0);
         kiln_event_record(common->event, stream);
         if ((turn % 2 ? kiln_event_wait(common->event) : kiln_stream_wait(stream)) != KILN_OK)
             return strdup(kiln_last_error());
