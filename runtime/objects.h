@@ -162,6 +162,9 @@ kiln_kernel *module_kernel_by_id(kiln_module *module, const char *id);
 /* Makes every thread look its kernels up again. */
 void programs_invalidate(void);
 extern pthread_rwlock_t stubs_lock;
+/* True if each executable and library with kernels passes. None can be unloaded meanwhile. */
+typedef bool program_test(const struct kiln_program *program, const void *data);
+bool programs_all(program_test *test, const void *data);
 
 /* ---- range.c ---- */
 
