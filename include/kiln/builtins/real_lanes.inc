@@ -108,6 +108,13 @@ KILN_LANE_FUNCTION_ T kiln_rootn_(T x, int n) {
     /* The logarithm magnifies the rounding of 1/n, so a first-order term takes it out again. */
     if (root != 0 && __builtin_isfinite(root))
         root += root * (kiln_fma_(-exponent, (T)n, (T)1) * exponent * kiln_log_(size));
+    /* An exact root beyond the second has at most a third of the digits. */
+    int scale;
+    T fraction = KILN_LIBM_(frexp)(root, &scale), steps = sizeof(T) == 4 ? 0x1p8f : 0x1p18f;
+    T brief = kiln_rint_(fraction * steps) / steps;
+    if (kiln_fabs_(brief - fraction) < 16 * KILN_LIMIT_(EPSILON) && size >= KILN_LIMIT_(MIN) &&
+        kiln_pown_(KILN_LIBM_(ldexp)(brief, scale), n) == size)
+        root = KILN_LIBM_(ldexp)(brief, scale);
     return n % 2 ? kiln_copysign_(root, x) : root;
 }
 
