@@ -9,7 +9,7 @@
 /* ---- Bundles: a header, then records. Numbers are little-endian. ---- */
 
 #define KILN_BUNDLE_MAGIC "KILNBNDL"
-enum { KILN_BUNDLE_VERSION = 1, KILN_RECORD_ALIGN = 16 };
+enum { KILN_BUNDLE_VERSION = 2, KILN_RECORD_ALIGN = 16 };
 
 struct kiln_bundle_header {
     char magic[8];
@@ -25,6 +25,7 @@ enum kiln_record_kind {
     KILN_RECORD_CUBIN,      /* variant is the architecture */
     KILN_RECORD_SPIRV,
     KILN_RECORD_HOST, /* an ELF shared object that exports KILN_HOST_TABLE; empty inside a program */
+    KILN_RECORD_DATA, /* a kiln_data_record; variant is the kind of the image that it serves */
 };
 
 /* The payload follows, padded with zeros to KILN_RECORD_ALIGN. Readers skip kinds that they do not know. */
@@ -38,7 +39,23 @@ enum kiln_kernel_flag {
     KILN_USES_BARRIER = 1,
     KILN_USES_DYNAMIC_SHARED = 2, /* in SPIR-V, a local pointer follows the recorded parameters */
     KILN_USES_DOUBLE = 4,
-    KILN_USES_LOG = 8, /* its last parameter is no C parameter, but points to a kiln_log (log_format.h) */
+    /* Each of these three adds a parameter after the C ones, in this order. */
+    KILN_USES_LOG = 8,        /* a pointer to a kiln_log (log_format.h) */
+    KILN_USES_VARIABLES = 16, /* a pointer to the device addresses of the program's variables */
+    KILN_USES_RANGE = 32,     /* a kiln_range_param */
+    KILN_FOLLOWS_OPENCL = 64, /* its groups must divide the range */
+    KILN_IGNORES_GROUPS =
+        128,            /* its items never meet, so a range is not rounded up for the runtime's groups */
+    KILN_CLIPS_X = 256, /* it leaves out the items past the range; the next two bits are for y and z */
+};
+
+#define KILN_MAX_OFFSET ((uint64_t)1 << 62)
+
+/* What a launch tells a kernel beyond its groups. */
+struct kiln_range_param {
+    uint64_t size[3], offset[3];
+    uint32_t last_group[3], last_items[3]; /* the last group's number, and how many of its items run */
+    uint32_t dimensions;
 };
 
 /* Strings are offsets from the start of this record to NUL-terminated text. */
@@ -73,6 +90,13 @@ struct kiln_param_record {
     uint32_t offset; /* within the packed arguments */
 };
 
+/* An image's variables, for a driver that takes none: one block, which every kernel gets as its very last
+ * parameter. The offsets of `address_count` words follow, as uint64_t, and then the block's first bytes. The
+ * rest is zero. Each of those words, which may be unaligned, has the block's address added to it. */
+struct kiln_data_record {
+    uint64_t size, align, address_count;
+};
+
 /* 64-bit FNV-1a. It finds damage, not tampering. */
 static inline uint64_t kiln_checksum(const void *data, size_t size) {
     uint64_t hash = 0xcbf29ce484222325;
@@ -98,7 +122,8 @@ struct kiln_host_launch {
     const void *args; /* packed as the kernel's record says */
     uint32_t local_size[3];
     uint32_t num_groups[3];
-    uint64_t shared_bytes; /* dynamic */
+    uint64_t shared_bytes;         /* dynamic */
+    struct kiln_range_param range; /* code of a version 1 bundle does not read this */
 };
 
 /* Runs groups [first, end), numbered with x fastest. Both areas belong to the calling thread alone. */

@@ -5,6 +5,8 @@
 #ifndef KILN_RUNTIME_BACKEND_H
 #define KILN_RUNTIME_BACKEND_H
 
+#include "runtime/abi.h"
+
 #include <kiln/runtime.h>
 #include <stdbool.h>
 
@@ -36,6 +38,7 @@ struct transfer {
 struct launch {
     kiln_kernel *kernel;
     size_t local[3], groups[3];
+    struct kiln_range_param range;
     size_t shared_bytes; /* dynamic */
     /* A pointer to each argument. NULL only for a kernel without a signature, which gets `packed` instead. */
     void *const *values;
@@ -55,6 +58,8 @@ struct backend {
 
     /* Loads the driver. Fails, saying why, when there is no device. Calls come one at a time. */
     kiln_status (*count)(size_t *count);
+    /* Cheaper than `count`, and starts no driver that is only for CPUs. An empty slot means yes. */
+    bool (*may_have_gpu)(void);
     kiln_status (*describe)(size_t index, kiln_device_info *info);
     /* Sets device->state and device->native. `close` follows even if this fails. */
     kiln_status (*open)(kiln_device *device, size_t index);

@@ -25,7 +25,7 @@ static bool is_zero_or_whole(const size_t size[3]) {
 static kiln_status read_params(struct signature *kernel, const struct image *record, size_t *align) {
     const char *stored_params = (const char *)record->bytes + sizeof(struct kiln_kernel_record);
     size_t end = 0;
-    for (size_t i = 0; i < kernel->param_count; i++) {
+    for (size_t i = 0; i < passed_count(kernel); i++) {
         struct kiln_param_record stored;
         memcpy(&stored, stored_params + i * sizeof stored, sizeof stored);
         const char *name = string_at(record, stored.name);
@@ -36,18 +36,23 @@ static kiln_status read_params(struct signature *kernel, const struct image *rec
             return DAMAGED("parameter %zu of '%s' is malformed", i + 1, kernel->name);
         kernel->params[i] = (kiln_param_info){name, (kiln_arg_kind)stored.kind, stored.size, stored.offset};
         end = stored.offset + stored.size;
-        if (i + 1 < kernel->param_count || !(kernel->flags & KILN_USES_LOG))
+        if (i < kernel->param_count)
             *align = larger(*align, stored.align);
     }
     return KILN_OK;
 }
 
-static kiln_status hide_log_param(struct signature *kernel) {
-    if (kernel->param_count == 0 || kernel->params[kernel->param_count - 1].kind != KILN_ARG_POINTER)
-        return DAMAGED("'%s' has no parameter for its log", kernel->name);
-    size_t count = --kernel->param_count;
-    kernel->args_size = count ? kernel->params[count - 1].offset + kernel->params[count - 1].size : 0;
-    return KILN_OK;
+static bool has_extra_param(const struct signature *kernel, uint32_t flag, kiln_arg_kind kind, size_t size) {
+    const kiln_param_info *param = &kernel->params[extra_index(kernel, flag)];
+    return !(kernel->flags & flag) || (param->kind == kind && param->size == size);
+}
+
+static kiln_status check_extra_params(const struct signature *kernel) {
+    if (has_extra_param(kernel, KILN_USES_LOG, KILN_ARG_POINTER, sizeof(void *)) &&
+        has_extra_param(kernel, KILN_USES_VARIABLES, KILN_ARG_POINTER, sizeof(void *)) &&
+        has_extra_param(kernel, KILN_USES_RANGE, KILN_ARG_STRUCT, sizeof(struct kiln_range_param)))
+        return KILN_OK;
+    return DAMAGED("the last parameters of '%s' do not match its flags", kernel->name);
 }
 
 static kiln_status read_kernel(struct signature *kernel, const struct image *record) {
@@ -75,11 +80,14 @@ static kiln_status read_kernel(struct signature *kernel, const struct image *rec
         return DAMAGED("'%s' claims %zu parameters of %zu bytes", kernel->name, kernel->param_count,
                        kernel->args_size);
     kernel->params = new_object((kernel->param_count + 1) * sizeof *kernel->params, "a kernel's signature");
-    size_t align = 1;
+    size_t extra = passed_count(kernel) - kernel->param_count, align = 1;
+    if (kernel->param_count < extra)
+        return DAMAGED("'%s' has fewer parameters than its flags add", kernel->name);
+    kernel->param_count -= extra;
     TRY(kernel->params ? read_params(kernel, record, &align) : KILN_OUT_OF_MEMORY);
-    if (kernel->flags & KILN_USES_LOG)
-        TRY(hide_log_param(kernel));
-    kernel->args_size = round_up(kernel->args_size, align); /* as sizeof would have it */
+    TRY(check_extra_params(kernel));
+    const kiln_param_info *last = kernel->param_count ? &kernel->params[kernel->param_count - 1] : NULL;
+    kernel->args_size = last ? round_up(last->offset + last->size, align) : 0; /* as sizeof would have it */
     return KILN_OK;
 }
 
@@ -136,8 +144,9 @@ static kiln_status read_header(struct kiln_bundle_header *header, const char *by
     if (!has_magic(bytes, size, KILN_BUNDLE_MAGIC))
         return DAMAGED("it does not start with " KILN_BUNDLE_MAGIC);
     memcpy(header, bytes, sizeof *header);
-    if (header->version != KILN_BUNDLE_VERSION)
-        return kiln_set_error(KILN_BAD_IMAGE, "the bundle has version %u, and this runtime reads version %d",
+    if (header->version < 1 || header->version > KILN_BUNDLE_VERSION)
+        return kiln_set_error(KILN_BAD_IMAGE,
+                              "the bundle has version %u, and this runtime reads versions 1 to %d",
                               header->version, KILN_BUNDLE_VERSION);
     if (header->size > size)
         return kiln_set_error(KILN_BAD_IMAGE, "the bundle is truncated: it has %zu of its %" PRIu64 " bytes",

@@ -16,9 +16,16 @@ struct signature {
     kiln_param_info *params;
 };
 
-/* The log's parameter follows the counted ones in `params`, and in a launch's values. */
+/* The flags that each add a parameter. Those follow the counted ones in `params`, and in a launch's values. */
+enum { EXTRA_PARAMS = KILN_USES_LOG | KILN_USES_VARIABLES | KILN_USES_RANGE };
+
+/* The place of the parameter that one of those flags adds. */
+static inline size_t extra_index(const struct signature *signature, uint32_t flag) {
+    return signature->param_count + (size_t)__builtin_popcount(signature->flags & EXTRA_PARAMS & (flag - 1));
+}
+
 static inline size_t passed_count(const struct signature *signature) {
-    return signature->param_count + (signature->flags & KILN_USES_LOG ? 1 : 0);
+    return extra_index(signature, KILN_USES_RANGE << 1);
 }
 
 struct image {

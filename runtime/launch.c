@@ -95,9 +95,11 @@ kiln_status launch_queue(kiln_stream *stream, const kiln_range *range, size_t ra
     if (range->global[0] == 0)
         return stream_skip(stream);
 
-    size_t room = launch->kernel->signature.param_count + 1;
+    const struct signature *signature = &launch->kernel->signature;
+    size_t room = passed_count(signature) + 1;
     void *values[room], *log;
-    values[room - 1] = &log;
+    values[signature->param_count] = &log;
+    values[extra_index(signature, KILN_USES_RANGE)] = &launch->range;
     size_t offsets[room];
     bool uses_ordinary = false;
     launch->shared_bytes = range->shared_bytes;

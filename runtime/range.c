@@ -72,6 +72,39 @@ static void pick_freely(const kiln_kernel *kernel, const size_t global[3], size_
     grow(local, 0, global[0], info->max_local[0], row, items);
 }
 
+/* Whether the last group along the dimension may reach past the range. Its spare items then run or not. */
+static bool may_overhang(const kiln_kernel *kernel, size_t d) {
+    uint32_t flags = kernel->signature.flags;
+    return !(flags & (KILN_FOLLOWS_OPENCL | KILN_IGNORES_GROUPS)) || flags & KILN_CLIPS_X << d;
+}
+
+static bool suits(const kiln_kernel *kernel, const size_t global[3], const size_t local[3]) {
+    for (size_t d = 0; d < 3; d++)
+        if (!may_overhang(kernel, d) && global[d] % local[d])
+            return false;
+    return true;
+}
+
+/* Changes the extents that must divide the range to the nearest that do, with no more items in all. */
+static void make_divisors(const kiln_kernel *kernel, const size_t global[3], size_t local[3]) {
+    const kiln_device_info *info = &kernel->module->device->info;
+    size_t most = volume(local), row = local[0];
+    /* First the least that stays within the number of groups that the device allows. */
+    for (size_t d = 0; d < 3; d++) {
+        if (may_overhang(kernel, d))
+            continue;
+        local[d] = smaller(divide_up(global[d], info->max_groups[d]), info->max_local[d]);
+        while (global[d] % local[d] && local[d] < info->max_local[d])
+            local[d]++;
+    }
+    for (size_t d = 0; d < 3; d++) {
+        size_t extent = smaller(most / (volume(local) / local[d]), d ? info->max_local[d] : row);
+        while (!may_overhang(kernel, d) && extent > local[d] && global[d] % extent)
+            extent--;
+        local[d] = may_overhang(kernel, d) ? local[d] : larger(local[d], extent);
+    }
+}
+
 static kiln_status check_local(const kiln_kernel *kernel, const size_t local[3]) {
     const kiln_device_info *info = &kernel->module->device->info;
     const size_t *required = kernel->signature.required_size;
@@ -107,18 +140,57 @@ static kiln_status count_groups(const size_t global[3], struct launch *launch) {
     return KILN_OK;
 }
 
+static kiln_status check_division(const size_t global[3], const size_t local[3]) {
+    for (size_t d = 0; d < 3; d++)
+        if (global[d] % local[d])
+            return kiln_set_error(
+                KILN_INVALID_ARGUMENT,
+                "in OpenCL C the group size must divide the range, and along %c they are %zu "
+                "and %zu",
+                "xyz"[d], local[d], global[d]);
+    return KILN_OK;
+}
+
+static kiln_status describe_range(const kiln_range *range, const size_t global[3], bool is_exact,
+                                  struct launch *launch) {
+    struct kiln_range_param *param = &launch->range;
+    *param = (struct kiln_range_param){.dimensions = range->global[2] ? 3 : range->global[1] ? 2 : 1};
+    for (size_t d = 0; d < 3; d++) {
+        size_t before_last = (launch->groups[d] - 1) * launch->local[d];
+        param->size[d] = is_exact ? global[d] : before_last + launch->local[d];
+        param->last_group[d] = (uint32_t)launch->groups[d] - 1;
+        param->last_items[d] = (uint32_t)(param->size[d] - before_last);
+        param->offset[d] = range->offset[d];
+        if (range->offset[d] && !(launch->kernel->signature.flags & KILN_USES_RANGE))
+            return kiln_set_error(KILN_UNSUPPORTED,
+                                  "it takes no offset, as it is from a bare image or an older "
+                                  "bundle, or its arguments leave no room for one");
+        if (range->offset[d] > KILN_MAX_OFFSET)
+            return kiln_set_error(KILN_OUT_OF_RANGE, "the offset %zu along %c is over the limit of 2^62",
+                                  range->offset[d], "xyz"[d]);
+    }
+    return KILN_OK;
+}
+
 kiln_status range_resolve(const kiln_range *range, struct launch *launch) {
     const kiln_kernel *kernel = launch->kernel;
+    const struct signature *signature = &kernel->signature;
     const size_t global[3] = {range->global[0], larger(range->global[1], 1), larger(range->global[2], 1)};
-    const size_t *given =
-        range->local[0] || range->local[1] || range->local[2] ? range->local : attribute_size(kernel);
-    if (given) {
-        launch->local[0] = given[0];
-        launch->local[1] = larger(given[1], 1);
-        launch->local[2] = larger(given[2], 1);
-        TRY(check_local(kernel, launch->local));
+    bool is_given = range->local[0] || range->local[1] || range->local[2];
+    bool is_fixed = is_given || signature->required_size[0];
+    const size_t *asked = is_given ? range->local : attribute_size(kernel);
+    if (asked && (is_fixed || suits(kernel, global, asked))) {
+        launch->local[0] = asked[0];
+        launch->local[1] = larger(asked[1], 1);
+        launch->local[2] = larger(asked[2], 1);
     } else {
         pick_freely(kernel, global, launch->local);
+        if (!suits(kernel, global, launch->local))
+            make_divisors(kernel, global, launch->local);
     }
-    return count_groups(global, launch);
+    TRY(check_local(kernel, launch->local));
+    if (signature->flags & KILN_FOLLOWS_OPENCL)
+        TRY(check_division(global, launch->local));
+    TRY(count_groups(global, launch));
+    return describe_range(range, global, !is_fixed && signature->flags & KILN_IGNORES_GROUPS, launch);
 }

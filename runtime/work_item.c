@@ -13,6 +13,11 @@ CONSTANT(kiln_group_id, 0)
 CONSTANT(kiln_global_size, 1)
 CONSTANT(kiln_local_size, 1)
 CONSTANT(kiln_num_groups, 1)
+CONSTANT(kiln_global_offset, 0)
+
+KILN_API unsigned kiln_work_dim(void) {
+    return 1;
+}
 
 KILN_API void kiln_barrier(void) {}
 

@@ -66,18 +66,23 @@
 extern "C" {
 #endif
 
-/** This work-item's position in the launch, along dimension 0, 1 or 2. Other dimensions give 0. */
+/** This work-item's position in the launch, along dimension 0, 1 or 2, counted from the launch's offset.
+ * Other dimensions give 0. */
 size_t kiln_global_id(unsigned dimension) KILN_PURE_;
 /** This work-item's position in its group. */
 size_t kiln_local_id(unsigned dimension) KILN_PURE_;
 /** The position of this work-item's group in the launch. */
 size_t kiln_group_id(unsigned dimension) KILN_PURE_;
-/** The number of work-items in the launch, rounded up to whole groups. Other dimensions give 1. */
+/** The number of work-items in the launch, as kiln_range::global describes it. Other dimensions give 1. */
 size_t kiln_global_size(unsigned dimension) KILN_PURE_;
 /** The number of work-items in a group. */
 size_t kiln_local_size(unsigned dimension) KILN_PURE_;
 /** The number of groups in the launch. */
 size_t kiln_num_groups(unsigned dimension) KILN_PURE_;
+/** The global id of the launch's first work-item. */
+size_t kiln_global_offset(unsigned dimension) KILN_PURE_;
+/** How many dimensions the launch's range names: 1, 2 or 3. */
+unsigned kiln_work_dim(void) KILN_PURE_;
 
 /** Waits for the whole group, and orders its accesses to shared and global memory.
  * Every work-item of the group must reach the same call. */

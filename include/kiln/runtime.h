@@ -104,7 +104,7 @@ KILN_API size_t kiln_device_count(const char *platform);
 KILN_API kiln_device *kiln_device_open(const char *name);
 /** Waits for the device's work, then releases it and all that was made on it. */
 KILN_API void kiln_device_close(kiln_device *device);
-/** Does kiln_stream_wait() on each stream of the device, and returns the first error. */
+/** Does kiln_stream_wait() on each stream of the device. Returns the first error, and prints any others. */
 KILN_API kiln_status kiln_device_wait(kiln_device *device);
 
 /** @cond */
@@ -138,7 +138,7 @@ static inline kiln_stats kiln_device_stats(kiln_device *device) {
 
 /** Makes a stream. Work on different streams may overlap. */
 KILN_API kiln_stream *kiln_stream_create(kiln_device *device);
-/** Waits for the stream's work, and destroys it. An error that stuck to it is dropped. */
+/** Waits for the stream's work, and destroys it. An error that no call has told of is printed on stderr. */
 KILN_API void kiln_stream_destroy(kiln_stream *stream);
 /** Waits for the stream's work. Returns its first error, hands over the message, and clears it. */
 KILN_API kiln_status kiln_stream_wait(kiln_stream *stream);
@@ -147,15 +147,15 @@ KILN_API kiln_status kiln_stream_query(kiln_stream *stream);
 /** The device that the stream was made on. */
 KILN_API kiln_device *kiln_stream_device(kiln_stream *stream);
 /** Queues a call of `function(data)` on some host thread. Later work waits for it to return.
- * Kiln refuses calls from it, and it must not call the device's driver. */
+ * It is skipped if a kernel before it fails an assertion. Kiln refuses calls from it, and it must not call the device's driver. */
 KILN_API kiln_status kiln_stream_callback(kiln_stream *stream, void (*function)(void *data), void *data);
 
 /** Makes an event. Until it is first recorded it counts as reached. */
 KILN_API kiln_event *kiln_event_create(kiln_device *device);
 /** Destroys an event. Streams that already wait for it are not affected. */
 KILN_API void kiln_event_destroy(kiln_event *event);
-/** Moves the event to the end of the work now in `stream`. If an error has stuck to the stream, the event
- * passes it on to whoever waits for it. */
+/** Moves the event to the end of the work now in `stream`. If an error has stuck to the stream, or a kernel
+ * before the event fails an assertion, the event passes that on to whoever waits for it. */
 KILN_API kiln_status kiln_event_record(kiln_event *event, kiln_stream *stream);
 /** #KILN_OK once the event is reached, and #KILN_NOT_READY before. */
 KILN_API kiln_status kiln_event_query(kiln_event *event);
@@ -235,9 +235,13 @@ KILN_API kiln_status kiln_check_memory(kiln_device *device, const void *pointer,
 
 /** The shape of a launch. A second or third dimension that is 0 counts as 1. */
 typedef struct kiln_range {
-    size_t global[3];    /**< Work-items, rounded up to whole groups. If the first is 0, nothing runs. */
+    /** Work-items. If the first is 0, nothing runs. They are rounded up to whole groups if `local` or the
+     * kernel fixes the group size, or the kernel has barriers, shared memory or collectives. For OpenCL C they
+     * never are, and the group size must divide them. */
+    size_t global[3];
     size_t local[3];     /**< Work-items in a group. If all are 0, the runtime picks. */
     size_t shared_bytes; /**< The size of kiln_dynamic_shared(). */
+    size_t offset[3];    /**< Added to each work-item's global id. */
 } kiln_range;
 
 /** A #kiln_range: `KILN_RANGE(.global = {w, h}, .local = {16, 16})`. */

@@ -23,7 +23,9 @@ enum { KILN_ODD_ROUND = 1 << 30 };
 struct kiln_host_group {
     size_t id[3], size[3], count[3];
     size_t origin[3]; /* the global id of its first item */
-    size_t width;     /* of a row: size[0], or a multiple where neighbouring groups are joined */
+    /* The items that run: fewer than `size` at the range's end, and more along x where groups are joined. */
+    size_t extent[3];
+    size_t range[3], offset[3], dimensions; /* of the launch */
     size_t launch_items;
     size_t dynamic_bytes;
     size_t step;                /* 0 for the kernel's start, else the number of the barrier that it follows */
@@ -73,6 +75,7 @@ struct kiln_host_plan {
     kiln_host_entry *huge;
     size_t swaps_x_and_y;                     /* the sweeps take the launch's y for x, and its x for y */
     size_t joins_groups;                      /* the kernel cannot tell where a group ends along x */
+    size_t ignores_offset;                    /* the launch's along x; see KILN_TAG_NO_OFFSET */
     size_t align;                             /* of scratch */
     size_t carried_size;                      /* scratch starts with two areas of this size */
     size_t shared_at, temporary_at, state_at; /* offsets in scratch */

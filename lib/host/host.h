@@ -93,9 +93,11 @@ static inline bool kiln_host_is_pause(const struct host_kernel *kernel, unsigned
     X(GLOBAL_ID, "kiln_global_id")           \
     X(LOCAL_ID, "kiln_local_id")             \
     X(GROUP_ID, "kiln_group_id")             \
+    X(GLOBAL_OFFSET, "kiln_global_offset")   \
     X(GLOBAL_SIZE, "kiln_global_size")       \
     X(LOCAL_SIZE, "kiln_local_size")         \
     X(NUM_GROUPS, "kiln_num_groups")         \
+    X(WORK_DIM, "kiln_work_dim")             \
     X(DYNAMIC_SHARED, "kiln_dynamic_shared") \
     X(TEMPORARY, "kiln.temporary")           \
     X(STATE, "kiln.state")                   \
@@ -103,6 +105,9 @@ static inline bool kiln_host_is_pause(const struct host_kernel *kernel, unsigned
     X(SPAN, "kiln.span")
 #define KILN_AS_QUERY(tag, name) QUERY_##tag,
 enum query { QUERY_NONE, KILN_QUERIES(KILN_AS_QUERY) QUERY_COUNT };
+
+/* On a kernel whose only global id along x is one that it adds up from its group's, so without the offset. */
+#define KILN_TAG_NO_OFFSET "kiln.no-offset"
 
 enum query kiln_host_query(LLVMValueRef value);
 bool kiln_host_has_dimension(enum query query);

@@ -119,7 +119,8 @@ static bool is_group_origin(LLVMValueRef value, const uint32_t required[3]) {
 }
 
 /* A kernel that spells its global id as CUDA's do can then have its groups joined. */
-static void fold_global_id(struct kiln_job *job, LLVMValueRef sum, const uint32_t required[3]) {
+static void fold_global_id(struct kiln_job *job, LLVMValueRef sum, const uint32_t required[3],
+                           bool has_offset) {
     if (kiln_opcode(sum) != LLVMAdd && !(kiln_opcode(sum) == LLVMOr && LLVMGetIsDisjoint(sum)))
         return;
     LLVMValueRef a = LLVMGetOperand(sum, 0), b = LLVMGetOperand(sum, 1);
@@ -128,6 +129,10 @@ static void fold_global_id(struct kiln_job *job, LLVMValueRef sum, const uint32_
         return;
     kiln_build_before(job, sum);
     LLVMValueRef id = build_indexed(job, QUERY_GLOBAL_ID, 0, required);
+    if (has_offset)
+        id = LLVMBuildNUWSub(job->builder, id, build_indexed(job, QUERY_GLOBAL_OFFSET, 0, required), "");
+    else
+        kiln_set_tag(kiln_function_of(sum), KILN_FUNCTION_INDEX, KILN_TAG_NO_OFFSET, "");
     kiln_replace_and_erase(sum, LLVMBuildTruncOrBitCast(job->builder, id, LLVMTypeOf(sum), ""));
 }
 
@@ -141,8 +146,11 @@ bool kiln_host_lower_queries(struct kiln_job *job) {
             if (kiln_host_has_dimension(kiln_host_query(inst)))
                 lower_query(job, inst, required);
         insts = kiln_instructions(job, kernel);
+        bool has_offset = false;
         kiln_each(inst, insts)
-            fold_global_id(job, inst, required);
+            has_offset |= is_query_of_x(inst, QUERY_GLOBAL_ID) || is_query_of_x(inst, QUERY_GLOBAL_OFFSET);
+        kiln_each(inst, insts)
+            fold_global_id(job, inst, required, has_offset);
     }
     return kernels.len > 0;
 }

@@ -105,11 +105,12 @@ LLVMValueRef kiln_host_build_answer(struct kiln_job *job, LLVMValueRef step, enu
         return LLVMGetParam(step, STEP_X + dimension);
     case QUERY_GROUP_ID:
         return kiln_host_build_member(job, step, MEMBER(id) + element, type);
-    case QUERY_GLOBAL_SIZE: {
-        LLVMValueRef size = kiln_host_build_member(job, step, MEMBER(size) + element, type);
-        return LLVMBuildMul(job->builder, size,
-                            kiln_host_build_member(job, step, MEMBER(count) + element, type), "");
-    }
+    case QUERY_GLOBAL_OFFSET:
+        return kiln_host_build_member(job, step, MEMBER(offset) + element, type);
+    case QUERY_GLOBAL_SIZE:
+        return kiln_host_build_member(job, step, MEMBER(range) + element, type);
+    case QUERY_WORK_DIM:
+        return kiln_host_build_member(job, step, MEMBER(dimensions), kiln_int_type(job, 32));
     case QUERY_LOCAL_SIZE:
         return kiln_host_build_member(job, step, MEMBER(size) + element, type);
     case QUERY_NUM_GROUPS:

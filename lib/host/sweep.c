@@ -34,8 +34,7 @@ static LLVMValueRef build_extent(struct host_kernel *kernel, LLVMValueRef sweep,
     struct kiln_job *job = kernel->job;
     if (kernel->required_size[dimension] && (dimension > 0 || !kernel->joins_groups))
         return kiln_int(job, 64, kernel->required_size[dimension]);
-    size_t offset = dimension ? offsetof(struct kiln_host_group, size) + dimension * sizeof(size_t)
-                              : offsetof(struct kiln_host_group, width);
+    size_t offset = offsetof(struct kiln_host_group, extent) + dimension * sizeof(size_t);
     return kiln_host_build_member(job, sweep, offset, kiln_int_type(job, 64));
 }
 

@@ -42,6 +42,7 @@ static LLVMValueRef build_plan(struct host_kernel *kernel, enum kiln_host_level 
         kiln_host_or_null(job, kernel->assumes_int_ids ? baseline : NULL),
         kiln_int(job, 64, kernel->swaps_x_and_y),
         kiln_int(job, 64, kernel->joins_groups),
+        kiln_int(job, 64, kiln_tag(kernel->fn, KILN_FUNCTION_INDEX, KILN_TAG_NO_OFFSET) != NULL),
         kiln_int(job, 64, scratch->fixed.align),
         kiln_int(job, 64, kiln_host_padded_size(kernel->carried)),
         kiln_int(job, 64, scratch->shared_at),

@@ -181,5 +181,6 @@ const struct kiln_target kiln_host_target = {
     .platform = "host",
     .triple = KILN_HOST_TRIPLE,
     .data_layout = KILN_HOST_LAYOUT,
+    .runs_in_process = true,
     .passes = passes,
 };

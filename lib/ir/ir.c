@@ -340,6 +340,22 @@ static void ensure_line(struct kiln_job *job, LLVMValueRef call) {
         LLVMInstructionSetDebugLoc(call, LLVMDIBuilderCreateDebugLocation(job->context, 0, 0, scope, NULL));
 }
 
+LLVMBasicBlockRef kiln_open_entry(struct kiln_job *job, LLVMValueRef fn) {
+    LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(fn);
+    struct kiln_values allocas = {0};
+    kiln_each_in_block(inst, entry)
+        if (LLVMIsAAllocaInst(inst))
+            kiln_push(job->arena, &allocas, inst);
+    LLVMBasicBlockRef rest = kiln_shim_split_block(LLVMGetFirstInstruction(entry), "start");
+    LLVMInstructionEraseFromParent(LLVMGetFirstInstruction(entry));
+    kiln_build_at_end(job, entry);
+    kiln_each(alloca, allocas) {
+        LLVMInstructionRemoveFromParent(alloca);
+        LLVMInsertIntoBuilderWithName(job->builder, alloca, kiln_format(job->arena, "%s", kiln_name(alloca)));
+    }
+    return rest;
+}
+
 LLVMValueRef kiln_build_call(struct kiln_job *job, const char *name, LLVMTypeRef result,
                              const LLVMValueRef *args, size_t count) {
     LLVMTypeRef *params = kiln_new(job->arena, LLVMTypeRef, count);
@@ -458,6 +474,39 @@ LLVMValueRef kiln_append_param(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRe
     fn = kiln_retype_function(job, fn, LLVMFunctionType(LLVMGetReturnType(old), params, count + 1, false));
     kiln_set_name(LLVMGetParam(fn, count), name);
     return fn;
+}
+
+static void pass_last_param(struct kiln_job *job, LLVMValueRef call) {
+    struct kiln_values args = kiln_arguments(job, call);
+    LLVMValueRef callee = kiln_callee(call);
+    kiln_push(job->arena, &args, LLVMGetLastParam(kiln_function_of(call)));
+    kiln_build_before(job, call);
+    LLVMValueRef longer =
+        LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(callee), callee, args.at, args.len, "");
+    LLVMSetInstructionCallConv(longer, LLVMGetInstructionCallConv(call));
+    kiln_replace_and_erase(call, longer);
+}
+
+void kiln_pass_down(struct kiln_job *job, struct kiln_values users, LLVMTypeRef type, const char *name) {
+    struct kiln_map seen = {0};
+    struct kiln_values helpers = {0}, work = {0}, calls = {0};
+    kiln_each(user, users)
+        kiln_push(job->arena, &work, user);
+    kiln_each(inst, work) {
+        LLVMValueRef fn = kiln_function_of(inst);
+        if (!LLVMGetFirstUse(fn) || !kiln_set_add(job->arena, &seen, fn))
+            continue;
+        kiln_push(job->arena, &helpers, fn);
+        kiln_each_use(use, fn) {
+            kiln_push(job->arena, &work, LLVMGetUser(use));
+            kiln_push(job->arena, &calls, LLVMGetUser(use));
+        }
+    }
+    /* What they touch is now reached through a parameter. */
+    kiln_each(helper, helpers)
+        kiln_remove_attribute(kiln_append_param(job, helper, type, name), KILN_FUNCTION_INDEX, "memory");
+    kiln_each(call, calls)
+        pass_last_param(job, call);
 }
 
 LLVMValueRef kiln_add_constant(struct kiln_job *job, LLVMValueRef value, const char *name) {

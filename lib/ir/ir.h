@@ -114,6 +114,8 @@ void kiln_build_before(struct kiln_job *job, LLVMValueRef inst);
 void kiln_build_after(struct kiln_job *job, LLVMValueRef inst);
 /* They go at the end of the block, without a source line. */
 void kiln_build_at_end(struct kiln_job *job, LLVMBasicBlockRef block);
+/* Leaves only the allocas in the entry block, and builds at its open end. Returns the block with the rest. */
+LLVMBasicBlockRef kiln_open_entry(struct kiln_job *job, LLVMValueRef fn);
 /* Calls a function by name, and declares it from the arguments' types if the module lacks it. */
 LLVMValueRef kiln_build_call(struct kiln_job *job, const char *name, LLVMTypeRef result,
                              const LLVMValueRef *args, size_t count);
@@ -135,6 +137,10 @@ LLVMValueRef kiln_change_signature(struct kiln_job *job, LLVMValueRef fn, LLVMTy
 LLVMValueRef kiln_retype_function(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type);
 /* Gives a function that nothing calls one more parameter at the end, and returns the new function. */
 LLVMValueRef kiln_append_param(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type, const char *name);
+/* Hands a value down from the functions that nothing calls, which have it as their last parameter, to those
+ * that hold one of the instructions. Those and their callers get it as a new last parameter. All must be called
+ * directly. */
+void kiln_pass_down(struct kiln_job *job, struct kiln_values users, LLVMTypeRef type, const char *name);
 
 /* Spells out a list of values or types as the two arguments "array, count". */
 #define KILN_VALUES(...) (LLVMValueRef[]){__VA_ARGS__}, KILN_COUNT(((LLVMValueRef[]){__VA_ARGS__}))

@@ -29,6 +29,10 @@ struct kiln_target {
     const char *data_layout;
     LLVMCallConv kernel_cc, function_cc;
     unsigned space[SPACE_COUNT];
+    bool
+        tags_pointers; /* it has no generic pointers: one is a global pointer with a tag, and accesses branch */
+    bool barriers_need_all; /* a barrier also waits for work-items that have ended */
+    bool runs_in_process;   /* Kiln's own loops run the items, and kernels reach the program's memory */
     const struct kiln_pass *passes; /* follow the common ones; a row without a name ends the table */
     /* Turns the lowered module into the target's image. False after reporting an error. */
     bool (*emit)(struct kiln_job *job, struct kiln_text *image);
@@ -75,6 +79,7 @@ struct kiln_job {
     LLVMModuleRef module; /* borrowed */
     LLVMBuilderRef builder;
     LLVMTargetMachineRef machine; /* made by kiln_machine */
+    struct kiln_text data;        /* a KILN_RECORD_DATA, if the image needs one */
     bool failed;                  /* this job met an error, reported by it or by an earlier job */
 };
 

@@ -20,6 +20,16 @@ struct kiln_values kiln_kernels(struct kiln_job *job) {
     return kernels;
 }
 
+uint32_t kiln_kernel_flags(LLVMValueRef kernel) {
+    const char *text = kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_FLAGS);
+    return text ? strtoul(text, NULL, 10) : 0;
+}
+
+void kiln_add_kernel_flags(struct kiln_job *job, LLVMValueRef kernel, uint32_t flags) {
+    kiln_set_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_FLAGS,
+                 kiln_format(job->arena, "%u", kiln_kernel_flags(kernel) | flags));
+}
+
 bool kiln_is_inline_ptx(LLVMValueRef inst) {
     LLVMValueRef assembly = LLVMIsACallInst(inst) ? LLVMIsAInlineAsm(LLVMGetCalledValue(inst)) : NULL;
     return assembly && kiln_starts_with(LLVMGetInlineAsmAsmString(assembly, &(size_t){0}), KILN_PTX_BEGIN_);

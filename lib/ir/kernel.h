@@ -15,7 +15,8 @@
 #define KILN_TAG_HINT "kiln.hint"
 #define KILN_TAG_VEC "kiln.vec"
 #define KILN_TAG_DEBUG "kiln.debug" /* built with -O0 -g: host code must stay easy to step through */
-#define KILN_TAG_LOG "kiln.log"     /* its last parameter is the log; not in objects */
+#define KILN_TAG_LOG "kiln.log"     /* the log follows its C parameters; not in objects */
+#define KILN_TAG_FLAGS "kiln.flags" /* the kiln_kernel_flag bits that all targets share; not in objects */
 #define KILN_TAG_LOCAL "kiln.local" /* on a parameter: OpenCL C's local pointer */
 /* "file:line" of the mark, for IR without source lines. */
 #define KILN_TAG_PLACE "kiln.place"
@@ -27,6 +28,9 @@
 
 bool kiln_is_kernel(LLVMValueRef fn);
 struct kiln_values kiln_kernels(struct kiln_job *job); /* the defined ones, in the module's order */
+
+uint32_t kiln_kernel_flags(LLVMValueRef kernel); /* reads KILN_TAG_FLAGS */
+void kiln_add_kernel_flags(struct kiln_job *job, LLVMValueRef kernel, uint32_t flags);
 
 /* Whether the instruction is a KILN_PTX statement. */
 bool kiln_is_inline_ptx(LLVMValueRef inst);

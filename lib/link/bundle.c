@@ -12,6 +12,7 @@ static bool is_double(LLVMValueRef value) {
 
 static uint32_t flags_of(struct kiln_job *job, LLVMValueRef kernel) {
     uint32_t flags = kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_LOG) ? KILN_USES_LOG : 0;
+    flags |= kiln_kernel_flags(kernel);
     struct kiln_values reached = kiln_reached_from(job, kernel);
     kiln_each(fn, reached) {
         if (!LLVMIsAFunction(fn))

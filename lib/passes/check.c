@@ -10,9 +10,10 @@
 enum { LARGEST_PRIVATE_ARRAY = 512 * 1024 }; /* CUDA's limit on local memory for one thread */
 
 static const char *const target_functions[] = {
-    "kiln_global_id",     "kiln_local_id",     "kiln_group_id",  "kiln_global_size",
-    "kiln_local_size",    "kiln_num_groups",   "kiln_barrier",   "kiln_dynamic_shared",
-    "kiln_log_of_launch", "kiln_leave_kernel", KILN_ACCESS_BODY, KILN_ERRNO_FUNCTION};
+    "kiln_global_id",     "kiln_local_id",     "kiln_group_id",       "kiln_global_size",
+    "kiln_local_size",    "kiln_num_groups",   "kiln_barrier",        "kiln_dynamic_shared",
+    "kiln_global_offset", "kiln_work_dim",     "kiln_group_is_whole", "kiln_fold_if_apart",
+    "kiln_log_of_launch", "kiln_leave_kernel", KILN_ACCESS_BODY,      KILN_ERRNO_FUNCTION};
 
 /* What every back end takes, directly or through its target's legalising. */
 static const char *const portable_intrinsics[] = {

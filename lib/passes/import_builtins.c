@@ -95,7 +95,11 @@ static LLVMValueRef build_math(struct kiln_job *job, struct builtin builtin) {
 static LLVMValueRef build(struct kiln_job *job, struct builtin builtin) {
     const LLVMValueRef *args = builtin.args.at;
     if (is(&builtin, "get_global_offset", 1))
-        return LLVMConstNull(builtin.type);
+        return kiln_build_call(job, "kiln_global_offset", builtin.type, args, 1);
+    if (is(&builtin, "get_work_dim", 0))
+        return kiln_build_call(job, "kiln_work_dim", builtin.type, NULL, 0);
+    if (!builtin.args.len)
+        return NULL;
     if (is(&builtin, "mem_fence", 1) || is(&builtin, "read_mem_fence", 1) ||
         is(&builtin, "write_mem_fence", 1))
         return LLVMBuildFence(job->builder, LLVMAtomicOrderingAcquireRelease, false, "");
@@ -132,7 +136,7 @@ static LLVMValueRef import(struct kiln_job *job, LLVMValueRef call) {
     size_t len = kiln_starts_with(mangled, "_Z") && LLVMIsDeclaration(kiln_callee(call))
                      ? strtoul(mangled + 2, &name, 10)
                      : 0;
-    if (!len || len >= strlen(name) || !LLVMGetNumArgOperands(call))
+    if (!len || len >= strlen(name))
         return NULL;
     char code = element_code(name + len);
     struct builtin builtin = {kiln_format(job->arena, "%.*s", (int)len, name), code && strchr("acsil", code),

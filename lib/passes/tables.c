@@ -2,6 +2,7 @@
 
 const struct kiln_pass kiln_unit_passes[] = {
     {"mark-kernels", kiln_mark_kernels},
+    {"mark-opencl", kiln_mark_opencl},
     {"import", kiln_import},
     {0},
 };
@@ -13,6 +14,7 @@ const struct kiln_pass kiln_program_passes[] = {
     {"extract", kiln_extract_device_code},
     {"restore-params", kiln_restore_params},
     {"lower-printf", kiln_lower_printf},
+    {"mark-range", kiln_mark_range},
     {0},
 };
 
@@ -36,5 +38,6 @@ const struct kiln_pass kiln_common_passes[] = {
     {"check-barriers", kiln_check_barriers},
     {"bind-log", kiln_bind_log},
     {"lower-errno", kiln_lower_errno},
+    {"lower-range", kiln_lower_range},
     {0},
 };

@@ -382,9 +382,8 @@ static bool run_kernel(struct command *command, bool skipped) {
 static kiln_status host_launch(kiln_stream *stream, const struct launch *launch) {
     const struct signature *signature = &launch->kernel->signature;
     const struct kiln_host_code *code = launch->kernel->native;
-    const kiln_param_info *log =
-        signature->flags & KILN_USES_LOG ? &signature->params[signature->param_count] : NULL;
-    size_t args_size = log ? log->offset + log->size : signature->args_size;
+    size_t count = extra_index(signature, KILN_USES_RANGE); /* native code has the range in its launch */
+    size_t args_size = count ? signature->params[count - 1].offset + signature->params[count - 1].size : 0;
     struct run *run = command_new(sizeof *run + KILN_MAX_ALIGN + args_size, run_kernel);
     if (!run)
         return KILN_OUT_OF_MEMORY;
@@ -395,9 +394,10 @@ static kiln_status host_launch(kiln_stream *stream, const struct launch *launch)
     run->entry = code->run[level];
 
     char *args = run->room_for_args + -(uintptr_t)run->room_for_args % KILN_MAX_ALIGN;
-    for (size_t i = 0; i < passed_count(signature); i++)
+    for (size_t i = 0; i < count; i++)
         memcpy(args + signature->params[i].offset, launch->values[i], signature->params[i].size);
     run->launch.args = args;
+    run->launch.range = launch->range;
     for (size_t d = 0; d < 3; d++) {
         run->launch.local_size[d] = (uint32_t)launch->local[d];
         run->launch.num_groups[d] = (uint32_t)launch->groups[d];

@@ -24,15 +24,10 @@ KILN_WORK_ITEM_FUNCTION_(group_id)
 KILN_WORK_ITEM_FUNCTION_(global_size)
 KILN_WORK_ITEM_FUNCTION_(local_size)
 KILN_WORK_ITEM_FUNCTION_(num_groups)
+KILN_WORK_ITEM_FUNCTION_(global_offset)
 
-KILN_OVERLOAD_ size_t get_global_offset(uint dimension) {
-    (void)dimension;
-    return 0;
-}
-
-/* Every launch has three dimensions, so those of extent 1 at the end are not counted. */
 KILN_OVERLOAD_ uint get_work_dim(void) {
-    return kiln_global_size(2) > 1 ? 3 : kiln_global_size(1) > 1 ? 2 : 1;
+    return kiln_work_dim();
 }
 
 /* ---- Barriers and fences. Each orders all memory, whatever its flags. ---- */

@@ -81,17 +81,21 @@ static void run_group(struct kiln_host_group *group, const void *args, const str
     } while (next);
 }
 
+static inline void place_group(struct kiln_host_group *group, size_t d, size_t joined) {
+    size_t before = group->id[d] * group->size[d];
+    group->origin[d] = group->offset[d] + before;
+    group->extent[d] = smaller(joined * group->size[d], group->range[d] - before);
+}
+
 /* Runs so many neighbours along x, from the current group on. */
 static void run_row(struct kiln_host_group *group, size_t count, const void *args,
                     const struct kiln_host_plan *plan) {
     size_t joined = plan->joins_groups ? count : 1;
-    group->width = joined * group->size[0];
-    for (int d = 0; d < 3; d++)
-        group->origin[d] = group->id[d] * group->size[d];
-    for (; count > 0; count -= joined) {
+    place_group(group, 1, 1);
+    place_group(group, 2, 1);
+    for (; count > 0; count -= joined, group->id[0]++) {
+        place_group(group, 0, joined);
         run_group(group, args, plan);
-        group->id[0]++;
-        group->origin[0] += group->size[0];
     }
 }
 
@@ -99,7 +103,7 @@ __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *laun
                                              uint64_t end, void *scratch, void *dynamic_shared,
                                              const struct kiln_host_plan *plan) {
     size_t x = plan->swaps_x_and_y;
-    if (plan->huge && (uint64_t)launch->local_size[x] * launch->num_groups[x] > (uint64_t)1 << 31) {
+    if (plan->huge && launch->range.offset[x] + launch->range.size[x] > (uint64_t)1 << 31) {
         plan->huge(launch, first, end, scratch, dynamic_shared);
         return;
     }
@@ -113,13 +117,16 @@ __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *laun
     group.dynamic_bytes = launch->shared_bytes;
     group.temporary = base + plan->temporary_at;
     group.state = base + plan->state_at;
+    group.dimensions = launch->range.dimensions;
     group.launch_items = 1;
     uint64_t rest = first;
     for (size_t d = 0; d < 3; d++) {
         size_t from = d < 2 ? d ^ x : d;
         group.size[d] = launch->local_size[from];
         group.count[d] = launch->num_groups[from];
-        group.launch_items *= group.size[d] * group.count[d];
+        group.range[d] = launch->range.size[from];
+        group.offset[d] = from == 0 && plan->ignores_offset ? 0 : launch->range.offset[from];
+        group.launch_items *= group.range[d];
         group.id[d] = rest % group.count[d];
         rest /= group.count[d];
     }

@@ -1,0 +1,113 @@
+/* Give kernels the parameter that describes their range, and on a GPU answer from it.
+ * Needs: helpers inlined, and kiln-mark-range.  Leaves: kiln_global_id without the offset. The host's loops
+ * know the range themselves, so there the parameter stays unused.
+ *   %i = call @kiln_global_id(0)  ->  if (group == range.last_group && item >= range.last_items) return;
+ *                                     %i = call @kiln_global_id(0) + range.offset
+ */
+#include <string.h>
+
+#include "passes/internal.h"
+
+#define MEMBER(name) offsetof(struct kiln_range_param, name)
+
+static LLVMValueRef add_param(struct kiln_job *job, LLVMValueRef kernel) {
+    LLVMTypeRef type =
+        LLVMArrayType2(kiln_int_type(job, 64), sizeof(struct kiln_range_param) / sizeof(uint64_t));
+    kernel = kiln_append_param(job, kernel, kiln_pointer_type(job), "kiln_range");
+    unsigned index = LLVMCountParams(kernel),
+             byval = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
+    LLVMAddAttributeAtIndex(kernel, index, LLVMCreateTypeAttribute(job->context, byval, type));
+    kiln_add_attribute(kernel, index, "align", sizeof(uint64_t));
+    kiln_add_attribute(kernel, index, "readonly", 0);
+    kiln_add_attribute(kernel, index, "nocapture", 0);
+    return kernel;
+}
+
+static LLVMValueRef build_member(struct kiln_job *job, LLVMValueRef kernel, size_t offset, unsigned bits) {
+    LLVMValueRef address = kiln_build_offset(job, LLVMGetLastParam(kernel), offset);
+    LLVMValueRef value = LLVMBuildLoad2(job->builder, kiln_int_type(job, bits), address, "");
+    if (bits == 64)
+        LLVMSetMetadata(
+            value, kiln_md_kind(job, "range"),
+            kiln_md_node(job, KILN_VALUES(kiln_int(job, 64, 0), kiln_int(job, 64, KILN_MAX_OFFSET + 1))));
+    return value;
+}
+
+/* The element of a member for the dimension that the call names. */
+static LLVMValueRef build_element(struct kiln_job *job, LLVMValueRef call, size_t member, uint64_t beyond) {
+    LLVMValueRef result = kiln_int(job, 64, beyond);
+    for (unsigned d = 0; d < 3; d++) {
+        LLVMValueRef matches =
+            LLVMBuildICmp(job->builder, LLVMIntEQ, LLVMGetOperand(call, 0), kiln_int(job, 32, d), "");
+        if (LLVMIsNull(matches))
+            continue;
+        LLVMValueRef element = build_member(job, kiln_function_of(call), member + d * sizeof(uint64_t), 64);
+        result =
+            LLVMIsAConstant(matches) ? element : LLVMBuildSelect(job->builder, matches, element, result, "");
+    }
+    return result;
+}
+
+static LLVMValueRef build_answer(struct kiln_job *job, LLVMValueRef inst) {
+    const char *name = kiln_callee_name(inst);
+    if (!kiln_starts_with(name, "kiln_") || !(kiln_kernel_flags(kiln_function_of(inst)) & KILN_USES_RANGE))
+        return NULL;
+    kiln_build_before(job, inst);
+    if (strcmp(name, "kiln_global_size") == 0)
+        return build_element(job, inst, MEMBER(size), 1);
+    if (strcmp(name, "kiln_global_offset") == 0)
+        return build_element(job, inst, MEMBER(offset), 0);
+    if (strcmp(name, "kiln_work_dim") == 0)
+        return build_member(job, kiln_function_of(inst), MEMBER(dimensions), 32);
+    if (strcmp(name, "kiln_global_id") != 0)
+        return NULL;
+    LLVMValueRef id = LLVMInstructionClone(inst);
+    LLVMInsertIntoBuilder(job->builder, id);
+    LLVMValueRef sum = LLVMBuildNUWAdd(job->builder, id, build_element(job, inst, MEMBER(offset), 0), "");
+    LLVMSetNSW(sum, true);
+    return sum;
+}
+
+static LLVMValueRef build_compare(struct kiln_job *job, LLVMValueRef kernel, const char *id,
+                                  unsigned dimension, LLVMIntPredicate predicate, size_t member) {
+    LLVMValueRef wide =
+        kiln_build_call(job, id, kiln_int_type(job, 64), KILN_VALUES(kiln_int(job, 32, dimension)));
+    kiln_add_attribute(wide, KILN_FUNCTION_INDEX, "memory", 0);
+    LLVMValueRef narrow = LLVMBuildTrunc(job->builder, wide, kiln_int_type(job, 32), "");
+    return LLVMBuildICmp(job->builder, predicate, narrow,
+                         build_member(job, kernel, member + dimension * sizeof(uint32_t), 32), "");
+}
+
+static void clip(struct kiln_job *job, LLVMValueRef kernel, uint32_t flags) {
+    LLVMBasicBlockRef inside = kiln_open_entry(job, kernel);
+    LLVMValueRef is_past = kiln_int(job, 1, false);
+    for (unsigned d = 0; d < 3; d++) {
+        if (!(flags & KILN_CLIPS_X << d))
+            continue;
+        LLVMValueRef is_last = build_compare(job, kernel, "kiln_group_id", d, LLVMIntEQ, MEMBER(last_group));
+        LLVMValueRef is_spare =
+            build_compare(job, kernel, "kiln_local_id", d, LLVMIntUGE, MEMBER(last_items));
+        is_past = LLVMBuildOr(job->builder, LLVMBuildAnd(job->builder, is_last, is_spare, ""), is_past, "");
+    }
+    LLVMBasicBlockRef outside = LLVMAppendBasicBlockInContext(job->context, kernel, "outside");
+    LLVMBuildCondBr(job->builder, is_past, outside, inside);
+    kiln_build_at_end(job, outside);
+    LLVMBuildRetVoid(job->builder);
+    kiln_remove_attribute(kernel, KILN_FUNCTION_INDEX, "noreturn");
+}
+
+bool kiln_lower_range(struct kiln_job *job) {
+    bool changed = false;
+    struct kiln_values kernels = kiln_kernels(job);
+    kiln_each(kernel, kernels) {
+        uint32_t flags = kiln_kernel_flags(kernel);
+        if (flags & KILN_USES_RANGE)
+            kernel = add_param(job, kernel);
+        if (flags & KILN_CLIPS_X && !job->target->runs_in_process)
+            clip(job, kernel, flags);
+        changed |= flags & KILN_USES_RANGE;
+    }
+    if (changed && !job->target->runs_in_process)
+        kiln_replace_each(job, build_answer);
+    return changed;
+}
