@@ -10,6 +10,8 @@
 #include <kiln/runtime.h>
 #include <stdbool.h>
 
+struct bundle;
+
 enum memory_kind {
     MEMORY_ORDINARY, /* the caller's own, which the platform has never heard of */
     MEMORY_DEVICE,
@@ -61,6 +63,8 @@ struct backend {
     /* Cheaper than `count`, and starts no driver that is only for CPUs. An empty slot means yes. */
     bool (*may_have_gpu)(void);
     kiln_status (*describe)(size_t index, kiln_device_info *info);
+    /* Whether the bundle has an image for the device, found without loading it. The host has no slot. */
+    bool (*can_load)(size_t index, const struct bundle *bundle);
     /* Sets device->state and device->native. `close` follows even if this fails. */
     kiln_status (*open)(kiln_device *device, size_t index);
     void (*close)(kiln_device *device);

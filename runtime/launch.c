@@ -135,9 +135,9 @@ static kiln_status check_packed(const kiln_kernel *kernel, const void *args, siz
     const kiln_param_info *last =
         signature->param_count ? &signature->params[signature->param_count - 1] : NULL;
     size_t end = last ? last->offset + last->size : 0;
-    /* A struct may end with padding. A driver tells no alignment, so there any such amount will do. */
-    bool padded = kernel->listed ? size == signature->args_size
-                                 : size > end && size - end < (size & -size) && size - end < 16;
+    /* A struct may end with padding. A cubin does not tell every alignment, so there a small amount will do. */
+    bool padded = size == signature->args_size ||
+                  (!kernel->listed && size > end && size - end < (size & -size) && size - end < 16);
     if (size != end && !padded)
         return kiln_set_error(KILN_INVALID_ARGUMENT, "its %zu parameters take %zu bytes, and %zu were given",
                               signature->param_count, signature->args_size, size);

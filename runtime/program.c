@@ -108,6 +108,30 @@ void programs_invalidate(void) {
     generation++;
 }
 
+struct survey {
+    program_test *test;
+    const void *data;
+    const struct kiln_program *last; /* a program's stubs are neighbours in the tree */
+    bool all_pass;
+};
+
+static void survey_stub(const void *node, VISIT visit, void *closure) {
+    struct survey *survey = closure;
+    const struct kiln_program *program = (*(struct known_stub *const *)node)->unit->program;
+    if ((visit != postorder && visit != leaf) || !program || program == survey->last)
+        return;
+    survey->last = program;
+    survey->all_pass = survey->all_pass && survey->test(program, survey->data);
+}
+
+bool programs_all(program_test *test, const void *data) {
+    struct survey survey = {test, data, .all_pass = true};
+    pthread_rwlock_rdlock(&stubs_lock);
+    twalk_r(entries, survey_stub, &survey);
+    pthread_rwlock_unlock(&stubs_lock);
+    return survey.all_pass;
+}
+
 /* ---- Programs on a device ---- */
 
 /* NULL finds a disowned module. */

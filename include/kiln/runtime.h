@@ -99,7 +99,8 @@ KILN_API const char *kiln_platform_name(size_t index);
 KILN_API size_t kiln_device_count(const char *platform);
 
 /** Opens "cuda", "opencl" or "host", each with an optional `:index`. Plain "opencl" prefers a GPU.
- * NULL means `$KILN_DEVICE`, or else the best there is: CUDA, an OpenCL GPU, the host. A named device that
+ * NULL means `$KILN_DEVICE`, or else the first that can run all of the program's kernels: CUDA, an OpenCL GPU,
+ * the host, then any other OpenCL device. A named device that
  * is missing is an error. Opening one device twice gives two devices that share nothing. */
 KILN_API kiln_device *kiln_device_open(const char *name);
 /** Waits for the device's work, then releases it and all that was made on it. */
@@ -326,7 +327,7 @@ typedef struct kiln_kernel_info {
     size_t shared_bytes;         /**< Its static shared memory. */
     size_t args_size;            /**< The size of its packed arguments. */
     size_t param_count;          /**< The number of its parameters. */
-    int has_signature;           /**< Zero for bare PTX or a cubin on a driver older than CUDA 12.4. */
+    int has_signature;           /**< Zero for a bare cubin on a driver older than CUDA 12.4. */
 } kiln_kernel_info;
 
 /** One argument of kiln_launch_args(). */

@@ -28,6 +28,7 @@ bool kiln_prune(struct kiln_job *job);
 bool kiln_check(struct kiln_job *job);
 bool kiln_lower_traps(struct kiln_job *job);
 bool kiln_inline(struct kiln_job *job);
+bool kiln_lower_exact_math(struct kiln_job *job);
 bool kiln_lower_shared_tables(struct kiln_job *job);
 bool kiln_lower_printf(struct kiln_job *job);
 bool kiln_mark_opencl(struct kiln_job *job);

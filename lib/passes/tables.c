@@ -34,6 +34,7 @@ const struct kiln_pass kiln_common_passes[] = {
     {"opt-native", kiln_opt_native},
     {"bind-variables", kiln_bind_variables},
     {"inline", kiln_inline},
+    {"lower-exact-math", kiln_lower_exact_math},
     {"lower-shared-tables", kiln_lower_shared_tables},
     {"check-barriers", kiln_check_barriers},
     {"bind-log", kiln_bind_log},
