@@ -93,8 +93,11 @@ KILN_KERNEL KILN_VEC_TYPE_HINT(int)
 static void expect_places(void kernel(struct place (*)[DIMENSIONS]), kiln_range range, size_t x, size_t y,
                           size_t z) {
     size_t local[DIMENSIONS] = {x, y, z, 1}, global[DIMENSIONS] = {1, 1, 1, 1};
-    for (int d = 0; d < 3; d++)
-        global[d] = range.global[d] ? (range.global[d] + local[d] - 1) / local[d] * local[d] : local[d];
+    bool is_exact = kernel == hinted && !range.local[0];
+    for (int d = 0; d < 3; d++) {
+        size_t asked = range.global[d] ? range.global[d] : 1;
+        global[d] = is_exact ? asked : (asked + local[d] - 1) / local[d] * local[d];
+    }
     size_t n = global[0] * global[1] * global[2];
     struct place(*out)[DIMENSIONS] = make_array(n * sizeof *out);
     LAUNCH(range, kernel, ON_DEVICE(out));
@@ -104,7 +107,7 @@ static void expect_places(void kernel(struct place (*)[DIMENSIONS]), kiln_range 
         EXPECT_EACH(i, n, out[i][d].group_id, i / stride % global[d] / local[d]);
         EXPECT_EACH(i, n, out[i][d].global_size, global[d]);
         EXPECT_EACH(i, n, out[i][d].local_size, local[d]);
-        EXPECT_EACH(i, n, out[i][d].num_groups, global[d] / local[d]);
+        EXPECT_EACH(i, n, out[i][d].num_groups, (global[d] + local[d] - 1) / local[d]);
     }
 }
 
