@@ -2,9 +2,11 @@
  * core of LLVM which the Khronos translator and the drivers all take. docs/spirv.md describes the result. */
 #include <llvm-c/BitWriter.h>
 
+#include "passes/alignment.h"
 #include "passes/passes.h"
 #include "spirv/spirv.h"
 #include "support/system.h"
+#include "workarounds/workarounds.h"
 
 /* Only tidying, because each driver optimises again for its own hardware. */
 static bool opt_simplify(struct kiln_job *job) {
@@ -20,10 +22,13 @@ static bool opt_remove_leftovers(struct kiln_job *job) {
 
 static const struct kiln_pass passes[] = {
     {"spirv-lower-params", kiln_spirv_lower_params},
+    {"spirv-alignment", kiln_lower_alignment},
     {"lower-late-addresses", kiln_lower_late_addresses},
     {"link-target-library", kiln_link_target_library},
     {"spirv-lower-helpers", kiln_spirv_lower_helpers},
     {"spirv-simplify", opt_simplify},
+    {"spirv-nan-signs", kiln_work_around_nan_signs},
+    {"spirv-initialisers", kiln_work_around_initialisers},
 
     {"pad-variables", kiln_pad_variables},
     {"spirv-lower-atomic-types", kiln_spirv_lower_atomic_types},
