@@ -120,7 +120,7 @@ static void finish_one(struct results *results, struct batch *batch, bool copied
     cut_edge(batch, &batch->awaited);
     struct result *result;
     STAILQ_FOREACH(result, &batch->results, link)
-    failure_keep_first(&batch->failure, result->finish(result, copied && result->is_queued));
+        failure_keep_first(&batch->failure, result->finish(result, copied && result->is_queued));
     batch->is_finished = true;
     TAILQ_REMOVE(&results->unfinished, batch, link);
     TAILQ_INSERT_TAIL(&results->finished, batch, link);

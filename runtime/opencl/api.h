@@ -22,11 +22,13 @@
     X(CL_CONTEXT_PLATFORM, 0x1084)                      \
     X(CL_DEVICE_ADDRESS_BITS, 0x100D)                   \
     X(CL_DEVICE_DOUBLE_FP_CONFIG, 0x1032)               \
+    X(CL_DEVICE_EXTENSIONS, 0x1030)                     \
     X(CL_DEVICE_GLOBAL_MEM_SIZE, 0x101F)                \
     X(CL_DEVICE_VERSION, 0x102F)                        \
     X(CL_DEVICE_IL_VERSION, 0x105B)                     \
     X(CL_DEVICE_LOCAL_MEM_SIZE, 0x1023)                 \
     X(CL_DEVICE_MAX_COMPUTE_UNITS, 0x1002)              \
+    X(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, 0x104D)       \
     X(CL_DEVICE_MAX_MEM_ALLOC_SIZE, 0x1010)             \
     X(CL_DEVICE_MAX_WORK_GROUP_SIZE, 0x1004)            \
     X(CL_DEVICE_MAX_WORK_ITEM_SIZES, 0x1005)            \
@@ -41,6 +43,7 @@
     X(CL_DEVICE_TYPE_CPU, 2)                            \
     X(CL_DEVICE_TYPE_GPU, 4)                            \
     X(CL_DEVICE_TYPE_ACCELERATOR, 8)                    \
+    X(CL_DRIVER_VERSION, 0x102D)                        \
     X(CL_EVENT_COMMAND_EXECUTION_STATUS, 0x11D3)        \
     X(CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 0x80)        \
     X(CL_KERNEL_EXEC_INFO_SVM_PTRS, 0x11B6)             \
@@ -131,6 +134,7 @@
     X(cl_int, clRetainEvent, cl_event)                                                                       \
     X(cl_int, clReleaseEvent, cl_event)                                                                      \
     X(cl_program, clCreateProgramWithIL, cl_context, const void *, size_t, cl_int *)                         \
+    X(cl_int, clSetProgramSpecializationConstant, cl_program, cl_uint, size_t, const void *)                 \
     X(cl_int, clBuildProgram, cl_program, cl_uint, const cl_device_id *, const char *,                       \
       void (*)(cl_program, void *), void *)                                                                  \
     X(cl_int, clGetProgramBuildInfo, cl_program, cl_device_id, cl_uint, OPENCL_ANSWER)                       \

@@ -6,8 +6,13 @@
 
 struct opencl_driver opencl;
 
+/* It is of OpenCL 2.2, and the others of 2.1. */
+#define IS_OPTIONAL(name)                    \
+    (offsetof(struct opencl_driver, name) == \
+     offsetof(struct opencl_driver, clSetProgramSpecializationConstant))
+
 kiln_status opencl_start(void) {
-#define AS_SYMBOL(result, name, ...) {#name, &opencl.name, false},
+#define AS_SYMBOL(result, name, ...) {#name, &opencl.name, IS_OPTIONAL(name)},
     static const struct vendor_symbol symbols[] = {OPENCL_FUNCTIONS(AS_SYMBOL)};
     static bool started;
     if (started)

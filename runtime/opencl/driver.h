@@ -4,6 +4,7 @@
 
 #include "runtime/objects.h"
 #include "runtime/opencl/api.h"
+#include "runtime/opencl/image.h"
 
 #define AS_OPENCL_TYPE(name, type) typedef type name;
 #define AS_OPENCL_CONSTANT(name, value) name = value,
@@ -21,7 +22,28 @@ struct opencl_device {
     cl_device_id id;
     bool rounds_correctly; /* it offers exact single-precision division and square roots */
     bool sees_all_memory;  /* so it need not be told what a kernel may reach */
+    bool is_pocl_7;        /* or later, on a CPU */
+    void *anchor;          /* an allocation that keeps the list of those from being empty */
+    uint32_t faults;       /* those of spirv_faults.h that it has */
+    unsigned lacks;        /* of enum need, by its own account */
+    size_t stack_bytes;    /* of each thread of the driver, if private memory lies there unchecked; else 0 */
 };
+
+/* A module's native state. */
+struct opencl_module {
+    cl_program program;      /* NULL if each kernel is built by itself */
+    unsigned left_out;       /* the needs of the kernels that the program does not have */
+    char *allocation, *data; /* the block of its variables lies at `data`; both may be NULL */
+    size_t entry_count;
+    struct entry {
+        const char *name;
+        struct demands demands;
+    } *entries;
+};
+
+static inline const struct opencl_device *opencl_state(const kiln_device *device) {
+    return device->state;
+}
 
 /* ---- driver.c ---- */
 
@@ -33,8 +55,9 @@ kiln_status opencl_check(cl_int error, const char *function);
 
 /* ---- pocl.c ---- */
 
-kiln_status opencl_with_large_stacks(kiln_status (*find_devices)(void));
-void opencl_choose_pocl_method(cl_device_id id);
+bool opencl_is_pocl(cl_platform_id platform);
+/* Takes back what PoCL does to the environment if the function starts it. */
+kiln_status opencl_keeping_environment(kiln_status (*ask_drivers)(void));
 
 /* ---- stream.c ---- */
 
@@ -62,10 +85,21 @@ kiln_status opencl_copy(kiln_stream *stream, const struct transfer *transfer);
 kiln_status opencl_fill(kiln_stream *stream, void *to, const void *pattern, size_t pattern_bytes,
                         size_t count);
 
-/* ---- module.c ---- */
+/* ---- program.c ---- */
 
 kiln_status opencl_module_load(kiln_module *module);
 void opencl_module_unload(kiln_module *module);
+/* Gives the kernel of that name and its demands, or says why the device cannot run it. */
+kiln_status opencl_create_kernel(kiln_module *module, const char *name, cl_kernel *handle,
+                                 struct demands *demands);
+
+/* ---- data.c ---- */
+
+/* Allocates and fills the block that a KILN_RECORD_DATA describes. The module owns it, even after a failure. */
+kiln_status opencl_load_data(kiln_device *device, const struct image *record, struct opencl_module *module);
+
+/* ---- kernel.c ---- */
+
 kiln_status opencl_kernel_open(kiln_kernel *kernel);
 void opencl_kernel_close(kiln_kernel *kernel);
 kiln_status opencl_launch(kiln_stream *stream, const struct launch *launch);

@@ -2,6 +2,7 @@
  * memory, since a cl_mem can be neither offset nor stored in a struct. A device without both is not listed.
  */
 #include "runtime/opencl/driver.h"
+#include "runtime/spirv_faults.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@ enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, MAX_TEXT = 1024 };
 /* Written once, under the lock that `count` is called with. */
 static cl_device_id usable[MAX_DEVICES];
 static size_t usable_count;
+static size_t driver_stack_bytes; /* the default when the drivers started their threads */
 
 /* ---- Finding devices ---- */
 
@@ -43,16 +45,53 @@ static void add_devices(cl_platform_id platform) {
             usable[usable_count++] = ids[i];
 }
 
+static size_t default_stack_bytes(void) {
+    pthread_attr_t defaults;
+    size_t bytes = 0;
+    if (pthread_attr_init(&defaults) == 0) {
+        pthread_attr_getstacksize(&defaults, &bytes);
+        pthread_attr_destroy(&defaults);
+    }
+    return bytes;
+}
+
+static kiln_status find_platforms(cl_platform_id platforms[MAX_PLATFORMS], size_t *count) {
+    cl_uint found = 0;
+    TRY(opencl_start());
+    if (opencl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &found) != CL_SUCCESS || found == 0)
+        return kiln_set_error(KILN_UNAVAILABLE, "the OpenCL library finds no installed driver");
+    *count = smaller(found, MAX_PLATFORMS);
+    /* A loader that finds several drivers starts them all by now. */
+    driver_stack_bytes = smaller(default_stack_bytes(), driver_stack_bytes ? driver_stack_bytes : SIZE_MAX);
+    return KILN_OK;
+}
+
+/* PoCL starts all its devices for any question about one. Its GPUs have drivers of their own too. */
+static kiln_status find_gpu(void) {
+    cl_platform_id platforms[MAX_PLATFORMS];
+    size_t count = 0;
+    TRY(find_platforms(platforms, &count));
+    for (size_t i = 0; i < count; i++) {
+        cl_uint gpus = 0;
+        if (!opencl_is_pocl(platforms[i]) &&
+            opencl.clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_GPU, 0, NULL, &gpus) == CL_SUCCESS && gpus)
+            return KILN_OK;
+    }
+    return KILN_UNAVAILABLE;
+}
+
+static bool opencl_may_have_gpu(void) {
+    return usable_count || opencl_keeping_environment(find_gpu) == KILN_OK;
+}
+
 static kiln_status find_devices(void) {
     cl_platform_id platforms[MAX_PLATFORMS];
-    cl_uint count = 0;
-    TRY(opencl_start());
-    if (opencl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) != CL_SUCCESS || count == 0)
-        return kiln_set_error(KILN_UNAVAILABLE, "the OpenCL library finds no installed driver");
+    size_t count = 0;
+    TRY(find_platforms(platforms, &count));
     struct failure before;
     failure_save(&before);
     kiln_set_error(KILN_UNAVAILABLE, "no OpenCL driver has a device");
-    for (size_t i = 0; i < smaller(count, MAX_PLATFORMS); i++)
+    for (size_t i = 0; i < count; i++)
         add_devices(platforms[i]);
     if (usable_count == 0)
         return kiln_set_error(KILN_UNAVAILABLE, "%s", kiln_last_error());
@@ -62,7 +101,7 @@ static kiln_status find_devices(void) {
 
 static kiln_status opencl_count(size_t *count) {
     if (usable_count == 0)
-        TRY(opencl_with_large_stacks(find_devices));
+        TRY(opencl_keeping_environment(find_devices));
     *count = usable_count;
     return KILN_OK;
 }
@@ -106,23 +145,66 @@ static kiln_status opencl_describe(size_t index, kiln_device_info *info) {
     return describe_id(usable[index], info);
 }
 
+static bool opencl_can_load(size_t index, const struct bundle *bundle) {
+    (void)index;
+    return bundle_image(bundle, KILN_RECORD_SPIRV);
+}
+
 /* ---- Opening ---- */
 
+static uint32_t faults_of(const kiln_device_info *info) {
+    if (strcmp(info->architecture, "rusticl") != 0)
+        return 0;
+    return KILN_FAULT_MATH_EDGES |
+           (strstr(info->name, "llvmpipe") ? KILN_FAULT_SPLIT_FMA | KILN_FAULT_UNMASKED_LOADS : 0);
+}
+
+static kiln_status read_lacks(kiln_device *device, struct opencl_device *state) {
+    size_t size, variable_bytes;
+    TRY(ASK(state->id, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, variable_bytes));
+    TRY(OPENCL_CALL(clGetDeviceInfo, state->id, CL_DEVICE_EXTENSIONS, 0, NULL, &size));
+    char *extensions = new_object(size + 1, "a device");
+    if (!extensions)
+        return KILN_OUT_OF_MEMORY;
+    kiln_status status =
+        OPENCL_CALL(clGetDeviceInfo, state->id, CL_DEVICE_EXTENSIONS, size, extensions, NULL);
+    state->lacks = (device->info.features & KILN_FEATURE_DOUBLE ? 0 : NEEDS_DOUBLE) |
+                   (variable_bytes ? 0 : NEEDS_GLOBAL_VARIABLES) |
+                   (strstr(extensions, "cl_khr_int64_extended_atomics") ? 0 : NEEDS_LONG_ATOMICS);
+    free(extensions);
+    return status;
+}
+
 static kiln_status read_state(kiln_device *device, cl_device_id id) {
-    opencl_choose_pocl_method(id);
     struct opencl_device *state = device->state = new_object(sizeof *state, "a device");
     if (!state)
         return KILN_OUT_OF_MEMORY;
     cl_ulong type, svm, floats;
+    cl_platform_id platform;
+    char version[MAX_TEXT];
+    TRY(ASK(id, CL_DEVICE_PLATFORM, platform));
+    TRY(ASK(id, CL_DRIVER_VERSION, version));
     TRY(ASK(id, CL_DEVICE_TYPE, type));
     TRY(ASK(id, CL_DEVICE_SVM_CAPABILITIES, svm));
     TRY(ASK(id, CL_DEVICE_SINGLE_FP_CONFIG, floats));
+    bool is_pocl = (type & CL_DEVICE_TYPE_CPU) && opencl_is_pocl(platform);
     *state = (struct opencl_device){
         .id = id,
         .rounds_correctly = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
         .sees_all_memory = (type & CL_DEVICE_TYPE_CPU) && (svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM),
+        .faults = faults_of(&device->info),
+        .is_pocl_7 = is_pocl && strtol(version, NULL, 10) >= 7,
+        .stack_bytes = is_pocl ? driver_stack_bytes : 0,
     };
-    return KILN_OK;
+    return read_lacks(device, state);
+}
+
+static kiln_status make_anchor(kiln_device *device) {
+    struct opencl_device *state = device->state;
+    if (state->sees_all_memory)
+        return KILN_OK;
+    state->anchor = opencl.clSVMAlloc(device->native, CL_MEM_READ_WRITE, 1, 0);
+    return state->anchor ? KILN_OK : kiln_set_error(KILN_OUT_OF_MEMORY, "the driver has no memory left");
 }
 
 static kiln_status opencl_open(kiln_device *device, size_t index) {
@@ -133,14 +215,15 @@ static kiln_status opencl_open(kiln_device *device, size_t index) {
     const intptr_t properties[] = {CL_CONTEXT_PLATFORM, (intptr_t)platform, 0};
     cl_int error;
     device->native = opencl.clCreateContext(properties, 1, &id, NULL, NULL, &error);
-    return opencl_check(error, "clCreateContext");
+    TRY(opencl_check(error, "clCreateContext"));
+    return make_anchor(device);
 }
 
 static kiln_status adopt_context(kiln_device *device, cl_context context, cl_device_id id) {
     TRY(read_state(device, id));
     TRY(OPENCL_CALL(clRetainContext, context));
     device->native = context;
-    return KILN_OK;
+    return make_anchor(device);
 }
 
 kiln_device *kiln_device_wrap_opencl(void *context, void *device_id) {
@@ -160,6 +243,8 @@ kiln_device *kiln_device_wrap_opencl(void *context, void *device_id) {
 }
 
 static void opencl_close(kiln_device *device) {
+    if (device->native && opencl_state(device)->anchor)
+        opencl.clSVMFree(device->native, opencl_state(device)->anchor);
     if (device->native)
         opencl.clReleaseContext(device->native);
     free(device->state);
@@ -195,7 +280,9 @@ const struct backend opencl_backend = {
     .name = "opencl",
     .local_params = true,
     .count = opencl_count,
+    .may_have_gpu = opencl_may_have_gpu,
     .describe = opencl_describe,
+    .can_load = opencl_can_load,
     .open = opencl_open,
     .close = opencl_close,
     .alloc = opencl_alloc,

@@ -287,15 +287,32 @@ static kiln_status copy_rectangle(kiln_stream *stream, const struct transfer *tr
     return status;
 }
 
+/* Intel's driver for GPUs reads a source that it did not allocate as soon as the copy is queued, unless the
+ * copy names an event to wait for. */
+static kiln_status copy_row(kiln_stream *stream, const struct transfer *transfer, size_t row,
+                            cl_event after) {
+    cl_event event = NULL;
+    kiln_status status =
+        OPENCL_CALL(clEnqueueSVMMemcpy, stream->native, false, transfer->to + row * transfer->to_pitch,
+                    transfer->from + row * transfer->from_pitch, transfer->width, after != NULL,
+                    after ? &after : NULL, &event);
+    return opencl_submit(stream, status, event);
+}
+
 kiln_status opencl_copy(kiln_stream *stream, const struct transfer *transfer) {
     const struct region *to = &transfer->to_region, *from = &transfer->from_region;
     /* A command on two buffers over the same memory is undefined. */
     if (transfer->rows > FEW_ROWS && (is_on_device(to) || is_on_device(from)) && to->base != from->base)
         return copy_rectangle(stream, transfer);
-    for (size_t row = 0; row < transfer->rows; row++)
-        TRY(OPENCL_ENQUEUE(stream, clEnqueueSVMMemcpy, false, transfer->to + row * transfer->to_pitch,
-                           transfer->from + row * transfer->from_pitch, transfer->width));
-    return KILN_OK;
+    void *after = NULL;
+    if (!is_on_device(from) && (stream->exposed || !opencl_stream_is_idle(stream)))
+        TRY(opencl_mark_record(stream, &after));
+    kiln_status status = KILN_OK;
+    for (size_t row = 0; row < transfer->rows && status == KILN_OK; row++)
+        status = copy_row(stream, transfer, row, after);
+    if (after)
+        opencl.clReleaseEvent(after);
+    return status;
 }
 
 kiln_status opencl_fill(kiln_stream *stream, void *to, const void *pattern, size_t pattern_bytes,

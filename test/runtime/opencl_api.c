@@ -3,7 +3,7 @@
 // RUN: gcc -std=c11 -Wall -Werror %includes %opencl-headers -fsyntax-only %s
 #include "runtime/opencl/api.h"
 
-#define CL_TARGET_OPENCL_VERSION 210
+#define CL_TARGET_OPENCL_VERSION 220
 #include <CL/cl.h>
 
 #define SAME_TYPE(a, b, what) _Static_assert(__builtin_types_compatible_p(a, b), what);

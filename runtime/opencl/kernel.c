@@ -1,7 +1,6 @@
-/* OpenCL programs, kernels and launches. */
+/* OpenCL kernels and launches. */
 #include "runtime/opencl/driver.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,64 +10,13 @@ struct opencl_kernel {
     uint64_t heap_version; /* of the list of allocations that it was last given */
 };
 
-static const struct opencl_device *state_of(const kiln_module *module) {
-    return module->device->state;
-}
-
-/* ---- Programs ---- */
-
-static const struct signature *first_with_double(const struct bundle *bundle) {
-    for (size_t i = 0; i < bundle->kernel_count; i++)
-        if (bundle->kernels[i].flags & KILN_USES_DOUBLE)
-            return &bundle->kernels[i];
-    return NULL;
-}
-
-static kiln_status explain_build_failure(kiln_module *module) {
-    const kiln_device_info *info = &module->device->info;
-    const struct signature *culprit =
-        info->features & KILN_FEATURE_DOUBLE ? NULL : first_with_double(&module->bundle);
-    if (culprit)
-        return kiln_set_error(KILN_UNSUPPORTED, "%s has no double, which kernel '%s' uses", info->id,
-                              culprit->name);
-    cl_device_id id = state_of(module)->id;
-    size_t size = 0;
-    opencl.clGetProgramBuildInfo(module->native, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    char *log = calloc(size + 1, 1);
-    if (log)
-        opencl.clGetProgramBuildInfo(module->native, id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    kiln_status status = kiln_set_error(kiln_last_status(), "%s refused the SPIR-V: %s\n%s", info->id,
-                                        kiln_last_error(), log ? log : "");
-    free(log);
-    return status;
-}
-
-kiln_status opencl_module_load(kiln_module *module) {
-    const struct image *image = bundle_image(&module->bundle, KILN_RECORD_SPIRV);
-    if (!image)
-        return fail_no_image(module, "SPIR-V");
-    cl_int error;
-    module->native = opencl.clCreateProgramWithIL(module->device->native, image->bytes, image->size, &error);
-    TRY(opencl_check(error, "clCreateProgramWithIL"));
-    /* Intel's runtime has atomics on generic pointers only from CL2.0, and PoCL takes CL3.0 but not CL2.0. */
-    char version[256] = "", options[64];
-    opencl.clGetDeviceInfo(state_of(module)->id, CL_DEVICE_VERSION, sizeof version, version, NULL);
-    snprintf(options, sizeof options, "-cl-std=CL%s%s",
-             strstr(version, "OpenCL 2.") == version ? "2.0" : "3.0",
-             state_of(module)->rounds_correctly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
-    if (OPENCL_CALL(clBuildProgram, module->native, 1, &state_of(module)->id, options, NULL, NULL) != KILN_OK)
-        return explain_build_failure(module);
-    return KILN_OK;
-}
-
-void opencl_module_unload(kiln_module *module) {
-    opencl.clReleaseProgram(module->native);
-}
+/* What a driver's thread needs of its stack for itself, and for the registers that it spills. */
+enum { STACK_RESERVE = 256 << 10 };
 
 /* ---- Kernels ---- */
 
 static kiln_status read_limits(kiln_kernel *kernel, cl_kernel handle) {
-    cl_device_id id = state_of(kernel->module)->id;
+    cl_device_id id = opencl_state(kernel->module->device)->id;
     size_t group_size;
     cl_ulong shared;
     TRY(OPENCL_CALL(clGetKernelWorkGroupInfo, handle, id, CL_KERNEL_WORK_GROUP_SIZE, sizeof group_size,
@@ -80,17 +28,37 @@ static kiln_status read_limits(kiln_kernel *kernel, cl_kernel handle) {
     return KILN_OK;
 }
 
+/* Work-items that never meet run one after another, in the same memory. */
+static kiln_status fit_stack(kiln_kernel *kernel, struct demands demands) {
+    const kiln_device *device = kernel->module->device;
+    const struct opencl_device *state = opencl_state(device);
+    size_t room = state->stack_bytes - smaller(STACK_RESERVE, state->stack_bytes / 2);
+    size_t item_bytes = demands.private_bytes + demands.carried_bytes;
+    if (state->stack_bytes == 0 || item_bytes == 0)
+        return KILN_OK;
+    if (item_bytes > room)
+        return kiln_set_error(
+            KILN_OUT_OF_RANGE,
+            "a work-item of '%s' has %zu bytes of private memory, and %s has %zu for a group; "
+            "`ulimit -s` raises that",
+            kernel->signature.name, item_bytes, device->info.id, room);
+    if (demands.has_barrier || !state->is_pocl_7)
+        kernel->max_group_size = smaller(kernel->max_group_size, room / item_bytes);
+    return KILN_OK;
+}
+
 kiln_status opencl_kernel_open(kiln_kernel *kernel) {
-    cl_int error;
-    cl_kernel handle = opencl.clCreateKernel(kernel->module->native, kernel->signature.name, &error);
-    TRY(opencl_check(error, "clCreateKernel"));
-    struct opencl_kernel *state =
-        read_limits(kernel, handle) == KILN_OK ? new_object(sizeof *state, "a kernel") : NULL;
+    cl_kernel handle;
+    struct demands demands;
+    TRY(opencl_create_kernel(kernel->module, kernel->signature.name, &handle, &demands));
+    bool fits = read_limits(kernel, handle) == KILN_OK && fit_stack(kernel, demands) == KILN_OK;
+    struct opencl_kernel *state = fits ? new_object(sizeof *state, "a kernel") : NULL;
     if (!state) {
         opencl.clReleaseKernel(handle);
         return kiln_last_status();
     }
     state->handle = handle;
+    state->heap_version = UINT64_MAX;
     pthread_mutex_init(&state->lock, NULL);
     kernel->native = state;
     return KILN_OK;
@@ -128,7 +96,7 @@ static kiln_status set_argument(cl_kernel handle, size_t index, const kiln_param
 
 /* A kernel may follow pointers that it finds in structs or in memory, and OpenCL must be told of every
  * allocation that it reaches so. That can be any of the device's. */
-static kiln_status list_allocations(kiln_device *device, struct opencl_kernel *kernel) {
+static kiln_status list_allocations(kiln_device *device, struct opencl_kernel *kernel, void *data) {
     uint64_t version = device->heap.version;
     if (version == kernel->heap_version)
         return KILN_OK;
@@ -136,9 +104,10 @@ static kiln_status list_allocations(kiln_device *device, struct opencl_kernel *k
     void **starts = registry_list(device, &count);
     if (!starts)
         return KILN_OUT_OF_MEMORY;
-    /* Older drivers refuse an empty list, but accept a NULL pointer in one. */
+    /* Older drivers refuse an empty list, and Intel's for GPUs refuses NULL in one. This has room for one more. */
+    starts[count++] = data ? data : opencl_state(device)->anchor;
     kiln_status status = OPENCL_CALL(clSetKernelExecInfo, kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS,
-                                     larger(count, 1) * sizeof *starts, starts);
+                                     count * sizeof *starts, starts);
     free(starts);
     kernel->heap_version = status == KILN_OK ? version : UINT64_MAX;
     return status;
@@ -147,13 +116,17 @@ static kiln_status list_allocations(kiln_device *device, struct opencl_kernel *k
 static kiln_status set_and_queue(kiln_stream *stream, const struct launch *launch,
                                  struct opencl_kernel *kernel) {
     const struct signature *signature = &launch->kernel->signature;
-    for (size_t i = 0; i < passed_count(signature); i++)
+    const struct opencl_module *module = launch->kernel->module->native;
+    size_t count = passed_count(signature);
+    for (size_t i = 0; i < count; i++)
         if (set_argument(kernel->handle, i, &signature->params[i], launch->values[i]) != KILN_OK)
             return kiln_set_error(kiln_last_status(), "argument %zu: %s", i + 1, kiln_last_error());
     if (signature->flags & KILN_USES_DYNAMIC_SHARED)
-        TRY(set_local(kernel->handle, passed_count(signature), launch->shared_bytes));
-    if (!state_of(launch->kernel->module)->sees_all_memory)
-        TRY(list_allocations(stream->device, kernel));
+        TRY(set_local(kernel->handle, count++, launch->shared_bytes));
+    if (module->data)
+        TRY(OPENCL_CALL(clSetKernelArgSVMPointer, kernel->handle, (cl_uint)count, module->data));
+    if (!opencl_state(stream->device)->sees_all_memory)
+        TRY(list_allocations(stream->device, kernel, module->allocation));
     size_t global[3];
     for (size_t d = 0; d < 3; d++)
         global[d] = launch->groups[d] * launch->local[d];
