@@ -142,18 +142,6 @@ static bool stage_source(kiln_stream *stream, struct box *box) {
     return true;
 }
 
-/* Ordinary memory may be read as the copy is queued, so earlier work that may write it has to be done. */
-static kiln_status wait_for_writers(kiln_stream *stream, const struct side *source) {
-    if (source->region.kind != MEMORY_ORDINARY)
-        return KILN_OK;
-    uintptr_t start = (uintptr_t)source->start;
-    pthread_mutex_lock(&stream->lock);
-    bool written = start < stream->written_to && stream->written_from < start + source->span;
-    bool has_failed = stream->failure.status != KILN_OK;
-    pthread_mutex_unlock(&stream->lock);
-    return written && !has_failed ? stream_drain(stream) : KILN_OK;
-}
-
 /* A source is staged so that the caller need not wait behind other work. */
 static bool should_stage(const kiln_stream *stream, const struct box *box) {
     bool work_ahead = stream->exposed || stream->queued - stream->finished > 1;
@@ -169,7 +157,9 @@ static const char *direction(const struct box *box) {
 }
 
 static kiln_status queue_box(kiln_stream *stream, struct box box, bool must_wait) {
-    TRY(wait_for_writers(stream, &box.from));
+    /* Ordinary memory may be read as the copy is queued. */
+    if (box.from.region.kind == MEMORY_ORDINARY)
+        TRY(stream_wait_for_writers(stream, box.from.start, box.from.span));
     TRY(stream_begin(stream));
     if (!must_wait && box.from.region.kind == MEMORY_ORDINARY && !stream->device->backend->stages_sources)
         must_wait = !should_stage(stream, &box) || !stage_source(stream, &box);

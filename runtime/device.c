@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 /* In order of preference. */
-static const struct backend *const backends[] = {&cuda_backend, &opencl_backend, &host_backend};
+enum { CUDA, OPENCL, HOST };
+static const struct backend *const backends[] = {
+    [CUDA] = &cuda_backend, [OPENCL] = &opencl_backend, [HOST] = &host_backend};
 
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, kiln_device) devices;
@@ -81,6 +83,7 @@ static void after_fork_in_child(void) {
         if (device->inherited)
             continue;
         pthread_cond_init(&device->unpinned, NULL);
+        pthread_mutex_init(&device->mirror_lock, NULL);
         pthread_mutex_init(&device->results.release_lock, NULL);
         LIST_FOREACH(stream, &device->streams, link) {
             stream->pins = 0;
@@ -131,7 +134,7 @@ static void watch_exit(const struct backend *backend) {
     for (size_t i = 0; i < COUNT(backends); i++)
         if (backends[i] == backend && !watched[i])
             watched[i] = atexit(at_exit) == 0;
-    if (!main_is_watched && syscall(SYS_gettid) == getpid())
+    if (backend == &opencl_backend && !main_is_watched && syscall(SYS_gettid) == getpid())
         main_is_watched = __cxa_thread_atexit_impl(before_exit, NULL, &__dso_handle) == 0;
 }
 
@@ -153,14 +156,18 @@ struct choice {
     kiln_device_info info;
 };
 
-static kiln_status count_devices(size_t platform, size_t *count) {
+static void lock_platform(size_t platform) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_fork);
+    pthread_mutex_lock(&platforms[platform].lock);
+}
+
+static kiln_status count_devices(size_t platform, size_t *count) {
     if (platforms[platform].inherited)
         return kiln_set_error(KILN_UNAVAILABLE,
                               "%s cannot be used after a fork, as the parent had started it",
                               backends[platform]->name);
-    pthread_mutex_lock(&platforms[platform].lock);
+    lock_platform(platform);
     kiln_status status = backends[platform]->count(count);
     platforms[platform].started |= status == KILN_OK;
     pthread_mutex_unlock(&platforms[platform].lock);
@@ -190,13 +197,69 @@ static kiln_status choose_in_platform(struct choice *choice) {
     return describe(choice);
 }
 
+static bool fits(const kiln_device_info *info, const struct signature *kernel) {
+    const size_t *size = kernel->required_size;
+    return (!(kernel->flags & KILN_USES_DOUBLE) || (info->features & KILN_FEATURE_DOUBLE)) &&
+           size[0] * size[1] * size[2] <= info->max_group_size &&
+           kernel->shared_bytes <= info->max_shared_bytes;
+}
+
+static bool can_run(const struct kiln_program *program, const void *data) {
+    const struct choice *choice = data;
+    const struct backend *backend = backends[choice->platform];
+    if (backend == &host_backend)
+        return program->host != NULL;
+    struct bundle bundle = {0};
+    bool can = bundle_read(&bundle, program->bundle, program->bundle_size) == KILN_OK &&
+               (!backend->can_load || backend->can_load(choice->index, &bundle));
+    for (size_t i = 0; can && i < bundle.kernel_count; i++)
+        can = fits(&choice->info, &bundle.kernels[i]);
+    bundle_free(&bundle);
+    return can;
+}
+
+/* Spares the process the side effects of a driver that is only for CPUs. */
+static bool may_have_gpu(size_t platform) {
+    if (!backends[platform]->may_have_gpu || platforms[platform].inherited)
+        return true;
+    lock_platform(platform);
+    bool may = backends[platform]->may_have_gpu();
+    platforms[platform].started |= may;
+    pthread_mutex_unlock(&platforms[platform].lock);
+    return may;
+}
+
+static bool find_device(struct choice *choice, bool is_gpu, bool must_run_programs) {
+    size_t count = 0;
+    if ((is_gpu && !may_have_gpu(choice->platform)) || count_devices(choice->platform, &count) != KILN_OK)
+        return false;
+    for (choice->index = 0; choice->index < count; choice->index++)
+        if (describe(choice) == KILN_OK && is_gpu == ((choice->info.features & KILN_FEATURE_GPU) != 0) &&
+            (!must_run_programs || programs_all(can_run, choice)))
+            return true;
+    return false;
+}
+
+static bool find_gpu(struct choice *choice, bool must_run_programs) {
+    for (choice->platform = 0; choice->platform < HOST; choice->platform++)
+        if (find_device(choice, true, must_run_programs))
+            return true;
+    return false;
+}
+
+/* If no device can run every kernel, the launch of one says why. */
 static kiln_status choose_best(struct choice *choice) {
     struct failure before;
     failure_save(&before);
-    for (choice->platform = 0; backends[choice->platform] != &host_backend; choice->platform++)
-        if (choose_in_platform(choice) == KILN_OK && (choice->info.features & KILN_FEATURE_GPU))
-            break;
+    bool found = find_gpu(choice, true);
+    if (!found && !programs_all(can_run, &(struct choice){.platform = HOST})) {
+        choice->platform = OPENCL;
+        found = find_device(choice, false, true) || find_gpu(choice, false);
+    }
     failure_restore(&before); /* a missing platform is no failure here */
+    if (found)
+        return KILN_OK;
+    choice->platform = HOST;
     return choose_in_platform(choice);
 }
 
@@ -285,6 +348,7 @@ kiln_device *device_new(const struct backend *backend, size_t index, const kiln_
     pthread_mutex_init(&device->load_lock, NULL);
     pthread_mutex_init(&device->lock, NULL);
     pthread_cond_init(&device->unpinned, NULL);
+    pthread_mutex_init(&device->mirror_lock, NULL);
     results_init(&device->results);
     heap_init(&device->heap);
     return device;
@@ -295,6 +359,7 @@ static void device_free(kiln_device *device) {
     pthread_cond_destroy(&device->unpinned);
     pthread_mutex_destroy(&device->lock);
     pthread_mutex_destroy(&device->load_lock);
+    pthread_mutex_destroy(&device->mirror_lock);
     pthread_mutex_destroy(&device->results.lock);
     pthread_mutex_destroy(&device->results.release_lock);
     free(device);

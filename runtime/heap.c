@@ -201,8 +201,9 @@ static kiln_status plan(kiln_device *device, enum memory_kind kind, size_t bytes
                               device->info.id, limit);
     /* With a spare byte, a pointer to the end cannot also be the start of someone's ordinary memory. */
     bool tight = (kind == MEMORY_DEVICE && device->backend->tight_bounds && bytes > 0) || bytes == limit;
+    /* An atomic operation on a byte takes the whole word. */
     *block = (struct block){.region = {.size = bytes, .kind = kind, .device = device},
-                            .capacity = tight ? bytes : bytes + 1};
+                            .capacity = round_up(tight ? bytes : bytes + 1, sizeof(uint32_t))};
     return KILN_OK;
 }
 

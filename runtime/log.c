@@ -54,7 +54,8 @@ static kiln_status fail_assertion(const struct kiln_log *header) {
     const uint64_t *item = failure->global_id, *group = failure->group_id;
     char others[64] = "", what[4 * KILN_LOG_TEXT_SIZE] = "abort was called";
     if (header->failures > 1)
-        snprintf(others, sizeof others, "; %" PRIu64 " work-items failed in all", header->failures);
+        snprintf(others, sizeof others, "; %" PRIu64 "%s work-items failed in all", header->failures,
+                 header->failures >= KILN_LOG_COUNT_LIMIT ? " or more" : "");
     if (failure->line)
         snprintf(what, sizeof what, "%.*s:%" PRIu64 ": %.*s: assertion '%.*s' failed", KILN_LOG_TEXT_SIZE,
                  failure->file, failure->line, KILN_LOG_TEXT_SIZE, failure->function, KILN_LOG_TEXT_SIZE,
@@ -131,7 +132,7 @@ static kiln_status release_snapshot(struct result *result) {
         fprintf(stderr,
                 "kiln: the rest of the kernels' output was lost; set KILN_PRINTF_MB=%" PRIu64
                 " or wait more often\n",
-                snapshot->needed / MEBIBYTE + 1);
+                smaller(snapshot->needed / MEBIBYTE + 1, MOST_MEBIBYTES));
     pthread_mutex_lock(&logs->device->results.lock);
     logs->behind -= is_behind;
     snapshot->log->snapshots--;

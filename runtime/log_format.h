@@ -7,6 +7,8 @@
 #include <stdint.h>
 
 enum { KILN_LOG_VERSION = 1, KILN_LOG_TEXT_SIZE = 320 };
+/* A counter that has reached this may have stopped counting. */
+#define KILN_LOG_COUNT_LIMIT (UINT32_C(1) << 31)
 enum kiln_log_file { KILN_LOG_STDOUT = 1, KILN_LOG_STDERR };
 
 /* The first assertion that failed. Longer texts are cut. */

@@ -1,7 +1,7 @@
 /* The objects behind the public handles, and what common code shares about them.
  *
- * Locks are taken in this order: the list of devices, a device's load_lock, its results.release_lock, its
- * lock, a stream's lock, the device's results.lock, the registry of memory. */
+ * Locks are taken in this order: the list of devices, a device's mirror_lock, its load_lock,
+ * its results.release_lock, its lock, a stream's lock, the device's results.lock, the registry of memory. */
 #ifndef KILN_RUNTIME_OBJECTS_H
 #define KILN_RUNTIME_OBJECTS_H
 
@@ -26,6 +26,9 @@ struct kiln_device {
     LIST_ENTRY(kiln_device) link;
     _Atomic uint64_t launches, copies, compilations;
     struct results results;
+    pthread_mutex_t mirror_lock; /* held for a whole launch that uses the program's variables */
+    LIST_HEAD(, use) uses;       /* of those variables by unfinished launches; guarded by results.lock */
+    _Atomic size_t writing_uses;
 
     pthread_mutex_t load_lock; /* lets one thread load a program or open a kernel while the others wait */
     pthread_mutex_t lock;      /* guards what follows */
@@ -45,6 +48,17 @@ struct staging {
     _Alignas(max_align_t) char bytes[];
 };
 
+/* Everything that has been queued on a stream up to one moment. */
+struct checkpoint {
+    uint64_t ticket, epoch;
+};
+
+/* A mark that tells when an exposed stream has passed a checkpoint. */
+struct probe {
+    void *mark; /* NULL if there is none */
+    struct checkpoint point;
+};
+
 struct kiln_stream {
     kiln_device *device;
     void *native;
@@ -60,7 +74,8 @@ struct kiln_stream {
     /* Each piece of work has a ticket. Those up to `finished` are known to be done. */
     uint64_t queued;
     _Atomic uint64_t finished;
-    bool exposed;    /* other code may queue work on the native handle */
+    bool exposed; /* other code may queue work on the native handle */
+    struct probe probe;
     uint64_t oldest; /* no unfinished work can use memory that was freed before the heap had this epoch */
     STAILQ_HEAD(, staging) staging;
     size_t staged_bytes;
@@ -80,6 +95,7 @@ struct kiln_module {
     void *bytes;                        /* NULL for a program, whose bundle stays where it is */
     const struct kiln_program *program; /* NULL again once its library is unloaded */
     struct bundle bundle;
+    struct mirror *mirror; /* of the program's variables; NULL until a launch needs it */
     void *by_name, *by_id; /* tsearch trees of its kernels */
 };
 
@@ -122,6 +138,8 @@ kiln_status stream_skip(kiln_stream *stream);
 kiln_status stream_stick(kiln_stream *stream, kiln_status status);
 /* Waits. A failure sticks and is returned, but one that had stuck before is left for kiln_stream_wait. */
 kiln_status stream_drain(kiln_stream *stream);
+/* Drains the stream if its unfinished work may write this host memory. */
+kiln_status stream_wait_for_writers(kiln_stream *stream, const void *start, size_t bytes);
 /* Drains each stream, and keeps the thread's latest failure as it is. */
 void device_drain(kiln_device *device);
 /* For a stream of the runtime's own: destroys it, and returns its first failure. */
@@ -146,6 +164,11 @@ static inline bool stream_has_results(const kiln_stream *stream) {
 /* Queues a copy with no check, trace or count. Needs the stream's lock, and both sides must outlive it. */
 kiln_status stream_copy(kiln_stream *stream, void *to, const struct region *to_region, const void *from,
                         const struct region *from_region, size_t bytes);
+
+/* ---- mirror.c ---- */
+
+/* Waits for the launches that may write program variables among these bytes of the host's. */
+void mirror_settle(kiln_device *device, const void *start, size_t bytes);
 
 /* ---- module.c ---- */
 

@@ -173,7 +173,7 @@ kiln_status region_find(kiln_device *device, const void *pointer, size_t bytes, 
     if (region->freed)
         return kiln_set_error(KILN_INVALID_ARGUMENT, "%s, %p, lies in %zu bytes at %p that were freed", role,
                               pointer, region->size, region->base);
-    if (bytes > 0 && (offset > region->size || bytes > region->size - offset))
+    if (offset > region->size || bytes > region->size - offset)
         return kiln_set_error(KILN_OUT_OF_RANGE,
                               "%s, %zu bytes at offset %td, overruns the %zu-byte allocation at %p", role,
                               bytes, (ptrdiff_t)offset, region->size, region->base);

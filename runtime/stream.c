@@ -10,11 +10,6 @@ enum { MAX_UNFINISHED = 4096 };
 
 /* ---- Progress ---- */
 
-/* Everything that has been queued up to one moment. */
-struct checkpoint {
-    uint64_t ticket, epoch;
-};
-
 static struct checkpoint checkpoint(const kiln_stream *stream) {
     return (struct checkpoint){stream->queued, stream->device->heap.epoch};
 }
@@ -53,13 +48,37 @@ static void pass(kiln_stream *stream, struct checkpoint point) {
     }
 }
 
-/* Asks the platform, without waiting. It may not know of other code's work. Needs the stream's lock. */
-static bool poll_idle(kiln_stream *stream) {
+/* Finds out how far other code's work has come, in time for a later call. Needs the stream's lock. */
+static void probe(kiln_stream *stream) {
+    const struct backend *backend = stream->device->backend;
+    struct failure before;
+    failure_save(&before);
+    if (stream->probe.mark && backend->mark_query(stream->device, stream->probe.mark) != KILN_NOT_READY) {
+        pass(stream, stream->probe.point);
+        backend->mark_destroy(stream->device, stream->probe.mark);
+        stream->probe.mark = NULL;
+    }
+    if (!stream->probe.mark && stream->oldest < stream->device->heap.epoch) {
+        stream->probe.point = checkpoint(stream);
+        backend->mark_record(stream, &stream->probe.mark);
+    }
+    failure_restore(&before);
+}
+
+/* Asks the platform, without waiting. It may not know of other code's work, which does no harm where
+ * releasing waits for that anyway. Needs the stream's lock. */
+static uint64_t stream_safe_epoch(kiln_stream *stream) {
+    const struct backend *backend = stream->device->backend;
+    if (stream->exposed && !backend->release_waits) {
+        probe(stream);
+        return stream->oldest;
+    }
     struct checkpoint point = checkpoint(stream);
-    if (stream->exposed || !stream->device->backend->stream_is_idle(stream))
-        return false;
-    pass(stream, point);
-    return true;
+    if (stream_is_busy(stream) && !backend->stream_is_idle(stream))
+        return backend->release_waits ? 0 : stream->oldest;
+    if (!stream->exposed)
+        pass(stream, point);
+    return point.epoch;
 }
 
 uint64_t device_safe_epoch(kiln_device *device) {
@@ -68,8 +87,7 @@ uint64_t device_safe_epoch(kiln_device *device) {
     LIST_FOREACH(stream, &device->streams, link) {
         if (pthread_mutex_trylock(&stream->lock) != 0)
             return 0; /* its holder may be in a long copy, and freeing must not wait */
-        if (stream_is_busy(stream) && !poll_idle(stream))
-            epoch = device->backend->release_waits ? 0 : smaller(epoch, stream->oldest);
+        epoch = smaller(epoch, stream_safe_epoch(stream));
         pthread_mutex_unlock(&stream->lock);
     }
     return epoch;
@@ -193,6 +211,14 @@ static kiln_status wait_and_lock(kiln_stream *stream) {
 
 kiln_status stream_drain(kiln_stream *stream) {
     return stream_end(stream, wait_and_lock(stream));
+}
+
+kiln_status stream_wait_for_writers(kiln_stream *stream, const void *start, size_t bytes) {
+    pthread_mutex_lock(&stream->lock);
+    bool written = (uintptr_t)start < stream->written_to && stream->written_from < (uintptr_t)start + bytes;
+    bool has_failed = stream->failure.status != KILN_OK;
+    pthread_mutex_unlock(&stream->lock);
+    return written && !has_failed ? stream_drain(stream) : KILN_OK;
 }
 
 static kiln_status wait_and_clear(kiln_stream *stream) {
@@ -344,6 +370,8 @@ kiln_status stream_close(kiln_stream *stream) {
     heap_forget_stream(stream);
     pthread_mutex_unlock(&device->lock);
     log_destroy_all(stream);
+    if (stream->probe.mark)
+        device->backend->mark_destroy(device, stream->probe.mark);
     device->backend->stream_destroy(stream);
     pthread_mutex_destroy(&stream->lock);
     free(stream->track);

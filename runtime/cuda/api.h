@@ -48,6 +48,7 @@
     X(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5)                        \
     X(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 6)                        \
     X(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 7)                        \
+    X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8)           \
     X(CU_DEVICE_ATTRIBUTE_MAX_PITCH, 11)                            \
     X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                 \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)             \

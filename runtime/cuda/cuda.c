@@ -50,7 +50,7 @@ static kiln_status read_state(size_t index, struct cuda_device *state) {
 
 static kiln_status cuda_describe(size_t index, kiln_device_info *info) {
     struct cuda_device state;
-    size_t multiprocessors, managed, pageable;
+    size_t multiprocessors, managed, pageable, shared, shared_on_request;
     const struct query queries[] = {
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &info->max_group_size},
         {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, &info->max_local[0]},
@@ -59,7 +59,8 @@ static kiln_status cuda_describe(size_t index, kiln_device_info *info) {
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, &info->max_groups[0]},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, &info->max_groups[1]},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, &info->max_groups[2]},
-        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &info->max_shared_bytes},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &shared_on_request},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, &shared},
         {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &multiprocessors},
         {CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, &managed},
         {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &pageable},
@@ -69,11 +70,17 @@ static kiln_status cuda_describe(size_t index, kiln_device_info *info) {
     TRY(CUDA_CALL(cuDeviceGetName, info->name, (int)sizeof info->name - 1, state.handle));
     TRY(CUDA_CALL(cuDeviceTotalMem, &info->memory_bytes, state.handle));
     snprintf(info->architecture, sizeof info->architecture, "sm_%u", state.architecture);
+    info->max_shared_bytes = larger(shared, shared_on_request); /* a card without the request may say 0 */
     info->max_alloc_bytes = info->memory_bytes;
     info->compute_units = (uint32_t)multiprocessors;
     info->features = KILN_FEATURE_GPU | KILN_FEATURE_DOUBLE | (managed ? KILN_FEATURE_UNIFIED_MEMORY : 0) |
                      (pageable ? KILN_FEATURE_ORDINARY_MEMORY : 0);
     return KILN_OK;
+}
+
+static bool cuda_can_load(size_t index, const struct bundle *bundle) {
+    struct cuda_device state;
+    return read_state(index, &state) == KILN_OK && cuda_can_run(state.architecture, bundle);
 }
 
 static kiln_status cuda_open(kiln_device *device, size_t index) {
@@ -277,6 +284,7 @@ const struct backend cuda_backend = {
     .release_waits = true,
     .count = cuda_count,
     .describe = cuda_describe,
+    .can_load = cuda_can_load,
     .open = cuda_open,
     .close = cuda_close,
     .alloc = cuda_alloc,

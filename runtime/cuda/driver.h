@@ -53,10 +53,16 @@ CUresult cuda_enter(const kiln_device *device, CUcontext *displaced);
 
 /* ---- module.c ---- */
 
+bool cuda_can_run(unsigned architecture, const struct bundle *bundle);
 kiln_status cuda_module_load(kiln_module *module);
 void cuda_module_unload(kiln_module *module);
 kiln_status cuda_find_variable(kiln_module *module, const char *name, struct region *region);
 kiln_status cuda_kernel_open(kiln_kernel *kernel);
 kiln_status cuda_launch(kiln_stream *stream, const struct launch *launch);
+
+/* ---- signature.c ---- */
+
+/* For a kernel that no bundle lists. It may leave the kernel without one. */
+kiln_status cuda_read_signature(kiln_kernel *kernel, CUfunction function);
 
 #endif

@@ -25,6 +25,24 @@ static const struct image *best_below(const struct bundle *bundle, unsigned arch
     return best;
 }
 
+/* PTX 7.0 came with CUDA 11.0, and so on, but for a version that CUDA 12.6 left out. */
+static int oldest_driver_for(const struct image *image) {
+    const char *directive = image->kind == KILN_RECORD_PTX ? strstr(image->bytes, "\n.version") : NULL;
+    if (!directive)
+        return CUDA_OLDEST_DRIVER;
+    char *dot;
+    long major = strtol(directive + strlen("\n.version"), &dot, 10),
+         minor = *dot ? strtol(dot + 1, NULL, 10) : 0;
+    return (int)((major + 4) * 1000 + (minor + (major == 8 && minor >= 6)) * 10);
+}
+
+bool cuda_can_run(unsigned architecture, const struct bundle *bundle) {
+    for (const struct image *image = bundle->images; image < bundle->images + bundle->image_count; image++)
+        if (rank(image, architecture) > 0 && oldest_driver_for(image) <= cuda.version)
+            return true;
+    return false;
+}
+
 static kiln_status load_image(kiln_module *module, const struct image *image) {
     char log[2048] = "";
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
@@ -42,8 +60,12 @@ static kiln_status load_image(kiln_module *module, const struct image *image) {
 }
 
 static kiln_status fail_no_fit(const kiln_module *module, unsigned architecture) {
-    const struct image *other = bundle_image(&module->bundle, KILN_RECORD_PTX);
-    if (!other && !(other = bundle_image(&module->bundle, KILN_RECORD_CUBIN)))
+    const struct bundle *bundle = &module->bundle;
+    const struct image *other = NULL;
+    for (const struct image *image = bundle->images; image < bundle->images + bundle->image_count; image++)
+        if (image->kind == KILN_RECORD_PTX && (!other || image->variant < other->variant))
+            other = image;
+    if (!other && !(other = bundle_image(bundle, KILN_RECORD_CUBIN)))
         return fail_no_image(module, "PTX or cubin");
     return kiln_set_error(
         KILN_UNSUPPORTED, "%s is sm_%u, and cannot run %s for sm_%u; build with --arch=sm_%u",
@@ -80,52 +102,6 @@ kiln_status cuda_find_variable(kiln_module *module, const char *name, struct reg
 
 /* ---- Kernels ---- */
 
-/* The driver tells sizes and offsets, and refuses the index after the last. */
-static kiln_status ask_signature(kiln_kernel *kernel, CUfunction function) {
-    struct signature *signature = &kernel->signature;
-    for (;;) {
-        size_t offset, size, count = signature->param_count;
-        CUresult result =
-            IN_CONTEXT(kernel->module->device, cuda.cuFuncGetParamInfo(function, count, &offset, &size));
-        if (result == CUDA_ERROR_INVALID_VALUE)
-            break;
-        TRY(cuda_check(result, "cuFuncGetParamInfo"));
-        kiln_param_info *params = realloc(signature->params, (count + 1) * sizeof *params);
-        if (!params)
-            return fail_no_memory("a kernel's signature");
-        params[count] = (kiln_param_info){"", KILN_ARG_UNKNOWN, size, offset};
-        signature->params = params;
-        signature->param_count++;
-        signature->args_size = offset + size;
-    }
-    kernel->has_signature = true;
-    return KILN_OK;
-}
-
-static const char *find_entry(const char *ptx, const char *name) {
-    static const char space[] = " \t\r\n";
-    while ((ptx = strstr(ptx, ".entry"))) {
-        ptx += strlen(".entry");
-        ptx += strspn(ptx, space);
-        if (strcspn(ptx, " \t\r\n({") == strlen(name) && strncmp(ptx, name, strlen(name)) == 0)
-            return ptx;
-    }
-    return NULL;
-}
-
-/* The driver enforces .reqntid, but cannot be asked for it. */
-static void read_required_size(struct signature *signature, const struct image *ptx) {
-    const char *entry = ptx ? find_entry(ptx->bytes, signature->name) : NULL;
-    char *text = entry ? memmem(entry, strcspn(entry, "{"), ".reqntid", strlen(".reqntid")) : NULL;
-    if (!text)
-        return;
-    text += strlen(".reqntid");
-    for (size_t d = 0; d < 3; d++) {
-        signature->required_size[d] = larger(strtoul(text, &text, 0), 1);
-        text += strspn(text, " \t,");
-    }
-}
-
 kiln_status cuda_kernel_open(kiln_kernel *kernel) {
     kiln_device *device = kernel->module->device;
     const char *name = kernel->signature.name;
@@ -141,13 +117,14 @@ kiln_status cuda_kernel_open(kiln_kernel *kernel) {
     TRY(CUDA_CALL_ON(device, cuFuncGetAttribute, &shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function));
     kernel->max_group_size = smaller(kernel->max_group_size, (size_t)threads);
     kernel->shared_bytes = (size_t)shared;
-    /* Beyond 48 KiB a kernel must opt in. This only raises a ceiling; each launch takes what it asks for. */
-    TRY(CUDA_CALL_ON(device, cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                     (int)device->info.max_shared_bytes - shared));
+    /* Beyond 48 KiB, which cards before sm_70 do not have, a kernel must opt in. This only raises
+     * a ceiling; each launch takes what it asks for. */
+    if (device->info.max_shared_bytes > KILN_MAX_STATIC_SHARED)
+        TRY(CUDA_CALL_ON(device, cuFuncSetAttribute, function,
+                         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                         (int)device->info.max_shared_bytes - shared));
     if (!kernel->listed)
-        read_required_size(&kernel->signature, bundle_image(&kernel->module->bundle, KILN_RECORD_PTX));
-    if (!kernel->has_signature && cuda.cuFuncGetParamInfo)
-        TRY(ask_signature(kernel, function));
+        TRY(cuda_read_signature(kernel, function));
     kernel->native = function;
     return KILN_OK;
 }

@@ -9,7 +9,7 @@
 // RUN: %on-cuda %with-images IMAGE=%t.ptx %t
 // RUN: %on-cuda %with-images KILN_SIM_DEVICES=2 OTHER_DEVICE=cuda:1 KILN_SIM_LEAKS=1 %t
 // RUN: %on-cuda KILN_SIM_LEAKS=1 OTHER_DEVICE=opencl %t copies_between_devices a_large_copy_between_devices
-// A driver that is too old to tell the signatures of bare PTX:
+// A driver that cannot be asked for signatures:
 // RUN: %on-cuda IMAGE=%t.ptx KILN_SIM_DRIVER=11080 %t bare_images
 #include "Inputs/copies.h"
 #include "Inputs/launches.h"

@@ -2,7 +2,9 @@
  * cache is empty, so it is compiling the kernel as the process leaves. */
 // RUN: %kilncc -O2 %s -o %t
 // RUN: rm -rf %t.cache
-// RUN: %on-each POCL_CACHE_DIR=%t.cache %t 2>&1 | FileCheck --implicit-check-not=kiln: --implicit-check-not=number: %s
+// DEFINE: %{check} = FileCheck --implicit-check-not=kiln: --implicit-check-not=number: %s
+// RUN: %on-each POCL_CACHE_DIR=%t.cache %t 2>&1 | %{check}
+// RUN: %on-host %t crowded 2>&1 | %{check}
 #include <assert.h>
 #include <kiln/kiln.h>
 #include <stdio.h>
@@ -21,13 +23,17 @@ static void never_return(void *unused) {
         pause();
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    (void)argv;
     kiln_device *first = kiln_device_open("host"), *device = kiln_device_open(NULL);
     kiln_copy(kiln_stream_create(first), NULL, "", 1);
     // CHECK: number: -1
     // CHECK: kiln: work on {{.*}} failed, and no wait returned the error: {{.*}} 'number >= 0' failed
     // CHECK: kiln: work on host:0 failed, {{.*}} is NULL
     kiln_launch(kiln_stream_create(device), KILN_RANGE(.global = {1}), report, -1);
+    if (argc == 1)
+        return 0;
+    /* A child leaves all that to its parent. */
     if (fork() == 0)
         exit(0);
     wait(NULL);

@@ -10,6 +10,25 @@ static bool is_usable(const struct kiln_log *log) {
     return log && log->version == KILN_LOG_VERSION;
 }
 
+/* Not every device has 64-bit atomics. So only the low half of a counter grows, and it stops soon after
+ * KILN_LOG_COUNT_LIMIT. Each running work-item may add a small amount past that, and two million of them would
+ * still not wrap it. A large amount is cut to fit. Returns the count before, and leaves what was added. */
+static uint32_t count(uint64_t *counter, uint64_t *amount) {
+    enum { SMALL = 1024 };
+    uint32_t *halves = (uint32_t *)counter;
+    uint32_t before = halves[1] ? KILN_LOG_COUNT_LIMIT : kiln_atomic_load(halves);
+    while (before < KILN_LOG_COUNT_LIMIT) {
+        if (*amount <= SMALL)
+            return kiln_atomic_add(halves, (uint32_t)*amount);
+        uint32_t room = KILN_LOG_COUNT_LIMIT - before, step = *amount < room ? *amount : room;
+        uint32_t found = kiln_atomic_compare_exchange(halves, before, before + step);
+        if (found == before)
+            return *amount = step, before;
+        before = found;
+    }
+    return *amount = 0, before;
+}
+
 /* Copies at most `limit` characters and a NUL, and returns that size. With a negative offset it only
  * measures. */
 static long copy_text(char *base, long offset, const char *text, unsigned limit) {
@@ -57,9 +76,9 @@ __attribute__((noinline)) void kiln_log_record(struct kiln_log *log, unsigned fi
         return;
     long texts = sizeof(struct kiln_log_record) + word_count * sizeof *words;
     uint64_t size = (add_texts((char *)log, false, texts, INT32_MAX, format, words, arguments) + 7) / 8 * 8;
-    uint64_t offset = kiln_atomic_add(&log->reserved, size);
-    if (offset + size > log->capacity) {
-        kiln_atomic_add(&log->lost, size);
+    uint64_t offset = count(&log->reserved, &size);
+    if (offset + size > log->capacity || offset + size >= KILN_LOG_COUNT_LIMIT) {
+        kiln_atomic_add((uint32_t *)&log->lost, (uint32_t)size);
         return;
     }
     struct kiln_log_record *record = (struct kiln_log_record *)((char *)(log + 1) + offset);
@@ -77,7 +96,7 @@ void kiln_print(unsigned file, const char *format, const uint64_t *words, unsign
 /* True for the first failure, whose caller then adds its ids. */
 __attribute__((noinline)) bool kiln_log_failure(struct kiln_log *log, const char *condition, const char *file,
                                                 unsigned line, const char *function) {
-    if (!is_usable(log) || kiln_atomic_add(&log->failures, 1) != 0)
+    if (!is_usable(log) || count(&log->failures, &(uint64_t){1}) != 0)
         return false;
     log->failure.line = line;
     copy_text(log->failure.file, 0, file, KILN_LOG_TEXT_SIZE - 1);

@@ -14,6 +14,7 @@ extern struct settings {
     int device_count, architecture, driver_version, registers;
     size_t memory;
     long failing_call;
+    const char *cubin_ptx;
     bool check_hazards, trace, report_leaks;
 } settings;
 
@@ -49,6 +50,11 @@ void leave_driver(const CUresult *entered);
             return result_;        \
     } while (0)
 #define REQUIRE(condition, error) TRY((condition) ? CUDA_SUCCESS : CUDA_ERROR_##error)
+
+/* Before sm_70 a kernel cannot ask for more shared memory than it may declare. */
+static inline unsigned shared_on_request(void) {
+    return settings.architecture >= 70 ? MAX_SHARED : 0;
+}
 
 static inline bool is_device(CUdevice device) {
     return device >= 0 && device < settings.device_count;

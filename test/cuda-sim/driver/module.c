@@ -46,6 +46,8 @@ static void write_log(const char *log, unsigned count, const CUjit_option *optio
 
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned numOptions, CUjit_option *options,
                             void **optionValues) {
+    if (image && strncmp(image, ELFMAG, SELFMAG) == 0 && settings.cubin_ptx)
+        return cuModuleLoad(module, settings.cubin_ptx);
     ENTER(NEEDS_CONTEXT);
     REQUIRE(image, INVALID_VALUE);
     /* No cubin is for this device, so a program must fall back on its PTX. */
@@ -181,9 +183,22 @@ CUresult cuFuncSetAttribute(CUfunction hfunc, CUfunction_attribute attrib, int v
     struct function *kernel = (struct function *)hfunc;
     if (attrib != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
         stop_unsupported("setting function attribute %d", attrib);
-    REQUIRE(value >= 0 && kernel->shared_size + value <= MAX_SHARED, INVALID_VALUE);
+    REQUIRE(value >= 0 && kernel->shared_size + value <= shared_on_request(), INVALID_VALUE);
     kernel->max_dynamic_shared = value;
     return CUDA_SUCCESS;
+}
+
+/* ptxas aligns a parameter within the constant bank, in which the first does not come first. */
+static size_t bank_offset(const struct function *kernel, size_t index) {
+    int architecture = settings.architecture;
+    size_t start = architecture >= 100  ? 0x380
+                   : architecture >= 90 ? 0x210
+                   : architecture >= 70 ? 0x160
+                                        : 0x140;
+    size_t place = start;
+    for (size_t i = 0; i <= index; i++)
+        place = kiln_round_up(place + (i ? kernel->params.at[i - 1]->size : 0), kernel->params.at[i]->align);
+    return place - start;
 }
 
 CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOffset, size_t *paramSize) {
@@ -191,7 +206,7 @@ CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOff
     REQUIRE(is_handle(func, FUNCTION_HANDLE), INVALID_HANDLE);
     const struct regions *params = &((const struct function *)func)->params;
     REQUIRE(paramIndex < params->len, INVALID_VALUE);
-    *paramOffset = params->at[paramIndex]->offset;
+    *paramOffset = bank_offset((const struct function *)func, paramIndex);
     if (paramSize)
         *paramSize = params->at[paramIndex]->size;
     return CUDA_SUCCESS;
@@ -245,8 +260,11 @@ static CUresult pack_args(const struct function *kernel, uint8_t *args, void **p
             size = extra[1];
     }
     REQUIRE(buffer && size, INVALID_VALUE);
-    REQUIRE(*size == kernel->args_size, LAUNCH_OUT_OF_RESOURCES);
-    memcpy(args, buffer, *size);
+    size_t last = kernel->params.len - 1;
+    REQUIRE(*size == bank_offset(kernel, last) + kernel->params.at[last]->size, LAUNCH_OUT_OF_RESOURCES);
+    for (size_t i = 0; i <= last; i++)
+        memcpy(args + kernel->params.at[i]->offset, (const char *)buffer + bank_offset(kernel, i),
+               kernel->params.at[i]->size);
     return CUDA_SUCCESS;
 }
 

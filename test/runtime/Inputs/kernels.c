@@ -59,3 +59,7 @@ KILN_KERNEL void report(int number) {
         printf("%d\n", number);
     assert(number >= 0);
 }
+
+KILN_KERNEL void count_byte(unsigned char *byte) {
+    __atomic_fetch_add(byte, 1, __ATOMIC_RELAXED);
+}

@@ -27,5 +27,7 @@ void add_bonus(int *data, int factor);
 extern int bonus;
 /* Each work-item prints the number on a line, unless it is 0, and asserts that it is not negative. */
 void report(int number);
+/* Each work-item adds 1, atomically. */
+void count_byte(unsigned char *byte);
 
 #endif

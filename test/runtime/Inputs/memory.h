@@ -14,6 +14,21 @@ TEST(allocations_are_aligned_and_counted) {
     }
 }
 
+TEST(an_atomic_on_the_last_byte) {
+    for (size_t size = 1; size <= 7; size++) {
+        unsigned char *bytes = kiln_alloc(device, size), last = 0;
+        kiln_fill(stream, bytes, "", 1, size);
+        kiln_launch(stream, LINE(4), count_byte, bytes + size - 1);
+        EXPECT_OK(kiln_copy(stream, &last, bytes + size - 1, 1) || kiln_stream_wait(stream));
+        EXPECT_EQ(last, 4);
+        EXPECT_STUCK(kiln_copy(stream, &last, bytes + size, 1), KILN_OUT_OF_RANGE, "overruns");
+        if (size % 4 == 1)
+            EXPECT_STUCK(kiln_launch(stream, LINE(1), count_byte, bytes + size + 1), KILN_OUT_OF_RANGE,
+                         "overruns");
+        EXPECT_OK(kiln_free(device, bytes));
+    }
+}
+
 TEST(impossible_sizes) {
     EXPECT_NULL(kiln_alloc(device, SIZE_MAX), KILN_OUT_OF_MEMORY, "18446744073709551615 bytes");
     EXPECT_NULL(kiln_alloc_pinned(device, SIZE_MAX - 7), KILN_OUT_OF_MEMORY, "18446744073709551608 bytes");
@@ -48,6 +63,33 @@ TEST(queued_work_keeps_freed_memory_alive) {
     open_gate();
     EXPECT_EQ(read_int(stream, result), 7);
     EXPECT_OK(kiln_free(device, result));
+}
+
+/* Memory is known as freed until it goes back to the platform. */
+static bool is_held(kiln_device *on, const void *freed) {
+    return kiln_check_memory(on, freed, 1) != KILN_OK && strstr(kiln_last_error(), "that were freed");
+}
+
+TEST(a_native_stream_holds_freed_memory_only_while_it_has_work) {
+    kiln_device *second = kiln_device_open(NULL);
+    kiln_stream *exposed = kiln_stream_create(second), *other = kiln_stream_create(second);
+    kiln_stream_native(exposed);
+    void *memory = kiln_alloc(second, 8 << 20);
+    close_gate(exposed);
+    EXPECT_OK(kiln_free(second, memory) || kiln_stream_wait(other));
+    EXPECT(is_held(second, memory));
+    open_gate();
+    for (int tries = 0; tries < 30000 && is_held(second, memory); tries++) {
+        nap_ms(1);
+        kiln_stream_wait(other);
+    }
+    EXPECT(!is_held(second, memory));
+
+    memory = kiln_alloc(second, 8 << 20);
+    kiln_fill(exposed, memory, "", 1, 1);
+    EXPECT_OK(kiln_free(second, memory) || kiln_stream_wait(exposed));
+    EXPECT(!is_held(second, memory));
+    kiln_device_close(second);
 }
 
 TEST(the_pool_reuses_in_stream_order) {

@@ -98,6 +98,6 @@ TEST(damaged_bundles) {
     EXPECT_NULL(kiln_module_load(device, bytes, size), KILN_BAD_IMAGE, "bytes follow");
     header->record_count += 2;
     EXPECT_NULL(kiln_module_load(device, bytes, size), KILN_BAD_IMAGE, "ends after");
-    header->version = 2;
-    EXPECT_NULL(kiln_module_load(device, bytes, size), KILN_BAD_IMAGE, "has version 2");
+    header->version = 3;
+    EXPECT_NULL(kiln_module_load(device, bytes, size), KILN_BAD_IMAGE, "has version 3");
 }
