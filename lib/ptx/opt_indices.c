@@ -22,24 +22,28 @@ static uint64_t constant_operand(LLVMValueRef value, LLVMOpcode opcode) {
     return constant ? LLVMConstIntGetZExtValue(constant) : 0;
 }
 
-static bool is_made_of_narrow_values(LLVMValueRef value, unsigned depth) {
+static bool is_made_of_narrow_values(struct kiln_job *job, LLVMValueRef value, unsigned depth) {
     if (!LLVMIsAInstruction(value) || depth > DEEPEST)
         return LLVMIsAConstantInt(value);
     switch (kiln_opcode(value)) {
     case LLVMZExt:
     case LLVMSExt:
         return has_width(LLVMGetOperand(value, 0), 32);
+    case LLVMLoad: /* from a by-value parameter, such as the range's offset */
+        return LLVMIsAArgument(kiln_shim_underlying_object(LLVMGetOperand(value, 0))) &&
+               LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(value, 0))) ==
+                   job->target->space[SPACE_PRIVATE];
     case LLVMShl:
         return constant_operand(value, LLVMShl) - 1 < 31 &&
-               is_made_of_narrow_values(LLVMGetOperand(value, 0), depth + 1);
+               is_made_of_narrow_values(job, LLVMGetOperand(value, 0), depth + 1);
     case LLVMAdd:
     case LLVMSub:
     case LLVMMul:
     case LLVMAnd:
     case LLVMOr:
     case LLVMXor:
-        return is_made_of_narrow_values(LLVMGetOperand(value, 0), depth + 1) &&
-               is_made_of_narrow_values(LLVMGetOperand(value, 1), depth + 1);
+        return is_made_of_narrow_values(job, LLVMGetOperand(value, 0), depth + 1) &&
+               is_made_of_narrow_values(job, LLVMGetOperand(value, 1), depth + 1);
     default:
         return false;
     }
@@ -50,6 +54,8 @@ static LLVMValueRef build_narrow(struct kiln_job *job, LLVMValueRef value) {
         return kiln_int(job, 32, (uint32_t)LLVMConstIntGetZExtValue(value));
     if (LLVMIsACastInst(value))
         return LLVMGetOperand(value, 0);
+    if (LLVMIsALoadInst(value))
+        return LLVMBuildTrunc(job->builder, value, kiln_int_type(job, 32), "");
     LLVMValueRef left = build_narrow(job, LLVMGetOperand(value, 0));
     return LLVMBuildBinOp(job->builder, kiln_opcode(value), left, build_narrow(job, LLVMGetOperand(value, 1)),
                           "");
@@ -68,7 +74,7 @@ static LLVMValueRef narrowed(struct kiln_job *job, LLVMValueRef inst) {
         return NULL;
 
     LLVMValueRef wide = LLVMGetOperand(extends ? LLVMGetOperand(inst, 0) : inst, 0);
-    if (!is_made_of_narrow_values(wide, 0))
+    if (!is_made_of_narrow_values(job, wide, 0))
         return NULL;
     kiln_build_before(job, inst);
     LLVMValueRef narrow = build_narrow(job, wide);

@@ -26,6 +26,15 @@ size_t kiln_global_size(unsigned dimension) {
     return kiln_num_groups(dimension) * kiln_local_size(dimension);
 }
 
+size_t kiln_global_offset(unsigned dimension) {
+    (void)dimension;
+    return 0;
+}
+
+unsigned kiln_work_dim(void) {
+    return kiln_global_size(2) > 1 ? 3 : kiln_global_size(1) > 1 ? 2 : 1;
+}
+
 void bar_sync(void) __asm__("llvm.nvvm.barrier0");
 
 void kiln_barrier(void) {
