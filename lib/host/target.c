@@ -4,6 +4,7 @@
 
 #include <llvm-c/DebugInfo.h>
 
+#include "host/bfloat.h"
 #include "host/host.h"
 #include "host/inspect.h"
 #include "passes/passes.h"
@@ -171,6 +172,7 @@ static const struct kiln_pass passes[] = {
     {"host-atomics", lower_unshared_atomics},
     {"host-loops", add_loops},
     {"host-optimise", optimise},
+    {"host-bfloat", kiln_host_link_bfloat},
     {"host-sanitise", sanitise},
     {0},
 };

@@ -92,8 +92,9 @@ LLVMTargetMachineRef kiln_machine(struct kiln_job *job) {
     LLVMDisposeTargetMachine(job->machine);
     bool ptx = kiln_starts_with(triple, "nvptx");
     const char *cpu = ptx ? kiln_format(job->arena, "sm_%u", job->session->options.ptx_arch) : "";
-    job->machine = LLVMCreateTargetMachine(backend, triple, cpu, "", LLVMCodeGenLevelDefault, LLVMRelocPIC,
-                                           LLVMCodeModelDefault);
+    /* Warp operations need version 6.3 of the ISA. A newer architecture raises it. */
+    job->machine = LLVMCreateTargetMachine(backend, triple, cpu, ptx ? "+ptx63" : "", LLVMCodeGenLevelDefault,
+                                           LLVMRelocPIC, LLVMCodeModelDefault);
     return job->machine;
 }
 
