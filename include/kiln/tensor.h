@@ -204,7 +204,7 @@ typedef struct kiln_assignment {
 /** Queues `target = value`, and yields a #kiln_status. If they overlap, the result is what a copy of
  * `value` would give. Floats become integers by truncating and saturating, and NaN gives 0. */
 #define kiln_assign(target, value) kiln_assign_operand(target, KILN_OPERAND(value))
-/** As kiln_assign(), for the elements where `mask` is true. The others keep their values. */
+/** As kiln_assign(), for the elements where `mask` is true. The others are not written. */
 #define kiln_assign_where(target, mask, value) kiln_assign_where_operand(target, mask, KILN_OPERAND(value))
 /** Queues several KILN_ASSIGNMENT()s, which all read the old values. Targets of one shape share a kernel. */
 #define kiln_assign_all(...) KILN_WITH_LIST_(__COUNTER__, kiln_assign_array, (), kiln_assignment, __VA_ARGS__)
@@ -549,7 +549,7 @@ KILN_API kiln_status kiln_explain_array(FILE *file, const kiln_assignment *assig
 
 /** Reads a NumPy `.npy` file into a tensor that owns its memory. */
 KILN_API kiln_tensor *kiln_npy_load(kiln_scope *scope, const char *path);
-/** Reads the tensor, and writes the file that `numpy.save` would. */
+/** Reads the tensor, and writes the file that `numpy.save` would. A failure leaves the old file. */
 KILN_API kiln_status kiln_npy_save(kiln_tensor *tensor, const char *path);
 
 struct DLManagedTensorVersioned; /* from <dlpack/dlpack.h> */

@@ -49,12 +49,13 @@ DLManagedTensorVersioned *kiln_to_dlpack(kiln_tensor *tensor) {
     buffer->references++;
     memcpy(export->extents, memory->shape.extent, sizeof export->extents);
     const struct kiln_type *type = &kiln_type[memory->dtype];
+    void *data = kiln_tensor_data(memory, export->strides);
     export->managed = (DLManagedTensorVersioned){
         .version = {DL_MAJOR_VERSION, DL_MINOR_VERSION},
         .manager_ctx = buffer,
         .deleter = delete_export,
         .flags = (buffer->read_only ? DL_READ_ONLY : 0) | (memory != tensor ? DL_IS_COPIED : 0),
-        .dl_tensor = {.data = kiln_tensor_data(memory, export->strides),
+        .dl_tensor = {.data = memory->count ? data : NULL, /* as dlpack.h asks */
                       .device = device,
                       .ndim = memory->shape.rank,
                       .dtype = {family_code[type->family], 8 * type->size, 1},

@@ -65,12 +65,12 @@ static kiln_tensor *prepare(const char *who, const kiln_assignment *assignment) 
 
 /* Reshaping the target the other way needs no division, if its memory allows it. */
 static void move_reshape_to_target(struct kiln_output *output) {
-    if (output->value->kind != NODE_RESHAPE || output->value->count != output->target->count)
+    if (output->mask || output->value->kind != NODE_RESHAPE || output->value->count != output->target->count)
         return;
     kiln_tensor *value = output->value->inputs[0];
     struct kiln_layout layout = output->target->layout;
     if (output->target->kind == NODE_MEMORY && kiln_restride(output->target, &value->shape, layout.stride))
-        *output = (struct kiln_output){kiln_reshape(output->target, value->shape), value};
+        *output = (struct kiln_output){.target = kiln_reshape(output->target, value->shape), .value = value};
 }
 
 struct evaluation {
@@ -78,6 +78,7 @@ struct evaluation {
     const kiln_assignment *assignments;
     size_t count;
     FILE *explanation; /* if it is only to be printed */
+    kiln_tensor *mask; /* of the one assignment, if it has one */
 };
 
 static kiln_status plan_and_run(const struct evaluation *evaluation, struct kiln_scratch *scratch) {
@@ -89,7 +90,8 @@ static kiln_status plan_and_run(const struct evaluation *evaluation, struct kiln
         kiln_tensor *target = evaluation->assignments[i].target;
         if (!kiln_usable_together(evaluation->who, evaluation->assignments[0].target, target))
             return kiln_last_status();
-        outputs[count] = (struct kiln_output){target, prepare(evaluation->who, &evaluation->assignments[i])};
+        outputs[count] = (struct kiln_output){target, prepare(evaluation->who, &evaluation->assignments[i]),
+                                              evaluation->mask};
         if (!outputs[count].value)
             return kiln_last_status();
         count += target->count > 0;
@@ -130,7 +132,7 @@ static kiln_status fail_stream(const kiln_tensor *tensor) {
 }
 
 static kiln_status assign(const char *who, const kiln_assignment *assignments, size_t count) {
-    if (evaluate(&(struct evaluation){who, assignments, count, NULL}) == KILN_OK)
+    if (evaluate(&(struct evaluation){who, assignments, count, NULL, NULL}) == KILN_OK)
         return KILN_OK;
     const kiln_tensor *witness = NULL;
     for (size_t i = 0; assignments && i < count && !witness; i++) {
@@ -155,8 +157,9 @@ kiln_status kiln_assign_where_operand(kiln_tensor *target, kiln_tensor *mask, ki
         return fail_stream(target ? target : mask);
     kiln_scope *scope = target->queue->newest;
     size_t mark = scope->count;
-    kiln_tensor *merged = kiln_where(mask, prepare(who, &(kiln_assignment){target, value}), target);
-    kiln_status status = assign(who, &KILN_ASSIGNMENT(target, merged), 1);
+    struct evaluation evaluation = {who, &(kiln_assignment){target, value}, 1, NULL,
+                                    kiln_convert(who, scope, KILN_OPERAND(mask), KILN_BOOL)};
+    kiln_status status = evaluation.mask && evaluate(&evaluation) == KILN_OK ? KILN_OK : fail_stream(target);
     kiln_rewind(scope, mark);
     return status;
 }
@@ -214,7 +217,7 @@ kiln_status kiln_tensor_item(kiln_tensor *tensor, double *value) {
 static kiln_status explain(const char *who, FILE *file, const kiln_assignment *assignments, size_t count) {
     if (!file)
         return kiln_set_error(KILN_INVALID_ARGUMENT, "%s: the file is NULL", who);
-    return evaluate(&(struct evaluation){who, assignments, count, file});
+    return evaluate(&(struct evaluation){who, assignments, count, file, NULL});
 }
 
 kiln_status kiln_explain_array(FILE *file, const kiln_assignment *assignments, size_t count) {

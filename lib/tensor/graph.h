@@ -60,7 +60,7 @@ enum kiln_node_kind {
     NODE_REDUCE, /* keeps the axes, with length 1; the second input holds positions, if the fold has them */
     NODE_SCAN,
     NODE_MATMUL,
-    NODE_OUTPUT, /* only in a plan: the value of an assignment, broadcast to the shape of its target */
+    NODE_OUTPUT, /* only in a plan: an assignment's value, and perhaps its mask, broadcast to its target */
 };
 
 struct kiln_layout {

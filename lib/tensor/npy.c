@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "support/replace.h"
+
 #define MAGIC "\x93NUMPY"
 enum {
     MAGIC_BYTES = sizeof MAGIC - 1,
@@ -230,18 +232,17 @@ static void write_header(FILE *file, const kiln_tensor *tensor, bool column_majo
 
 static kiln_status write_file(const char *path, const kiln_tensor *tensor, bool column_major,
                               const void *elements) {
-    FILE *file = fopen(path, "wbe");
-    if (file) {
-        write_header(file, tensor, column_major);
-        fwrite(elements, kiln_type[tensor->dtype].size, tensor->count, file);
-        if ((ferror(file) | fclose(file)) == 0)
+    struct kiln_replacement file;
+    if (kiln_begin_replacing(&file, path)) {
+        write_header(file.stream, tensor, column_major);
+        fwrite(elements, kiln_type[tensor->dtype].size, tensor->count, file.stream);
+        if (kiln_finish_replacing(&file))
             return KILN_OK;
     }
     return kiln_set_error(errno == ENOENT ? KILN_NOT_FOUND : KILN_UNAVAILABLE,
                           "kiln_npy_save: cannot write '%s': %s", path, strerror(errno));
 }
 
-/* The file is opened last, so an expression that fails leaves what was there. */
 kiln_status kiln_npy_save(kiln_tensor *tensor, const char *path) {
     if (!kiln_usable(__func__, tensor))
         return kiln_last_status();

@@ -31,6 +31,16 @@ static kiln_tensor *temporary_for(struct kiln_plan *plan, const kiln_tensor *nod
     return kiln_add_temporary(plan, node->dtype, &node->shape, node->fast_axis);
 }
 
+static kiln_tensor *output_node(struct kiln_plan *plan, const kiln_tensor *target, kiln_tensor *value,
+                                kiln_tensor *mask) {
+    return kiln_plan_node(plan, &(kiln_tensor){.kind = NODE_OUTPUT,
+                                               .dtype = value->dtype,
+                                               .shape = target->shape,
+                                               .inputs = {value, mask},
+                                               .input_count = mask ? 2 : 1,
+                                               .fast_axis = target->fast_axis});
+}
+
 /* One kernel for outputs of one shape. All values are computed before the first is stored. */
 static void plan_kernel(struct kiln_plan *plan, const struct kiln_output *outputs, int count,
                         enum kiln_purpose purpose) {
@@ -41,17 +51,23 @@ static void plan_kernel(struct kiln_plan *plan, const struct kiln_output *output
     if (code->grid.count == 0 && shape->rank > 0)
         kiln_add_axes(code, &code->grid, shape, 1U << (shape->rank - 1), &point);
     int64_t elements = kiln_points_in(&code->grid);
-    if (count == 1)
+    kiln_tensor *mask = outputs[0].mask;
+    if (count == 1 && !mask)
         code->parking = (struct kiln_parking){.target = outputs[0].target, .point = point};
 
-    kiln_tensor **nodes = kiln_take(plan->scratch, kiln_tensor *, count);
-    struct kiln_value **values = kiln_take(plan->scratch, struct kiln_value *, count);
+    kiln_tensor **nodes = kiln_take(plan->scratch, kiln_tensor *, count + 1);
+    struct kiln_value **values = kiln_take(plan->scratch, struct kiln_value *, count + 1);
     for (int i = 0; i < count; i++)
         nodes[i] = outputs[i].value;
+    nodes[count] = mask ? output_node(plan, outputs[0].target, mask, NULL) : NULL;
     struct kiln_value *body = kiln_begin_block(code, NULL, NULL);
-    kiln_lower_elements(code, nodes, count, &point, values);
+    kiln_lower_elements(code, nodes, count + (mask != NULL), &point, values);
+    if (mask)
+        kiln_begin_block(code, "if ($0)", values[count]);
     for (int i = 0; i < count; i++)
         kiln_store_element(code, outputs[i].target, &point, values[i]);
+    if (mask)
+        kiln_end_block(code);
     kiln_end_block(code);
 
     /* A reduction may have made each group a row, and taken the axes along the row from the grid. */
@@ -73,7 +89,7 @@ static void plan_alone(struct kiln_plan *plan, kiln_tensor *target, kiln_tensor 
     else if (node->kind == NODE_MATMUL)
         kiln_plan_matmul(plan, node, target, purpose);
     else
-        plan_kernel(plan, &(struct kiln_output){target, node}, 1, purpose);
+        plan_kernel(plan, &(struct kiln_output){.target = target, .value = node}, 1, purpose);
 }
 
 const kiln_tensor *kiln_store_node(struct kiln_plan *plan, kiln_tensor *node, enum kiln_purpose purpose) {
@@ -107,7 +123,7 @@ static struct kiln_visit *plan_cut(struct kiln_plan *plan, struct kiln_visit *fi
         count++;
     struct kiln_output *outputs = kiln_take(plan->scratch, struct kiln_output, count);
     for (int i = 0; i < count; i++, first = next_to_store(first->later))
-        outputs[i] = (struct kiln_output){temporary_for(plan, first->node), first->node};
+        outputs[i] = (struct kiln_output){.target = temporary_for(plan, first->node), .value = first->node};
     plan_kernel(plan, outputs, count, PURPOSE_CUT);
     for (int i = 0; i < count; i++)
         outputs[i].value->visit->stored = outputs[i].target;
@@ -128,8 +144,8 @@ static void plan_stored_nodes(struct kiln_plan *plan) {
 /* A scan or product that nothing else reads needs no temporary. */
 static bool goes_straight_to_target(const kiln_tensor *output) {
     const kiln_tensor *value = output->inputs[0];
-    return has_own_kernel(value) && !value->visit->stored && value->visit->readers == 1 &&
-           kiln_same_shape(&value->shape, &output->shape);
+    return output->input_count == 1 && has_own_kernel(value) && !value->visit->stored &&
+           value->visit->readers == 1 && kiln_same_shape(&value->shape, &output->shape);
 }
 
 static void plan_outputs(struct kiln_plan *plan, const struct kiln_output *outputs, size_t count,
@@ -158,36 +174,33 @@ static void plan_outputs(struct kiln_plan *plan, const struct kiln_output *outpu
     }
 }
 
-static kiln_tensor *output_node(struct kiln_plan *plan, const kiln_tensor *target, kiln_tensor *value) {
-    return kiln_plan_node(plan, &(kiln_tensor){.kind = NODE_OUTPUT,
-                                               .dtype = target->dtype,
-                                               .shape = target->shape,
-                                               .inputs = {value},
-                                               .input_count = 1,
-                                               .fast_axis = target->fast_axis});
-}
-
-/* With `detour`, all values go to temporaries first, and from there to the targets. */
+/* With `detour`, all values and the mask go to temporaries first, and from there to the targets. */
 static void plan_everything(struct kiln_plan *plan, const struct kiln_output *assignments, size_t count,
                             bool detour) {
     *plan = (struct kiln_plan){.queue = plan->queue, .scratch = plan->scratch};
     plan->queue->plans++;
-    struct kiln_output *outputs = kiln_take(plan->scratch, struct kiln_output, count);
-    for (size_t i = 0; i < count; i++) {
-        outputs[i].value = output_node(plan, assignments[i].target, assignments[i].value);
-        outputs[i].target = detour ? temporary_for(plan, outputs[i].value) : assignments[i].target;
+    size_t total = count + (detour && assignments[0].mask);
+    struct kiln_output *outputs = kiln_take(plan->scratch, struct kiln_output, total);
+    for (size_t i = 0; i < total; i++) {
+        struct kiln_output given =
+            i < count ? assignments[i]
+                      : (struct kiln_output){.target = assignments[0].target, .value = assignments[0].mask};
+        kiln_tensor *mask = detour ? NULL : given.mask;
+        kiln_tensor *value = output_node(plan, given.target, given.value, mask);
+        outputs[i] = (struct kiln_output){detour ? temporary_for(plan, value) : given.target, value, mask};
     }
-    kiln_survey(plan, outputs, count);
+    kiln_survey(plan, outputs, total);
     if (plan->gather_count > 0)
         plan->faults = kiln_add_temporary(plan, KILN_I64, &KILN_SHAPE(plan->gather_count), -1);
     plan_stored_nodes(plan);
-    plan_outputs(plan, outputs, count, detour ? PURPOSE_DETOUR : PURPOSE_TARGET);
+    plan_outputs(plan, outputs, total, detour ? PURPOSE_DETOUR : PURPOSE_TARGET);
     if (!detour)
         return;
+    kiln_tensor *mask = total > count ? outputs[count].target : NULL;
     for (size_t i = 0; i < count; i++) {
-        kiln_tensor *copy = output_node(plan, assignments[i].target, outputs[i].target);
+        kiln_tensor *copy = output_node(plan, assignments[i].target, outputs[i].target, mask);
         copy->visit->band = outputs[i].value->visit->band;
-        outputs[i] = (struct kiln_output){assignments[i].target, copy};
+        outputs[i] = (struct kiln_output){assignments[i].target, copy, mask};
     }
     plan_outputs(plan, outputs, count, PURPOSE_TARGET);
 }

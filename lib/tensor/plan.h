@@ -96,6 +96,7 @@ struct kiln_step {
 
 struct kiln_output {
     kiln_tensor *target, *value;
+    kiln_tensor *mask; /* if there is one, no other element is written, and there is no other output */
 };
 
 struct kiln_plan {

@@ -1,12 +1,14 @@
 // The library's sources under ASan and UBSan, with each of its allocations failing in turn.
 // RUN: %kilncc -g -fsanitize=address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE -I%root/lib \
 // RUN:   -idirafter %toolchain/include -Dmalloc=failing_malloc -Drealloc=failing_realloc \
-// RUN:   %s %S/Inputs/failing.c %root/lib/tensor/*.c -lkiln-compiler -o %t
+// RUN:   %s %S/Inputs/failing.c %root/lib/tensor/*.c %root/lib/support/replace.c -lkiln-compiler -o %t
 // RUN: %on-host env SCRATCH=%t.npy %t
 #include "tensor/Inputs/checks.h"
 
 #include <dlpack/dlpack.h>
 #include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 extern _Atomic long allocations_before_failure;
 
@@ -96,6 +98,37 @@ TEST(dlpack_is_what_its_header_says) {
     view->byte_offset = 4 * sizeof(float);
     EXPECT_EQ(item(kiln_from_dlpack(scope, loan)), 4);
     kiln_scope_destroy(scope);
+}
+
+TEST(empty_dlpack_tensors_have_no_data) {
+    kiln_scope *scope = new_scope();
+    kiln_tensor *slice = kiln_slice(counting(scope, KILN_SHAPE(2, 3)), 1, 2, 2, 1);
+    kiln_tensor *empty[] = {kiln_tensor_create(scope, KILN_F32, KILN_SHAPE(2, 0)), slice, kiln_neg(slice)};
+    for (size_t i = 0; i < COUNT(empty); i++) {
+        DLManagedTensorVersioned *loan = kiln_to_dlpack(empty[i]);
+        EXPECT(loan && !loan->dl_tensor.data && !loan->dl_tensor.byte_offset);
+        kiln_shape shape = kiln_tensor_shape(kiln_from_dlpack(scope, loan));
+        EXPECT(shape.rank == 2 && shape.extent[0] == 2 && shape.extent[1] == 0);
+    }
+    kiln_scope_destroy(scope);
+}
+
+/* The elements that the mask leaves out lie on a page that cannot be written. */
+TEST(a_mask_keeps_other_elements_from_being_written) {
+    enum { SET = 5, ALL = 100 };
+    size_t page = (size_t)getpagesize();
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    EXPECT(pages != MAP_FAILED && mprotect(pages + page, page, PROT_READ) == 0);
+    float *data = (float *)(pages + page) - SET;
+    kiln_scope *scope = new_scope();
+    kiln_tensor *x = kiln_tensor_wrap(scope, KILN_F32, KILN_SHAPE(ALL), data);
+    kiln_tensor *mask = kiln_lt(counting(scope, KILN_SHAPE(ALL)), SET);
+    EXPECT_OK(kiln_assign_where(x, mask, kiln_add(x, 1)));
+    EXPECT_OK(kiln_assign_where(x, mask, kiln_add(x, kiln_add(kiln_flip(x, 0), 2))));
+    EXPECT_OK(kiln_stream_wait(stream));
+    EXPECT_EACH(i, ALL, data[i], i < SET ? 3 : 0);
+    kiln_scope_destroy(scope);
+    munmap(pages, 2 * page);
 }
 
 static void *count_up(void *result) {

@@ -211,6 +211,25 @@ TEST(masks_and_slices_change_only_their_elements) {
     EXPECT_EACH(i, 24, got[i], i % 2 && i > 10 ? -i : i);
 }
 
+TEST(masks_are_read_before_the_target_is_written) {
+    kiln_scope *scope = new_scope();
+    kiln_tensor *v = counting(scope, KILN_SHAPE(700));
+    EXPECT_OK(kiln_assign_where(v, kiln_lt(kiln_flip(v, 0), 500), -1));
+    float *got = READ(float, v);
+    EXPECT_EACH(i, 700, got[i], i >= 200 ? -1 : i);
+}
+
+TEST(masks_hold_for_scans_and_reductions) {
+    kiln_scope *scope = new_scope();
+    kiln_tensor *m = counting(scope, KILN_SHAPE(3, 40)), *target = counting(scope, KILN_SHAPE(3, 40));
+    kiln_tensor *rows = counting(scope, KILN_SHAPE(3, 1)), *exps = kiln_exp(kiln_mul(m, 0));
+    EXPECT_OK(kiln_assign_where(target, rows, kiln_cumsum(m, 0)));
+    kiln_tensor *sums = kiln_reshape(kiln_reduce_sum(exps, KILN_AXES(1)), KILN_SHAPE(3, 1));
+    EXPECT_OK(kiln_assign_where(target, kiln_gt(m, 110), kiln_sub(exps, sums)));
+    float *got = READ(float, target);
+    EXPECT_EACH(i, 120, got[i], i < 40 ? i : i < 80 ? 2 * i - 40 : i <= 110 ? 3 * i - 120 : -39);
+}
+
 TEST(empty_tensors_launch_nothing) {
     kiln_scope *scope = new_scope();
     kiln_tensor *none = kiln_tensor_wrap(scope, KILN_F32, KILN_SHAPE(3, 0), NULL);

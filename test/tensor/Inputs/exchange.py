@@ -4,6 +4,8 @@ import ctypes
 import gc
 import io
 import os
+import resource
+import shutil
 import sys
 import weakref
 from pathlib import Path
@@ -91,6 +93,26 @@ def broken_files_are_refused():
     refused(lambda: kiln.npy_save(upload(np.ones(3)), b"/dev/full"), "No space left")
 
 
+def a_failed_save_leaves_the_old_file():
+    folder = path.with_suffix(".folder")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    file, link = folder / "file.npy", folder / "link.npy"
+    file.write_bytes(saved(np.ones(3)))
+    file.chmod(0o640)
+    link.symlink_to(file.name)
+    large = upload(np.zeros(1000))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    for target in (file, link, folder / "new.npy"):
+        refused(lambda target=target: kiln.npy_save(large, bytes(target)), "File too large")
+    resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert file.read_bytes() == saved(np.ones(3)) and sorted(folder.iterdir()) == [file, link]
+    kiln.npy_save(large, bytes(link))
+    assert file.read_bytes() == saved(np.zeros(1000))
+    assert link.is_symlink() and file.stat().st_mode & 0o777 == 0o640
+
+
 NAME, USED_NAME = b"dltensor_versioned", b"used_dltensor_versioned"
 python = ctypes.pythonapi
 python.PyCapsule_New.restype = ctypes.py_object
@@ -137,6 +159,7 @@ def memory_is_shared():
 
 files_are_numpys()
 broken_files_are_refused()
+a_failed_save_leaves_the_old_file()
 if os.environ["KILN_DEVICE"] == "host":
     memory_is_shared()
 else:
