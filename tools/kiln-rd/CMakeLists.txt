@@ -23,7 +23,7 @@ list(JOIN names "\n" names)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/builtin-names.inc CONTENT "${names}\n")
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(kiln-rd ${sources})
+add_executable(kiln-rd ${sources} ${PROJECT_SOURCE_DIR}/lib/support/replace.c)
 target_link_libraries(kiln-rd PRIVATE kiln-compiler-shared LibXml2::LibXml2 ZLIB::ZLIB PNG::PNG LibLZMA::LibLZMA
     ${KILN_LZ4} resolv m)
 set_target_properties(kiln-rd PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

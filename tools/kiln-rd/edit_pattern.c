@@ -1,4 +1,4 @@
-/* Apply --formula, --set and --size. They change the XML too, so a saved file continues the same run. */
+/* Apply --formula, --set, --size and --kernel. They change the XML too, so a saved file continues the same run. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,6 +151,9 @@ struct pattern *load_pattern(const struct edits *edits, bool start) {
         read_pattern(pattern, edits->path);
     else
         make_blank_pattern(pattern, edits, split_tokens(&formula));
+    if (pattern->kind == RULE_CONVERTED && (edits->formula || edits->setting_count))
+        fail("the rule of '%s' is a converted kernel; 'kiln-rd convert' writes it out for editing",
+             pattern->path);
     if (edits->formula)
         replace_formula(pattern, formula);
     for (size_t i = 0; i < edits->setting_count; i++)
@@ -162,4 +165,25 @@ struct pattern *load_pattern(const struct edits *edits, bool start) {
     if (start && (resized || applies_generator(pattern)))
         generate_start(pattern, edits->seed);
     return pattern;
+}
+
+/* XML holds only UTF-8, and few control characters. */
+static char *as_xml_text(const char *text) {
+    char *copy = text_of("%s", text);
+    bool is_utf8 = xmlCheckUTF8((const xmlChar *)text);
+    for (unsigned char *c = (unsigned char *)copy; *c; c++)
+        if (*c < ' ' ? !strchr("\t\r\n", *c) : *c > '~' && !is_utf8)
+            *c = ' ';
+    return copy;
+}
+
+void record_converted_rule(struct pattern *pattern, const char *path, const char *text) {
+    xmlNode *rule = xmlNewDocNode(pattern->rd->doc, NULL, (const xmlChar *)"rule", NULL);
+    set_attribute(rule, "name", as_xml_text(basename(path)));
+    set_attribute(rule, "type", "kiln");
+    xmlReplaceNode(pattern->rule, rule);
+    pattern->rule = rule;
+    pattern->kind = RULE_CONVERTED;
+    pattern->code_element = xmlNewChild(rule, NULL, (const xmlChar *)"kernel", NULL);
+    set_text(pattern->code_element, as_xml_text(text));
 }

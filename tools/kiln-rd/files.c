@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/replace.h"
 #include "util.h"
 
 struct mapping map_file(const char *path) {
@@ -28,58 +29,40 @@ void unmap_file(struct mapping mapping) {
     munmap((void *)mapping.bytes, mapping.size);
 }
 
-/* A link stays a link: what is replaced is the file that it points to. */
-static char *destination_of(const char *path) {
-    char *real = realpath(path, NULL);
-    return real ? real : text_of("%s", path);
-}
-
 void check_writable(const char *path) {
     struct stat info;
-    char *folder = destination_of(path);
+    char *real = realpath(path, NULL), *folder = real ? real : text_of("%s", path);
     if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
         fail("cannot write '%s': it is not a regular file", path);
-    if (access(dirname(folder), W_OK | X_OK) != 0)
+    if ((real && access(real, W_OK) != 0) || access(dirname(folder), W_OK | X_OK) != 0)
         fail("cannot write '%s': %s", path, strerror(errno));
     free(folder);
 }
 
-static char **unfinished;
+static struct kiln_replacement **unfinished;
 static size_t unfinished_count;
 
 static void remove_unfinished(void) {
     for (size_t i = 0; i < unfinished_count; i++)
-        unlink(unfinished[i]);
-}
-
-static mode_t mode_for(const char *path) {
-    struct stat info;
-    mode_t mask = umask(0);
-    umask(mask);
-    return stat(path, &info) == 0 ? info.st_mode & 0777 : 0666 & ~mask;
+        unlink(unfinished[i]->draft);
 }
 
 struct output_file output_open(const char *path) {
     check_writable(path);
-    struct output_file file = {.path = destination_of(path)};
-    file.temporary = text_of("%s.XXXXXX", file.path);
-    int fd = mkostemp(file.temporary, O_CLOEXEC);
-    if (fd < 0 || !(file.stream = fdopen(fd, "wb")))
+    struct kiln_replacement *replacement = allocate(sizeof *replacement);
+    if (!kiln_begin_replacing(replacement, path))
         fail("cannot write '%s': %s", path, strerror(errno));
-    fchmod(fd, mode_for(file.path));
     if (!unfinished)
         atexit(remove_unfinished);
-    APPEND(unfinished, unfinished_count, file.temporary);
-    return file;
+    APPEND(unfinished, unfinished_count, replacement);
+    return (struct output_file){replacement->stream, replacement};
 }
 
 void output_commit(struct output_file *file) {
-    bool written = fflush(file->stream) == 0 && !ferror(file->stream) && fsync(fileno(file->stream)) == 0;
-    if (!written || fclose(file->stream) != 0 || rename(file->temporary, file->path) != 0)
-        fail("cannot write '%s': %s", file->path, strerror(errno));
+    if (!kiln_finish_replacing(file->replacement))
+        fail("cannot write '%s': %s", file->replacement->path, strerror(errno));
     for (size_t i = 0; i < unfinished_count; i++)
-        if (unfinished[i] == file->temporary)
+        if (unfinished[i] == file->replacement)
             unfinished[i] = unfinished[--unfinished_count];
-    free(file->path);
-    free(file->temporary);
+    free(file->replacement);
 }

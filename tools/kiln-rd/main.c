@@ -170,10 +170,11 @@ static int convert(const struct options *options) {
     /* Compiling shows a mistake in the formula now, at its own place. */
     struct simulation simulation;
     simulation_open(&simulation, pattern, "host", NULL);
+    const char *source = pattern->kind == RULE_CONVERTED ? pattern->code.text : simulation.source;
     if (!options->output || is(options->output, "-"))
-        return fputs(simulation.source, stdout) < 0 || fflush(stdout) != 0;
+        return fputs(source, stdout) < 0 || fflush(stdout) != 0;
     struct output_file file = output_open(options->output);
-    fputs(simulation.source, file.stream);
+    fputs(source, file.stream);
     output_commit(&file);
     return 0;
 }

@@ -38,7 +38,8 @@ struct parameter {
     xmlNode *element;
 };
 
-enum rule_kind { RULE_FORMULA, RULE_KERNEL, RULE_INBUILT };
+/* A converted rule is the record of a --kernel file. It is any C, which cannot be vetted, so it is never run. */
+enum rule_kind { RULE_FORMULA, RULE_KERNEL, RULE_INBUILT, RULE_CONVERTED };
 enum accuracy { ACCURACY_LOW, ACCURACY_MEDIUM, ACCURACY_HIGH };
 
 struct pattern {
@@ -120,5 +121,7 @@ struct edits {
 };
 /* The pattern with its edits made. With `start`, its grid holds the starting state. */
 struct pattern *load_pattern(const struct edits *edits, bool start);
+/* Makes the text of a converted kernel the rule that the pattern is saved with. */
+void record_converted_rule(struct pattern *pattern, const char *path, const char *text);
 
 #endif

@@ -96,6 +96,9 @@ static void read_rule(struct pattern *pattern, xmlNode *rd) {
     if (is(type, "formula") || is(type, "kernel")) {
         pattern->kind = is(type, "formula") ? RULE_FORMULA : RULE_KERNEL;
         read_code(pattern, required_child(rule, type));
+    } else if (is(type, "kiln")) {
+        pattern->kind = RULE_CONVERTED;
+        pattern->code.text = own_text(required_child(rule, "kernel"));
     } else if (!is(type, "inbuilt")) {
         fail_at(rule, "the rule's type is \"%s\", but must be formula, kernel or inbuilt", type);
     } else if (!is(required_attribute(rule, "name"), "Gray-Scott")) {

@@ -191,9 +191,14 @@ int run(const struct options *options) {
     runner.number_mark = options->every ? find_number_mark(options->output) : NULL;
     check_writable(options->output);
     runner.pattern = load_pattern(&options->edits, true);
+    if (runner.pattern->kind == RULE_CONVERTED && !options->kernel && options->steps)
+        fail("'%s' was made by the kernel '%s'; go on with --kernel FILE, which 'kiln-rd convert' can write",
+             runner.pattern->path, required_attribute(runner.pattern->rule, "name"));
     if (runner.is_picture)
         runner.view = view_for(options, runner.pattern);
     simulation_open(&runner.simulation, runner.pattern, options->device, options->kernel);
+    if (options->kernel)
+        record_converted_rule(runner.pattern, options->kernel, runner.simulation.source);
     simulation_start(&runner.simulation, &runner.pattern->grid);
 
     /* Until here there is nothing to save. A second signal ends the program at once. */

@@ -44,7 +44,8 @@ static void compile_file(struct simulation *simulation, const char *path, size_t
     const char *flags[] = {text_of("-DGRID_WIDTH=%zu", size[0]), text_of("-DGRID_HEIGHT=%zu", size[1]),
                            text_of("-DGRID_DEPTH=%zu", size[2]), STRICT_VECTORS, NULL};
     kiln_compile_options options = {.name = path, .flags = flags, .log = &(char *){NULL}};
-    kiln_module *module = kiln_compile(simulation->device, strndup(file.bytes, file.size), &options);
+    simulation->source = strndup(file.bytes, file.size);
+    kiln_module *module = kiln_compile(simulation->device, simulation->source, &options);
     if (*options.log)
         fputs(*options.log, stderr);
     if (!module && *options.log)
@@ -93,6 +94,8 @@ void simulation_open(struct simulation *simulation, struct pattern *pattern, con
                      const char *kernel_path) {
     *simulation = (struct simulation){.grid = &pattern->grid, .device = kiln_device_open(device)};
     check((simulation->stream = kiln_stream_create(simulation->device)));
+    if (pattern->kind == RULE_CONVERTED && !kernel_path)
+        return;
     size_t block[3];
     if (kernel_path)
         compile_file(simulation, kernel_path, block);

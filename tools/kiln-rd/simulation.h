@@ -16,7 +16,7 @@ struct simulation {
     struct grid *grid;
     kiln_device *device;
     kiln_stream *stream;
-    const char *source; /* of the rule, unless it came from a kernel file */
+    const char *source; /* of the rule, or of the kernel file */
     kiln_kernel *kernel;
     kiln_range range;
     struct array now[MAX_CHEMICALS], next[MAX_CHEMICALS];
@@ -24,7 +24,8 @@ struct simulation {
     uint64_t step;
 };
 
-/* Compiles the pattern's rule, or the converted kernel at kernel_path if that is not NULL. */
+/* Compiles the pattern's rule, or the converted kernel at kernel_path if that is not NULL. A pattern
+ * whose rule is a converted one can take no step without that. */
 void simulation_open(struct simulation *simulation, struct pattern *pattern, const char *device,
                      const char *kernel_path);
 /* Moves these values to the device, as step 0. */

@@ -49,7 +49,7 @@ void unmap_file(struct mapping mapping);
 /* A file that appears under its name only once it is whole. */
 struct output_file {
     FILE *stream;
-    char *path, *temporary;
+    struct kiln_replacement *replacement;
 };
 void check_writable(const char *path);
 struct output_file output_open(const char *path);
