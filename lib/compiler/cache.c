@@ -21,12 +21,12 @@
 #define CACHE_FOLDER "modules-v1"
 enum { DEFAULT_LIMIT = 256 << 20, DISK_BLOCK = 4096 };
 
-enum part { PART_KEY, PART_HEADERS, PART_LOG, PART_BUNDLE, PARTS };
+enum part { PART_KEY, PART_FILES, PART_LOG, PART_BUNDLE, PARTS };
 
 /* The parts follow. */
 struct entry_header {
     uint64_t checksum; /* of the rest of the file */
-    uint64_t headers_hash;
+    uint64_t files_hash;
     uint64_t sizes[PARTS];
 };
 
@@ -133,12 +133,11 @@ bool kiln_cache_find(struct kiln_request *request, struct kiln_text key, struct 
             return false;
         parts[part] = (struct kiln_text){.at = entry.at + at, .len = header->sizes[part]};
     }
-    struct kiln_text headers = parts[PART_HEADERS];
+    struct kiln_text files = parts[PART_FILES];
     if (parts[PART_KEY].len != key.len || memcmp(parts[PART_KEY].at, key.at, key.len) != 0 ||
-        (headers.len && headers.at[headers.len - 1]) ||
-        kiln_hash_headers(request, headers) != header->headers_hash)
+        (files.len && files.at[files.len - 1]) || kiln_hash_files(request, files) != header->files_hash)
         return false;
-    *result = (struct kiln_result){parts[PART_BUNDLE], parts[PART_LOG], headers, header->headers_hash};
+    *result = (struct kiln_result){parts[PART_BUNDLE], parts[PART_LOG], files, header->files_hash};
     return true;
 }
 
@@ -191,8 +190,8 @@ static bool write_entry(struct kiln_request *request, const char *name, struct k
 void kiln_cache_store(struct kiln_request *request, struct kiln_text key, const struct kiln_result *result) {
     if (request->cache < 0)
         return;
-    const struct kiln_text parts[PARTS] = {key, result->headers, result->log, result->bundle};
-    struct entry_header header = {.headers_hash = result->headers_hash};
+    const struct kiln_text parts[PARTS] = {key, result->files, result->log, result->bundle};
+    struct entry_header header = {.files_hash = result->files_hash};
     struct kiln_text entry = {0};
     kiln_append(request->arena, &entry, &header, sizeof header);
     for (enum part part = 0; part < PARTS; part++) {

@@ -51,7 +51,7 @@ static void add_field(struct kiln_arena *arena, struct kiln_text *key, const voi
     kiln_append(arena, key, bytes, size);
 }
 
-/* Everything that affects the result, but for the headers. */
+/* Everything that affects the result, but for the files. */
 static struct kiln_text make_key(struct kiln_request *request) {
     struct kiln_arena *arena = request->arena;
     const kiln_compile_options *options = &request->options;
@@ -78,11 +78,11 @@ static kiln_status find_or_compile(struct kiln_request *request, struct kiln_res
     struct timespec start;
     clock_gettime(CLOCK_REALTIME, &start);
     kiln_status status = kiln_run_kilncc(request, result);
-    if (status != KILN_OK)
+    if (status != KILN_OK || !kiln_add_named_files(request, &result->files))
         return status;
-    /* If a header was saved meanwhile, the hash may not describe what the compiler read. */
-    result->headers_hash = kiln_hash_headers(request, result->headers);
-    if (!kiln_headers_changed_since(result->headers, start))
+    /* If a file was saved meanwhile, the hash may not describe what the compiler read. */
+    result->files_hash = kiln_hash_files(request, result->files);
+    if (!kiln_files_changed_since(result->files, start))
         kiln_cache_store(request, key, result);
     return KILN_OK;
 }

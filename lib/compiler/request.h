@@ -24,12 +24,14 @@ struct kiln_request {
 struct kiln_result {
     struct kiln_text bundle;
     struct kiln_text log;
-    struct kiln_text headers; /* the files that were included; a NUL ends each path */
-    uint64_t headers_hash;
+    struct kiln_text files; /* that were read; a NUL ends each path */
+    uint64_t files_hash;
 };
 
 /* ---- toolchain.c ---- */
 
+/* With its final slash, or empty. */
+const char *kiln_folder_of(struct kiln_arena *arena, const char *path);
 kiln_status kiln_find_kilncc(struct kiln_request *request);
 /* Adds the tools' identities, and the variables that they read. */
 void kiln_describe_toolchain(struct kiln_request *request, struct kiln_text *key);
@@ -40,11 +42,14 @@ kiln_status kiln_run_kilncc(struct kiln_request *request, struct kiln_result *re
 
 /* ---- dependencies.c ---- */
 
-/* The prerequisites of a make rule, as kiln_result.headers. */
-struct kiln_text kiln_headers_of_rule(struct kiln_arena *arena, const char *rule);
-/* Differs once a header has changed, or a new file hides it. */
-uint64_t kiln_hash_headers(struct kiln_request *request, struct kiln_text headers);
-bool kiln_headers_changed_since(struct kiln_text headers, struct timespec start);
+#define KILN_RULE_TARGET "bundle"
+/* That target's prerequisites in a makefile, as kiln_result.files. */
+struct kiln_text kiln_files_of_rules(struct kiln_arena *arena, const char *rules);
+/* Adds the files that the flags name. False if the flags may have led to others. */
+bool kiln_add_named_files(struct kiln_request *request, struct kiln_text *files);
+/* Differs once a file has changed, or a new one hides it. */
+uint64_t kiln_hash_files(struct kiln_request *request, struct kiln_text files);
+bool kiln_files_changed_since(struct kiln_text files, struct timespec start);
 
 /* ---- cache.c ---- */
 

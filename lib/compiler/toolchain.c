@@ -19,7 +19,7 @@ static const char *resolved(struct kiln_arena *arena, const char *path) {
     return access(path, X_OK) == 0 ? realpath(path, kiln_arena_alloc(arena, PATH_MAX)) : NULL;
 }
 
-static const char *folder_of(struct kiln_arena *arena, const char *path) {
+const char *kiln_folder_of(struct kiln_arena *arena, const char *path) {
     return kiln_format(arena, "%.*s", (int)(basename(path) - path), path);
 }
 
@@ -28,7 +28,7 @@ static const char *search_for_kilncc(struct kiln_arena *arena) {
     Dl_info self;
     const char *found = NULL, *path = secure_getenv("PATH");
     if (dladdr(&anchor, &self) && kiln_starts_with(basename(self.dli_fname), "libkiln-compiler.so"))
-        found = resolved(arena, kiln_format(arena, "%s../bin/kilncc", folder_of(arena, self.dli_fname)));
+        found = resolved(arena, kiln_format(arena, "%s../bin/kilncc", kiln_folder_of(arena, self.dli_fname)));
     char *rest = kiln_format(arena, "%s", path ? path : "");
     for (const char *entry; !found && (entry = strsep(&rest, ":"));)
         found = *entry ? resolved(arena, kiln_format(arena, "%s/kilncc", entry)) : NULL;
@@ -64,7 +64,7 @@ void kiln_describe_toolchain(struct kiln_request *request, struct kiln_text *key
     /* Host code calls the vector math functions that this glibc has. */
     kiln_appendf(arena, key, "%s\n", gnu_get_libc_version());
     describe_file(arena, request->kilncc, key);
-    describe_file(arena, kiln_format(arena, "%skiln-device", folder_of(arena, request->kilncc)), key);
+    describe_file(arena, kiln_format(arena, "%skiln-device", kiln_folder_of(arena, request->kilncc)), key);
     for (size_t i = 0; i < KILN_COUNT(tools); i++)
         describe_file(arena, kiln_find_tool(arena, tools[i]), key);
     for (size_t i = 0; i < KILN_COUNT(variables); i++) {
@@ -108,15 +108,16 @@ static kiln_status build_command(struct kiln_request *request, struct kiln_strin
     const kiln_compile_options *options = &request->options;
     kiln_push(arena, command, request->kilncc);
     if (basename(options->name) != options->name)
-        add_words(arena, command, (const char *[]){"-iquote", folder_of(arena, options->name), NULL});
+        add_words(arena, command, (const char *[]){"-iquote", kiln_folder_of(arena, options->name), NULL});
     if (*kiln_host_arch(request))
         kiln_push(arena, command, kiln_format(arena, "--arch=%s", kiln_host_arch(request)));
     add_words(arena, command, options->flags);
     add_words(arena, command,
-              (const char *[]){
-                  "--emit=bundle", kiln_format(arena, "--targets=%s", request->device->platform), "-o",
-                  temp_file(request, "bundle"), "-MD", "-MT", "bundle", "-MF", temp_file(request, "rule"),
-                  "-x", options->language == KILN_LANGUAGE_OPENCL ? "cl" : "c", "-", "-x", "ir", NULL});
+              (const char *[]){"--emit=bundle", kiln_format(arena, "--targets=%s", request->device->platform),
+                               "-o", temp_file(request, "bundle"), "-MD", "-MT", KILN_RULE_TARGET, "-MF",
+                               temp_file(request, "rule"), "-x",
+                               options->language == KILN_LANGUAGE_OPENCL ? "cl" : "c", "-", "-x", "ir",
+                               NULL});
     for (size_t i = 0; i < options->ir_count; i++) {
         const char *path = temp_file(request, kiln_format(arena, "ir-%zu", i));
         if (!kiln_write_file(path, options->ir[i].bytes, options->ir[i].size))
@@ -181,6 +182,6 @@ kiln_status kiln_run_kilncc(struct kiln_request *request, struct kiln_result *re
         !kiln_read_file(arena, temp_file(request, "rule"), &rule))
         return kiln_set_error(KILN_COMPILE_ERROR, "'%s' did not compile:\n%s", request->options.name,
                               result->log.at);
-    result->headers = kiln_headers_of_rule(arena, rule.at);
+    result->files = kiln_files_of_rules(arena, rule.at);
     return KILN_OK;
 }

@@ -1,6 +1,8 @@
 /* --emit: device code alone. Each input becomes unoptimised IR, and kiln-device does the rest. */
 #include "kilncc.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 static const struct {
@@ -14,24 +16,47 @@ static const char *suffix_for(const char *format) {
     return NULL;
 }
 
-static bool compile_to_ir(struct driver *driver, struct input input, const char *output,
-                          struct kiln_strings *units) {
+struct gathering {
+    const char *output;
+    struct kiln_strings units;
+    struct kiln_text rules; /* for -MD. Each run of clang would overwrite those of the one before. */
+};
+
+/* Returns the path of the object or the bitcode, or NULL. */
+static const char *compile(struct driver *driver, struct gathering *gathering, struct input input,
+                           bool to_object) {
     const struct options *options = &driver->options;
-    const char *bitcode = temp_path(driver, "unit.bc");
-    struct kiln_strings command = clang_command(driver);
+    const char *result = temp_path(driver, to_object ? "unit.o" : "unit.bc"),
+               *rule = temp_path(driver, "rule");
+    struct kiln_strings command = to_object ? plugin_command(driver, false) : clang_command(driver);
     /* The level decides only what clang writes for the optimiser, such as type-based alias information. */
     add(driver, &command, "-O2", "-Qunused-arguments");
     add_flags_for(driver, &command, options->flags, input.kind == INPUT_OPENCL);
     if (options->dependencies && !options->dependency_target)
-        add(driver, &command, "-MQ", output);
-    if (options->dependencies && !options->dependency_file)
-        add(driver, &command, "-MF",
-            kiln_format(driver->arena, "%.*s%s.d", (int)(basename(output) - output), output,
-                        stem_of(driver, output)));
-    add(driver, &command, "-fno-lto", "-emit-llvm", "-c", "-Xclang", "-disable-llvm-passes", "-o", bitcode);
+        add(driver, &command, "-MQ", gathering->output);
+    if (options->dependencies)
+        add(driver, &command, "-MF", rule);
+    if (!to_object)
+        add(driver, &command, "-emit-llvm", "-Xclang", "-disable-llvm-passes");
+    add(driver, &command, "-fno-lto", "-c", "-o", result);
     add_input(driver, &command, input);
-    add(driver, units, bitcode);
-    return run(driver, command, NULL);
+    if (!run(driver, command, NULL))
+        return NULL;
+    kiln_read_file(driver->arena, rule, &gathering->rules); /* there is none without a preprocessor */
+    return result;
+}
+
+static bool write_rules(struct driver *driver, const struct gathering *gathering) {
+    const char *path = driver->options.dependency_file, *output = gathering->output;
+    if (!gathering->rules.len)
+        return true;
+    if (!path)
+        path = kiln_format(driver->arena, "%.*s%s.d", (int)(basename(output) - output), output,
+                           stem_of(driver, output));
+    if (strcmp(path, "-") == 0 ? fputs(gathering->rules.at, stdout) >= 0
+                               : kiln_write_file(path, gathering->rules.at, gathering->rules.len))
+        return true;
+    return fail("cannot write '%s': %s", path, strerror(errno));
 }
 
 static bool extract_ir(struct driver *driver, const char *path, struct kiln_strings *units) {
@@ -47,32 +72,39 @@ static bool extract_ir(struct driver *driver, const char *path, struct kiln_stri
 }
 
 /* Only the linker knows which members of an archive are needed. */
-static bool link_with_archives(struct driver *driver, struct kiln_strings *units) {
-    const char *object = temp_path(driver, "linked.o");
-    struct kiln_strings command = plugin_command(driver, false);
+static bool link_with_archives(struct driver *driver, struct gathering *gathering) {
+    const char *linked = temp_path(driver, "linked.o");
+    struct kiln_strings command = clang_command(driver);
     add_default_linker(driver, &command);
-    add(driver, &command, "-O2", "-Qunused-arguments");
+    add(driver, &command, "-Qunused-arguments");
     add_flags_for(driver, &command, driver->options.flags, false);
-    add(driver, &command, "-r", "-nostdlib", "-o", object);
-    kiln_each(input, driver->options.inputs)
-        add_input(driver, &command, input);
-    return run(driver, command, NULL) && extract_ir(driver, object, units);
+    add(driver, &command, "-r", "-nostdlib", "-o", linked);
+    bool compiled = true;
+    kiln_each(input, driver->options.inputs) {
+        const char *object =
+            input.kind == INPUT_BINARY ? input.path : compile(driver, gathering, input, true);
+        compiled &= object != NULL;
+        add(driver, &command, object);
+    }
+    return compiled && run(driver, command, NULL) && extract_ir(driver, linked, &gathering->units);
 }
 
-static bool gather_ir(struct driver *driver, const char *output, struct kiln_strings *units) {
+static bool gather_ir(struct driver *driver, struct gathering *gathering) {
+    kiln_each(input, driver->options.inputs)
+        if (input.kind == INPUT_HEADER)
+            return fail("'%s' is a header; put '-x c' before it to compile its kernels", input.path);
     kiln_each(input, driver->options.inputs)
         if (input.kind == INPUT_BINARY && kiln_ends_with(input.path, ".a"))
-            return compile_opencl_inputs(driver) && link_with_archives(driver, units);
+            return link_with_archives(driver, gathering);
     bool gathered = true;
     kiln_each(input, driver->options.inputs) {
-        if (input.kind == INPUT_IR)
-            add(driver, units, input.path);
-        else if (input.kind == INPUT_BINARY)
-            gathered &= extract_ir(driver, input.path, units);
-        else if (input.kind == INPUT_HEADER)
-            gathered = fail("'%s' is a header; put '-x c' before it to compile its kernels", input.path);
-        else
-            gathered &= compile_to_ir(driver, input, output, units);
+        if (input.kind == INPUT_BINARY) {
+            gathered &= extract_ir(driver, input.path, &gathering->units);
+            continue;
+        }
+        const char *unit = input.kind == INPUT_IR ? input.path : compile(driver, gathering, input, false);
+        gathered &= unit != NULL;
+        add(driver, &gathering->units, unit);
     }
     return gathered;
 }
@@ -92,9 +124,9 @@ bool emit_device_code(struct driver *driver) {
         if (!spares_inputs(options, output))
             return false;
     }
-    struct kiln_strings units = {0};
-    if (gather_ir(driver, output, &units) &&
-        run_device_compiler(driver, options->emit, units, output, output))
+    struct gathering gathering = {.output = output};
+    if (gather_ir(driver, &gathering) && write_rules(driver, &gathering) &&
+        run_device_compiler(driver, options->emit, gathering.units, output, output))
         return true;
     remove_output(output);
     return false;

@@ -32,7 +32,8 @@ struct options {
     const char *level; /* the last -O option */
     bool help, version, verbose, dry_run, save_temps, temps_by_output;
     bool other_cpu, debug_info, no_warnings, werror, sanitize_address;
-    bool names_language, dependencies, dependency_file, dependency_target;
+    const char *dependency_file;
+    bool names_language, dependencies, dependency_target;
     bool has_linker_inputs, chose_linker, relocatable, shared, is_static, no_default_libraries,
         static_runtime;
 };

@@ -109,7 +109,6 @@ static void note_flag(struct driver *driver, const char *arg) {
     options->verbose |= is_one_of(arg, " -v --verbose ");
     options->dry_run |= is_one_of(arg, " -### ");
     options->dependencies |= is_one_of(arg, " -MD -MMD ");
-    options->dependency_file |= kiln_starts_with(arg, "-MF");
     options->dependency_target |= after(arg, "-MT") || after(arg, "-MQ");
     options->has_linker_inputs |= after(arg, "-l") || after(arg, "-Wl,") || after(arg, "-Xlinker");
     options->chose_linker |= after(arg, "-fuse-ld=") || after(arg, "--ld-path=") || after(arg, "-B");
@@ -201,6 +200,8 @@ static bool parse_words(struct driver *driver, struct kiln_strings words) {
             options->output = value;
         else if (!note_stage(options, arg) && !after(arg, "-l"))
             add(driver, &options->flags, arg, next);
+        if ((value = value_of("-MF", arg, next)))
+            options->dependency_file = value;
         note_flag(driver, arg);
         add(driver, &options->args, arg, next);
     }
