@@ -7,7 +7,7 @@ add_library(kiln-headers INTERFACE)
 target_include_directories(kiln-headers INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 install(DIRECTORY include/kiln DESTINATION include)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/kiln/include DESTINATION lib/kiln)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/kiln/include ${PROJECT_BINARY_DIR}/lib/kiln/openmp DESTINATION lib/kiln)
 
 function(export_library target name)
     set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})

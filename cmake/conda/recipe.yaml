@@ -22,6 +22,8 @@ requirements:
     - llvmdev 19.1.7.*
     - llvm-tools 19.1.7.*
     - clangxx 19.1.7.*
+    - clangdev 19.1.7.*
+    - llvm-openmp
     - lld 19.1.7.*
     - llvm-spirv-19
     - spirv-tools
@@ -37,6 +39,7 @@ requirements:
     - __glibc >=2.34
     - clang 19.1.7.*
     - compiler-rt 19.1.7.*
+    - llvm-openmp
     - lld 19.1.7.*
     - llvm-spirv-19
     - spirv-tools

@@ -133,6 +133,9 @@ static struct kiln_strings link_command(struct driver *driver, const struct link
             add(driver, &command, word);
         }
     }
+    /* The toolchain's own folder would also hide the system's zlib and others from the program. */
+    if (contains(command, "-lomp"))
+        add(driver, &command, "-rpath", installed(driver, "lib/kiln/openmp"));
     if (needs_search_path)
         add(driver, &command, "-rpath", installed(driver, "lib"));
     add(driver, &command, "-o", link->output);
