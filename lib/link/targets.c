@@ -3,30 +3,11 @@
 #include <link.h>
 #include <string.h>
 
-#include "link/link.h"
+#include "link/ptx_images.h"
 #include "support/system.h"
 
 bool kiln_lower(struct kiln_job *job) {
     return kiln_run_passes(job, kiln_common_passes) && kiln_run_passes(job, job->target->passes);
-}
-
-unsigned kiln_ptx_arch_for(unsigned arch) {
-    static const unsigned known[] = {90, 89, 87, 86, 80, 75, 72, 70, 62, 61, 60, 53, 52};
-    for (size_t i = 0; i < KILN_COUNT(known); i++)
-        if (known[i] <= arch)
-            return known[i];
-    return 50;
-}
-
-bool kiln_assemble_cubin(struct kiln_job *job, struct kiln_text ptx, unsigned arch, struct kiln_text *cubin) {
-    const char *output = kiln_temp_path(job, kiln_format(job->arena, ".sm_%u.cubin", arch));
-    const char *argv[] = {kiln_need_tool(job, KILN_TOOL_PTXAS),
-                          kiln_format(job->arena, "-arch=sm_%u", arch),
-                          kiln_write_temp(job, ".ptx", ptx.at, ptx.len),
-                          "-o",
-                          output,
-                          NULL};
-    return kiln_run_tool(job, argv) && kiln_read_output(job, output, cubin);
 }
 
 /* Asking the loader finds the system's libraries without a compiler driver's search paths. */
@@ -62,22 +43,8 @@ static void link_shared_object(struct kiln_job *job, struct kiln_text *image) {
         kiln_read_output(job, output, image);
 }
 
-static void add_ptx(struct kiln_job *job, struct kiln_request request, struct kiln_device_code *code) {
-    struct kiln_image ptx = {.kind = KILN_RECORD_PTX, .variant = job->session->options.ptx_arch};
-    if (!job->target->emit(job, &ptx.bytes))
-        return;
-    if (job->session->options.save_prefix)
-        kiln_write_temp(job, ".ptx", ptx.bytes.at, ptx.bytes.len);
-    kiln_each(arch, request.archs) {
-        struct kiln_image cubin = {.kind = KILN_RECORD_CUBIN, .variant = arch};
-        if (kiln_assemble_cubin(job, ptx.bytes, arch, &cubin.bytes))
-            kiln_push(job->arena, &code->images, cubin);
-    }
-    ptx.bytes.len++; /* the final NUL */
-    kiln_push(job->arena, &code->images, ptx);
-}
-
-static void add_images(struct kiln_job *job, struct kiln_request request, struct kiln_device_code *code) {
+static void add_images(struct kiln_job *job, LLVMModuleRef program, struct kiln_request request,
+                       struct kiln_device_code *code) {
     struct kiln_image image = {0};
     if (job->session->options.save_prefix) {
         char *ir = LLVMPrintModuleToString(job->module);
@@ -85,7 +52,7 @@ static void add_images(struct kiln_job *job, struct kiln_request request, struct
         LLVMDisposeMessage(ir);
     }
     if (job->target->kind == TARGET_PTX) {
-        add_ptx(job, request, code);
+        kiln_add_ptx_images(job, program, request.archs, code);
     } else if (job->target->kind == TARGET_SPIRV) {
         image.kind = KILN_RECORD_SPIRV;
         job->target->emit(job, &image.bytes);
@@ -143,7 +110,7 @@ bool kiln_compile_targets(struct kiln_job *job, struct kiln_request request, str
         if (!job->failed) {
             kiln_describe_kernels(part, code);
             if (kiln_run_passes(part, part->target->passes))
-                add_images(part, request, code);
+                add_images(part, job->module, request, code);
             job->failed = part->failed;
         }
         kiln_job_end(part);

@@ -10,7 +10,7 @@
 #include <llvm-c/ErrorHandling.h>
 
 #include "host/level.h"
-#include "link/link.h"
+#include "link/ptx_images.h"
 #include "support/system.h"
 
 static const char usage[] =
@@ -131,28 +131,14 @@ static struct command read_command(struct kiln_job *job, int argc, char **argv) 
     return command;
 }
 
-static unsigned oldest(struct kiln_archs archs) {
-    unsigned least = archs.at[0];
-    kiln_each(arch, archs)
-        least = arch < least ? arch : least;
-    return least;
-}
-
-/* A program's PTX stays old enough for any GPU that its cubins miss, unless it has assembly of its own,
- * which may need what --arch names. */
-static void choose_ptx_arch(struct kiln_job *job, struct kiln_archs archs, bool exact) {
-    struct kiln_options *options = &job->session->options;
-    struct kiln_values instructions = archs.len ? kiln_all_instructions(job) : (struct kiln_values){0};
-    kiln_each(inst, instructions)
-        exact |= LLVMIsACallInst(inst) &&
-                 (LLVMIsAInlineAsm(LLVMGetCalledValue(inst)) || strstr(kiln_callee_name(inst), "kiln_ptx"));
-    if (archs.len && (exact || oldest(archs) < options->ptx_arch))
-        options->ptx_arch = kiln_ptx_arch_for(oldest(archs));
+/* Device code alone is for the oldest architecture that is named. */
+static void choose_ptx_arch(struct kiln_job *job, struct kiln_archs archs) {
+    if (archs.len)
+        job->session->options.ptx_arch = kiln_ptx_arch_for(kiln_oldest_arch(archs));
 }
 
 static void emit_object(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) {
     struct kiln_device_code code = {0};
-    choose_ptx_arch(job, request.archs, false);
     struct kiln_text functions = kiln_extract_mapped_functions(job);
     if (!kiln_compile_targets(job, request, &code))
         return;
@@ -171,14 +157,13 @@ static void emit_object(struct kiln_job *job, struct kiln_request request, struc
 static void emit_bundle(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) {
     struct kiln_device_code code = {0};
     request.host_in_bundle = true;
-    choose_ptx_arch(job, request.archs, false);
     if (kiln_compile_targets(job, request, &code))
         *output = kiln_write_bundle(job, &code);
 }
 
 static void emit_ptx(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) {
     job->target = &kiln_ptx_target;
-    choose_ptx_arch(job, request.archs, true);
+    choose_ptx_arch(job, request.archs);
     if (kiln_lower(job))
         job->target->emit(job, output);
 }
@@ -208,7 +193,7 @@ static void emit_llvm(struct kiln_job *job, struct kiln_request request, struct 
             job->target = kiln_targets[i];
             count++;
         }
-    choose_ptx_arch(job, request.archs, true);
+    choose_ptx_arch(job, request.archs);
     if (!(count == 1 ? kiln_lower(job) : kiln_run_passes(job, kiln_common_passes)))
         return;
     const char *ir = LLVMPrintModuleToString(job->module);
