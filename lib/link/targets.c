@@ -64,6 +64,9 @@ static void add_images(struct kiln_job *job, LLVMModuleRef program, struct kiln_
     }
     if (image.kind)
         kiln_push(job->arena, &code->images, image);
+    enum kiln_record_kind served = job->target->kind == TARGET_PTX ? KILN_RECORD_PTX : image.kind;
+    if (job->data.len)
+        kiln_push(job->arena, &code->images, (struct kiln_image){KILN_RECORD_DATA, served, job->data});
 }
 
 static bool has_tools(struct kiln_job *job, struct kiln_request request, const struct kiln_target *target) {
