@@ -5,21 +5,13 @@
  */
 #include <string.h>
 
-#include "link/link.h"
+#include "link/opencl.h"
 #include "passes/internal.h"
 
-enum { EIGHTBYTE = 8, LARGEST_IN_REGISTERS = 16, INTEGER_REGISTERS = 6, SSE_REGISTERS = 8 };
+enum { LARGEST_IN_REGISTERS = 16, INTEGER_REGISTERS = 6, SSE_REGISTERS = 8 };
 
 /* Of two members that share an eightbyte, the later class wins. */
 enum class { CLASS_NONE, CLASS_SSE, CLASS_UNKNOWN, CLASS_INTEGER, CLASS_MEMORY };
-
-/* How C passes one argument: in memory if it has no pieces. */
-struct passing {
-    LLVMTypeRef type;
-    unsigned align;
-    LLVMTypeRef pieces[2];
-    unsigned piece_count;
-};
 
 struct registers {
     int integer, sse;
@@ -33,7 +25,7 @@ static bool is_union(LLVMTypeRef type) {
 
 static enum class class_of_leaf(struct kiln_job *job, LLVMTypeRef type) {
     LLVMTypeKind kind = LLVMGetTypeKind(type);
-    bool is_short_vector = kind == LLVMVectorTypeKind && kiln_size_of(job, type) < EIGHTBYTE;
+    bool is_short_vector = kind == LLVMVectorTypeKind && kiln_size_of(job, type) < KILN_EIGHTBYTE;
     return kind == LLVMIntegerTypeKind || kind == LLVMPointerTypeKind || is_short_vector ? CLASS_INTEGER
                                                                                          : CLASS_SSE;
 }
@@ -66,8 +58,8 @@ static void classify(struct kiln_job *job, LLVMTypeRef type, uint64_t offset, st
         if (offset % kiln_align_of(job, type))
             class = CLASS_MEMORY;
         for (uint64_t at = offset; at < offset + size; at++)
-            if (class > classes[at / EIGHTBYTE])
-                classes[at / EIGHTBYTE] = class;
+            if (class > classes[at / KILN_EIGHTBYTE])
+                classes[at / KILN_EIGHTBYTE] = class;
     }
 }
 
@@ -82,11 +74,12 @@ static LLVMTypeRef sole_member(LLVMTypeRef type) {
 }
 
 /* False if the IR does not say how the value is passed. */
-static bool choose_pieces(struct kiln_job *job, struct passing *passing, struct registers *left) {
+static bool choose_pieces(struct kiln_job *job, struct kiln_passing *passing, struct registers *left) {
     uint64_t size = kiln_size_of(job, passing->type);
     LLVMTypeRef sole = sole_member(passing->type);
-    if (LLVMGetTypeKind(sole) == LLVMVectorTypeKind && size > EIGHTBYTE && size <= left->vector_size) {
-        passing->pieces[passing->piece_count++] = LLVMVectorType(kiln_int_type(job, 64), size / EIGHTBYTE);
+    if (LLVMGetTypeKind(sole) == LLVMVectorTypeKind && size > KILN_EIGHTBYTE && size <= left->vector_size) {
+        passing->pieces[passing->piece_count++] =
+            LLVMVectorType(kiln_int_type(job, 64), size / KILN_EIGHTBYTE);
         left->sse -= left->sse > 0;
         return true;
     }
@@ -118,20 +111,15 @@ static unsigned vector_register_size(LLVMValueRef kernel) {
     return !features ? 16 : strstr(features, "+avx512f") ? 64 : strstr(features, "+avx") ? 32 : 16;
 }
 
-static struct passing *plan_arguments(struct kiln_job *job, LLVMValueRef kernel) {
-    struct passing *all = kiln_new(job->arena, struct passing, LLVMCountParams(kernel));
+struct kiln_passing *kiln_plan_c_arguments(struct kiln_job *job, LLVMValueRef kernel) {
+    struct kiln_passing *all = kiln_new(job->arena, struct kiln_passing, LLVMCountParams(kernel));
     struct registers left = {INTEGER_REGISTERS, SSE_REGISTERS, vector_register_size(kernel)};
     for (unsigned i = 0; i < LLVMCountParams(kernel); i++) {
         LLVMTypeRef byval = kiln_byval_type(kernel, i);
         LLVMAttributeRef align = byval ? kiln_attribute(kernel, i + 1, "align") : NULL;
         all[i].type = byval ? byval : LLVMTypeOf(LLVMGetParam(kernel, i));
         all[i].align = align ? LLVMGetEnumAttributeValue(align) : kiln_align_of(job, all[i].type);
-        if (!choose_pieces(job, &all[i], &left)) {
-            kiln_error(job, kernel,
-                       "C cannot pass parameter %u of kernel '%s', a small union or over-aligned struct",
-                       i + 1, kiln_name(kernel));
-            kiln_note(job, NULL, "pass a pointer to it, or load the file as a module: kilncc --emit=bundle");
-        }
+        all[i].unknown = !choose_pieces(job, &all[i], &left);
     }
     return all;
 }
@@ -142,24 +130,25 @@ static LLVMAttributeRef byval_attribute(struct kiln_job *job, LLVMTypeRef type) 
 }
 
 /* The address of the argument whose pieces start at parameter *next. */
-static LLVMValueRef build_argument(struct kiln_job *job, LLVMValueRef entry, const struct passing *passing,
-                                   unsigned *next) {
+static LLVMValueRef build_argument(struct kiln_job *job, LLVMValueRef entry,
+                                   const struct kiln_passing *passing, unsigned *next) {
     if (passing->piece_count == 0) {
         LLVMAddAttributeAtIndex(entry, *next + 1, byval_attribute(job, passing->type));
         kiln_add_attribute(entry, *next + 1, "align",
-                           passing->align > EIGHTBYTE ? passing->align : EIGHTBYTE);
+                           passing->align > KILN_EIGHTBYTE ? passing->align : KILN_EIGHTBYTE);
         return LLVMGetParam(entry, (*next)++);
     }
     LLVMValueRef buffer =
         kiln_build_param_buffer(job, &(struct kiln_c_param){.type = passing->type, .align = passing->align});
     for (unsigned i = 0; i < passing->piece_count; i++) {
-        LLVMValueRef place = kiln_build_offset(job, buffer, i * EIGHTBYTE);
-        LLVMSetAlignment(LLVMBuildStore(job->builder, LLVMGetParam(entry, (*next)++), place), EIGHTBYTE);
+        LLVMValueRef place = kiln_build_offset(job, buffer, i * KILN_EIGHTBYTE);
+        LLVMSetAlignment(LLVMBuildStore(job->builder, LLVMGetParam(entry, (*next)++), place), KILN_EIGHTBYTE);
     }
     return buffer;
 }
 
-static LLVMValueRef declare_entry(struct kiln_job *job, LLVMValueRef stub, const struct passing *arguments) {
+static LLVMValueRef declare_entry(struct kiln_job *job, LLVMValueRef stub,
+                                  const struct kiln_passing *arguments) {
     static const char *const cpu_tags[] = {"target-cpu", "target-features"};
     struct kiln_types types = {0};
     for (unsigned i = 0; i < LLVMCountParams(stub); i++)
@@ -179,7 +168,15 @@ static LLVMValueRef declare_entry(struct kiln_job *job, LLVMValueRef stub, const
 }
 
 void kiln_give_stub_c_convention(struct kiln_job *job, LLVMValueRef stub) {
-    const struct passing *arguments = plan_arguments(job, stub);
+    const struct kiln_passing *arguments = kiln_plan_c_arguments(job, stub);
+    for (unsigned i = 0; i < LLVMCountParams(stub); i++) {
+        if (!arguments[i].unknown)
+            continue;
+        kiln_error(job, stub,
+                   "C cannot pass parameter %u of kernel '%s', a small union or over-aligned struct", i + 1,
+                   kiln_name(stub));
+        kiln_note(job, NULL, "pass a pointer to it, or load the file as a module: kilncc --emit=bundle");
+    }
     LLVMValueRef entry = declare_entry(job, stub, arguments);
     LLVMReplaceAllUsesWith(stub, entry);
     kiln_set_name(stub, kiln_format(job->arena, "%s.opencl", kiln_name(entry)));

@@ -6,7 +6,7 @@
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Linker.h>
 
-#include "link/link.h"
+#include "link/opencl.h"
 #include "support/ir_section.h"
 
 static void append_escaped(struct kiln_job *job, struct kiln_text *text, const void *bytes, size_t size) {
@@ -93,6 +93,7 @@ static void link_unit(struct kiln_job *job, const char *path, const char *bytes,
     } else {
         struct kiln_job unit = kiln_job_begin(job->session, module, NULL);
         job->failed |= !kiln_run_passes(&unit, kiln_unit_passes);
+        kiln_note_declarations(&unit);
         keep_static_kernels(&unit, kiln_checksum(bytes, size), job->session->unit_count++);
         kiln_job_end(&unit);
         LLVMSetModuleInlineAsm2(module, "", 0);

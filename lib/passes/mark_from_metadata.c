@@ -8,6 +8,7 @@
 #include <llvm-c/DebugInfo.h>
 
 #include "passes/internal.h"
+#include "passes/source.h"
 
 static const char *const properties[] = {
     "reqd_work_group_size", "work_group_size_hint",  "vec_type_hint",
@@ -102,8 +103,7 @@ static void read_nvvm_node(struct kiln_job *job, struct kiln_values node, struct
     }
 }
 
-/* Takes the list out of the module. */
-static struct kiln_values take_nodes(struct kiln_job *job, const char *name) {
+struct kiln_values kiln_take_named_metadata(struct kiln_job *job, const char *name) {
     size_t count = LLVMGetNamedMetadataNumOperands(job->module, name);
     struct kiln_values nodes = {kiln_new(job->arena, LLVMValueRef, count), count, count};
     LLVMGetNamedMetadataOperands(job->module, name, nodes.at);
@@ -112,7 +112,8 @@ static struct kiln_values take_nodes(struct kiln_job *job, const char *name) {
 }
 
 bool kiln_mark_from_metadata(struct kiln_job *job) {
-    struct kiln_values opencl = take_nodes(job, "opencl.kernels"), nvvm = take_nodes(job, "nvvm.annotations");
+    struct kiln_values opencl = kiln_take_named_metadata(job, "opencl.kernels"),
+                       nvvm = kiln_take_named_metadata(job, "nvvm.annotations");
     struct kiln_map sizes = {0};
     kiln_each(node, opencl)
         read_opencl_node(job, kiln_md_operands(job, node));

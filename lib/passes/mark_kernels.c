@@ -112,6 +112,9 @@ static void mark_function(struct kiln_job *job, LLVMValueRef fn, const char *tex
         kiln_mark_group_size(job, fn, text, args.at, args.len);
     else if (strcmp(text, KILN_TAG_VEC) == 0)
         mark_vec_type(job, fn, args);
+    else if (strchr(text, '=')) /* from KilnFrontEnd.so: see source.h */
+        kiln_set_tag(fn, KILN_FUNCTION_INDEX, kiln_format(job->arena, "%.*s", (int)strcspn(text, "="), text),
+                     strchr(text, '=') + 1);
     else
         kiln_error(job, fn, "the mark '%s' does not apply to a function such as '%s'", text, kiln_name(fn));
 }

@@ -10,6 +10,7 @@
 #include <llvm-c/ErrorHandling.h>
 
 #include "host/level.h"
+#include "link/opencl.h"
 #include "link/ptx_images.h"
 #include "support/system.h"
 
@@ -252,6 +253,7 @@ int main(int argc, char **argv) {
         if (kiln_read_output(&job, argv[i], &contents))
             kiln_link_units(&job, argv[i], contents);
     }
+    kiln_check_declarations(&job);
     if (!job.failed && !kiln_kernels(&job).len && form->emit != emit_object)
         kiln_warning(&job, NULL, "there are no kernels; mark one with KILN_KERNEL");
     session.options.in_program = form->emit == emit_object;
