@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "passes/internal.h"
+#include "passes/source.h"
 
 static const struct {
     const char *name, *opencl, *ptx_register;
@@ -185,6 +186,9 @@ bool kiln_import(struct kiln_job *job) {
                    triple);
         return false;
     }
+    kiln_mark_optimised(job);
+    kiln_mark_openmp(job);
+    kiln_lower_opencl_division(job);
     /* Host IR has SPIR's numbers, if any: clang gives them to OpenCL C under -ffake-address-space-map. */
     if (spir || ptx || uses_address_spaces(job)) {
         const struct kiln_target *source = ptx ? &kiln_ptx_target : &kiln_spirv_target;

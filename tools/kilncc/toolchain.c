@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "kiln-config.h"
+#include "passes/source_tags.h"
 
 /* conda's clang prefers a sysroot of its own, which we leave to machines that cannot build C by themselves.
  */
@@ -29,6 +30,8 @@ struct kiln_strings clang_command(struct driver *driver) {
     if (KILN_CLANG_HEADERS)
         add(driver, &command,
             kiln_format(driver->arena, "-fplugin=%s", installed(driver, "lib/KilnFrontEnd.so")));
+    else
+        add(driver, &command, "-Xclang", "-default-function-attr", "-Xclang", KILN_TAG_NO_FRONT_END);
     /* As in gcc, v * (v > 0) is an error. By default clang would read the comparison's bits as floats. */
     add(driver, &command, "-flax-vector-conversions=integer");
     /* Asking for remarks makes clang track source lines. This matches no pass, and a later -Rpass wins. */
