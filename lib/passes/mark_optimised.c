@@ -15,7 +15,7 @@ static bool is_from_clang(LLVMValueRef fn) {
 static bool is_stored_in_local(LLVMValueRef value) {
     kiln_each_use(use, value) {
         LLVMValueRef user = LLVMGetUser(use);
-        if (LLVMIsACastInst(user)
+        if (LLVMIsACastInst(user) || LLVMIsAShuffleVectorInst(user)
                 ? is_stored_in_local(user)
                 : LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) == value &&
                       LLVMIsAAllocaInst(kiln_shim_underlying_object(LLVMGetOperand(user, 1))))
