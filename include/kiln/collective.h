@@ -1,8 +1,9 @@
 /** @file
  * Operations that the work-items of a sub-group or a group do together. Part of <kiln/kernel.h>.
  *
- * Every member must reach the same call. T is int, long, their unsigned types, float or double. Work-items
- * count with x fastest, and values are combined in a fixed order, so a result is the same from run to run.
+ * Every member of a sub-group, or every work-item of a group that has not returned, must reach the same call.
+ * T is int, long, their unsigned types, float or double. Work-items count with x fastest, and values are
+ * combined in a fixed order, so a result is the same from run to run.
  */
 #ifndef KILN_COLLECTIVE_H
 #define KILN_COLLECTIVE_H

@@ -71,8 +71,8 @@ bool kiln_host_edge_is_partial(const struct flow_node *from, const struct flow_n
 bool kiln_host_enter_node(struct flow_node *node);
 bool kiln_host_leave_node(const struct flow *flow, struct flow_node *node);
 
-/* The passes that give a function the form that the analysis needs. */
-#define KILN_NORMAL_FORM "lower-switch,fix-irreducible,loop-simplify,lcssa"
+/* normal_form.c. Gives each function the form that the analysis needs. */
+void kiln_host_normalise(struct kiln_job *job);
 
 /* shapes.c. Parameters are
  * uniform unless seeded. A seed with a stride is an id: it is not negative, and fits an int. */

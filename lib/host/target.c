@@ -46,7 +46,8 @@ static bool optimise_items(struct kiln_job *job) {
     kiln_each_function(fn, job->module)
         if (kiln_is_kernel(fn) && !kiln_attribute(fn, KILN_FUNCTION_INDEX, "optnone"))
             kiln_host_restore_casts(job, fn);
-    kiln_run_llvm(job, "function(early-cse,adce,simplifycfg," KILN_NORMAL_FORM ")");
+    kiln_run_llvm(job, "function(early-cse,adce,simplifycfg)");
+    kiln_host_normalise(job);
     return true;
 }
 
@@ -104,8 +105,8 @@ static bool lower_kernels(struct kiln_job *job) {
 
     kiln_each(fn, functions)
         kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "optnone", 0); /* it is only read from now on */
-    kiln_run_llvm(
-        job, "function(mem2reg,scalarizer,early-cse,simplifycfg,loop-mssa(licm),adce," KILN_NORMAL_FORM ")");
+    kiln_run_llvm(job, "function(mem2reg,scalarizer,early-cse,simplifycfg,loop-mssa(licm),adce)");
+    kiln_host_normalise(job);
     struct kiln_values steps = {0};
     kiln_each(kernel, kernels)
         for (size_t i = 0; !kernel->whole && i < kernel->steps.len; i++)

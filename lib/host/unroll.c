@@ -90,8 +90,10 @@ void kiln_host_unroll_walks(struct kiln_job *job, const struct kiln_values *step
     bool requested = false;
     kiln_each(step, *steps)
         requested |= request_unrolling(job, step);
-    if (requested)
-        kiln_run_llvm(
-            job, "function(loop-unroll<no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>,"
-                 "early-cse,simplifycfg,adce," KILN_NORMAL_FORM ")");
+    if (!requested)
+        return;
+    kiln_run_llvm(job,
+                  "function(loop-unroll<no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>,"
+                  "early-cse,simplifycfg,adce)");
+    kiln_host_normalise(job);
 }

@@ -1,24 +1,9 @@
-/* Warn about a barrier that only some work-items of a group may reach.
- * Needs: helpers inlined.  Leaves: the module as it was; the host target's analysis runs on a copy.
- *   if (kiln_local_id(0) < n) kiln_barrier();  ->  warning, with a note at the condition
+/* Warn where the work-items of a group may wait at different barriers, or in different turns of a loop. Items
+ * that can reach no more barriers drop out, and do not count.
+ * Needs: helpers inlined.  Leaves: the module as it was.
+ *   if (kiln_local_id(0) < n) kiln_barrier(); kiln_barrier();  ->  warning, with a note at the condition
  */
-#include <string.h>
-
-#include "host/flow.h"
-#include "passes/internal.h"
-
-static bool is_barrier(LLVMValueRef inst) {
-    return strcmp(kiln_callee_name(inst), "kiln_barrier") == 0;
-}
-
-/* A work-item that fails an assertion ends the launch's results anyway, so such paths do not count. */
-static void forget_failures(struct kiln_job *job) {
-    struct kiln_values calls = kiln_calls_to(job, "kiln_log_failure");
-    kiln_each(call, calls) {
-        kiln_build_before(job, call);
-        LLVMBuildStore(job->builder, kiln_int(job, 1, true), LLVMGetPoison(kiln_pointer_type(job)));
-    }
-}
+#include "passes/meetings.h"
 
 /* A group that reads a counter between two barriers sees one value, also when the read is atomic. */
 static void trust_loads(struct kiln_job *job) {
@@ -30,27 +15,31 @@ static void trust_loads(struct kiln_job *job) {
         }
 }
 
-/* Each dimension has a stride of its own, so that a global id less its local id counts as uniform. */
-static struct shape shape_of_id(LLVMValueRef argument, const uint32_t size[3]) {
-    static const int64_t strides[] = {1, 1031, 1048583};
-    if (!LLVMIsAConstantInt(argument))
-        return (struct shape){.certainty = STRIDE_NONE};
-    uint64_t dimension = LLVMConstIntGetZExtValue(argument);
-    bool differs = dimension < 3 && size[dimension] != 1;
-    return (struct shape){.certainty = STRIDE_EXACT, .stride = differs ? strides[dimension] : 0};
+static struct kiln_map blocks_that_reach_barriers(struct kiln_job *job, LLVMValueRef kernel) {
+    struct kiln_map set = {0};
+    struct kiln_blocks pending = {0};
+    kiln_each_instruction(inst, kernel)
+        if (kiln_is_barrier(inst) && kiln_set_add(job->arena, &set, LLVMGetInstructionParent(inst)))
+            kiln_push(job->arena, &pending, LLVMGetInstructionParent(inst));
+    kiln_each(block, pending)
+        kiln_each_use(use, LLVMBasicBlockAsValue(block)) {
+            LLVMValueRef branch = LLVMIsAInstruction(LLVMGetUser(use));
+            if (branch && kiln_set_add(job->arena, &set, LLVMGetInstructionParent(branch)))
+                kiln_push(job->arena, &pending, LLVMGetInstructionParent(branch));
+        }
+    return set;
 }
 
-static void seed_ids(struct flow *flow) {
-    uint32_t size[3];
-    kiln_group_size(flow->fn, KILN_TAG_REQD, size);
-    kiln_each_instruction(inst, flow->fn) {
-        const char *name = kiln_callee_name(inst);
-        if (!kiln_is_target_function(name) || is_barrier(inst))
+/* A branch with only one side that leads to a barrier always takes that side. */
+static void forget_dropouts(struct kiln_job *job, LLVMValueRef kernel) {
+    struct kiln_map reaching = blocks_that_reach_barriers(job, kernel);
+    kiln_each_block(block, kernel) {
+        LLVMValueRef branch = LLVMIsABranchInst(LLVMGetBasicBlockTerminator(block));
+        if (!branch || !LLVMIsConditional(branch))
             continue;
-        struct shape shape = {.certainty = STRIDE_EXACT};
-        if (strcmp(name, "kiln_global_id") == 0 || strcmp(name, "kiln_local_id") == 0)
-            shape = shape_of_id(LLVMGetOperand(inst, 0), size);
-        kiln_host_seed(flow, inst, shape);
+        bool stays_if_true = kiln_map_get(&reaching, LLVMGetSuccessor(branch, 0));
+        if (stays_if_true != (bool)kiln_map_get(&reaching, LLVMGetSuccessor(branch, 1)))
+            LLVMSetCondition(branch, kiln_int(job, 1, stays_if_true));
     }
 }
 
@@ -66,17 +55,17 @@ static LLVMValueRef parting_branch(const struct flow *flow, const struct flow_no
 }
 
 static void check_kernel(struct kiln_job *job, LLVMValueRef kernel) {
-    struct flow *flow = kiln_host_flow(job, kernel);
-    seed_ids(flow);
-    kiln_host_analyse(flow);
+    struct flow *flow = kiln_analyse_meetings(job, kernel);
     struct kiln_map blamed = {0};
     kiln_each_instruction(inst, kernel) {
         const struct flow_node *node =
-            is_barrier(inst) ? kiln_host_node(flow, LLVMGetInstructionParent(inst)) : NULL;
+            kiln_is_barrier(inst) ? kiln_host_node(flow, LLVMGetInstructionParent(inst)) : NULL;
         LLVMValueRef branch = node && node->splits ? parting_branch(flow, node) : NULL;
         if (!branch || !kiln_set_add(job->arena, &blamed, branch))
             continue;
-        kiln_warning(job, inst, "this barrier may be reached by only some work-items of a group");
+        kiln_warning(
+            job, inst,
+            "this barrier may be reached by only some work-items of a group, while others wait elsewhere");
         kiln_note_call_chain(job, inst);
         kiln_note(job, branch, "this condition can differ between them");
         kiln_note(job, NULL,
@@ -87,15 +76,16 @@ static void check_kernel(struct kiln_job *job, LLVMValueRef kernel) {
 bool kiln_check_barriers(struct kiln_job *job) {
     if (job->session->options.no_warnings || !kiln_calls_to(job, "kiln_barrier").len)
         return false;
-    struct kiln_job copy = kiln_job_begin(job->session, LLVMCloneModule(job->module), job->target);
-    forget_failures(&copy);
+    struct kiln_job copy = kiln_begin_meetings(job, false);
     trust_loads(&copy);
-    kiln_run_llvm(&copy, "function(sroa,simplifycfg,lower-switch,fix-irreducible,loop-simplify,lcssa)");
+    kiln_run_llvm(&copy, "function(lower-switch)");
     struct kiln_values kernels = kiln_kernels(&copy);
     kiln_each(kernel, kernels)
+        forget_dropouts(&copy, kernel);
+    kiln_run_llvm(&copy, "function(simplifycfg)");
+    kiln_host_normalise(&copy);
+    kiln_each(kernel, kernels)
         check_kernel(&copy, kernel);
-    job->failed |= copy.failed;
-    kiln_job_end(&copy);
-    LLVMDisposeModule(copy.module);
+    kiln_end_meetings(job, &copy);
     return false;
 }

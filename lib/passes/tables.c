@@ -1,4 +1,5 @@
 #include "passes/internal.h"
+#include "passes/meetings.h"
 
 const struct kiln_pass kiln_unit_passes[] = {
     {"mark-kernels", kiln_mark_kernels},
@@ -36,7 +37,9 @@ const struct kiln_pass kiln_common_passes[] = {
     {"inline", kiln_inline},
     {"lower-exact-math", kiln_lower_exact_math},
     {"lower-shared-tables", kiln_lower_shared_tables},
+    {"bind-collectives", kiln_bind_collectives},
     {"check-barriers", kiln_check_barriers},
+    {"lower-dropouts", kiln_lower_dropouts},
     {"bind-log", kiln_bind_log},
     {"lower-errno", kiln_lower_errno},
     {"lower-range", kiln_lower_range},

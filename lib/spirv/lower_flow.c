@@ -4,9 +4,10 @@
  * to the phis of another, and each block after its dominators.
  *   switch %x [1: %a, 2: %a]   a: phi [%v, %s], [%v, %s]   ->   switch %x [1: %e, 2: %e]   a: phi [%v, %e]
  */
+#include "passes/meetings.h"
 #include "shim/legalise.h"
-#include "shim/shim.h"
 #include "spirv/spirv.h"
+#include "workarounds/workarounds.h"
 
 static struct kiln_blocks postorder(struct kiln_job *job, LLVMValueRef fn) {
     struct frame {
@@ -37,10 +38,7 @@ void kiln_order_blocks(struct kiln_job *job, LLVMValueRef fn) {
 
 /* OpenCL cannot stop a launch, so the work-item ends. */
 static void return_at(struct kiln_job *job, LLVMValueRef trap) {
-    LLVMBasicBlockRef block = LLVMGetInstructionParent(trap);
-    kiln_shim_split_block(trap, "trapped");
-    LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(block));
-    kiln_build_at_end(job, block);
+    kiln_build_instead_of_rest(job, trap);
     LLVMBuildRetVoid(job->builder);
 }
 
@@ -88,8 +86,7 @@ static void merge_parallel_edges(struct kiln_job *job, LLVMBasicBlockRef block) 
 }
 
 bool kiln_spirv_is_trap(LLVMValueRef inst) {
-    return kiln_is_intrinsic(inst, "llvm.trap") || kiln_is_intrinsic(inst, "llvm.ubsantrap") ||
-           kiln_is_intrinsic(inst, "llvm.debugtrap");
+    return kiln_is_failure(inst);
 }
 
 bool kiln_spirv_lower_flow(struct kiln_job *job) {
@@ -105,8 +102,10 @@ bool kiln_spirv_lower_flow(struct kiln_job *job) {
         irreducible |= kiln_shim_is_irreducible(fn);
     }
     /* LLVM 19's fix-irreducible knows only two-way branches. */
-    if (irreducible)
+    if (irreducible) {
+        kiln_work_around_irreducible_loops(job);
         kiln_run_llvm(job, "function(lower-switch,fix-irreducible)");
+    }
 
     all = kiln_all_instructions(job);
     kiln_each(inst, all) {

@@ -99,6 +99,7 @@ const struct kiln_target kiln_spirv_target = {
               [SPACE_CONSTANT] = 2,
               [SPACE_SHARED] = 3,
               [SPACE_GENERIC] = 4},
+    .barriers_need_all = true,
     .passes = passes,
     .emit = emit,
 };

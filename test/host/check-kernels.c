@@ -1,7 +1,7 @@
 // RUN: %kilncc --targets=host -O2 -w --check-kernels %s -o %t
 // RUN: %on-host %t correct | FileCheck %s --check-prefix=CORRECT
-// RUN: %on-host not %t returns_early 2>&1 | FileCheck %s --check-prefix=EARLY
-// RUN: %on-host not %t first_returns 2>&1 | FileCheck %s --check-prefix=FIRST
+// RUN: %on-host %t returns_early | FileCheck %s --check-prefix=EARLY
+// RUN: %on-host not %t races_after_returns 2>&1 | FileCheck %s --check-prefix=LATE
 // RUN: %on-host not %t two_barriers 2>&1 | FileCheck %s --check-prefix=TWO
 // RUN: %on-host not %t reads_too_soon 2>&1 | FileCheck %s --check-prefix=SOON
 // RUN: %on-host not %t writes_too_soon 2>&1 | FileCheck %s --check-prefix=LOOP
@@ -27,23 +27,26 @@ KILN_KERNEL void correct(int *out) {
     out[kiln_global_id(0)] = bytes[7 - i] + count + kiln_group_reduce_add(i);
 }
 
-// EARLY: check-kernels.c:[[@LINE+7]]:5: error: only some work-items of a group reach this barrier
-// EARLY-NEXT: check-kernels.c:[[@LINE+6]]:5: note: work-item (0, 0, 0) waits at it
-// EARLY-NEXT: note: work-item (5, 0, 0) has returned
-// EARLY-NEXT: note: in group (1, 0, 0) of kernel 'returns_early'
+// EARLY: 0 7 13 18 22 25 27 28 0 4 7 9 10
 KILN_KERNEL void returns_early(int *out) {
     if (kiln_global_id(0) >= 13)
         return;
-    kiln_barrier();
-    out[kiln_global_id(0)] = 1;
+    int total = 0;
+    for (size_t turn = 0; turn < kiln_local_id(0); turn++)
+        total += kiln_group_reduce_add(1);
+    out[kiln_global_id(0)] = total;
 }
 
-// FIRST: check-kernels.c:[[@LINE+5]]:9: error: only some work-items of a group reach this barrier
-// FIRST-NEXT: note: work-item (1, 0, 0) waits at it
-// FIRST-NEXT: note: work-item (0, 0, 0) has returned
-KILN_KERNEL void first_returns(int *out) {
-    for (size_t turn = 0; turn < kiln_local_id(0); turn++, out[0]++)
-        kiln_barrier();
+// LATE: error: race on shared memory
+// LATE-NEXT: note: work-item (6, 0, 0) writes it
+KILN_KERNEL void races_after_returns(int *out) {
+    KILN_SHARED int last;
+    if (kiln_local_id(0) < 6)
+        return;
+    kiln_barrier();
+    last = (int)kiln_local_id(0);
+    kiln_barrier();
+    out[kiln_global_id(0)] = last;
 }
 
 // TWO: check-kernels.c:[[@LINE+5]]:9: error: only some work-items of a group reach this barrier
@@ -106,6 +109,7 @@ KILN_KERNEL void half_atomic(int *out) {
 }
 
 #define KERNELS(X) BARRIER_KERNELS(X) RACE_KERNELS(X)
-#define BARRIER_KERNELS(X) X(correct) X(returns_early) X(first_returns) X(two_barriers) X(fails_assertion)
+#define BARRIER_KERNELS(X) \
+    X(correct) X(returns_early) X(races_after_returns) X(two_barriers) X(fails_assertion)
 #define RACE_KERNELS(X) X(reads_too_soon) X(writes_too_soon) X(overlapping_copies) X(half_atomic)
 #include "Inputs/run_named.h"

@@ -5,13 +5,13 @@
 #include <assert.h>
 #include <kiln/kernel.h>
 
-KILN_KERNEL void early_return(int *p, size_t n) {
-    // CHECK: barriers.c:[[@LINE+5]]:{{.*}} warning: this barrier may be reached by only some work-items
+KILN_KERNEL void two_barriers(int *p, size_t n) {
+    // CHECK: barriers.c:[[@LINE+4]]:{{.*}} warning: this barrier may be reached by only some work-items
     // CHECK: barriers.c:[[@LINE+1]]:{{.*}} note: this condition can differ
-    if (kiln_global_id(0) >= n)
-        return;
-    p[kiln_global_id(0)] = 1;
-    kiln_barrier();
+    if (kiln_global_id(0) < n) {
+        p[kiln_global_id(0)] = 1;
+        kiln_barrier();
+    }
     p[kiln_global_id(0)] += p[0];
     kiln_barrier();
 }
@@ -25,12 +25,21 @@ KILN_KERNEL void loaded_count(const int *counts) {
     // CHECK: barriers.c:[[@LINE+2]]:{{.*}} note: {{.*}}meet
     for (int i = 0; i < counts[kiln_local_id(0)]; i++)
         meet();
+    kiln_barrier();
 }
 
 KILN_KERNEL void collective(float *p) {
     // CHECK: barriers.c:[[@LINE+2]]:{{.*}} warning: this barrier
     if (kiln_local_id(0) % 2)
         *p = kiln_group_reduce_add(*p);
+    kiln_barrier();
+}
+
+KILN_KERNEL void drops_out(int *p, const int *counts, size_t n) {
+    if (kiln_global_id(0) >= n)
+        return;
+    for (int i = 0; i < counts[kiln_local_id(0)]; i++)
+        p[kiln_global_id(0)] += kiln_group_reduce_add(i);
 }
 
 KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(64, 1, 1) void all_is_well(int *p, const int *counts, size_t n) {

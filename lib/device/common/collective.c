@@ -97,6 +97,17 @@ INLINE uint32_t move_word(uint32_t x, int from, unsigned n) {
 KILN_LIBRARY_SHARED uint64_t kiln_warp_values[KILN_MAX_GROUP_SIZE / WARP];
 KILN_LIBRARY_SHARED uint32_t kiln_item_values_32[KILN_MAX_GROUP_SIZE];
 KILN_LIBRARY_SHARED uint64_t kiln_item_values_64[KILN_MAX_GROUP_SIZE];
+KILN_LIBRARY_SHARED uint64_t kiln_apart_values[KILN_MAX_GROUP_SIZE];
+KILN_LIBRARY_SHARED bool kiln_apart_is_here[KILN_MAX_GROUP_SIZE];
+
+/* passes/bind_collectives.c lowers these two. Where items may have dropped out, the second is kiln_fold_apart,
+ * and the kernel starts with kiln_start_apart. */
+bool kiln_group_is_whole(void);
+uint64_t kiln_fold_if_apart(uint64_t bits, int type, int kind, int op);
+
+#define AS_TYPE_NUMBER(suffix, T) TYPE_##suffix,
+enum { KILN_COLLECTIVE_TYPES_(AS_TYPE_NUMBER) };
+#define AS_TYPE_CHOICE(suffix, T) , T : TYPE_##suffix
 
 #define OVERLOAD __attribute__((overloadable))
 
@@ -112,3 +123,15 @@ KILN_LIBRARY_SHARED uint64_t kiln_item_values_64[KILN_MAX_GROUP_SIZE];
 #include "collective.inc"
 #define T double
 #include "collective.inc"
+
+void kiln_start_apart(void) {
+    kiln_apart_is_here[item_number()] = false;
+}
+
+uint64_t kiln_fold_apart(uint64_t bits, int type, int kind, int op) {
+#define AS_CASE(suffix, T) \
+    case TYPE_##suffix:    \
+        return to_bits(fold_apart(from_bits((T)0, bits), kind, op));
+    switch (type) { KILN_COLLECTIVE_TYPES_(AS_CASE) }
+    __builtin_unreachable();
+}

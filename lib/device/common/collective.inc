@@ -97,8 +97,42 @@ INLINE OVERLOAD T fold_by_runs(T x, int kind, int op) {
     return result;
 }
 
+/* For a group that items may have left. The first of those that remain scans their values. */
+INLINE OVERLOAD T fold_apart(T x, int kind, int op) {
+    T *values = (T *)kiln_apart_values;
+    unsigned item = item_number(), count = item_count(), gap = item;
+    values[item] = x;
+    kiln_apart_is_here[item] = true;
+    kiln_barrier();
+    while (gap > 0 && !kiln_apart_is_here[gap - 1])
+        gap--;
+    T running = x;
+    for (unsigned i = item + 1; gap == 0 && i < count; i++)
+        values[i] = running = kiln_apart_is_here[i] ? combine(op, running, values[i]) : running;
+    kiln_barrier();
+    kiln_apart_is_here[item] = false;
+    if (kind == KILN_EXCLUSIVE_)
+        return gap == 0 ? neutral(op, x) : values[item - 1];
+    return values[kind == KILN_REDUCE_ ? count - 1 : item];
+}
+
+INLINE OVERLOAD uint64_t to_bits(T x) {
+    uint64_t bits = 0;
+    __builtin_memcpy(&bits, &x, sizeof x);
+    return bits;
+}
+
+/* The first argument only gives the type. */
+INLINE OVERLOAD T from_bits(T x, uint64_t bits) {
+    __builtin_memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
 OVERLOAD T kiln_group_fold_(T x, int kind, int op) {
-    T result = ON_CUDA ? fold_by_warps(x, kind, op) : fold_by_runs(x, kind, op);
+    int type = _Generic(x KILN_COLLECTIVE_TYPES_(AS_TYPE_CHOICE));
+    T result = !kiln_group_is_whole() ? from_bits(x, kiln_fold_if_apart(to_bits(x), type, kind, op))
+               : ON_CUDA              ? fold_by_warps(x, kind, op)
+                                      : fold_by_runs(x, kind, op);
     kiln_barrier();
     return result;
 }

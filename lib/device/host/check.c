@@ -26,11 +26,12 @@ struct checker {
     uint64_t step; /* counts the steps that the group has begun */
     size_t static_bytes;
     struct visit current, first_arrival;
-    size_t first_barrier; /* where that item waits, or 0 if it has returned */
+    size_t first_barrier; /* where that item waits */
+    size_t returned;      /* how many items have */
     struct byte bytes[];  /* the static shared memory, then the dynamic */
 };
 
-/* The checker is NULL once an assertion has failed in the group. */
+/* The checker is NULL once all the items have returned, or an assertion has failed in the group. */
 static struct checker **checker_of(const struct kiln_host_group *group) {
     return (struct checker **)(group->carried + KILN_CHECKER_AT);
 }
@@ -130,40 +131,42 @@ __attribute__((noinline)) void kiln_host_check_access(const struct kiln_host_gro
         touch(group, &checker->bytes[first + i], kind);
 }
 
-static _Noreturn void report_divergence(const struct kiln_host_group *group, bool waits) {
+static _Noreturn void report_divergence(const struct kiln_host_group *group) {
     const struct checker *checker = *checker_of(group);
-    const struct visit *waiting = checker->first_barrier ? &checker->first_arrival : &checker->current;
-    const struct visit *other = checker->first_barrier ? &checker->current : &checker->first_arrival;
     begin_report();
-    dprintf(STDERR, "%s: error: only some work-items of a group reach this barrier\n", waiting->place);
-    describe(waiting, "waits at it");
-    describe(other, waits && checker->first_barrier ? "waits at this other barrier" : "has returned");
+    dprintf(STDERR, "%s: error: only some work-items of a group reach this barrier\n",
+            checker->first_arrival.place);
+    describe(&checker->first_arrival, "waits at it");
+    describe(&checker->current, "waits at this other barrier");
     end_report(group);
 }
 
+static void stop_checking(const struct kiln_host_group *group) {
+    free(*checker_of(group));
+    *checker_of(group) = NULL;
+}
+
+/* The barrier is 0 for a return. */
 __attribute__((noinline)) void kiln_host_check_arrival(const struct kiln_host_group *group, size_t barrier,
                                                        const char *place) {
     struct checker *checker = *checker_of(group);
     if (!checker)
         return;
-    struct visit *current = &checker->current;
-    current->place = place;
+    if (!barrier) {
+        if (++checker->returned == group->size[0] * group->size[1] * group->size[2])
+            stop_checking(group);
+        return;
+    }
+    checker->current.place = place;
     if (!checker->first_arrival.place) {
-        checker->first_arrival = *current;
+        checker->first_arrival = checker->current;
         checker->first_barrier = barrier;
     }
     if (barrier != checker->first_barrier)
-        report_divergence(group, barrier);
-
-    bool is_last = true;
-    for (int d = 0; d < 3; d++)
-        is_last &= current->id[d] == group->size[d] - 1;
-    if (is_last && !barrier)
-        free(checker);
+        report_divergence(group);
 }
 
 /* The item is about to leave, and the faults that follow from that would hide the assertion's message. */
 __attribute__((noinline)) void kiln_host_check_failure(const struct kiln_host_group *group) {
-    free(*checker_of(group));
-    *checker_of(group) = NULL;
+    stop_checking(group);
 }
