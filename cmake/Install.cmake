@@ -29,8 +29,11 @@ install_library(kiln runtime "" "Devices, streams, memory and launches for Kiln'
 install_library(kiln-compiler compiler kiln "Compiles Kiln's kernels at run time")
 install_library(kiln-tensor tensor kiln-compiler "Lazy tensors that fuse into Kiln's kernels")
 
+# The build tree has the same layout. A run path of its own would be padded with empty entries, which mean the working folder.
 function(install_tool target summary)
-    set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+    get_property(folders TARGET ${target} PROPERTY INSTALL_RPATH)
+    list(PREPEND folders $ORIGIN/../lib)
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH "${folders}" BUILD_WITH_INSTALL_RPATH ON)
     install(TARGETS ${target} EXPORT Kiln DESTINATION bin)
     install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND [[${CMAKE_COMMAND}]]
         [[-Dtool=$<TARGET_FILE:${target}>]] [[-Dsummary=${summary}]] -Dversion=${PROJECT_VERSION}
@@ -44,7 +47,8 @@ if(TARGET kiln-rd)
 endif()
 
 # These are kilncc's parts. kiln-device keeps the way to the LLVM that it was built with.
-set_target_properties(kiln-device PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH ${LLVM_LIBRARY_DIR})
+set_target_properties(kiln-device PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH ${LLVM_LIBRARY_DIR}
+    BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS kiln-device DESTINATION bin)
 install(TARGETS ${KILN_PLUGINS} DESTINATION lib)
 

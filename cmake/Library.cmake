@@ -13,7 +13,8 @@ function(kiln_add_library name)
         list(TRANSFORM arg_LINK APPEND -${kind} OUTPUT_VARIABLE libraries)
         target_link_libraries(${name}-${kind} PUBLIC ${libraries} kiln-${kind} PRIVATE m)
     endforeach()
-    set_target_properties(${name}-shared PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN)
+    set_target_properties(${name}-shared PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN
+        BUILD_WITH_INSTALL_RPATH ON)
     # Devices may keep pointers to its functions after the code that loaded it is gone.
     target_link_options(${name}-shared PRIVATE LINKER:-z,nodelete)
 endfunction()

@@ -26,4 +26,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(kiln-rd ${sources} ${PROJECT_SOURCE_DIR}/lib/support/replace.c)
 target_link_libraries(kiln-rd PRIVATE kiln-compiler-shared LibXml2::LibXml2 ZLIB::ZLIB PNG::PNG LibLZMA::LibLZMA
     ${KILN_LZ4} resolv m)
-set_target_properties(kiln-rd PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+# The link path leaves out folders inside the build tree, where tools/dev keeps these libraries.
+cmake_path(GET LIBXML2_LIBRARY PARENT_PATH folder)
+list(REMOVE_ITEM folder ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
+set_target_properties(kiln-rd PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH "${folder}")
