@@ -134,7 +134,7 @@ static struct kiln_strings link_command(struct driver *driver, const struct link
         }
     }
     /* The toolchain's own folder would also hide the system's zlib and others from the program. */
-    if (contains(command, "-lomp"))
+    if (contains(command, "-lomp") || contains(command, "-liomp5"))
         add(driver, &command, "-rpath", installed(driver, "lib/kiln/openmp"));
     if (needs_search_path)
         add(driver, &command, "-rpath", installed(driver, "lib"));
