@@ -211,7 +211,7 @@ static bool can_run(const struct kiln_program *program, const void *data) {
         return program->host != NULL;
     struct bundle bundle = {0};
     bool can = bundle_read(&bundle, program->bundle, program->bundle_size) == KILN_OK &&
-               (!backend->can_load || backend->can_load(choice->index, &bundle));
+               backend->can_load(choice->index, &bundle);
     for (size_t i = 0; can && i < bundle.kernel_count; i++)
         can = fits(&choice->info, &bundle.kernels[i]);
     bundle_free(&bundle);

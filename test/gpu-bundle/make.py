@@ -1,10 +1,11 @@
 """Make a folder that checks and times Kiln on a machine with only a GPU, its driver and nvcc.
 
-The tests run here on the simulator, and each program that they start with %on-cuda goes into the folder.
+The tests run here on the simulator, and each program that they start on it goes into the folder.
 """
 
 import argparse
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -15,11 +16,19 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 TESTS = HERE.parent
 MAX_MEGABYTES = 50
+ON_CUDA = re.compile(rb"%on-cuda|%on-each(?!-)|%run-everywhere")
 MARK = "left-out"  # every bundle has this file, so a folder without it is never replaced
 
 
 def run(*command, **options):
     return subprocess.run(command, check=True, **options)
+
+
+def is_native_code(path):
+    """An executable or a shared library for x86-64. A cubin is ELF too."""
+    with path.open("rb") as file:
+        header = file.read(20)
+    return header[:4] == b"\x7fELF" and header[16:] in (b"\2\0\x3e\0", b"\3\0\x3e\0")
 
 
 def start_folder(bundle):
@@ -49,7 +58,7 @@ def add_tools(bundle, build, cuda_include):
 
 
 def add_tensor_times(bundle, build):
-    """Runs the program once, so that the stand-in compiler keeps its kernels."""
+    """Runs the program, so that the stand-in compiler keeps its kernels. They may differ with the size."""
     shutil.copy(HERE / "tensors.cu", bundle)
     program = bundle / "tensor-times"
     library = ["-Wl,-Bstatic", "-lkiln-tensor", "-Wl,-Bdynamic"]
@@ -57,16 +66,18 @@ def add_tensor_times(bundle, build):
     env = {
         "LD_LIBRARY_PATH": str(bundle / "simulator"),
         "KILN_CACHE_SIZE": "0",
+        "KILN_SIM_KERNELS": "0",
         "KILN_KILNCC": str(bundle / "kilncc"),
         "RECORDED_KILNCC": str(build / "bin/kilncc"),
     }
-    run(program, env=os.environ | env)
+    for size in ([], ["small"]):
+        run(program, "--compile", *size, env=os.environ | env)
 
 
 def tests_on_cuda():
     files = (path for path in sorted(TESTS.rglob("*")) if path.suffix in (".c", ".cl", ".ll", ".test"))
     tests = (path for path in files if "Inputs" not in path.parts and HERE not in path.parents)
-    return [str(path.relative_to(TESTS)) for path in tests if b"%on-cuda" in path.read_bytes()]
+    return [str(path.relative_to(TESTS)) for path in tests if ON_CUDA.search(path.read_bytes())]
 
 
 def record_cases(bundle, build, tests):
@@ -75,21 +86,50 @@ def record_cases(bundle, build, tests):
     with tempfile.TemporaryDirectory() as cache:
         variables = [f"XDG_CACHE_HOME={cache}", f"RECORDED_KILNCC={build / 'bin/kilncc'}"]
         wrapper = f"{shlex.join(variables)} {recorder}"
-        run("lit", "-sv", f"--param=cuda-wrapper={wrapper}", *(build / "test" / test for test in tests))
+        params = ["--param=devices=cuda", f"--param=cuda-wrapper={wrapper}"]
+        run("lit", "-sv", *params, *(build / "test" / test for test in tests))
 
 
-def drop_dependent_cases(bundle):
-    """Tries each case as the bundle will run it. One that needs the checkout or the toolchain fails here."""
-    libraries = f"{bundle / 'simulator'}:{bundle / 'lib'}"
+def remove_rpaths(bundle):
+    """They lead to this machine's libraries and its simulator, and an empty one to the working folder."""
+    for path in bundle.rglob("*"):
+        if path.is_file() and is_native_code(path):
+            run("cmake", f"-Dfile={path}", "-P", HERE / "remove_rpath.cmake")
+
+
+def try_case(bundle, case):
+    """Runs a case as the bundle will. Returns why it cannot, if it needs the checkout or the toolchain."""
+    with tempfile.TemporaryDirectory() as work:
+        env = {
+            "PATH": os.defpath,
+            "HOME": work,
+            "KILN_DEVICE": "cuda",
+            "KILN_SIM_HAZARDS": "2",
+            "LD_LIBRARY_PATH": str(bundle / "simulator"),
+            "LD_DEBUG": "libs",
+            "LD_DEBUG_OUTPUT": f"{work}/loader",
+        }
+        result = subprocess.run(
+            ["bash", case / "command"], cwd=work, env=env, input=b"", capture_output=True, check=False
+        )
+        loader = "".join(path.read_text(errors="replace") for path in Path(work).glob("loader.*"))
+    errors = result.stderr.decode(errors="replace")
+    if result.returncode != int((case / "status").read_text()):
+        return errors.partition("\n")[0] or f"status {result.returncode}"
+    for library in re.findall(r"calling init: (/.*)", loader):
+        if not library.startswith((f"{bundle}/", "/lib", "/usr/lib", "/proc/")):
+            return f"it loads {Path(library).name} by its path"
+    for tool in ("racecheck", "synccheck"):
+        kernels = set(re.findall(rf"cuda-sim: {tool} would flag (\S+)", errors))
+        if kernels:
+            (case / f"not-for-{tool}").write_text("".join(f"{kernel}\n" for kernel in sorted(kernels)))
+    return None
+
+
+def try_cases(bundle):
     left_out = []
     for case in sorted((bundle / "cases").iterdir()):
-        with tempfile.TemporaryDirectory() as work:
-            env = {"PATH": os.defpath, "HOME": work, "KILN_DEVICE": "cuda", "LD_LIBRARY_PATH": libraries}
-            result = subprocess.run(
-                ["bash", case / "command"], cwd=work, env=env, input=b"", capture_output=True, check=False
-            )
-        if result.returncode != int((case / "status").read_text()):
-            reason = result.stderr.decode(errors="replace").partition("\n")[0]
+        if reason := try_case(bundle, case):
             left_out.append(f"{case.name} does not run by itself: {reason}\n")
             shutil.rmtree(case)
     (bundle / MARK).write_text("".join(left_out))
@@ -116,9 +156,10 @@ def main():
         add_tools(bundle, build, options.cuda_include)
         add_tensor_times(bundle, build)
         record_cases(bundle, build, options.tests or tests_on_cuda())
+        remove_rpaths(bundle)
     except subprocess.CalledProcessError as error:
         sys.exit(f"gpu-bundle: {Path(error.cmd[0]).name} failed")
-    drop_dependent_cases(bundle)
+    try_cases(bundle)
 
     cases = len(list((bundle / "cases").iterdir()))
     megabytes = sum(path.stat().st_size for path in bundle.rglob("*")) / 1e6

@@ -12,9 +12,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-SYSTEM_LIBRARIES = ("/lib", "/usr/lib")
+# glibc and the driver, which the GPU machine has.
+THEIR_LIBRARIES = re.compile(r"lib(c|m|mvec|dl|rt|pthread|resolv|cuda)\.so|.*ld-linux")
 COMMAND = """bundle=${{0%/cases/*}}
 export KILN_KILNCC=$bundle/kilncc XDG_CACHE_HOME=$PWD
+export LD_LIBRARY_PATH=$bundle/lib${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}
 exec {line}
 """
 
@@ -30,7 +32,7 @@ def add_file(bundle, path):
 def add_libraries(bundle, program):
     listing = subprocess.run(["ldd", program], capture_output=True, text=True, check=False).stdout
     for name, path in re.findall(r"(\S+) => (/.*) \(0x", listing):
-        if not path.startswith(SYSTEM_LIBRARIES) and not name.startswith("libcuda.so"):
+        if not THEIR_LIBRARIES.match(name):
             shutil.copy(path, bundle / "lib" / name)
 
 

@@ -1,6 +1,6 @@
 // What bundle.test records: a run with a file and compiling, one that must fail, and two that it cannot take.
 // RUN: %kilncc --targets=cuda %s -lkiln-compiler -o %t && echo 6 > %t.txt
-// RUN: %on-cuda %t %t.txt | grep 37
+// RUN: %on-each %t %t.txt | grep 37
 // RUN: %on-cuda not %t missing.txt
 // RUN: %on-cuda %t < %t.txt
 // RUN: %on-cuda KILN_SIM_ARCH=75 %t %t.txt
@@ -12,6 +12,15 @@ KILN_KERNEL void square(int *out, int x) {
     *out = x * x;
 }
 
+/* It races on purpose. */
+KILN_KERNEL void vote(int *out) {
+    KILN_SHARED int any;
+    any = *out > 0;
+    kiln_barrier();
+    if (kiln_local_id(0) == 0)
+        *out *= any;
+}
+
 int main(int argc, char **argv) {
     FILE *input = argc > 1 ? fopen(argv[1], "r") : stdin;
     int x;
@@ -21,6 +30,7 @@ int main(int argc, char **argv) {
     kiln_stream *stream = kiln_stream_create(device);
     int *out = kiln_alloc(device, sizeof x);
     kiln_launch(stream, KILN_RANGE(.global = {1}), square, out, x);
+    kiln_launch(stream, KILN_RANGE(.global = {64}, .local = {64}), vote, out);
     kiln_module *module =
         kiln_compile(device, "#include <kiln/kernel.h>\nKILN_KERNEL void next(int *x) { ++*x; }", NULL);
     kiln_launch_args(stream, KILN_RANGE(.global = {1}), kiln_module_kernel(module, "next"),

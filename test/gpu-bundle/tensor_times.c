@@ -1,12 +1,14 @@
-/* tensor-times [MODULE [small]]
- * Checks and times the tensor benchmark's cases against the kernels of tensors.cu, built as MODULE. Without
- * a module it only evaluates them at a small size, so that the bundle keeps what they compile to. */
+/* tensor-times MODULE|--compile [small]
+ * Checks and times the tensor benchmark's cases against the kernels of tensors.cu, built as MODULE.
+ * --compile only has the bundle keep what they compile to, and needs a driver that runs no kernel. */
 #include "bench/programs/tensor_cases.h"
 
 #include <err.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
 enum { FULL_SIDE = 8000, SMALL_SIDE = 40, GROUP = 256, WARP = 32 };
 
@@ -72,6 +74,18 @@ static float *host_floats(const kiln_tensor *tensor) {
     return elements;
 }
 
+/* A matrix that no kernel will touch gets addresses and no memory. */
+static kiln_tensor *new_tensor(kiln_scope *scope, kiln_shape shape) {
+    if (module || shape.rank < 2)
+        return kiln_tensor_create(scope, KILN_F32, shape);
+    size_t bytes = shape.extent[0] * shape.extent[1] * sizeof(float);
+    void *data = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data == MAP_FAILED)
+        err(1, "mmap");
+    check(kiln_register_device(kiln_stream_device(stream), data, bytes) == KILN_OK);
+    return kiln_tensor_wrap(scope, KILN_F32, shape, data);
+}
+
 static void compare(const char *name, kiln_tensor *const outputs[2]) {
     float *ours = host_floats(outputs[0]), *theirs = host_floats(outputs[1]);
     int64_t count = kiln_tensor_count(outputs[0]);
@@ -85,15 +99,18 @@ static void compare(const char *name, kiln_tensor *const outputs[2]) {
 }
 
 int main(int argc, char **argv) {
+    if (argc < 2)
+        errx(1, "usage: tensor-times MODULE|--compile [small]");
     side = argc == 2 ? FULL_SIDE : SMALL_SIDE;
     kiln_device *device = kiln_device_open("cuda:0");
     stream = kiln_stream_create(device);
     start = kiln_event_create(device);
     end = kiln_event_create(device);
     kiln_scope *scope = kiln_scope_create(stream);
-    check(scope && (argc < 2 || (module = kiln_module_load_file(device, argv[1]))));
-    for (int i = 0; i < INPUT_COUNT; i++) {
-        inputs[i] = kiln_tensor_create(scope, KILN_F32, input_shape(i, side));
+    check(scope && (strcmp(argv[1], "--compile") == 0 || (module = kiln_module_load_file(device, argv[1]))));
+    for (int i = 0; i < INPUT_COUNT; i++)
+        inputs[i] = new_tensor(scope, input_shape(i, side));
+    for (int i = 0; module && i < INPUT_COUNT; i++) {
         float *elements = host_floats(inputs[i]);
         fill_input(i, elements, kiln_tensor_count(inputs[i]));
         kiln_copy(stream, kiln_tensor_data(inputs[i], NULL), elements,
@@ -106,8 +123,7 @@ int main(int argc, char **argv) {
     for (const struct tensor_case *item = cases; item < cases + sizeof cases / sizeof *cases; item++) {
         kiln_scope *turn = kiln_scope_create(stream);
         kiln_shape shape = kiln_tensor_shape(item->build(inputs));
-        kiln_tensor *outputs[] = {kiln_tensor_create(turn, KILN_F32, shape),
-                                  kiln_tensor_create(turn, KILN_F32, shape)};
+        kiln_tensor *outputs[] = {new_tensor(turn, shape), new_tensor(turn, shape)};
         double ours = best_seconds(item, outputs[0], false);
         if (module) {
             double theirs = best_seconds(item, outputs[1], true);

@@ -36,6 +36,8 @@ __attribute__((constructor)) static void read_settings(void) {
         .failing_call = setting("KILN_SIM_FAIL_CALL", 0),
         .cubin_ptx = getenv("KILN_SIM_CUBIN_PTX"),
         .check_hazards = setting("KILN_SIM_HAZARDS", 1),
+        .as_sanitizer = setting("KILN_SIM_HAZARDS", 1) == 2,
+        .runs_kernels = setting("KILN_SIM_KERNELS", 1),
         .trace = setting("KILN_SIM_TRACE", 0),
         .report_leaks = setting("KILN_SIM_LEAKS", 0),
     };

@@ -221,7 +221,7 @@ struct queued_launch {
 };
 
 static CUresult run_queued_launch(struct work *work) {
-    return run_launch(&((struct queued_launch *)work)->launch);
+    return settings.runs_kernels ? run_launch(&((struct queued_launch *)work)->launch) : CUDA_SUCCESS;
 }
 
 static CUresult check_limits(const struct launch *launch) {
@@ -274,9 +274,13 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
     ENTER(NEEDS_CONTEXT);
     TRY(resolve_stream(&hStream));
     REQUIRE(is_handle(f, FUNCTION_HANDLE), INVALID_HANDLE);
-    struct launch launch = {
-        (struct function *)f, {gridDimX, gridDimY, gridDimZ}, {blockDimX, blockDimY, blockDimZ},
-        sharedMemBytes,       current->reachable_devices,     .check_hazards = settings.check_hazards};
+    struct launch launch = {(struct function *)f,
+                            {gridDimX, gridDimY, gridDimZ},
+                            {blockDimX, blockDimY, blockDimZ},
+                            sharedMemBytes,
+                            current->reachable_devices,
+                            .check_hazards = settings.check_hazards,
+                            .as_sanitizer = settings.as_sanitizer};
     REQUIRE(((CUmodule)launch.kernel->module)->context == current && context_of(hStream) == current,
             INVALID_HANDLE);
     TRY(check_limits(&launch));

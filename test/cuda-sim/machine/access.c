@@ -77,7 +77,8 @@ static inline void check_hazards(const struct access *access) {
 /* Which threads a fence pairs up is not tracked: it counts as ordering the whole block. */
 static void fence(struct warp *warp, const struct instruction *in, uint32_t lanes) {
     (void)in, (void)lanes;
-    warp->block->synced_at = ++warp->block->clock;
+    if (!warp->block->launch->as_sanitizer)
+        warp->block->synced_at = ++warp->block->clock;
 }
 
 static struct access begin_access(struct warp *warp, const struct instruction *in, bool writes) {
@@ -154,7 +155,7 @@ static void store(struct warp *warp, const struct instruction *in, uint32_t lane
             write_element(bytes, in->type, operand(warp, in, i)[lane]);
         }
         /* Many threads may set one flag to the same value. */
-        if (changes)
+        if (changes || warp->block->launch->as_sanitizer)
             check_hazards(&access);
     }
 }

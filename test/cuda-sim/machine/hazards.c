@@ -1,6 +1,15 @@
 /* Finds accesses whose result would depend on a GPU's timing, though it is fixed here. */
 #include "warp.h"
 
+#include <stdio.h>
+#include <string.h>
+
+void flag_kernel(const struct block *block, const char *tool, bool *flagged) {
+    if (!*flagged)
+        fprintf(stderr, "cuda-sim: %s would flag %s\n", tool, block->launch->kernel->name);
+    *flagged = true;
+}
+
 INLINE void *history_of(const struct access *access, size_t size) {
     struct block *block = access->warp->block;
     if (!access->region->history) {
@@ -20,7 +29,7 @@ struct stamp {
 };
 
 struct cell {
-    struct stamp read, write;
+    struct stamp read, write, update;
 };
 
 static bool is_concurrent(struct stamp earlier, const struct access *access) {
@@ -31,32 +40,47 @@ static bool is_concurrent(struct stamp earlier, const struct access *access) {
 }
 
 INLINE void check_against(struct stamp earlier, const char *verb, const struct access *access) {
-    if (is_concurrent(earlier, access))
+    struct block *block = access->warp->block;
+    if (!is_concurrent(earlier, access))
+        return;
+    if (block->launch->as_sanitizer)
+        flag_kernel(block, "racecheck", &block->flagged_race);
+    else
         fault(access->warp, access->in, access->lane, CUDA_ERROR_LAUNCH_FAILED,
               "race: another thread %s offset %lu of the shared variable '%s' since the last barrier", verb,
               access->offset, access->region->name);
 }
 
-/* Atomic accesses leave no stamp, since a compare-exchange loop rightly starts with a plain load. */
+static void add_stamp(struct stamp *stamp, struct stamp now, const struct access *access) {
+    bool is_shared = is_concurrent(*stamp, access);
+    *stamp =
+        is_shared ? (struct stamp){now.clock, stamp->warp == now.warp ? now.warp : SEVERAL, SEVERAL} : now;
+}
+
+/* Atomic accesses leave no stamp, since a compare-exchange loop rightly starts with a plain load. To
+ * racecheck only updates are atomic, and only among themselves. */
 void check_shared_race(const struct access *access) {
     const struct block *block = access->warp->block;
     unsigned shift = block->launch->kernel->has_narrow_access ? 0 : 2;
     struct cell *cells = history_of(access, ((access->region->size >> shift) + 1) * sizeof *cells);
     struct stamp now = {block->clock, access->warp->index, access->lane};
+    bool is_strict = block->launch->as_sanitizer, is_update = is_strict && access->is_atomic &&
+                                                              access->writes &&
+                                                              strcmp(access->in->opcode->name, "st") != 0;
 
     for (size_t i = access->offset >> shift; i < (access->offset + access->size) >> shift; i++) {
         struct cell *cell = &cells[i];
         check_against(cell->write, "wrote", access);
-        if (access->is_atomic)
+        if (access->is_atomic && !is_strict)
             continue;
-        if (access->writes) {
+        if (access->writes)
             check_against(cell->read, "read", access);
+        if (is_strict && !is_update)
+            check_against(cell->update, "updated", access);
+        if (access->writes && !is_update)
             cell->write = now;
-        } else if (is_concurrent(cell->read, access)) {
-            cell->read = (struct stamp){now.clock, cell->read.warp == now.warp ? now.warp : SEVERAL, SEVERAL};
-        } else {
-            cell->read = now;
-        }
+        else
+            add_stamp(is_update ? &cell->update : &cell->read, now, access);
     }
 }
 

@@ -205,14 +205,17 @@ static void check_warp_at_barrier(const struct warp *warp) {
 
 /* Called when no warp can go on. As on a GPU, threads that have ended count as arrived. */
 static bool open_barrier(struct block *block) {
-    bool any_live = false;
+    unsigned live = 0;
     for (struct warp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         check_warp_at_barrier(warp);
         warp->at_barrier = 0;
-        any_live |= warp->live != 0;
+        live += __builtin_popcount(warp->live);
     }
+    const unsigned *size = block->launch->block;
+    if (block->launch->as_sanitizer && live > 0 && live < size[0] * size[1] * size[2])
+        flag_kernel(block, "synccheck", &block->flagged_barrier);
     block->synced_at = ++block->clock;
-    return any_live;
+    return live > 0;
 }
 
 static void run_block(struct block *block, bool backwards) {

@@ -9,6 +9,7 @@ struct launch {
     unsigned grid[3], block[3], dynamic_shared;
     unsigned reachable_devices; /* a bit for the device itself, and for each peer that it may access */
     bool check_hazards;
+    bool as_sanitizer; /* hazards are those of compute-sanitizer, and are named instead of being faults */
     uint8_t *args;
 };
 

@@ -43,7 +43,8 @@ struct block {
     struct frame **idle_frames; /* by function */
     /* The clock ticks at each synchronisation. What happened before synced_at is visible to all. */
     uint32_t clock, synced_at;
-    struct regions watched; /* those with a history */
+    bool flagged_race, flagged_barrier; /* in this launch */
+    struct regions watched;             /* those with a history */
     struct kiln_arena arena;
     jmp_buf faulted;
 };
@@ -101,6 +102,8 @@ struct access {
     uint64_t offset;
 };
 
+/* Says once in a launch that a tool of compute-sanitizer would object to the kernel. */
+void flag_kernel(const struct block *block, const char *tool, bool *flagged);
 /* Both fault if a GPU could give more than one result. */
 void check_shared_race(const struct access *access);
 void check_noncoherent_load(const struct access *access);

@@ -1,0 +1,2 @@
+# cmake -Dfile=FILE -P remove_rpath.cmake
+file(RPATH_REMOVE FILE "${file}")
