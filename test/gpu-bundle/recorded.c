@@ -12,9 +12,11 @@ KILN_KERNEL void square(int *out, int x) {
     *out = x * x;
 }
 
-/* It races on purpose. */
+/* It races on purpose, and some of its items never reach the barrier. */
 KILN_KERNEL void vote(int *out) {
     KILN_SHARED int any;
+    if (kiln_local_id(0) >= 48)
+        return;
     any = *out > 0;
     kiln_barrier();
     if (kiln_local_id(0) == 0)

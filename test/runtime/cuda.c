@@ -16,8 +16,10 @@
 // SM100-NOT: cuModuleLoadDataEx
 // SM100: loaded PTX for sm_75
 // RUN: %on-cuda KILN_SIM_ARCH=75 KILN_SIM_DRIVER=11000 %t launch
-// RUN: not %on-cuda KILN_SIM_ARCH=61 %t launch 2>&1 | FileCheck %s --check-prefix=SM61
-// SM61: cuda:0 is sm_61, and cannot run PTX for sm_75; build with --arch=sm_61
+// RUN: %on-cuda KILN_SIM_ARCH=61 KILN_SIM_DRIVER=12020 KILN_SIM_TRACE=1 %t launch most_shared_memory 2>&1 | FileCheck %s --check-prefix=SM61
+// SM61: loaded PTX for sm_60
+// RUN: not %on-cuda KILN_SIM_ARCH=52 %t launch 2>&1 | FileCheck %s --check-prefix=SM52
+// SM52: cuda:0 is sm_52, and cannot run PTX for sm_60; build with --arch=sm_52
 // RUN: not %on-cuda KILN_DEVICE=host KILN_SIM_DEVICES=1 %t launch 2>&1 | FileCheck %s --check-prefix=NO-IMAGE
 // NO-IMAGE: the program has no native code for host:0; build it with --targets=host
 #include "Inputs/checks.h"
@@ -30,6 +32,13 @@
 
 TEST(launch) {
     EXPECT_OK(kiln_launch(stream, LINE(1), nothing));
+}
+
+TEST(most_shared_memory) {
+    size_t most = kiln_device_get_info(device).max_shared_bytes, words = most / sizeof(int) - 32;
+    EXPECT(most >= 48 << 10);
+    kiln_range range = {.global = {8}, .local = {8}, .shared_bytes = words * sizeof(int)};
+    EXPECT_OK(kiln_launch(stream, range, reverse, zeros(stream, 8), words));
 }
 
 TEST(pointers_and_streams_of_other_code) {
