@@ -107,9 +107,14 @@ static void finish_and_report(kiln_device *device, const void *unused) {
     device_report_failures(device);
 }
 
+/* A callback may call exit, and so may the handler of a signal that interrupts a wait. */
+static bool may_wait_at_exit(void) {
+    return !inside_callback() && thread_waits == 0;
+}
+
 /* Destructors run after this, when the drivers may be gone and nothing is worth waiting for. */
 static void at_exit(void) {
-    if (!inside_callback())
+    if (may_wait_at_exit())
         devices_visit(finish_and_report, NULL);
     exiting = true;
 }
@@ -119,7 +124,7 @@ static void watch_fork(void) {
 }
 
 static void before_exit(void *unused) {
-    if (!inside_callback())
+    if (may_wait_at_exit())
         devices_visit(finish_work, unused);
 }
 

@@ -122,8 +122,12 @@ typedef kiln_status mark_question(kiln_device *device, void *mark);
 static kiln_status reach(kiln_device *device, const struct recording *recording, mark_question *question) {
     if (!recording->mark)
         return recorded_failure(recording);
-    TRY(question(device, recording->mark));
-    return results_collect(device, recording->batch, true);
+    thread_waits++;
+    kiln_status status = question(device, recording->mark);
+    if (status == KILN_OK)
+        status = results_collect(device, recording->batch, true);
+    thread_waits--;
+    return status;
 }
 
 static kiln_status ask(kiln_event *event, mark_question *question) {

@@ -150,6 +150,8 @@ void device_report_failures(kiln_device *device);
 /* Memory that was freed before this epoch can be released without waiting. Needs the device's lock. */
 uint64_t device_safe_epoch(kiln_device *device);
 bool inside_callback(void);
+/* Not 0 while this thread waits for work, which it may be running itself. */
+extern _Thread_local unsigned thread_waits;
 /* These two come after stream_begin. stream_stage gives memory that lives until the work is done, or NULL. */
 void *stream_stage(kiln_stream *stream, size_t bytes);
 void stream_note_write(kiln_stream *stream, uintptr_t from, uintptr_t to);

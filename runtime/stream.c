@@ -184,6 +184,8 @@ kiln_status kiln_stream_callback(kiln_stream *stream, void (*function)(void *dat
 
 /* ---- Waiting ---- */
 
+_Thread_local unsigned thread_waits;
+
 /* Returns with the stream locked. */
 static kiln_status wait_and_lock(kiln_stream *stream) {
     pthread_mutex_lock(&stream->lock);
@@ -193,10 +195,12 @@ static kiln_status wait_and_lock(kiln_stream *stream) {
     struct checkpoint point = checkpoint(stream);
     struct span *spans = stream->track ? trace_take(stream) : NULL;
     pthread_mutex_unlock(&stream->lock);
+    thread_waits++;
     kiln_status status = stream->device->backend->stream_wait(stream);
     if (spans)
         trace_write(stream, spans);
     kiln_status collected = results_collect(stream->device, batch, status == KILN_OK);
+    thread_waits--;
     status = collected != KILN_OK ? collected : status;
     pthread_mutex_lock(&stream->lock);
     if (stream->last_batch == batch) {
@@ -303,10 +307,17 @@ kiln_status kiln_device_wait(kiln_device *device) {
     return first.status == KILN_OK ? KILN_OK : failure_restore(&first);
 }
 
+/* A signal's handler may have called exit while this thread held the lock. */
+static bool lock_at_exit(kiln_stream *stream) {
+    struct timespec limit = {.tv_sec = time(NULL) + 2};
+    return pthread_mutex_timedlock(&stream->lock, &limit) == 0;
+}
+
 /* Work without results is not waited for, as the process has no use for it. */
 static void collect_at_exit(kiln_stream *stream, void *unused) {
     (void)unused;
-    pthread_mutex_lock(&stream->lock);
+    if (!lock_at_exit(stream))
+        return;
     bool is_own = stream->queued != stream->queued_at_fork, has_results = stream_has_results(stream);
     bool is_busy = stream->finished != stream->queued && !stream->wrapped;
     pthread_mutex_unlock(&stream->lock);
@@ -322,8 +333,10 @@ void device_collect_results(kiln_device *device) {
 
 static void report_failure(kiln_stream *stream, void *unused) {
     (void)unused;
-    if (stream_skip(stream) != KILN_OK)
-        report_latest(stream->device);
+    if (!lock_at_exit(stream))
+        return;
+    failure_report(&stream->failure, stream->device->info.id);
+    pthread_mutex_unlock(&stream->lock);
 }
 
 void device_report_failures(kiln_device *device) {

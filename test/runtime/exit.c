@@ -5,8 +5,10 @@
 // DEFINE: %{check} = FileCheck --implicit-check-not=kiln: --implicit-check-not=number: %s
 // RUN: %on-each POCL_CACHE_DIR=%t.cache %t 2>&1 | %{check}
 // RUN: %on-host %t crowded 2>&1 | %{check}
+// RUN: %on-host KILN_THREADS=1 %t interrupted wait
 #include <assert.h>
 #include <kiln/kiln.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -23,8 +25,30 @@ static void never_return(void *unused) {
         pause();
 }
 
+KILN_KERNEL void spin(int *zero) {
+    for (;;)
+        assert(kiln_atomic_load(zero) == 0);
+}
+
+static void leave(int number) {
+    exit(number != SIGALRM); // NOLINT(bugprone-signal-handler): as many programs do
+}
+
+/* The kernel never ends, so exit must not wait for it. */
+static int be_interrupted(void) {
+    static int zero;
+    signal(SIGALRM, leave);
+    kiln_stream *stream = kiln_stream_create(kiln_device_open("host"));
+    kiln_launch(stream, KILN_RANGE(.global = {1}), spin, &zero);
+    alarm(1);
+    kiln_stream_wait(stream);
+    return 1;
+}
+
 int main(int argc, char **argv) {
     (void)argv;
+    if (argc == 3)
+        return be_interrupted();
     kiln_device *first = kiln_device_open("host"), *device = kiln_device_open(NULL);
     kiln_copy(kiln_stream_create(first), NULL, "", 1);
     // CHECK: number: -1
