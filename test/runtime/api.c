@@ -5,7 +5,7 @@
 // RUN: gcc -std=c11 -pedantic -Wall -Wextra -Wshadow -Werror -Wno-clobbered %includes %s %link-kernels %link-runtime -o %t
 // RUN: %on-host %with-images %t
 // RUN: %on-host %with-images KILN_THREADS=5 %t
-// RUN: %on-opencl %with-images IMAGE=%t.spv %t
+// RUN: %on-each-opencl %with-images IMAGE=%t.spv %t
 // RUN: %on-cuda %with-images IMAGE=%t.ptx %t
 // RUN: %on-cuda %with-images KILN_SIM_DEVICES=2 OTHER_DEVICE=cuda:1 KILN_SIM_LEAKS=1 %t
 // RUN: %on-cuda KILN_SIM_LEAKS=1 OTHER_DEVICE=opencl %t copies_between_devices a_large_copy_between_devices

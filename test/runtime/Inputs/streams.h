@@ -93,7 +93,7 @@ TEST(events_order_streams) {
 TEST(events_pass_errors_on) {
     kiln_stream *failing = kiln_stream_create(device);
     kiln_event *event = kiln_event_create(device);
-    kiln_copy(failing, NULL, "", 1);
+    EXPECT_ERROR(kiln_copy(failing, NULL, "", 1), KILN_INVALID_ARGUMENT, "is NULL");
     kiln_event_record(event, failing);
     kiln_stream_destroy(failing);
     EXPECT_ERROR(kiln_event_wait(event), KILN_INVALID_ARGUMENT, "is NULL");
