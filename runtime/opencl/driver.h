@@ -17,6 +17,14 @@ extern struct opencl_driver {
     OPENCL_FUNCTIONS(AS_OPENCL_POINTER)
 } opencl;
 
+/* Whose private memory a driver keeps on the stack of one thread, without checking that it fits. */
+enum stack_use {
+    STACK_UNUSED,
+    STACK_FOR_VECTOR,        /* llvmpipe: of the work-items that run as one vector */
+    STACK_FOR_GROUP,         /* PoCL: of a whole group */
+    STACK_FOR_GROUP_IF_MEETS /* PoCL with pocl_image.c: of one item, unless the kernel has a barrier */
+};
+
 /* A device's state. Its native handle is the context. */
 struct opencl_device {
     cl_device_id id;
@@ -26,7 +34,8 @@ struct opencl_device {
     void *anchor;          /* an allocation that keeps the list of those from being empty */
     uint32_t faults;       /* those of spirv_faults.h that it has */
     unsigned lacks;        /* of enum need, by its own account */
-    size_t stack_bytes;    /* of each thread of the driver, if private memory lies there unchecked; else 0 */
+    enum stack_use stack_use;
+    size_t stack_bytes; /* of each of those threads */
 };
 
 /* A module's native state. */

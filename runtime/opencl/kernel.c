@@ -28,21 +28,23 @@ static kiln_status read_limits(kiln_kernel *kernel, cl_kernel handle) {
     return KILN_OK;
 }
 
-/* Work-items that never meet run one after another, in the same memory. */
-static kiln_status fit_stack(kiln_kernel *kernel, struct demands demands) {
+static kiln_status fit_stack(kiln_kernel *kernel, cl_kernel handle, struct demands demands) {
     const kiln_device *device = kernel->module->device;
     const struct opencl_device *state = opencl_state(device);
-    size_t room = state->stack_bytes - smaller(STACK_RESERVE, state->stack_bytes / 2);
-    size_t item_bytes = demands.private_bytes + demands.carried_bytes;
-    if (state->stack_bytes == 0 || item_bytes == 0)
+    size_t item_bytes = demands.private_bytes + demands.carried_bytes, lanes = 1;
+    if (state->stack_use == STACK_UNUSED || item_bytes == 0)
         return KILN_OK;
+    if (state->stack_use == STACK_FOR_VECTOR)
+        TRY(OPENCL_CALL(clGetKernelWorkGroupInfo, handle, state->id,
+                        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, sizeof lanes, &lanes, NULL));
+    size_t room = (state->stack_bytes - smaller(STACK_RESERVE, state->stack_bytes / 2)) / larger(lanes, 1);
     if (item_bytes > room)
-        return kiln_set_error(
-            KILN_OUT_OF_RANGE,
-            "a work-item of '%s' has %zu bytes of private memory, and %s has %zu for a group; "
-            "`ulimit -s` raises that",
-            kernel->signature.name, item_bytes, device->info.id, room);
-    if (demands.has_barrier || !state->is_pocl_7)
+        return kiln_set_error(KILN_OUT_OF_RANGE,
+                              "a work-item of '%s' has %zu bytes of private memory, and %s has room for %zu; "
+                              "`ulimit -s` raises that",
+                              kernel->signature.name, item_bytes, device->info.id, room);
+    if (state->stack_use == STACK_FOR_GROUP ||
+        (state->stack_use == STACK_FOR_GROUP_IF_MEETS && demands.has_barrier))
         kernel->max_group_size = smaller(kernel->max_group_size, room / item_bytes);
     return KILN_OK;
 }
@@ -51,7 +53,7 @@ kiln_status opencl_kernel_open(kiln_kernel *kernel) {
     cl_kernel handle;
     struct demands demands;
     TRY(opencl_create_kernel(kernel->module, kernel->signature.name, &handle, &demands));
-    bool fits = read_limits(kernel, handle) == KILN_OK && fit_stack(kernel, demands) == KILN_OK;
+    bool fits = read_limits(kernel, handle) == KILN_OK && fit_stack(kernel, handle, demands) == KILN_OK;
     struct opencl_kernel *state = fits ? new_object(sizeof *state, "a kernel") : NULL;
     if (!state) {
         opencl.clReleaseKernel(handle);

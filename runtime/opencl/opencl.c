@@ -152,11 +152,14 @@ static bool opencl_can_load(size_t index, const struct bundle *bundle) {
 
 /* ---- Opening ---- */
 
+static bool is_llvmpipe(const kiln_device_info *info) {
+    return strstr(info->name, "llvmpipe");
+}
+
 static uint32_t faults_of(const kiln_device_info *info) {
     if (strcmp(info->architecture, "rusticl") != 0)
         return 0;
-    return KILN_FAULT_MATH_EDGES |
-           (strstr(info->name, "llvmpipe") ? KILN_FAULT_SPLIT_FMA | KILN_FAULT_UNMASKED_LOADS : 0);
+    return KILN_FAULT_MATH_EDGES | (is_llvmpipe(info) ? KILN_FAULT_SPLIT_FMA | KILN_FAULT_UNMASKED_LOADS : 0);
 }
 
 static kiln_status read_lacks(kiln_device *device, struct opencl_device *state) {
@@ -188,13 +191,18 @@ static kiln_status read_state(kiln_device *device, cl_device_id id) {
     TRY(ASK(id, CL_DEVICE_SVM_CAPABILITIES, svm));
     TRY(ASK(id, CL_DEVICE_SINGLE_FP_CONFIG, floats));
     bool is_pocl = (type & CL_DEVICE_TYPE_CPU) && opencl_is_pocl(platform);
+    bool is_pocl_7 = is_pocl && strtol(version, NULL, 10) >= 7;
     *state = (struct opencl_device){
         .id = id,
         .rounds_correctly = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
         .sees_all_memory = (type & CL_DEVICE_TYPE_CPU) && (svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM),
         .faults = faults_of(&device->info),
-        .is_pocl_7 = is_pocl && strtol(version, NULL, 10) >= 7,
-        .stack_bytes = is_pocl ? driver_stack_bytes : 0,
+        .is_pocl_7 = is_pocl_7,
+        .stack_use = is_pocl_7                    ? STACK_FOR_GROUP_IF_MEETS
+                     : is_pocl                    ? STACK_FOR_GROUP
+                     : is_llvmpipe(&device->info) ? STACK_FOR_VECTOR
+                                                  : STACK_UNUSED,
+        .stack_bytes = driver_stack_bytes,
     };
     return read_lacks(device, state);
 }
