@@ -12,6 +12,8 @@
 
 #define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
 enum { MOST = 256, OP_CAPABILITY = 17, FLOAT64 = 10, INT64_ATOMICS = 12 };
 
 static struct {
@@ -94,3 +96,4 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *ids
     return program == refused ? CL_BUILD_PROGRAM_FAILURE
                               : REAL(clBuildProgram)(program, count, ids, options, notify, data);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
