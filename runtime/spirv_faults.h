@@ -7,7 +7,8 @@
 enum { KILN_FAULTS_SPEC_ID = 0x6b696c6e };
 
 enum kiln_driver_fault {
-    /* Mesa 26.1 with libclc 19: some functions of <math.h> are wrong for -0, NaN or subnormal numbers. */
+    /* Mesa 26.1 with libclc 19: some functions of <math.h> are wrong for -0, NaN, subnormal or large
+     * numbers. */
     KILN_FAULT_MATH_EDGES = 1,
     /* llvmpipe 26.1: fma of doubles rounds twice, which also spoils the functions that rely on it. */
     KILN_FAULT_SPLIT_FMA = 2,

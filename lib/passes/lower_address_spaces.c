@@ -6,7 +6,7 @@
  */
 #include <string.h>
 
-#include "passes/spaces.h"
+#include "passes/tags.h"
 
 struct rewrite {
     struct kiln_job *job;
@@ -144,11 +144,13 @@ static LLVMValueRef cast_operand(struct rewrite *rewrite, LLVMValueRef inst, uns
                 return LLVMGetOperand(inst, i);
         inst = LLVMGetBasicBlockTerminator(from);
     }
+    /* Only a value that is always undefined changes to a named space. */
+    if (wanted != pointer_to(rewrite, SPACE_GENERIC))
+        return LLVMGetUndef(wanted);
     kiln_build_before(rewrite->job, inst);
-    /* Only a value that is always undefined changes to a named space, and it must go by way of generic. */
-    LLVMValueRef generic =
-        LLVMBuildPointerCast(rewrite->job->builder, operand, pointer_to(rewrite, SPACE_GENERIC), "");
-    return LLVMBuildPointerCast(rewrite->job->builder, generic, wanted, "");
+    return rewrite->job->target->tags_pointers
+               ? kiln_build_tagged(rewrite->job, operand)
+               : LLVMBuildPointerCast(rewrite->job->builder, operand, wanted, "");
 }
 
 static void rewrite_operands(struct rewrite *rewrite, LLVMValueRef inst) {
@@ -235,8 +237,12 @@ bool kiln_lower_address_spaces(struct kiln_job *job) {
             kiln_shim_set_type(param, new_type(&rewrite, fn, param, LLVMTypeOf(param)));
     kiln_each(inst, instructions)
         kiln_shim_set_type(inst, new_type(&rewrite, kiln_function_of(inst), inst, LLVMTypeOf(inst)));
-    kiln_each(inst, instructions) {
+    kiln_each(inst, instructions)
         rewrite_operands(&rewrite, inst);
+    if (job->target->tags_pointers)
+        kiln_branch_on_tags(&rewrite.spaces);
+    instructions = kiln_all_instructions(job);
+    kiln_each(inst, instructions) {
         if (LLVMIsAMemIntrinsic(inst))
             rename_intrinsic(job, inst);
         if (kiln_callee(inst))

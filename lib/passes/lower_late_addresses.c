@@ -5,16 +5,12 @@
  * Needs: portable form.
  *   @ring = constant {ptr} {@ring}  ->  @ring = global {ptr} {?}   and in the kernel   store @ring, @ring
  */
+#include "passes/data_block.h"
+#include "passes/initialiser.h"
 #include "passes/internal.h"
 
 /* No address, and no number that a program is likely to store. */
 static const uint64_t placeholder = 0x9d3c5a7e41f86b2d;
-
-struct address {
-    uint64_t offset;
-    LLVMValueRef value;
-};
-struct addresses KILN_LIST(struct address);
 
 struct change {
     LLVMValueRef global, initializer;
@@ -22,6 +18,7 @@ struct change {
 
 struct walk {
     struct kiln_job *job;
+    bool relocated; /* a loader fills in any variable's address, plus a number, at any place */
     struct kiln_map entered, finished, with_addresses;
     size_t addresses_seen;
     struct kiln_map late; /* the addresses of each variable */
@@ -31,7 +28,7 @@ struct walk {
 static void visit_variable(struct walk *walk, LLVMValueRef global);
 
 /* A word of a variable that is made of whole, aligned words. */
-static bool is_word(struct kiln_job *job, LLVMValueRef global, struct address address) {
+static bool is_word(struct kiln_job *job, LLVMValueRef global, struct kiln_address address) {
     uint64_t size = kiln_size_of(job, LLVMGlobalGetValueType(global));
     return (address.offset | size | LLVMGetAlignment(global)) % 8 == 0 &&
            kiln_size_of(job, LLVMTypeOf(address.value)) == 8;
@@ -62,17 +59,23 @@ static bool points_inside_word(struct walk *walk, LLVMValueRef address) {
     return offset % 8 && kiln_map_get(&walk->with_addresses, base);
 }
 
+static bool is_relocatable(struct kiln_job *job, LLVMValueRef address) {
+    return kiln_size_of(job, LLVMTypeOf(address)) == 8 &&
+           LLVMIsAGlobalVariable(kiln_address_base(job, address, &(int64_t){0}));
+}
+
 /* The constant, with zeros or placeholders in the place of the addresses that it adds to late. */
 static LLVMValueRef take_out(struct walk *walk, LLVMValueRef global, LLVMValueRef constant, uint64_t offset,
-                             struct addresses *late) {
+                             struct kiln_addresses *late) {
     struct kiln_job *job = walk->job;
     LLVMTypeRef type = LLVMTypeOf(constant);
     if (!LLVMIsAConstantStruct(constant) && !LLVMIsAConstantArray(constant)) {
-        struct address address = {offset, constant};
+        struct kiln_address address = {offset, constant};
         unsigned variables = count_variables(walk, constant);
         walk->addresses_seen += variables;
-        if (!variables ||
-            (variables == 1 && is_word(job, global, address) && !points_inside_word(walk, constant)))
+        if (!variables || (walk->relocated && is_relocatable(job, constant)) ||
+            (!walk->relocated && variables == 1 && is_word(job, global, address) &&
+             !points_inside_word(walk, constant)))
             return constant;
         kiln_push(job->arena, late, address);
         if (LLVMIsGlobalConstant(global) || !is_word(job, global, address))
@@ -95,7 +98,7 @@ static LLVMValueRef take_out(struct walk *walk, LLVMValueRef global, LLVMValueRe
 static void visit_variable(struct walk *walk, LLVMValueRef global) {
     if (!kiln_set_add(walk->job->arena, &walk->entered, global))
         return;
-    struct addresses *late = kiln_new(walk->job->arena, struct addresses, 1);
+    struct kiln_addresses *late = kiln_new(walk->job->arena, struct kiln_addresses, 1);
     size_t seen = walk->addresses_seen;
     LLVMValueRef rest =
         LLVMIsDeclaration(global) ? NULL : take_out(walk, global, LLVMGetInitializer(global), 0, late);
@@ -113,7 +116,7 @@ static void visit_variable(struct walk *walk, LLVMValueRef global) {
     kiln_push(walk->job->arena, &walk->changes, (struct change){global, rest});
 }
 
-static void store_address(struct kiln_job *job, LLVMValueRef global, struct address address) {
+static void store_address(struct kiln_job *job, LLVMValueRef global, struct kiln_address address) {
     LLVMValueRef place = kiln_build_offset(job, global, address.offset);
     if (LLVMIsGlobalConstant(global)) {
         LLVMValueRef store = LLVMBuildStore(job->builder, address.value, place);
@@ -130,14 +133,14 @@ static void store_addresses(struct walk *walk, LLVMValueRef kernel) {
     struct kiln_values reached = kiln_reached_from(job, kernel);
     kiln_build_before(job, kiln_first_instruction(kernel));
     kiln_each(global, reached) {
-        const struct addresses *late = kiln_map_get(&walk->late, global);
+        const struct kiln_addresses *late = kiln_map_get(&walk->late, global);
         for (size_t i = 0; late && i < late->len; i++)
             store_address(job, global, late->at[i]);
     }
 }
 
-bool kiln_lower_late_addresses(struct kiln_job *job) {
-    struct walk walk = {.job = job};
+static bool lower(struct kiln_job *job, bool relocated) {
+    struct walk walk = {.job = job, .relocated = relocated};
     kiln_each_global(global, job->module)
         visit_variable(&walk, global);
     if (!walk.changes.len || job->failed)
@@ -152,4 +155,12 @@ bool kiln_lower_late_addresses(struct kiln_job *job) {
         kiln_mark_space(change.global, SPACE_GLOBAL);
     }
     return true;
+}
+
+bool kiln_lower_late_addresses(struct kiln_job *job) {
+    return lower(job, false);
+}
+
+bool kiln_lower_computed_addresses(struct kiln_job *job) {
+    return lower(job, true);
 }

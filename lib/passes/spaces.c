@@ -28,6 +28,10 @@ enum kiln_space kiln_space_of_node(const struct kiln_spaces *spaces, const void 
     return space_of_set(set_of(spaces, node));
 }
 
+bool kiln_may_point_into(const struct kiln_spaces *spaces, const void *node, enum kiln_space space) {
+    return set_of(spaces, node) & 1 << space;
+}
+
 static uintptr_t set_of_operand(const struct kiln_spaces *spaces, LLVMValueRef value) {
     if (!LLVMIsAConstant(value) || LLVMIsAGlobalVariable(value))
         return set_of(spaces, value);

@@ -18,6 +18,8 @@ struct kiln_spaces {
 struct kiln_spaces kiln_infer_spaces(struct kiln_job *job);
 
 enum kiln_space kiln_space_of_node(const struct kiln_spaces *spaces, const void *node);
+/* For a generic node. SPACE_GENERIC says that it comes from outside the module, and may point anywhere. */
+bool kiln_may_point_into(const struct kiln_spaces *spaces, const void *node, enum kiln_space space);
 const void *kiln_memory_node(const struct kiln_spaces *spaces, LLVMValueRef fn);
 /* The node with whose space this pointer operand must agree, or NULL if any space will do. */
 const void *kiln_sink_of(const struct kiln_spaces *spaces, LLVMValueRef inst, unsigned operand);

@@ -34,6 +34,24 @@ LLVMValueRef kiln_spirv_build(struct kiln_job *job, const char *name, LLVMTypeRe
     return kiln_build_call(job, mangle(job, name, result, args, count), result, args, count);
 }
 
+LLVMValueRef kiln_spirv_has_fault(struct kiln_job *job, enum kiln_driver_fault fault) {
+    LLVMValueRef none = kiln_int(job, 32, 0);
+    LLVMValueRef faults = kiln_spirv_build(job, "SpecConstant", LLVMTypeOf(none),
+                                           KILN_VALUES(kiln_int(job, 32, KILN_FAULTS_SPEC_ID), none));
+    return LLVMBuildICmp(job->builder, LLVMIntNE,
+                         LLVMBuildAnd(job->builder, faults, kiln_int(job, 32, fault), ""), none, "");
+}
+
+LLVMValueRef kiln_spirv_build_opaque_copy(struct kiln_job *job, LLVMValueRef value, LLVMValueRef before) {
+    kiln_build_before(job, kiln_first_instruction(kiln_function_of(before)));
+    LLVMValueRef slot = LLVMBuildAlloca(job->builder, LLVMTypeOf(value), "opaque");
+    kiln_build_before(job, before);
+    LLVMSetVolatile(LLVMBuildStore(job->builder, value, slot), true);
+    LLVMValueRef copy = LLVMBuildLoad2(job->builder, LLVMTypeOf(value), slot, "");
+    LLVMSetVolatile(copy, true);
+    return copy;
+}
+
 static void describe_part(LLVMValueRef part, LLVMValueRef whole, uint64_t offset) {
     uint64_t bits = LLVMGetAlignment(whole) | offset;
     LLVMSetAlignment(part, bits & -bits);

@@ -67,6 +67,11 @@ static LLVMAtomicOrdering ordering_of(LLVMValueRef inst) {
     return LLVMIsAAtomicCmpXchgInst(inst) ? LLVMGetCmpXchgSuccessOrdering(inst) : LLVMGetOrdering(inst);
 }
 
+/* Only loads and stores can be unordered. */
+static LLVMAtomicOrdering update_ordering(LLVMValueRef inst) {
+    return ordering_of(inst) == LLVMAtomicOrderingUnordered ? LLVMAtomicOrderingMonotonic : ordering_of(inst);
+}
+
 static LLVMValueRef equals(struct kiln_job *job, LLVMValueRef x, LLVMValueRef y) {
     return LLVMBuildICmp(job->builder, LLVMIntEQ, x, y, "");
 }
@@ -159,17 +164,31 @@ static LLVMValueRef build_exchange_loop(struct kiln_job *job, LLVMValueRef inst,
     LLVMValueRef old = extract(job, word, expected, type_of(inst));
     LLVMValueRef neighbours = LLVMBuildXor(b, expected, deposit(job, word, old), "");
     LLVMValueRef wanted = LLVMBuildOr(b, neighbours, deposit(job, word, build_update(job, inst, old)), "");
-    LLVMAtomicOrdering ordering = ordering_of(inst);
-    LLVMValueRef exchange = LLVMBuildAtomicCmpXchg(
-        b, word.address, expected, wanted,
-        ordering == LLVMAtomicOrderingUnordered ? LLVMAtomicOrderingMonotonic : ordering,
-        LLVMAtomicOrderingMonotonic, false);
+    LLVMValueRef exchange = LLVMBuildAtomicCmpXchg(b, word.address, expected, wanted, update_ordering(inst),
+                                                   LLVMAtomicOrderingMonotonic, false);
     LLVMValueRef found = LLVMBuildExtractValue(b, exchange, 0, "");
     LLVMBuildCondBr(b, LLVMBuildExtractValue(b, exchange, 1, ""), after, loop);
     LLVMInstructionEraseFromParent(placeholder);
     LLVMAddIncoming(expected, (LLVMValueRef[]){first, found}, (LLVMBasicBlockRef[]){before, loop}, 2);
     kiln_build_before(job, inst);
     return old;
+}
+
+/* A whole word needs no loop to be replaced. */
+static bool replaces_word(LLVMValueRef inst, struct word word) {
+    return word.bits == word.value_bits &&
+           (LLVMIsAStoreInst(inst) ||
+            (LLVMIsAAtomicRMWInst(inst) && LLVMGetAtomicRMWBinOp(inst) == LLVMAtomicRMWBinOpXchg));
+}
+
+static LLVMValueRef build_in_word(struct kiln_job *job, LLVMValueRef inst, struct word word) {
+    if (LLVMIsALoadInst(inst))
+        return extract(job, word, load_word(job, word, ordering_of(inst)), type_of(inst));
+    if (!replaces_word(inst, word))
+        return build_exchange_loop(job, inst, word);
+    LLVMValueRef old = LLVMBuildAtomicRMW(job->builder, LLVMAtomicRMWBinOpXchg, word.address,
+                                          deposit(job, word, value_of(inst)), update_ordering(inst), false);
+    return extract(job, word, old, type_of(inst));
 }
 
 static bool has_instruction(LLVMValueRef inst) {
@@ -190,11 +209,7 @@ bool kiln_spirv_lower_atomic_types(struct kiln_job *job) {
             continue;
         }
         kiln_build_before(job, inst);
-        struct word word = word_of(job, inst);
-        finish(job, inst,
-               LLVMIsALoadInst(inst)
-                   ? extract(job, word, load_word(job, word, ordering_of(inst)), type_of(inst))
-                   : build_exchange_loop(job, inst, word));
+        finish(job, inst, build_in_word(job, inst, word_of(job, inst)));
         changed = true;
     }
     return changed;
@@ -235,9 +250,11 @@ static LLVMValueRef build_instruction(struct kiln_job *job, LLVMValueRef inst) {
                             LLVMTypeOf(inst), KILN_VALUES(address, within, order, value_of(inst)));
 }
 
-/* No other work-item can write private or constant memory. */
+/* No other work-item can write private or constant memory. The load is volatile because an exchange loop may
+ * start on a word that was never written, and need not end if the driver sees that. */
 static LLVMValueRef build_plain(struct kiln_job *job, LLVMValueRef inst) {
     LLVMValueRef old = LLVMBuildLoad2(job->builder, type_of(inst), address_of(inst), "");
+    LLVMSetVolatile(old, true);
     if (!LLVMIsALoadInst(inst))
         LLVMBuildStore(job->builder, build_update(job, inst, old), address_of(inst));
     return old;

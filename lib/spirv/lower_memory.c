@@ -115,22 +115,13 @@ static void lower_memset(struct kiln_job *job, LLVMValueRef call) {
     LLVMInstructionEraseFromParent(call);
 }
 
-/* Addresses in two named spaces compare in no useful way, but then either direction is right. */
-static LLVMValueRef comparable_address(struct kiln_job *job, LLVMValueRef pointer, LLVMValueRef other) {
-    const unsigned *space = job->target->space;
-    if (LLVMGetPointerAddressSpace(LLVMTypeOf(other)) == space[SPACE_GENERIC] &&
-        LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) != space[SPACE_CONSTANT])
-        pointer = LLVMBuildPointerCast(job->builder, pointer, LLVMTypeOf(other), "");
-    return address_of(job, pointer);
-}
-
 static void lower_memmove(struct kiln_job *job, LLVMValueRef call) {
     LLVMBuilderRef b = job->builder;
     LLVMTypeRef byte = kiln_int_type(job, 8);
     LLVMValueRef to = LLVMGetOperand(call, 0), from = LLVMGetOperand(call, 1);
     LLVMValueRef size = kiln_build_resize(job, LLVMGetOperand(call, 2), 64);
-    LLVMValueRef forwards = LLVMBuildICmp(b, LLVMIntULT, comparable_address(job, to, from),
-                                          comparable_address(job, from, to), "");
+    /* Addresses in two spaces compare in no useful way, but then either direction is right. */
+    LLVMValueRef forwards = LLVMBuildICmp(b, LLVMIntULT, address_of(job, to), address_of(job, from), "");
     LLVMValueRef last = LLVMBuildSub(b, size, kiln_int(job, 64, 1), "");
     LLVMValueRef i = build_loop(job, call, size);
     i = LLVMBuildSelect(b, forwards, i, LLVMBuildSub(b, last, i, ""), "");

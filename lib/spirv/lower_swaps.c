@@ -7,22 +7,14 @@
  */
 #include "spirv/spirv.h"
 
-static LLVMValueRef build_opaque_copy(struct kiln_job *job, LLVMValueRef value, LLVMBasicBlockRef block) {
-    kiln_build_before(job, kiln_first_instruction(LLVMGetBasicBlockParent(block)));
-    LLVMValueRef slot = LLVMBuildAlloca(job->builder, LLVMTypeOf(value), "swapped");
-    kiln_build_before(job, LLVMGetBasicBlockTerminator(block));
-    LLVMSetVolatile(LLVMBuildStore(job->builder, value, slot), true);
-    LLVMValueRef copy = LLVMBuildLoad2(job->builder, LLVMTypeOf(value), slot, "");
-    LLVMSetVolatile(copy, true);
-    return copy;
-}
-
 static bool copy_neighbours(struct kiln_job *job, LLVMValueRef phi) {
     bool changed = false;
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
         LLVMValueRef from = LLVMIsAPHINode(LLVMGetIncomingValue(phi, i));
         if (from && from != phi && LLVMGetInstructionParent(from) == LLVMGetInstructionParent(phi)) {
-            LLVMSetOperand(phi, i, build_opaque_copy(job, from, LLVMGetIncomingBlock(phi, i)));
+            LLVMSetOperand(phi, i,
+                           kiln_spirv_build_opaque_copy(
+                               job, from, LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(phi, i))));
             changed = true;
         }
     }

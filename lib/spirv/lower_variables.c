@@ -9,82 +9,30 @@
  */
 #include <string.h>
 
-#include "shim/legalise.h"
+#include "passes/initialiser.h"
 #include "shim/shim.h"
 #include "spirv/spirv.h"
 
 /* An instruction has at most 65,535 words, so a longer table is cut into rows. */
 enum { LONGEST_ROW = 32768 };
 
-/* A constant that depends on where a variable is. */
-struct address {
-    uint64_t offset;
-    LLVMValueRef value;
-};
-struct addresses KILN_LIST(struct address);
-
 struct variable {
     LLVMValueRef flat;
     unsigned char *bytes;
     uint64_t size;
-    struct addresses addresses;
+    struct kiln_addresses addresses;
 };
-
-static bool holds_address(LLVMValueRef constant) {
-    if (LLVMIsAGlobalValue(constant))
-        return true;
-    for (int i = 0; i < LLVMGetNumOperands(constant); i++)
-        if (holds_address(LLVMGetOperand(constant, i)))
-            return true;
-    return false;
-}
 
 /* The tables that are pointed to are in global memory, and on a GPU a constant one could not point there. */
 bool kiln_spirv_place_pointer_tables(struct kiln_job *job) {
     bool changed = false;
     kiln_each_global(global, job->module) {
-        if (LLVMIsDeclaration(global) || !holds_address(LLVMGetInitializer(global)))
+        if (LLVMIsDeclaration(global) || !kiln_holds_address(LLVMGetInitializer(global)))
             continue;
         kiln_mark_space(global, SPACE_GLOBAL);
         changed = true;
     }
     return changed;
-}
-
-/* The variable or number that an address counts from. */
-static LLVMValueRef base_of(struct kiln_job *job, LLVMValueRef value, int64_t *offset) {
-    for (;;) {
-        if (kiln_is_pointer(value))
-            value = kiln_shim_strip_offsets(job->module, value, offset);
-        LLVMOpcode opcode = kiln_opcode(value);
-        if (opcode == LLVMAdd && LLVMIsAConstantInt(LLVMGetOperand(value, 1)))
-            *offset += LLVMConstIntGetSExtValue(LLVMGetOperand(value, 1));
-        else if (opcode != LLVMPtrToInt && opcode != LLVMIntToPtr && opcode != LLVMAddrSpaceCast)
-            return value;
-        value = LLVMGetOperand(value, 0);
-    }
-}
-
-static void write_constant(struct kiln_job *job, struct variable *variable, LLVMValueRef constant,
-                           uint64_t offset) {
-    LLVMTypeRef type = LLVMTypeOf(constant);
-    if (LLVMIsUndef(constant) || LLVMIsNull(constant))
-        return;
-    if (LLVMIsAConstantStruct(constant) || LLVMIsAConstantArray(constant) ||
-        LLVMIsAConstantVector(constant)) {
-        for (unsigned i = 0; i < kiln_member_count(type); i++)
-            write_constant(job, variable, LLVMGetOperand(constant, i),
-                           offset + kiln_member_offset(job, type, i));
-    } else if (holds_address(constant)) {
-        kiln_push(job->arena, &variable->addresses, (struct address){offset, constant});
-    } else if (LLVMIsAConstantExpr(constant)) { /* a number that stands for a pointer */
-        int64_t number = 0;
-        LLVMValueRef base = base_of(job, constant, &number);
-        number += LLVMIsAConstantInt(base) ? LLVMConstIntGetSExtValue(base) : 0;
-        memcpy(variable->bytes + offset, &number, sizeof number);
-    } else {
-        kiln_shim_constant_bytes(job->module, constant, variable->bytes + offset);
-    }
 }
 
 static LLVMTypeRef element_of(LLVMTypeRef array) {
@@ -94,7 +42,7 @@ static LLVMTypeRef element_of(LLVMTypeRef array) {
 static LLVMValueRef as_element(struct kiln_job *job, const struct kiln_map *variables, LLVMValueRef address,
                                LLVMTypeRef pointer) {
     int64_t offset = 0;
-    const struct variable *target = kiln_map_get(variables, base_of(job, address, &offset));
+    const struct variable *target = kiln_map_get(variables, kiln_address_base(job, address, &offset));
     if (!target || LLVMTypeOf(target->flat) != pointer) {
         kiln_error(job, NULL,
                    "an initialiser uses an address in a way that OpenCL cannot; compute it in the kernel");
@@ -143,25 +91,20 @@ static LLVMValueRef flat_initializer(struct kiln_job *job, const struct kiln_map
     return LLVMConstArray2(LLVMGetElementType(type), elements, rows);
 }
 
-static unsigned alignment_of(struct kiln_job *job, LLVMValueRef global) {
-    unsigned stated = LLVMGetAlignment(global);
-    return stated ? stated : LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(job->module), global);
-}
-
 static struct variable *read_variable(struct kiln_job *job, LLVMValueRef old, struct kiln_map *pointed_to) {
     struct variable *variable = kiln_new(job->arena, struct variable, 1);
     variable->size = kiln_size_of(job, LLVMGlobalGetValueType(old));
     variable->bytes = kiln_new(job->arena, unsigned char, kiln_round_up(variable->size, 8));
     if (!LLVMIsDeclaration(old))
-        write_constant(job, variable, LLVMGetInitializer(old), 0);
+        kiln_write_constant(job, LLVMGetInitializer(old), variable->bytes, 0, &variable->addresses);
     kiln_each(address, variable->addresses)
-        kiln_set_add(job->arena, pointed_to, base_of(job, address.value, &(int64_t){0}));
+        kiln_set_add(job->arena, pointed_to, kiln_address_base(job, address.value, &(int64_t){0}));
     return variable;
 }
 
 static void add_flat_variable(struct kiln_job *job, LLVMValueRef old, struct variable *variable,
                               bool is_pointed_to) {
-    unsigned align = alignment_of(job, old);
+    unsigned align = kiln_variable_alignment(job, old);
     LLVMTypeRef type = kiln_spirv_storage_type(job, LLVMGlobalGetValueType(old), align);
     if (variable->addresses.len) {
         LLVMTypeRef pointer = LLVMPointerTypeInContext(job->context, job->target->space[SPACE_GLOBAL]);

@@ -4,6 +4,7 @@
 
 #include "ir/kernel.h"
 #include "ir/report.h"
+#include "runtime/spirv_faults.h"
 
 bool kiln_spirv_lower_params(struct kiln_job *job);
 bool kiln_spirv_lower_helpers(struct kiln_job *job);
@@ -20,6 +21,10 @@ bool kiln_spirv_lower_variables(struct kiln_job *job);
 bool kiln_spirv_lower_math(struct kiln_job *job);
 bool kiln_spirv_lower_flow(struct kiln_job *job);
 bool kiln_spirv_lower_swaps(struct kiln_job *job);
+bool kiln_spirv_avoid_hoisted_addresses(struct kiln_job *job);
+bool kiln_spirv_avoid_split_fma(struct kiln_job *job);
+bool kiln_spirv_avoid_unaligned_shared(struct kiln_job *job);
+bool kiln_spirv_avoid_unmasked_loads(struct kiln_job *job);
 bool kiln_spirv_check(struct kiln_job *job);
 bool kiln_spirv_write_metadata(struct kiln_job *job);
 
@@ -44,6 +49,10 @@ const char *kiln_spirv_type_name(struct kiln_job *job, LLVMTypeRef type);
 /* Calls __spirv_<name>, which the translator turns into that instruction: "ocl_fma", "AtomicIAdd". */
 LLVMValueRef kiln_spirv_build(struct kiln_job *job, const char *name, LLVMTypeRef result,
                               const LLVMValueRef *args, size_t count);
+/* An i1 that is constant by the time that the driver compiles the module. */
+LLVMValueRef kiln_spirv_has_fault(struct kiln_job *job, enum kiln_driver_fault fault);
+/* The value, by way of a volatile variable, so that no driver knows it to be the same. */
+LLVMValueRef kiln_spirv_build_opaque_copy(struct kiln_job *job, LLVMValueRef value, LLVMValueRef before);
 /* Loads and stores at an offset from the address of a load or store, keeping its volatility. */
 LLVMValueRef kiln_build_load_part(struct kiln_job *job, LLVMValueRef load, LLVMTypeRef type, uint64_t offset);
 void kiln_build_store_part(struct kiln_job *job, LLVMValueRef store, LLVMValueRef value, uint64_t offset);

@@ -1,8 +1,11 @@
 /* SPIR-V for OpenCL. The optimiser makes much that SPIR-V lacks, so the passes reduce the module to a small
  * core of LLVM which the Khronos translator and the drivers all take. docs/spirv.md describes the result. */
+#include <string.h>
+
 #include <llvm-c/BitWriter.h>
 
 #include "passes/alignment.h"
+#include "passes/data_block.h"
 #include "passes/passes.h"
 #include "spirv/spirv.h"
 #include "support/system.h"
@@ -20,10 +23,21 @@ static bool opt_remove_leftovers(struct kiln_job *job) {
     return true;
 }
 
+/* Variables in global memory are optional in OpenCL 3.0, and Mesa has none. Only an image without a runtime
+ * has to keep them. */
+static bool lower_late_addresses(struct kiln_job *job) {
+    return job->session->options.for_runtime ? kiln_lower_computed_addresses(job)
+                                             : kiln_lower_late_addresses(job);
+}
+
+static bool lower_data_block(struct kiln_job *job) {
+    return job->session->options.for_runtime && kiln_lower_data_block(job);
+}
+
 static const struct kiln_pass passes[] = {
     {"spirv-lower-params", kiln_spirv_lower_params},
     {"spirv-alignment", kiln_lower_alignment},
-    {"lower-late-addresses", kiln_lower_late_addresses},
+    {"spirv-late-addresses", lower_late_addresses},
     {"link-target-library", kiln_link_target_library},
     {"spirv-lower-helpers", kiln_spirv_lower_helpers},
     {"spirv-simplify", opt_simplify},
@@ -36,6 +50,7 @@ static const struct kiln_pass passes[] = {
     {"spirv-lower-aggregates", kiln_spirv_lower_aggregates},
     {"spirv-lower-vectors", kiln_spirv_lower_vectors},
     {"spirv-lower-half", kiln_spirv_lower_half},
+    {"spirv-avoid-split-fma", kiln_spirv_avoid_split_fma},
     {"link-target-library", kiln_link_target_library},
     {"lower-wide-arithmetic", kiln_lower_wide_arithmetic},
     {"spirv-lower-intrinsics", kiln_spirv_lower_intrinsics},
@@ -44,12 +59,16 @@ static const struct kiln_pass passes[] = {
 
     {"spirv-place-pointer-tables", kiln_spirv_place_pointer_tables},
     {"address-spaces", kiln_lower_address_spaces},
+    {"spirv-data-block", lower_data_block},
+    {"spirv-avoid-hoisted-addresses", kiln_spirv_avoid_hoisted_addresses},
+    {"spirv-avoid-unmasked-loads", kiln_spirv_avoid_unmasked_loads},
     {"spirv-lower-atomics", kiln_spirv_lower_atomics},
     {"spirv-lower-intrinsics", kiln_spirv_lower_intrinsics},
     {"spirv-lower-math", kiln_spirv_lower_math},
     {"spirv-remove-leftovers", opt_remove_leftovers},
     {"spirv-lower-variables", kiln_spirv_lower_variables},
     {"spirv-lower-memory", kiln_spirv_lower_memory},
+    {"spirv-avoid-unaligned-shared", kiln_spirv_avoid_unaligned_shared},
     {"spirv-lower-flow", kiln_spirv_lower_flow},
     {"spirv-lower-swaps", kiln_spirv_lower_swaps},
     {"spirv-check", kiln_spirv_check},
@@ -76,12 +95,17 @@ static bool emit(struct kiln_job *job, struct kiln_text *image) {
         kiln_write_temp(job, ".spirv.bc", LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
     LLVMDisposeMemoryBuffer(bitcode);
     const char *output = kiln_temp_path(job, ".spv");
-    /* The translator writes the lowest version that the module needs. 1.2 is the last that OpenCL requires
-     * of any driver. */
-    return kiln_run_tool(job, (const char *[]){translator, "--spirv-max-version=1.2", contraction_option(job),
-                                               input, "-o", output, NULL}) &&
-           kiln_run_tool(job, (const char *[]){validator, output, NULL}) &&
-           kiln_read_output(job, output, image);
+    if (!kiln_run_tool(job, (const char *[]){translator, "--spirv-max-version=1.1", contraction_option(job),
+                                             input, "-o", output, NULL}) ||
+        !kiln_read_output(job, output, image))
+        return false;
+    /* Some drivers take only 1.0. The translator writes 1.1 for SpecId, which the unified specification allows
+     * in every version. The validator checks that nothing else is later. */
+    const uint32_t version = 0x10000;
+    if (image->len >= 2 * sizeof version)
+        memcpy(image->at + sizeof version, &version, sizeof version);
+    return kiln_run_tool(
+        job, (const char *[]){validator, kiln_write_temp(job, ".spv", image->at, image->len), NULL});
 }
 
 const struct kiln_target kiln_spirv_target = {
@@ -98,7 +122,9 @@ const struct kiln_target kiln_spirv_target = {
               [SPACE_GLOBAL] = 1,
               [SPACE_CONSTANT] = 2,
               [SPACE_SHARED] = 3,
-              [SPACE_GENERIC] = 4},
+              [SPACE_GENERIC] = 1},
+    /* Generic pointers are optional in OpenCL 3.0, and Mesa 26.1 crashes on some. */
+    .tags_pointers = true,
     .barriers_need_all = true,
     .passes = passes,
     .emit = emit,

@@ -24,7 +24,7 @@ static float *at(float *base, size_t i) {
 }
 
 // CHECK-LABEL: @through_helpers(ptr addrspace(1)
-// CHECK-NOT: addrspace(4)
+// CHECK-NOT: %tagged
 // CHECK: load float, ptr addrspace(2)
 // CHECK: store float %{{.*}}, ptr addrspace(3)
 // CHECK: store float %{{.*}}, ptr addrspace(1)
@@ -36,9 +36,9 @@ KILN_KERNEL void through_helpers(float *out) {
 }
 
 // CHECK-LABEL: @swapped(
-// CHECK-NOT: addrspace(4)
+// CHECK-NOT: %tagged
 // CHECK: phi ptr addrspace(3)
-// CHECK-NOT: addrspace(4)
+// CHECK-NOT: %tagged
 KILN_KERNEL void swapped(float *out, int steps) {
     float *from = tile, *to = other;
     for (int s = 0; s < steps; s++) {
@@ -51,17 +51,17 @@ KILN_KERNEL void swapped(float *out, int steps) {
 }
 
 // CHECK-LABEL: @loaded(
-// CHECK-NOT: addrspace(4)
+// CHECK-NOT: %tagged
 // CHECK: load ptr addrspace(1), ptr addrspace(1)
-// CHECK-NOT: addrspace(4)
+// CHECK-NOT: %tagged
 // CHECK: load ptr addrspace(1), ptr %v
-// CHECK-NOT: addrspace(4)
+// CHECK-NOT: %tagged
 KILN_KERNEL void loaded(struct view v, float **rows, int k) {
     v.data[k] = rows[k][1] + all_names[k][0][k];
 }
 
 // CHECK-LABEL: @maybe_null(
-// CHECK-NOT: addrspace(4)
+// CHECK-NOT: %tagged
 KILN_KERNEL void maybe_null(float *out, const float *in, int n) {
     const float *best = NULL;
     for (int i = 0; i < n; i++)
@@ -70,7 +70,7 @@ KILN_KERNEL void maybe_null(float *out, const float *in, int n) {
 }
 
 // CHECK-LABEL: @difference(
-// CHECK-NOT: addrspace(4)
+// CHECK-NOT: %tagged
 KILN_KERNEL void difference(long **out) {
     const float *p = tile;
     while (*p > 0)
@@ -80,7 +80,7 @@ KILN_KERNEL void difference(long **out) {
 
 // A table that meets another pointer is global, so the choice stays in one space.
 // CHECK-LABEL: @table_or_data(
-// CHECK-NOT: addrspace(4)
+// CHECK-NOT: %tagged
 // CHECK: ret void
 KILN_KERNEL void table_or_data(float *out, const float *in) {
     *out = (in ? in : fallback)[kiln_local_id(0)];
@@ -88,16 +88,19 @@ KILN_KERNEL void table_or_data(float *out, const float *in) {
 
 #ifndef ORDINARY
 // CHECK-LABEL: @two_spaces(
-// CHECK: select i1 %{{.*}}, ptr addrspace(4) {{.*}}, ptr addrspace(4)
+// CHECK: select i1 %{{.*}}, ptr addrspace(1) %tagged, ptr addrspace(1) %out
+// CHECK: lshr i64 %{{.*}}, 56
+// CHECK: store float 1.0{{.*}}, ptr addrspace(3)
+// CHECK: store float 1.0{{.*}}, ptr addrspace(1)
 KILN_KERNEL void two_spaces(float *out, int which) {
     (which ? out : tile)[kiln_local_id(0)] = 1;
     kiln_barrier();
     out[0] = tile[1];
 }
 
-// Address 0 is valid in shared memory, so null needs the generic space.
+// Address 0 is valid in shared memory, so the pointer needs a tag.
 // CHECK-LABEL: @shared_or_null(
-// CHECK: ptr addrspace(4) null
+// CHECK: select i1 %{{.*}}, ptr addrspace(1) null, ptr addrspace(1) %tagged
 KILN_KERNEL void shared_or_null(float **out, int which) {
     *out = which ? tile : NULL;
 }

@@ -1,15 +1,16 @@
-/* The functions of math.def. OpenCL has each under the same name, overloaded on its types. */
+/* The functions of math.def. OpenCL has each under the same name, overloaded on its types.
+ * mesa_math.c replaces some. */
 
 #define UNARY(name, builtin, T)                        \
     T builtin(T) __attribute__((overloadable, const)); \
-    T name(T x) {                                      \
+    __attribute__((weak)) T name(T x) {                \
         return builtin(x);                             \
     }
 #define BINARY(name, builtin, T) TWO_OPERANDS(name, builtin, T, T)
 #define SCALE(name, builtin, T) TWO_OPERANDS(name, builtin, T, int)
 #define TWO_OPERANDS(name, builtin, T, U)                 \
     T builtin(T, U) __attribute__((overloadable, const)); \
-    T name(T x, U y) {                                    \
+    __attribute__((weak)) T name(T x, U y) {              \
         return builtin(x, y);                             \
     }
 

@@ -18,6 +18,13 @@ INDEX_FUNCTION(group_id, "_Z12get_group_idj", 0)
 INDEX_FUNCTION(global_size, "_Z15get_global_sizej", 1)
 INDEX_FUNCTION(local_size, "_Z14get_local_sizej", 1)
 INDEX_FUNCTION(num_groups, "_Z14get_num_groupsj", 1)
+INDEX_FUNCTION(global_offset, "_Z17get_global_offsetj", 0)
+
+unsigned opencl_work_dim(void) __asm__("_Z12get_work_dimv") __attribute__((const));
+
+unsigned kiln_work_dim(void) {
+    return opencl_work_dim();
+}
 
 enum { LOCAL_MEM_FENCE = 1, GLOBAL_MEM_FENCE = 2 };
 void opencl_barrier(unsigned fences) __asm__("_Z7barrierj") __attribute__((convergent));

@@ -1,0 +1,153 @@
+/* Reduced cases of faults in OpenCL drivers. docs/spirv.md lists them with their workarounds. */
+// RUN: %compile -O2 -ffp-contract=off -lm && %run-everywhere
+#include "same_as_host.h"
+
+#include <math.h>
+
+/* ---- llvmpipe loads from an address that all items share, even if none of them should. ---- */
+
+static int guarded_sum(const int *const *list, const int *absent, long far, int n) {
+    static const int table[] = {3, 1, 4, 1, 5, 9, 2, 6};
+    int sum = 0;
+    for (int k = 0; k < n; k++) {
+        if (list[k])
+            sum += *list[k];
+        if (k + far < 8)
+            sum ^= table[k + far];
+        if (absent)
+            sum *= absent[k];
+    }
+    return sum;
+}
+
+KILN_KERNEL void guarded(int *out, const int *const *list, const int *absent, long far, int n) {
+    out[kiln_global_id(0)] = guarded_sum(list, absent, far, n);
+}
+
+KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(1, 1, 1) void guarded_alone(int *out, const int *const *list,
+                                                                  const int *absent, long far, int n) {
+    int i = kiln_global_id(0);
+    out[i] = guarded_sum(list + i, absent, far, n - i);
+}
+
+TEST(loads_that_no_item_reaches) {
+    int *out = ARRAY(int, 3), *values = ARRAY(int, 1);
+    const int **list = ARRAY(const int *, 6);
+    *values = 7;
+    for (int k = 0; k < 6; k++)
+        list[k] = k < 3 ? ON_DEVICE(values) : NULL;
+    LAUNCH(KILN_RANGE(.global = {3}), guarded, ON_DEVICE(out), ON_DEVICE(list), NULL, 1L << 28, 6);
+    EXPECT_EACH(i, 3, out[i], 21);
+    LAUNCH(KILN_RANGE(.global = {3}), guarded_alone, ON_DEVICE(out), ON_DEVICE(list), NULL, 1L << 28, 6);
+    EXPECT_EACH(i, 3, out[i], 21 - 7 * i);
+}
+
+/* ---- llvmpipe rounds addresses in shared memory down. ---- */
+
+struct __attribute__((packed)) odd {
+    char tag;
+    uint64_t wide;
+    short narrow;
+    int __attribute__((vector_size(8))) pair;
+};
+
+KILN_KERNEL void unaligned_in_shared(struct odd *copies, uint64_t *sums) {
+    KILN_SHARED struct odd all[16];
+    int t = kiln_local_id(0);
+    all[t].tag = t;
+    all[t].wide = 0x0102030405060708u * t;
+    all[t].narrow = 1000 + t;
+    all[t].pair = (__typeof__(all->pair)){t << 20, -t};
+    kiln_barrier();
+    copies[t] = all[15 - t];
+    sums[t] = all[t ^ 1].wide + all[t ^ 1].narrow + all[t ^ 1].pair[t % 2];
+}
+
+TEST(packed_structs_in_shared_memory) {
+    struct odd *copies = ARRAY(struct odd, 16);
+    uint64_t *sums = ARRAY(uint64_t, 16);
+    LAUNCH(KILN_RANGE(.global = {16}, .local = {16}), unaligned_in_shared, ON_DEVICE(copies),
+           ON_DEVICE(sums));
+    for (int t = 0; t < 16; t++) {
+        struct odd got = copies[15 - t];
+        EXPECT(got.tag == t && got.wide == 0x0102030405060708u * t && got.narrow == 1000 + t);
+        EXPECT(got.pair[0] == t << 20 && got.pair[1] == -t);
+        EXPECT_EQ(sums[t ^ 1], got.wide + got.narrow + got.pair[(t ^ 1) % 2]);
+    }
+}
+
+/* ---- Intel's CPU runtime computes with the address of another private variable than the item's. ---- */
+
+SAME_AS_HOST(private_addresses_as_numbers) {
+    uint64_t cells[8] = {0};
+    uintptr_t first = ((uintptr_t)cells + 16) & ~(uintptr_t)7,
+              second = ((uintptr_t)cells + 40) & ~(uintptr_t)7;
+    *(uint64_t *)(a & 1 ? first : second) = b;
+    return fold(cells[2], cells[5]) + cells[a % 8];
+}
+
+/* ---- llvmpipe splits fma, and libclc is wrong at the edges. ---- */
+
+#define AS(type, ...)                  \
+    (((union {                         \
+         __typeof__(__VA_ARGS__) from; \
+         type to;                      \
+     }){__VA_ARGS__})                  \
+         .to)
+
+static uint64_t fold_real(uint64_t result, double value) {
+    return fold(result, isnan(value) ? 1 : AS(uint64_t, value));
+}
+
+/* Sums that cancel, that are subnormal, and that a far smaller term rounds. */
+SAME_AS_HOST(fma_rounds_once) {
+    uint64_t result = 0;
+    for (int turn = 0; turn < 24; turn++, a = fold(a, b), b = fold(b, a)) {
+        double x = AS(double, a), y = AS(double, b), near = ldexp(-x * y, turn % 3 * (turn - 12) * 3);
+        float u = AS(float, (uint32_t)a), v = AS(float, (uint32_t)b),
+              close = ldexpf(-u * v, turn % 3 * (turn - 12));
+        result = fold_real(fold_real(result, fma(x, y, near)), fmaf(u, v, close));
+        result = fold_real(fold_real(result, fma(x, y, AS(double, a ^ b))),
+                           fmaf(u, v, AS(float, (uint32_t)(a >> 32))));
+    }
+    return result;
+}
+
+SAME_AS_HOST(remainders_and_scaling_are_exact) {
+    double x = AS(double, a), y = AS(double, b);
+    float u = AS(float, (uint32_t)a), v = AS(float, (uint32_t)b);
+    double all[] = {remainder(x, y),           remainderf(u, v), remainder((int8_t)a, 2),
+                    ldexp(x, (int16_t)b / 16), ldexp(x, (int)b), ldexpf(u, (int)b)};
+    uint64_t result = 0;
+    for (size_t i = 0; i < COUNT(all); i++)
+        result = fold_real(result, all[i]);
+    return result;
+}
+
+KILN_KERNEL void far_from_zero(double (*out)[5], const double *angle, const double *x) {
+    int i = kiln_global_id(0);
+    out[i][0] = sin(angle[i]);
+    out[i][1] = cos(angle[i]);
+    out[i][2] = tan(angle[i]);
+    out[i][3] = tgamma(x[i]);
+    out[i][4] = tgammaf(x[i] / 6);
+}
+
+static bool is_within(double ulps, int digits, double got, long double exact) {
+    return fabsl(got - exact) <= ulps * ldexpl(1, ilogbl(exact) + 1 - digits);
+}
+
+TEST(large_angles_and_gamma) {
+    enum { N = 400 };
+    double(*out)[5] = make_array(N * sizeof *out), *angle = ARRAY(double, N), *x = ARRAY(double, N);
+    for (int i = 0; i < N; i++) {
+        angle[i] = i % 2 ? ldexp((int64_t)random_bits(), i * 2 - 64) : (i - 101) * (double)M_PI_2;
+        x[i] = ldexp((int64_t)random_bits(), -63) * (i % 2 ? 160 : 12);
+    }
+    LAUNCH(KILN_RANGE(.global = {N}), far_from_zero, ON_DEVICE(out), ON_DEVICE(angle), ON_DEVICE(x));
+    EXPECT_EACH(i, N, is_within(4, 53, out[i][0], sinl(angle[i])), true);
+    EXPECT_EACH(i, N, is_within(4, 53, out[i][1], cosl(angle[i])), true);
+    EXPECT_EACH(i, N, is_within(5, 53, out[i][2], tanl(angle[i])), true);
+    EXPECT_EACH(i, N, is_within(16, 53, out[i][3], tgammal(x[i])), true);
+    EXPECT_EACH(i, N, is_within(16, 24, out[i][4], tgammal((float)(x[i] / 6))), true);
+}
