@@ -145,9 +145,66 @@ struct kiln_host_code {
 /* An array of kiln_host_code, in the order of the bundle's kernel records. */
 #define KILN_HOST_TABLE "kiln_host_table"
 
+/* ---- The variables that a program shares with its kernels ---- */
+
+enum kiln_pointer_flag {
+    KILN_POINTER_WRITTEN = 1, /* a kernel may write through it */
+    KILN_POINTER_KEPT = 2,  /* a kernel may store it, or follow it in ways that the compiler did not trace */
+    KILN_POINTER_MAYBE = 4, /* it is a word of a union */
+};
+
+/* Evenly spaced pointers in a variable, or in a kernel's parameter. */
+struct kiln_pointer_run {
+    uint64_t offset, count, stride;
+    uint32_t param, flags;
+};
+
+enum kiln_variable_flag {
+    KILN_VARIABLE_CONSTANT = 1,
+    KILN_VARIABLE_FUNCTION = 2,
+    KILN_VARIABLE_NAMED = 4, /* by device code; otherwise the host may only hand kernels its address */
+};
+
+struct kiln_host_variable {
+    const void *address; /* NULL if the link left it out */
+    uint64_t size;
+    uint32_t align, flags;
+    const struct kiln_pointer_run *pointers;
+    uint64_t pointer_count;
+};
+
+/* What stands for the address of the function at a place in the table, on a device. No CPU has such addresses. */
+static inline uint64_t kiln_function_number(uint64_t index) {
+    return 0x4b494c4e00000000 + 16 * index;
+}
+
+struct kiln_variable_use {
+    uint32_t variable, flags; /* a place in the table, and kiln_pointer_flag bits for its address */
+};
+
+enum kiln_kernel_variable_flag {
+    KILN_FOLLOWS_POINTERS = 1,        /* it reads pointers from memory */
+    KILN_WRITES_THROUGH_POINTERS = 2, /* and may write through those */
+    KILN_USES_ORIGINALS = 4,          /* its native code uses, in place, variables that the host may change */
+};
+
+struct kiln_kernel_variables {
+    uint64_t flags;
+    const struct kiln_variable_use *uses;
+    uint64_t use_count;
+    const struct kiln_pointer_run *pointers; /* in its parameters */
+    uint64_t pointer_count;
+};
+
+struct kiln_variable_table {
+    const struct kiln_host_variable *variables;
+    uint64_t count;
+    const struct kiln_kernel_variables *kernels; /* in the order of the bundle's kernel records */
+};
+
 /* ---- Programs: what the compiler leaves in an executable or shared library ---- */
 
-enum { KILN_PROGRAM_VERSION = 1 };
+enum { KILN_PROGRAM_VERSION = 2, KILN_UNIT_VERSION = 1 };
 
 /* Made at link time, once for each executable or shared library, as a hidden symbol. */
 #define KILN_PROGRAM_SYMBOL "kiln_program_linked_by_kilncc"
@@ -156,6 +213,7 @@ struct kiln_program {
     const void *bundle;
     uint64_t bundle_size;
     const struct kiln_host_code *host; /* stands in for a KILN_RECORD_HOST; NULL without the host target */
+    struct kiln_variable_table table;  /* not in version 1 */
 };
 
 /* On the host, a kernel's body is replaced by a call to kiln_stub_launch. */
@@ -166,7 +224,7 @@ struct kiln_stub {
 
 /* One for each object that defines kernels. Its constructor and destructor announce it. */
 struct kiln_unit {
-    uint64_t version; /* KILN_PROGRAM_VERSION */
+    uint64_t version; /* KILN_UNIT_VERSION */
     const struct kiln_program *program;
     const struct kiln_stub *stubs;
     uint64_t stub_count;

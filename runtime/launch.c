@@ -1,5 +1,6 @@
 /* Checks a launch against the kernel's signature and the device's limits, and hands it to the platform. */
 #include "runtime/log.h"
+#include "runtime/mirror.h"
 #include "runtime/objects.h"
 #include "runtime/trace.h"
 
@@ -63,11 +64,16 @@ static kiln_status refuse(kiln_stream *stream, const kiln_kernel *kernel) {
     return kiln_stream_fail(stream);
 }
 
-static kiln_status submit(kiln_stream *stream, const struct launch *launch, bool uses_ordinary) {
+static kiln_status submit(kiln_stream *stream, const struct launch *launch, bool is_mirrored) {
+    bool uses_ordinary = false;
+    if (check_pointers(stream->device, launch, &uses_ordinary) != KILN_OK)
+        return refuse(stream, launch->kernel);
     TRY(stream_begin(stream));
     const struct signature *signature = &launch->kernel->signature;
     if (signature->flags & KILN_USES_LOG &&
         log_address(stream, launch->values[signature->param_count]) != KILN_OK)
+        return stream_end(stream, blame_kernel(launch->kernel));
+    if (is_mirrored && mirror_attach(stream, launch->kernel) != KILN_OK)
         return stream_end(stream, blame_kernel(launch->kernel));
     if (uses_ordinary)
         stream_note_write(stream, 0, UINTPTR_MAX);
@@ -81,6 +87,24 @@ static kiln_status submit(kiln_stream *stream, const struct launch *launch, bool
         return stream_end(stream, blame_kernel(launch->kernel));
     stream->device->launches++;
     return stream_end(stream, KILN_OK);
+}
+
+static kiln_status submit_mirrored(kiln_stream *stream, const struct launch *launch, void **values,
+                                   void **addresses) {
+    TRY(stream_skip(stream));
+    char args[launch->kernel->signature.args_size + 1];
+    kiln_status status = mirror_begin(stream, launch->kernel, values, args, addresses) == KILN_OK
+                             ? submit(stream, launch, true)
+                             : refuse(stream, launch->kernel);
+    mirror_end(stream, launch->kernel, status == KILN_OK);
+    return status;
+}
+
+/* A kernel that uses variables in place must not see what the host stores after the launch. */
+static kiln_status submit_in_place(kiln_stream *stream, const struct launch *launch) {
+    TRY(submit(stream, launch, false));
+    stream_drain(stream);
+    return KILN_OK;
 }
 
 kiln_status launch_queue(kiln_stream *stream, const kiln_range *range, size_t range_size,
@@ -97,17 +121,21 @@ kiln_status launch_queue(kiln_stream *stream, const kiln_range *range, size_t ra
 
     const struct signature *signature = &launch->kernel->signature;
     size_t room = passed_count(signature) + 1;
-    void *values[room], *log;
-    values[signature->param_count] = &log;
+    void *values[room], *log, *addresses = NULL;
+    /* Where a kernel lacks one of these, the next takes its place. */
+    values[extra_index(signature, KILN_USES_LOG)] = &log;
+    values[extra_index(signature, KILN_USES_VARIABLES)] = &addresses;
     values[extra_index(signature, KILN_USES_RANGE)] = &launch->range;
     size_t offsets[room];
-    bool uses_ordinary = false;
     launch->shared_bytes = range->shared_bytes;
-    if (range_resolve(range, launch) != KILN_OK ||
-        check_pointers(device, launch, &uses_ordinary) != KILN_OK ||
-        place_shared(device, launch, values, offsets) != KILN_OK)
+    if (range_resolve(range, launch) != KILN_OK || place_shared(device, launch, values, offsets) != KILN_OK)
         return refuse(stream, launch->kernel);
-    return submit(stream, launch, uses_ordinary);
+    if (mirror_is_needed(launch))
+        return submit_mirrored(stream, launch, values, &addresses);
+    const struct kiln_kernel_variables *needs = variables_of(launch->kernel);
+    if (device->backend == &host_backend && needs && needs->flags & KILN_USES_ORIGINALS)
+        return submit_in_place(stream, launch);
+    return submit(stream, launch, false);
 }
 
 /* ---- Kernels of modules ---- */

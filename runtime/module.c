@@ -1,4 +1,5 @@
 /* Modules and their kernels. A kernel is opened on the device when it is first asked for. */
+#include "runtime/mirror.h"
 #include "runtime/objects.h"
 
 #include <errno.h>
@@ -185,6 +186,7 @@ static void keep(void *kernel) {
 }
 
 void module_free(kiln_module *module) {
+    mirror_destroy(module);
     tdestroy(module->by_id, keep);
     tdestroy(module->by_name, kernel_free);
     if (module->native)

@@ -1,5 +1,6 @@
 /* The kernels that are compiled into the process, and the way from kiln_launch through a stub to one.
  * A program's bundle is loaded on a device when one of its kernels is first needed there. */
+#include "runtime/mirror.h"
 #include "runtime/objects.h"
 
 #include <inttypes.h>
@@ -45,7 +46,7 @@ static kiln_status find_entry(struct known_stub *entry) {
         return kiln_set_error(KILN_BAD_IMAGE,
                               "the program's kernels have version %" PRIu64
                               ", and this runtime reads version %d",
-                              unknown_version, KILN_PROGRAM_VERSION);
+                              unknown_version, KILN_UNIT_VERSION);
     return kiln_set_error(KILN_INVALID_ARGUMENT,
                           "the function at 0x%" PRIxPTR
                           " is not a kernel: mark it KILN_KERNEL and build it with kilncc",
@@ -53,7 +54,7 @@ static kiln_status find_entry(struct known_stub *entry) {
 }
 
 KILN_API void kiln_register_unit(const struct kiln_unit *unit) {
-    if (unit->version != KILN_PROGRAM_VERSION) {
+    if (unit->version != KILN_UNIT_VERSION) {
         unknown_version = unit->version;
         return;
     }
@@ -79,6 +80,7 @@ static void disown_program(kiln_device *device, const void *program) {
     LIST_FOREACH(module, &device->programs, link) {
         if (module->program == program) {
             module->program = NULL;
+            mirror_disown(module);
             loaded = true;
         }
     }
@@ -88,7 +90,7 @@ static void disown_program(kiln_device *device, const void *program) {
 }
 
 KILN_API void kiln_unregister_unit(const struct kiln_unit *unit) {
-    if (unit->version != KILN_PROGRAM_VERSION)
+    if (unit->version != KILN_UNIT_VERSION)
         return;
     pthread_rwlock_wrlock(&stubs_lock);
     for (const struct kiln_stub *stub = unit->stubs; stub < unit->stubs + unit->stub_count; stub++) {
@@ -146,8 +148,8 @@ static kiln_module *loaded_program(kiln_device *device, const struct kiln_progra
 }
 
 static kiln_module *load_program(kiln_device *device, const struct kiln_program *program) {
-    if (!program || program->version != KILN_PROGRAM_VERSION) {
-        kiln_set_error(KILN_BAD_IMAGE, "the program holds no device code of version %d; link it with kilncc",
+    if (!program || program->version < 1 || program->version > KILN_PROGRAM_VERSION) {
+        kiln_set_error(KILN_BAD_IMAGE, "the program holds no device code of version 1 to %d; link it with kilncc",
                        KILN_PROGRAM_VERSION);
         return NULL;
     }
@@ -157,7 +159,7 @@ static kiln_module *load_program(kiln_device *device, const struct kiln_program 
     if (!module)
         return NULL;
     *module = (kiln_module){.device = device, .program = program};
-    if (module_open(module, program->bundle, program->bundle_size) != KILN_OK) {
+    if (module_open(module, program->bundle, program->bundle_size) != KILN_OK || mirror_create(module) != KILN_OK) {
         module_free(module);
         return NULL;
     }

@@ -1,4 +1,4 @@
-/* Device variables. The host's own copy of one is only its name: the runtime finds from that address the
+/* The two calls for marked variables. From the address of the host's copy the runtime finds the
  * kernel that the compiler made for the variable, and moves the bytes through a buffer on the device. */
 #include "runtime/objects.h"
 
@@ -86,7 +86,7 @@ static kiln_status transfer(kiln_stream *stream, const void *variable, struct ac
         return kiln_last_status();
     if (access.writing)
         kiln_copy(stream, access.buffer, from, access.bytes);
-    if (stream->device->backend->find_variable)
+    if (stream->device->backend->find_variable && !(kernel->signature.flags & KILN_USES_VARIABLES))
         copy_by_driver(stream, kernel, &access);
     else
         kiln_launch_packed(stream, KILN_RANGE(.global = {access.bytes}), kernel, &access, sizeof access);

@@ -54,7 +54,7 @@
 /** Asks for constant memory, which is fastest when neighbouring work-items read the same element. */
 #define KILN_CONSTANT KILN_MARK_("kiln.constant")
 
-/** A variable in the device's global memory. The host reaches it with kiln_variable_write() and
+/** A variable that stays in the device's global memory. The host reaches it with kiln_variable_write() and
  * kiln_variable_read(), as it does a #KILN_CONSTANT variable that is not `const`. */
 #define KILN_GLOBAL KILN_MARK_("kiln.global")
 
@@ -85,7 +85,7 @@ size_t kiln_global_offset(unsigned dimension) KILN_PURE_;
 unsigned kiln_work_dim(void) KILN_PURE_;
 
 /** Waits for the whole group, and orders its accesses to shared and global memory.
- * Every work-item of the group must reach the same call. */
+ * Every work-item of the group that has not returned must reach the same call. */
 void kiln_barrier(void) KILN_CONVERGENT_ __attribute__((nothrow));
 
 /** The group's `shared_bytes` of memory, as given to the launch, aligned to 16 bytes or more. */

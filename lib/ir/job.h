@@ -68,6 +68,7 @@ struct kiln_session {
     bool muted;                   /* the latest diagnostic was left out, so its notes are too */
     unsigned errors;
     unsigned unit_count;  /* files linked so far */
+    struct kiln_variable_list *variables; /* NULL unless the device code goes into a program */
     const char *temp_dir; /* made on first use */
 };
 

@@ -62,9 +62,18 @@ bool kiln_is_writable_variable(LLVMValueRef global) {
            !LLVMIsGlobalConstant(global) && !LLVMIsDeclaration(global);
 }
 
-bool kiln_is_host_variable(LLVMValueRef global) {
-    return !kiln_is_device_variable(global) && !LLVMIsGlobalConstant(global) && !LLVMIsDeclaration(global) &&
-           !LLVMIsThreadLocal(global);
+bool kiln_is_variable(LLVMValueRef value) {
+    return LLVMIsAGlobalVariable(value);
+}
+
+bool kiln_is_shared_variable(LLVMValueRef value) {
+    return LLVMIsAGlobalVariable(value) && kiln_marked_space(value) == SPACE_SHARED;
+}
+
+bool kiln_is_literal(LLVMValueRef value) {
+    return LLVMIsAGlobalVariable(value) && LLVMIsGlobalConstant(value) &&
+           LLVMGetLinkage(value) == LLVMPrivateLinkage && !LLVMIsAGlobalValue(LLVMGetInitializer(value)) &&
+           !LLVMGetNumOperands(LLVMGetInitializer(value));
 }
 
 bool kiln_is_initialised_shared(LLVMValueRef global) {
@@ -128,12 +137,16 @@ static void reach_operands(struct kiln_job *job, LLVMValueRef user, struct kiln_
     }
 }
 
-struct kiln_values kiln_reached_from(struct kiln_job *job, LLVMValueRef fn) {
+struct kiln_values kiln_reached_until(struct kiln_job *job, struct kiln_values roots,
+                                      bool (*is_end)(LLVMValueRef function_or_variable)) {
     struct kiln_values found = {0};
     struct kiln_map seen = {0};
-    kiln_set_add(job->arena, &seen, fn);
-    kiln_push(job->arena, &found, fn);
+    kiln_each(root, roots)
+        if (kiln_set_add(job->arena, &seen, root))
+            kiln_push(job->arena, &found, root);
     kiln_each(value, found) {
+        if (is_end && is_end(value))
+            continue;
         if (LLVMIsAFunction(value))
             kiln_each_instruction(inst, value)
                 reach_operands(job, inst, &seen, &found);
@@ -141,6 +154,19 @@ struct kiln_values kiln_reached_from(struct kiln_job *job, LLVMValueRef fn) {
             reach_operands(job, value, &seen, &found);
     }
     return found;
+}
+
+struct kiln_values kiln_reached_from(struct kiln_job *job, LLVMValueRef fn) {
+    return kiln_reached_until(job, (struct kiln_values){&fn, 1, 1}, NULL);
+}
+
+bool kiln_is_address_taken(LLVMValueRef fn) {
+    kiln_each_use(use, fn) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (!LLVMIsACallInst(user) || use != LLVMGetOperandUse(user, LLVMGetNumOperands(user) - 1))
+            return true;
+    }
+    return false;
 }
 
 struct kiln_map kiln_reaching(struct kiln_job *job, bool (*test)(LLVMValueRef function_or_variable)) {
@@ -167,7 +193,7 @@ uint64_t kiln_shared_bytes(struct kiln_job *job, LLVMValueRef kernel) {
     uint64_t total = 0;
     struct kiln_values reached = kiln_reached_from(job, kernel);
     kiln_each(value, reached)
-        if (LLVMIsAGlobalVariable(value) && kiln_marked_space(value) == SPACE_SHARED) {
+        if (kiln_is_shared_variable(value)) {
             LLVMTypeRef type = LLVMGlobalGetValueType(value);
             unsigned align = LLVMGetAlignment(value) ? LLVMGetAlignment(value) : kiln_align_of(job, type);
             total += kiln_round_up(kiln_size_of(job, type), align);

@@ -20,8 +20,12 @@
 #define KILN_TAG_LOCAL "kiln.local" /* on a parameter: OpenCL C's local pointer */
 /* "file:line" of the mark, for IR without source lines. */
 #define KILN_TAG_PLACE "kiln.place"
-/* On a variable of the host: the symbol by which device code in the same program can reach it. */
+/* On a static variable or function: the symbol by which device code in the same program can reach it. */
 #define KILN_TAG_SYMBOL "kiln.symbol"
+/* On a variable or function: its number in the program's table of variables; not in objects. */
+#define KILN_TAG_LISTED "kiln.listed"
+/* The name of each kiln_variable (runtime/abi.h) starts with this. */
+#define KILN_VARIABLE_RECORD "kiln.variable"
 
 /* On a kernel that stands for a function of kiln_map: the name of its kiln_function. */
 #define KILN_TAG_FUNCTION "kiln.function"
@@ -40,12 +44,14 @@ bool kiln_group_size(LLVMValueRef kernel, const char *tag, uint32_t size[3]);
 
 /* SPACE_SHARED or SPACE_CONSTANT if the variable is marked so, else SPACE_GLOBAL. */
 enum kiln_space kiln_marked_space(LLVMValueRef global);
-/* Whether it has any mark. One without is the host's, and a kernel may only read its first value. */
+/* Whether it has any mark. One without is the host's. */
 bool kiln_is_device_variable(LLVMValueRef global);
 /* Whether it defines a device variable that the host may write. */
 bool kiln_is_writable_variable(LLVMValueRef global);
-/* Whether it defines a variable without a mark, which may be written and is one for all threads. */
-bool kiln_is_host_variable(LLVMValueRef global);
+bool kiln_is_variable(LLVMValueRef value);
+bool kiln_is_shared_variable(LLVMValueRef value);
+/* Whether it is a string, or another constant whose address means nothing and that holds none. */
+bool kiln_is_literal(LLVMValueRef value);
 /* Whether it is a shared variable with an initialiser, which kiln-check refuses. */
 bool kiln_is_initialised_shared(LLVMValueRef global);
 void kiln_mark_space(LLVMValueRef global, enum kiln_space space);
@@ -64,6 +70,11 @@ struct kiln_signature kiln_signature_of(struct kiln_job *job, LLVMValueRef kerne
 
 /* The functions and variables that fn uses, directly or through others. fn comes first. */
 struct kiln_values kiln_reached_from(struct kiln_job *job, LLVMValueRef fn);
+/* The same from many, without looking into those that pass the test. That may be NULL. */
+struct kiln_values kiln_reached_until(struct kiln_job *job, struct kiln_values roots,
+                                      bool (*is_end)(LLVMValueRef function_or_variable));
+/* Whether the function has any use but to be called. */
+bool kiln_is_address_taken(LLVMValueRef fn);
 
 /* The set of the functions and variables from which something that passes the test is reached, with those. */
 struct kiln_map kiln_reaching(struct kiln_job *job, bool (*test)(LLVMValueRef function_or_variable));

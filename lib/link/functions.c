@@ -7,6 +7,7 @@
 
 #include "link/link.h"
 #include "passes/internal.h"
+#include "passes/variable_list.h"
 
 /* A hidden kiln_function_code, once for each executable or shared library. */
 static const char code_symbol[] = "kiln_functions_linked_by_kilncc";
@@ -62,13 +63,13 @@ static LLVMValueRef mapped_function(LLVMValueRef kernel) {
 static void check_reach(struct kiln_job *job, LLVMValueRef kernel) {
     struct kiln_values reached = kiln_reached_from(job, kernel);
     kiln_each(value, reached) {
-        bool is_variable =
-            LLVMIsAGlobalVariable(value) && kiln_is_device_variable(value) && !LLVMIsGlobalConstant(value);
+        bool is_variable = LLVMIsAGlobalVariable(value) && !LLVMIsGlobalConstant(value) &&
+                           (kiln_is_device_variable(value) || kiln_listed(job, value));
         if (is_variable || kiln_is_meeting_point(value) || strcmp(kiln_name(value), "kiln_barrier") == 0)
             kiln_error(job, kernel,
                        "kiln_map cannot use '%s', because it reaches %s '%s'; pass what it needs as operands",
                        kiln_name(mapped_function(kernel)),
-                       is_variable ? "the device variable" : "the collective function", kiln_name(value));
+                       kiln_listed(job, value) ? "the host variable" : is_variable ? "the device variable" : "the collective function", kiln_name(value));
     }
 }
 

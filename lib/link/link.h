@@ -69,6 +69,9 @@ void kiln_give_stub_c_convention(struct kiln_job *job, LLVMValueRef stub);
 void kiln_name_host_variables(struct kiln_job *job);
 void kiln_export_host_variables(struct kiln_job *job);
 
+/* variable_table.c: after every target is built. Returns the kiln_variable_table, as a constant. */
+LLVMValueRef kiln_add_variable_table(struct kiln_job *job);
+
 /* targets.c: all of these start from a module after kiln_program_passes. */
 /* Takes the job's module through the common passes and those of its target. */
 bool kiln_lower(struct kiln_job *job);

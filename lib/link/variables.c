@@ -33,7 +33,7 @@ void kiln_expose_variables(struct kiln_job *job) {
         LLVMValueRef size = kiln_int(job, 64, kiln_size_of(job, LLVMGlobalGetValueType(variable)));
         LLVMValueRef entry = kiln_add_constant(
             job, kiln_struct(job, KILN_VALUES(variable, size, add_access_kernel(job, variable))),
-            "kiln.variable");
+            KILN_VARIABLE_RECORD);
         kiln_announce(job, entry, "kiln_register_variable", false);
         kiln_announce(job, entry, "kiln_unregister_variable", true);
     }

@@ -3,11 +3,12 @@
  *   call @kiln_access_variable(@table)  ->  call @kiln_copy_variable(@table, <the kernel's parameters>)
  *
  * CUDA's driver copies to a variable by its name, so there the kernel stays empty and the variable is
- * exported. Elsewhere only a kernel can write a variable, so it has to be in global memory.
+ * exported, unless it is shared with the host. Elsewhere only a kernel can write a variable, so it has to be in global memory.
  */
 #include <string.h>
 
 #include "passes/internal.h"
+#include "passes/variable_list.h"
 
 static void export_variable(struct kiln_job *job, LLVMValueRef variable, const char *name) {
     LLVMValueRef holder = LLVMGetNamedGlobal(job->module, name);
@@ -27,7 +28,7 @@ static void export_variable(struct kiln_job *job, LLVMValueRef variable, const c
 static bool export_others(struct kiln_job *job) {
     bool changed = false;
     kiln_each_global(global, job->module) {
-        if (!kiln_is_writable_variable(global) || strchr(kiln_name(global), '.'))
+        if (!kiln_is_writable_variable(global) || kiln_listed(job, global) || strchr(kiln_name(global), '.'))
             continue;
         LLVMSetLinkage(global, LLVMExternalLinkage);
         changed = true;
@@ -40,7 +41,7 @@ bool kiln_bind_variables(struct kiln_job *job) {
     kiln_each(call, calls) {
         LLVMValueRef kernel = kiln_function_of(call), variable = LLVMGetOperand(call, 0),
                      args[5] = {variable};
-        if (job->target->kind == TARGET_PTX) {
+        if (job->target->kind == TARGET_PTX && !kiln_listed(job, variable)) {
             export_variable(job, variable, kiln_name(kernel) + strlen(KILN_ACCESS_PREFIX));
         } else {
             kiln_mark_space(variable, SPACE_GLOBAL);

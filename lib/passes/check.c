@@ -232,6 +232,22 @@ static void refuse_initialiser(struct kiln_job *job, LLVMValueRef use, LLVMValue
     kiln_note(job, NULL, "assign to it in the kernel, then call kiln_barrier()");
 }
 
+static void refuse_host_variable(struct kiln_job *job, LLVMValueRef use, LLVMValueRef variable) {
+    bool in_program = job->session->options.in_program;
+    const char *cause = LLVMIsThreadLocal(variable) ? "each thread has its own"
+                        : in_program                ? "its object has no symbol for it"
+                                                    : "this device code is no part of the program";
+    refuse(job, use,
+           kiln_format(job->arena, "'%s' is a host variable that the program may write, and %s",
+                       kiln_source_name(job, variable), cause),
+           in_program && !LLVMIsThreadLocal(variable)
+               ? "compile its file again with this kilncc"
+               : "make it const, pass its value to the kernel, or mark it KILN_GLOBAL to keep it on the device");
+    const char *change = kiln_why_not_frozen(job, variable);
+    if (change)
+        kiln_note(job, NULL, "%s", change);
+}
+
 /* Checks the variables and function addresses in a constant that inst uses. Each is reported once. */
 static void check_constant(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef constant,
                            struct kiln_map *seen) {
@@ -239,33 +255,30 @@ static void check_constant(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef
         !kiln_set_add(job->arena, seen, constant))
         return;
     const char *name = kiln_name(constant);
+    bool is_listed = LLVMIsAGlobalObject(constant) && job->session->options.in_program &&
+                     kiln_variable_tag(job, constant, KILN_TAG_LISTED);
+    /* What is left of a function that was called through a pointer is the address of the host's. */
+    if (LLVMIsAFunction(constant) && LLVMIsDeclaration(constant) && job->target->runs_in_process)
+        return;
     if (LLVMIsAFunction(constant) || LLVMIsAGlobalIFunc(constant)) {
         refuse(job, inst,
                kiln_format(job->arena, "a kernel cannot use the address of function '%s' here", name),
                "call the function by name, or pass a number and choose with a switch");
         return;
     }
-    if (!LLVMIsAGlobalVariable(constant)) {
-        /* An expression or an aggregate: only its operands matter. */
+    if (!LLVMIsAGlobalVariable(constant) || is_listed) {
+        /* Only its operands matter. */
     } else if (LLVMIsDeclaration(constant)) {
         if (!job->session->options.partial && !may_be_native(inst))
             refuse(job, inst, kiln_format(job->arena, "the variable '%s' has no device definition", name),
-                   "define it in a file that kilncc compiles and links into this program, or pass its value "
-                   "to the kernel");
+                   "define it in a file that kilncc compiles and links into this program, declare it with its "
+                   "size, or pass its value to the kernel");
     } else if (kiln_marked_space(constant) == SPACE_SHARED) {
         if (kiln_is_initialised_shared(constant))
             refuse_initialiser(job, inst, constant);
     } else if (!LLVMIsGlobalConstant(constant) && !kiln_is_device_variable(constant) &&
                !job->session->options.partial) {
-        refuse(
-            job, inst,
-            kiln_format(job->arena,
-                        "'%s' is a host variable that the program may write, so a kernel cannot use it",
-                        kiln_source_name(job, constant)),
-            "make it const, pass its value to the kernel, or mark it KILN_GLOBAL to keep it on the device");
-        const char *change = kiln_why_not_frozen(job, constant);
-        if (change)
-            kiln_note(job, NULL, "%s", change);
+        refuse_host_variable(job, inst, constant);
     }
     for (int i = 0; i < LLVMGetNumOperands(constant); i++)
         check_constant(job, inst, LLVMGetOperand(constant, i), seen);

@@ -131,8 +131,6 @@ bool kiln_extract_device_code(struct kiln_job *job) {
             LLVMDeleteGlobal(global);
             continue;
         }
-        if (kiln_is_host_variable(global) && job->session->options.in_program && !kiln_is_local(global))
-            kiln_set_variable_tag(job, global, KILN_TAG_SYMBOL, kiln_name(global));
         internalize(global);
         LLVMSetComdat(global, NULL);
     }

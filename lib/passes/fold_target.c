@@ -12,31 +12,15 @@ static bool is_target_test(LLVMValueRef value) {
     return strcmp(kiln_name(value), "kiln_target") == 0;
 }
 
-/* Replaces the device code's copy of a host variable by the program's own. */
-static void use_original(struct kiln_job *job, LLVMValueRef copy) {
-    const char *symbol = kiln_variable_tag(job, copy, KILN_TAG_SYMBOL);
-    if (!symbol || !job->session->options.in_program || !kiln_is_host_variable(copy))
-        return;
-    kiln_set_name(copy, "");
-    LLVMValueRef original = LLVMGetNamedGlobal(job->module, symbol);
-    if (!original)
-        original = LLVMAddGlobal(job->module, LLVMGlobalGetValueType(copy), symbol);
-    LLVMSetAlignment(original, LLVMGetAlignment(copy));
-    LLVMReplaceAllUsesWith(copy, original);
-}
-
 static void allow_native_code(struct kiln_job *job) {
     struct kiln_map asking = kiln_reaching(job, is_target_test);
     struct kiln_values kernels = kiln_kernels(job);
     kiln_each(kernel, kernels) {
         struct kiln_values reached =
             kiln_map_get(&asking, kernel) ? kiln_reached_from(job, kernel) : (struct kiln_values){0};
-        kiln_each(value, reached) {
-            if (LLVMIsAGlobalVariable(value))
-                use_original(job, value);
-            else if (LLVMIsAFunction(value) && !LLVMIsDeclaration(value))
+        kiln_each(value, reached)
+            if (LLVMIsAFunction(value) && !LLVMIsDeclaration(value))
                 kiln_set_tag(value, KILN_FUNCTION_INDEX, KILN_TAG_NATIVE, "");
-        }
     }
 }
 

@@ -1,12 +1,16 @@
-/* Make constant each variable that kernels use and that no part of the program writes, so that a copy on the
- * device is as good as the host's.
- * Needs: the whole program, host code included.  Leaves: the others, for the checks to refuse.
- *   @crc_table = global [256 x i32] [...]  ->  @crc_table = constant [256 x i32] [...]
+/* Make constant each variable that kernels use and that nothing can write. Other variables are copied at each
+ * launch, so in a program this takes only a static one whose address goes nowhere. Proof is tried for those that
+ * cannot be copied: in a bundle, in a function of kiln_map, in an object that has no symbol for them, or
+ * thread-local. If that fails, one that host code never reaches lives on the device.
+ * Needs: the whole program, host code included.  Leaves: the rest, for kiln-list-variables or the checks.
+ *   @crc_table = internal global [256 x i32] [...]  ->  @crc_table = internal constant [256 x i32] [...]
  */
 #include <string.h>
 
+#include "passes/address_uses.h"
 #include "passes/internal.h"
 #include "passes/points_to.h"
+#include "passes/variable_list.h"
 
 static const char change_kind[] = "kiln.change"; /* metadata: how the variable may be written */
 
@@ -15,49 +19,31 @@ static bool is_candidate(LLVMValueRef value) {
            !kiln_is_device_variable(value);
 }
 
-static struct kiln_map used_by_kernels(struct kiln_job *job) {
-    struct kiln_map used = {0};
+static bool is_function(LLVMValueRef value) {
+    return LLVMIsAFunction(value);
+}
+
+/* The runtime can translate only the addresses of what has a symbol, and of strings. */
+static bool can_be_copied(struct kiln_job *job, LLVMValueRef variable) {
+    struct kiln_values reached = kiln_reached_until(job, (struct kiln_values){&variable, 1, 1}, is_function);
+    kiln_each(value, reached)
+        if (!kiln_host_symbol(job, value) && !kiln_is_literal(value))
+            return false;
+    return true;
+}
+
+static struct kiln_map needing_proof(struct kiln_job *job) {
+    struct kiln_map set = {0}, seen = {0};
     struct kiln_values kernels = kiln_kernels(job);
     kiln_each(kernel, kernels) {
         struct kiln_values reached = kiln_reached_from(job, kernel);
+        bool is_mapped = kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_FUNCTION);
         kiln_each(value, reached)
-            if (is_candidate(value))
-                kiln_set_add(job->arena, &used, value);
+            if (is_candidate(value) &&
+                (is_mapped || (kiln_set_add(job->arena, &seen, value) && !can_be_copied(job, value))))
+                kiln_set_add(job->arena, &set, value);
     }
-    return used;
-}
-
-/* The linker hands out the bounds of a named section. */
-static bool has_section(LLVMValueRef global) {
-    const char *section = LLVMIsAGlobalVariable(global) ? LLVMGetSection(global) : NULL;
-    return section && *section && strcmp(section, "llvm.metadata") != 0 && !kiln_is_device_variable(global);
-}
-
-/* A header's inline copy of a library function is not what other objects call. */
-static bool is_exported(LLVMValueRef global) {
-    LLVMLinkage linkage = LLVMGetLinkage(global);
-    return linkage != LLVMInternalLinkage && linkage != LLVMPrivateLinkage &&
-           linkage != LLVMAvailableExternallyLinkage;
-}
-
-static struct kiln_values roots_of(struct kiln_job *job) {
-    const struct kiln_options *options = &job->session->options;
-    struct kiln_values roots = {0}, globals = kiln_globals(job);
-    kiln_each_function(fn, job->module)
-        kiln_push(job->arena, &globals, fn);
-    kiln_each(global, globals) {
-        if (has_section(global) || !strcmp(kiln_name(global), "main") ||
-            (!options->whole_program && is_exported(global)))
-            kiln_push(job->arena, &roots, global);
-    }
-    kiln_each(name, options->foreign) {
-        LLVMValueRef named = LLVMGetNamedGlobal(job->module, name);
-        named = named ? named : LLVMGetNamedFunction(job->module, name);
-        named = named ? named : LLVMGetNamedGlobalAlias(job->module, name, strlen(name));
-        if (named && is_exported(named))
-            kiln_push(job->arena, &roots, named);
-    }
-    return roots;
+    return set;
 }
 
 /* The original keeps the form from which C parameters are read. Its variables stay first in the copy. */
@@ -88,15 +74,6 @@ static const char *describe_change(struct kiln_job *job, struct kiln_points_to *
     return kiln_format(job->arena, "'%s' keeps its address where it cannot be followed", function);
 }
 
-static bool is_only_loaded(LLVMValueRef pointer) {
-    kiln_each_use(use, pointer) {
-        LLVMValueRef user = LLVMGetUser(use);
-        if (!LLVMIsALoadInst(user) && !(kiln_opcode(user) == LLVMGetElementPtr && is_only_loaded(user)))
-            return false;
-    }
-    return true;
-}
-
 static void freeze(struct kiln_job *job, LLVMValueRef global) {
     if (LLVMGetLinkage(global) == LLVMCommonLinkage) /* which no constant may have */
         LLVMSetLinkage(global, LLVMExternalLinkage);
@@ -110,35 +87,41 @@ static void freeze(struct kiln_job *job, LLVMValueRef global) {
             kiln_replace_and_erase(user, global);
 }
 
-/* Most tables are only ever indexed, and then a large program is spared the analysis. */
-static void freeze_plain_tables(struct kiln_job *job) {
-    struct kiln_values roots = roots_of(job);
+static void freeze_plain_tables(struct kiln_job *job, struct kiln_values roots) {
     struct kiln_map is_root = {0};
     kiln_each(root, roots)
         kiln_set_add(job->arena, &is_root, root);
-    kiln_each_global(global, job->module)
-        if (is_candidate(global) && !kiln_map_get(&is_root, global) && is_only_loaded(global))
+    struct kiln_values used = kiln_reached_until(job, kiln_kernels(job), NULL);
+    kiln_each(global, used)
+        if (is_candidate(global) && !kiln_map_get(&is_root, global) &&
+            (kiln_is_local(global) || !kiln_host_symbol(job, global)) &&
+            !(kiln_address_uses(job, global, NULL) & USE_MAY_CHANGE))
             freeze(job, global);
 }
 
 bool kiln_freeze_tables(struct kiln_job *job) {
     if (job->session->options.partial)
         return false;
-    freeze_plain_tables(job);
-    struct kiln_map used = used_by_kernels(job);
-    if (!used.len)
+    struct kiln_values roots = kiln_host_roots(job);
+    freeze_plain_tables(job, roots);
+    struct kiln_map doubtful = needing_proof(job);
+    if (!doubtful.len)
         return true;
+    struct kiln_map host = kiln_reached_by_host(job, roots);
     struct kiln_values originals = kiln_globals(job), twins;
     struct kiln_job copy = prepare_copy(job, &twins);
-    struct kiln_points_to *analysis = kiln_analyse_pointers(&copy, roots_of(&copy));
+    struct kiln_points_to *analysis = kiln_analyse_pointers(&copy, kiln_host_roots(&copy));
     for (size_t i = 0; i < originals.len; i++) {
-        if (!kiln_map_get(&used, originals.at[i]))
+        LLVMValueRef global = originals.at[i];
+        if (!kiln_map_get(&doubtful, global))
             continue;
         const char *change = describe_change(job, analysis, twins.at[i]);
-        if (change)
-            kiln_set_variable_tag(job, originals.at[i], change_kind, change);
+        if (!change)
+            freeze(job, global);
+        else if (!kiln_map_get(&host, global) && LLVMGetLinkage(global) != LLVMPrivateLinkage && !LLVMIsThreadLocal(global) && !kiln_host_symbol(job, global))
+            kiln_mark_space(global, SPACE_GLOBAL);
         else
-            freeze(job, originals.at[i]);
+            kiln_set_variable_tag(job, global, change_kind, change);
     }
     job->failed |= copy.failed;
     kiln_job_end(&copy);

@@ -12,6 +12,9 @@ bool kiln_import(struct kiln_job *job);
 void kiln_import_builtins(struct kiln_job *job); /* a part of it */
 bool kiln_lower_relative_tables(struct kiln_job *job);
 bool kiln_freeze_tables(struct kiln_job *job);
+bool kiln_list_variables(struct kiln_job *job);
+bool kiln_mark_host_variables(struct kiln_job *job);
+bool kiln_lower_host_variables(struct kiln_job *job);
 bool kiln_extract_device_code(struct kiln_job *job);
 bool kiln_restore_params(struct kiln_job *job);
 bool kiln_fold_target(struct kiln_job *job);

@@ -1,10 +1,11 @@
 /* Turn calls through pointers into direct calls, since OpenCL has no others and GPUs inline everything.
- * Needs: locals in SSA form.  Leaves: a small number in place of each function's address, and the calls whose
+ * Needs: locals in SSA form.  Leaves: a number in place of each function's address, and the calls whose
  * target the host supplies, for the checks to refuse.
  *   call %f(%x)  ->  switch %f [1: call @square(%x), 2: call @negate(%x)], else trap
  */
 #include "passes/internal.h"
 #include "passes/points_to.h"
+#include "passes/variable_list.h"
 
 enum { MOST_SPECIALISATIONS = 4096 };
 
@@ -22,15 +23,6 @@ struct site {
 
 static bool is_indirect_call(LLVMValueRef inst) {
     return LLVMIsACallInst(inst) && !kiln_callee(inst) && !LLVMIsAInlineAsm(LLVMGetCalledValue(inst));
-}
-
-static bool is_address_taken(LLVMValueRef fn) {
-    kiln_each_use(use, fn) {
-        LLVMValueRef user = LLVMGetUser(use);
-        if (!LLVMIsACallInst(user) || use != LLVMGetOperandUse(user, LLVMGetNumOperands(user) - 1))
-            return true;
-    }
-    return false;
 }
 
 /* The analysis does not tell callers apart. With one qsort for all comparisons, each call would seem to reach
@@ -87,6 +79,24 @@ static bool find_targets(struct kiln_job *job, struct kiln_points_to *analysis, 
     return !pointees.from_launch && pointees.unknown == any_escaped && (targets->len || !possible.len);
 }
 
+/* On the host, kernels use the program's variables as they are, so what those point to keeps its address. */
+static LLVMValueRef host_address(struct kiln_job *job, LLVMValueRef fn) {
+    const struct kiln_listed *entry = job->target->runs_in_process ? kiln_listed(job, fn) : NULL;
+    return entry && entry->symbol ? kiln_declare_original(job, entry, fn) : NULL;
+}
+
+static LLVMValueRef build_number(struct kiln_job *job, LLVMValueRef pointer, struct kiln_values targets,
+                                 const struct kiln_map *numbers) {
+    LLVMValueRef number = LLVMBuildPtrToInt(job->builder, pointer, kiln_int_type(job, 64), "");
+    kiln_each(fn, targets) {
+        LLVMValueRef address = host_address(job, fn);
+        if (address)
+            number = LLVMBuildSelect(job->builder, LLVMBuildICmp(job->builder, LLVMIntEQ, pointer, address, ""),
+                                     kiln_map_get(numbers, fn), number, "");
+    }
+    return number;
+}
+
 static void dispatch(struct kiln_job *job, LLVMValueRef call, struct kiln_values targets,
                      const struct kiln_map *numbers) {
     LLVMBuilderRef b = job->builder;
@@ -96,7 +106,7 @@ static void dispatch(struct kiln_job *job, LLVMValueRef call, struct kiln_values
     kiln_build_before(job, call);
     LLVMValueRef result = LLVMGetFirstUse(call) ? LLVMBuildPhi(b, LLVMTypeOf(call), "") : NULL;
     LLVMPositionBuilderBefore(b, placeholder);
-    LLVMValueRef number = LLVMBuildPtrToInt(b, LLVMGetCalledValue(call), kiln_int_type(job, 64), "");
+    LLVMValueRef number = build_number(job, LLVMGetCalledValue(call), targets, numbers);
     LLVMValueRef choice = LLVMBuildSwitch(b, number, invalid, targets.len);
     LLVMInstructionEraseFromParent(placeholder);
     kiln_each(fn, targets) {
@@ -130,11 +140,14 @@ static void refuse_host_comparison(struct kiln_job *job, struct kiln_points_to *
 }
 
 static void replace_address(struct kiln_job *job, LLVMValueRef fn, LLVMValueRef number) {
+    LLVMValueRef address = host_address(job, fn);
+    if (address == fn)
+        return;
     struct kiln_values users = kiln_users(job, fn), calls = {0};
     kiln_each(user, users)
         if (kiln_callee(user) == fn)
             kiln_push(job->arena, &calls, user);
-    LLVMReplaceAllUsesWith(fn, LLVMConstIntToPtr(number, LLVMTypeOf(fn)));
+    LLVMReplaceAllUsesWith(fn, address ? address : LLVMConstIntToPtr(number, LLVMTypeOf(fn)));
     kiln_each(call, calls)
         LLVMSetOperand(call, LLVMGetNumOperands(call) - 1, fn);
 }
@@ -143,7 +156,7 @@ static struct kiln_values address_taken(struct kiln_job *job) {
     struct kiln_values taken = {0};
     kiln_each_function(fn, job->module) {
         kiln_shim_remove_dead_constant_users(fn);
-        if (is_address_taken(fn))
+        if (kiln_is_address_taken(fn))
             kiln_push(job->arena, &taken, fn);
     }
     return taken;
@@ -162,9 +175,16 @@ bool kiln_lower_function_pointers(struct kiln_job *job) {
 
     taken = address_taken(job);
     struct kiln_map numbers = {0};
-    for (size_t i = 0; i < taken.len; i++) /* spaced as aligned addresses are, for code that tags pointers */
-        kiln_map_put(job->arena, &numbers, taken.at[i], kiln_int(job, 64, 16 * (i + 1)));
-    struct kiln_points_to *analysis = kiln_analyse_pointers(job, (struct kiln_values){0});
+    for (size_t i = 0; i < taken.len; i++) { /* spaced as aligned addresses are, for code that tags pointers */
+        const struct kiln_listed *entry = kiln_listed(job, taken.at[i]);
+        kiln_map_put(job->arena, &numbers, taken.at[i],
+                     kiln_int(job, 64, entry ? kiln_function_number(entry->index) : 16 * (i + 1)));
+    }
+    struct kiln_values changing = {0};
+    kiln_each_global(global, job->module)
+        if (!LLVMIsGlobalConstant(global) && kiln_listed(job, global))
+            kiln_push(job->arena, &changing, global);
+    struct kiln_points_to *analysis = kiln_analyse_pointers(job, changing);
     struct KILN_LIST(struct site) sites = {0};
     all = kiln_all_instructions(job);
     kiln_each(inst, all) {

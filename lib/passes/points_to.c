@@ -130,9 +130,16 @@ static bool can_hold_address(struct kiln_points_to *a, LLVMValueRef value) {
     return LLVMTypeIsSized(LLVMTypeOf(value)) && kiln_size_of(a->job, LLVMTypeOf(value)) >= sizeof(void *);
 }
 
-static bool is_pointer_difference(LLVMValueRef value) {
-    return kiln_opcode(value) == LLVMSub && kiln_opcode(LLVMGetOperand(value, 0)) == LLVMPtrToInt &&
-           kiln_opcode(LLVMGetOperand(value, 1)) == LLVMPtrToInt;
+/* Within one object it is only a number. Between two it leads from one to the other. */
+static bool is_distance_within_object(struct kiln_points_to *a, LLVMValueRef value) {
+    if (kiln_opcode(value) != LLVMSub || kiln_opcode(LLVMGetOperand(value, 0)) != LLVMPtrToInt ||
+        kiln_opcode(LLVMGetOperand(value, 1)) != LLVMPtrToInt)
+        return false;
+    const struct set *base = set_of(a, LLVMGetOperand(value, 1));
+    kiln_each(target, set_of(a, LLVMGetOperand(value, 0))->targets)
+        if (!kiln_map_get(&base->by_object, target->object))
+            return false;
+    return true;
 }
 
 /* For a constant, or an instruction that does not touch memory. */
@@ -144,7 +151,7 @@ static void follow_operands(struct kiln_points_to *a, LLVMValueRef value) {
         return;
     }
     bool computes = (opcode >= LLVMAdd && opcode <= LLVMXor) || opcode == LLVMCall;
-    if (opcode == LLVMICmp || opcode == LLVMFCmp || is_pointer_difference(value) ||
+    if (opcode == LLVMICmp || opcode == LLVMFCmp || is_distance_within_object(a, value) ||
         (computes && !can_hold_address(a, value)))
         return;
     int count = opcode == LLVMCall ? (int)LLVMGetNumArgOperands(value) : LLVMGetNumOperands(value);
@@ -232,20 +239,29 @@ static bool has_attribute(LLVMValueRef call, unsigned argument, const char *name
     return callee && argument < LLVMCountParams(callee) && kiln_attribute(callee, 1 + argument, name);
 }
 
-/* Whether a printf with this format may store through an argument, by %n. */
-static bool may_count(const char *format) {
+/* Whether a printf with this format may store through an argument, by %n, or give its address away, by %p. */
+static bool may_leak(const char *format) {
     for (const char *at = format; at && (at = strchr(at, '%')); at++)
-        if (*(at += 1 + strspn(at + 1, "0123456789$.*-+ #'hlqjzt")) == 'n' || !*at)
+        if (strchr("np", *(at += 1 + strspn(at + 1, "0123456789$.*-+ #'hlqjzt"))))
             return true;
     return !format;
 }
 
+static bool is_printer(const char *name) {
+    static const char *const names[] = {"printf",       "fprintf",       "dprintf",       "sprintf",       "snprintf",
+                                        "__printf_chk", "__fprintf_chk", "__dprintf_chk", "__sprintf_chk", "__snprintf_chk"};
+    for (size_t i = 0; i < KILN_COUNT(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
 static bool only_reads(struct kiln_job *job, LLVMValueRef call, unsigned argument) {
     const char *name = kiln_callee_name(call);
-    if (strstr(name, "printf") && LLVMCountParams(kiln_callee(call))) {
+    if (is_printer(name) && LLVMCountParams(kiln_callee(call))) {
         unsigned format = LLVMCountParams(kiln_callee(call)) - 1;
         return argument == format || (argument > format && kiln_is_pointer(LLVMGetOperand(call, format)) &&
-                                      !may_count(kiln_constant_string(job, LLVMGetOperand(call, format))));
+                                      !may_leak(kiln_constant_string(job, LLVMGetOperand(call, format))));
     }
     if (kiln_is_sanitizer_report(call))
         return argument > 0; /* the first is its own record, which it marks as shown */
@@ -256,9 +272,17 @@ static bool only_reads(struct kiln_job *job, LLVMValueRef call, unsigned argumen
 }
 
 static void call_outside(struct kiln_points_to *a, LLVMValueRef call) {
-    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
-        if (!only_reads(a->job, call, i) && can_hold_address(a, LLVMGetOperand(call, i)))
-            escape(a, set_of(a, LLVMGetOperand(call, i)), call);
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
+        const struct set *given = set_of(a, LLVMGetOperand(call, i));
+        if (!kiln_is_pointer(LLVMGetOperand(call, i)) || !only_reads(a->job, call, i)) {
+            escape(a, given, call);
+            continue;
+        }
+        /* What it reads may be an address. */
+        kiln_each(target, given->targets)
+            kiln_each(cell, target->object->cells)
+                escape(a, cell->contents, call);
+    }
     if (can_hold_address(a, call))
         add_unknown(a, set_in(a, &a->sets, call));
 }

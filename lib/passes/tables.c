@@ -1,5 +1,6 @@
 #include "passes/internal.h"
 #include "passes/meetings.h"
+#include "passes/source.h"
 
 const struct kiln_pass kiln_unit_passes[] = {
     {"mark-kernels", kiln_mark_kernels},
@@ -12,9 +13,11 @@ const struct kiln_pass kiln_program_passes[] = {
     {"lower-computed-goto", kiln_lower_computed_goto},
     {"lower-relative-tables", kiln_lower_relative_tables},
     {"freeze-tables", kiln_freeze_tables},
+    {"list-variables", kiln_list_variables},
     {"extract", kiln_extract_device_code},
     {"restore-params", kiln_restore_params},
     {"lower-printf", kiln_lower_printf},
+    {"mark-host-variables", kiln_mark_host_variables},
     {"mark-range", kiln_mark_range},
     {0},
 };
@@ -30,6 +33,7 @@ const struct kiln_pass kiln_common_passes[] = {
     {"lower-function-pointers", kiln_lower_function_pointers},
     {"drop-hints", kiln_drop_hints},
     {"prune", kiln_prune},
+    {"check-openmp", kiln_check_openmp},
     {"check", kiln_check},
     {"lower-traps", kiln_lower_traps},
     {"opt-native", kiln_opt_native},
@@ -42,6 +46,7 @@ const struct kiln_pass kiln_common_passes[] = {
     {"lower-dropouts", kiln_lower_dropouts},
     {"bind-log", kiln_bind_log},
     {"lower-errno", kiln_lower_errno},
+    {"lower-host-variables", kiln_lower_host_variables},
     {"lower-range", kiln_lower_range},
     {0},
 };

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "link/link.h"
+#include "passes/source.h"
 #include "support/ir_section.h"
 
 struct choice {
@@ -125,6 +126,7 @@ static void start_of_pipeline(struct kiln_job *job) {
     /* Marking is the first of the unit passes; the rest would change the host's own module. */
     if (is_done(job) || !kiln_run_pass(job, &kiln_unit_passes[0]))
         return;
+    kiln_lower_opencl_division(job); /* C may call such a function on the host */
     if (job->target->kind == TARGET_HOST)
         kiln_expose_variables(job);
     bool has_kernels = kiln_kernels(job).len;

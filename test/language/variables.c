@@ -42,7 +42,6 @@ TEST(start_with_their_initialisers_and_keep_what_is_written) {
     EXPECT_EACH(i, 4, copy[i], expected[i]);
     EXPECT_EACH(i, 8, out[i], 3 * expected[i % 4]);
     EXPECT_EQ(sum, 100 + 2 * 28);
-    EXPECT(total == 100 && weights[1] == 2); /* the host's copies */
 }
 
 KILN_KERNEL void read_all(int *out) {

@@ -45,7 +45,7 @@ static int fibonacci(int n) {
     return n < 2 ? n : fibonacci(n - 1) + 1;
 }
 
-int counter;
+_Thread_local int counter;
 
 KILN_KERNEL void assorted(int *out, int n) {
     out[0] = fibonacci(n);

@@ -10,7 +10,7 @@
 #include <kiln/kernel.h>
 #include <stdio.h>
 
-int counter;
+_Thread_local int counter;
 
 // CHECK: error: kernel 'faulty' must return void
 // CHECK: error: kernel 'faulty' cannot be variadic

@@ -1,0 +1,57 @@
+/* Where a type keeps pointers, as evenly spaced runs, so that a large array takes little to describe.
+ *   [100 x {ptr, i32}]  ->  {offset 0, count 100, stride 16}
+ */
+#include "passes/variable_list.h"
+
+enum { WORD = sizeof(void *) };
+
+/* IR shows one member of a union. An initialiser that sets another one even has a type without a name. */
+static bool may_be_union(struct kiln_job *job, LLVMTypeRef type) {
+    if (LLVMIsLiteralStruct(type))
+        return !LLVMIsPackedStruct(type);
+    const char *name = LLVMGetStructName(type);
+    return name && kiln_starts_with(name, "union.") && kiln_align_of(job, type) >= WORD;
+}
+
+static void find_in_struct(struct kiln_job *job, LLVMTypeRef type, struct kiln_pointer_runs *runs) {
+    bool is_union = may_be_union(job, type) && !LLVMIsLiteralStruct(type);
+    for (unsigned i = 0; !is_union && i < kiln_member_count(type); i++) {
+        size_t first = runs->len;
+        kiln_find_pointers(job, kiln_member_type(type, i), runs);
+        for (size_t k = first; k < runs->len; k++)
+            runs->at[k].offset += kiln_member_offset(job, type, i);
+    }
+    uint64_t words = may_be_union(job, type) ? kiln_size_of(job, type) / WORD : 0;
+    if (words)
+        kiln_push(job->arena, runs, (struct kiln_pointer_run){0, words, WORD, .flags = KILN_POINTER_MAYBE});
+}
+
+static void find_in_array(struct kiln_job *job, LLVMTypeRef type, struct kiln_pointer_runs *runs) {
+    uint64_t count = LLVMGetArrayLength2(type), stride = kiln_size_of(job, LLVMGetElementType(type));
+    struct kiln_pointer_runs inner = {0};
+    if (count)
+        kiln_find_pointers(job, LLVMGetElementType(type), &inner);
+    kiln_each(run, inner) {
+        if (run.count * run.stride == stride) {
+            run.count *= count;
+            kiln_push(job->arena, runs, run);
+            continue;
+        }
+        /* One run goes along the longer of the two dimensions, and is repeated along the other. */
+        bool crosses = count >= run.count;
+        uint64_t copies = crosses ? run.count : count, step = crosses ? run.stride : stride;
+        run.count = crosses ? count : run.count;
+        run.stride = crosses ? stride : run.stride;
+        for (uint64_t i = 0; i < copies; i++, run.offset += step)
+            kiln_push(job->arena, runs, run);
+    }
+}
+
+void kiln_find_pointers(struct kiln_job *job, LLVMTypeRef type, struct kiln_pointer_runs *runs) {
+    if (LLVMGetTypeKind(type) == LLVMPointerTypeKind)
+        kiln_push(job->arena, runs, (struct kiln_pointer_run){.count = 1, .stride = WORD});
+    else if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
+        find_in_struct(job, type, runs);
+    else if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
+        find_in_array(job, type, runs);
+}

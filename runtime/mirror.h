@@ -1,0 +1,29 @@
+/* A device's copy of a program's variables. A launch first sends what the host has changed in those that its
+ * kernel may reach, and what kernels have changed comes back when the host learns that they are done. The host
+ * device has no mirror, as it uses the variables in place. */
+#ifndef KILN_RUNTIME_MIRROR_H
+#define KILN_RUNTIME_MIRROR_H
+
+#include "runtime/objects.h"
+
+/* Sets module->mirror, for a program that needs one. */
+kiln_status mirror_create(kiln_module *module);
+/* The device has no work left. */
+void mirror_destroy(kiln_module *module);
+/* The program is being unloaded, so nothing may be written to it any more. */
+void mirror_disown(kiln_module *module);
+
+/* What the compiler knows of a kernel of a program, or NULL. */
+const struct kiln_kernel_variables *variables_of(const kiln_kernel *kernel);
+
+/* Whether a launch needs the next three. This takes no lock. */
+bool mirror_is_needed(const struct launch *launch);
+/* Queues the copies to the device. An argument that it translates moves to `args`, which has room for all, and
+ * `addresses` gets the kernel's extra one. mirror_end must follow, even if this fails. */
+kiln_status mirror_begin(kiln_stream *stream, const kiln_kernel *kernel, void **values, char *args,
+                         void **addresses);
+/* Comes between stream_begin and the launch. */
+kiln_status mirror_attach(kiln_stream *stream, const kiln_kernel *kernel);
+void mirror_end(kiln_stream *stream, const kiln_kernel *kernel, bool launched);
+
+#endif

@@ -1,0 +1,48 @@
+/* Where a program's variables lie on one device, and how pointers to them are translated.
+ *
+ * A pointer just past one variable may equal a pointer to the next. So variables that touch on the host form a
+ * cluster, which keeps its layout on the device. A cluster gets memory when it is first pointed to. */
+#ifndef KILN_RUNTIME_PLACEMENT_H
+#define KILN_RUNTIME_PLACEMENT_H
+
+#include "runtime/objects.h"
+
+struct cluster {
+    const char *host;
+    size_t size, align;
+    char *device, *allocation; /* NULL until it is placed */
+};
+
+struct placement {
+    kiln_device *device;
+    /* The table's, and then a constant for each stretch of strings between them. */
+    struct kiln_host_variable *variables;
+    struct cluster **cluster_of;
+    size_t count;
+    const struct kiln_host_variable **data, **functions; /* by address */
+    size_t data_count, function_count;
+    uintptr_t low, high; /* bound all of them */
+    struct cluster *clusters;
+    struct cluster **placed; /* by device address; guarded by the device's results.lock */
+    size_t placed_count;
+};
+
+/* Leaves something for placement_free even if it fails. */
+kiln_status placement_init(struct placement *placement, kiln_device *device,
+                           const struct kiln_program *program);
+void placement_free(struct placement *placement);
+
+/* The device's copy of a variable, or NULL if there is no memory for it. */
+char *placement_address(struct placement *placement, size_t variable);
+
+/* Is told of each variable that a pointer may lead to, with the kiln_pointer_flag bits of its run. */
+typedef void pointee_visitor(void *data, size_t variable, uint32_t flags);
+/* Whether any pointer of the run, within the value, may need translating. */
+bool placement_may_hold(const struct placement *placement, const char *value,
+                        const struct kiln_pointer_run *run);
+kiln_status placement_to_device(struct placement *placement, char *value, const struct kiln_pointer_run *run,
+                                pointee_visitor *visit, void *data);
+/* Needs the device's results.lock. */
+void placement_to_host(const struct placement *placement, char *value, const struct kiln_pointer_run *run);
+
+#endif
