@@ -3,7 +3,7 @@
 // RUN: %build-kernels
 // RUN: gcc -O1 %includes %s %link-kernels %link-runtime -o %t
 // RUN: %on-host LAUNCHES=1000000 %t
-// RUN: %on-opencl LAUNCHES=100000 %t
+// RUN: %on-each-opencl LAUNCHES=100000 %t
 // RUN: %on-cuda KILN_SIM_LEAKS=1 LAUNCHES=50000 %t
 #include "Inputs/checks.h"
 

@@ -3,7 +3,7 @@
 // RUN: %build-kernels
 // RUN: gcc %includes %s %link-kernels %link-runtime -o %t
 // RUN: %on-host KILN_TRACE=%t.json %t && %python %S/Inputs/read_trace.py %t.json | FileCheck %s
-// RUN: %on-opencl KILN_TRACE=%t.json %t && %python %S/Inputs/read_trace.py %t.json | FileCheck %s
+// RUN: %on-each-opencl KILN_TRACE=%t.json %t && %python %S/Inputs/read_trace.py %t.json | FileCheck %s
 // RUN: %on-cuda KILN_TRACE=%t.json %t && %python %S/Inputs/read_trace.py %t.json | FileCheck %s
 // CHECK:      1 copy: copy to device {'bytes': 400}
 // CHECK-NEXT: 1 kernel: add {'groups': [4, 1, 1], 'local': [32, 1, 1], 'shared_bytes': 0}

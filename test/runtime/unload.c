@@ -4,7 +4,7 @@
 // RUN: %kilncc -fPIC -shared -DVALUE=2 %s -o %t.2.so
 // RUN: gcc %includes -DPREFIX='"%t"' %s %link-runtime -ldl -o %t
 // RUN: %on-host %t
-// RUN: %on-opencl %t
+// RUN: %on-each-opencl %t
 // RUN: %on-cuda KILN_SIM_LEAKS=1 %t
 #ifdef VALUE
 #include <kiln/kernel.h>
