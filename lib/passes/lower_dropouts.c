@@ -4,14 +4,15 @@
  * A kernel for which that cannot be proved gets one barrier in the place of all. Items that have ended keep
  * coming to it, until a turn in which none has work left, or one has failed:
  *
- *   for (turn = 1, next = START;; turn++) {
- *       switch (next) { the code up to a barrier: next = its number, waiting[turn % 2] = turn;
- *                       or up to a return:        next = ENDED; }
+ *   for (turn = 0, next = START;; turn++) {
  *       barrier;
  *       if (waiting[turn % 2] != turn || failed[turn % 2]) return;
+ *       switch (next) { the code up to a barrier: next = its number, waiting[(turn + 1) % 2] = turn + 1;
+ *                       or up to a return:        next = ENDED; }
  *   }
  *
- * With two of each flag, a fast item never writes one that a slow item has yet to read. */
+ * With two of each flag, a fast item never writes one that a slow item has yet to read. The barrier comes first
+ * so that no optimiser can make a second way into the loop, which Intel's CPU runtime then miscompiles. */
 #include "passes/meetings.h"
 #include "shim/legalise.h"
 
@@ -21,7 +22,7 @@ enum { WAITING = 0, FAILED = 2, FLAGS = 4 };
 struct meeting {
     struct kiln_job *job;
     LLVMValueRef kernel, flags, next, turn, choice;
-    LLVMBasicBlockRef arrive, fail, meet; /* the first two raise their flag, and go on to the third */
+    LLVMBasicBlockRef arrive, fail, again; /* the first two raise their flag, and go on to the third */
 };
 
 static LLVMTypeRef number_type(const struct meeting *m) {
@@ -36,14 +37,14 @@ static LLVMValueRef build_load(const struct meeting *m, LLVMValueRef address) {
     return LLVMBuildLoad2(m->job->builder, number_type(m), address, "");
 }
 
-static void build_barrier(struct kiln_job *job) {
-    kiln_build_call(job, "kiln_barrier", LLVMVoidTypeInContext(job->context), NULL, 0);
+static LLVMValueRef build_next_turn(const struct meeting *m) {
+    return LLVMBuildAdd(m->job->builder, build_load(m, m->turn), number(m, 1), "");
 }
 
-static LLVMValueRef build_flag(const struct meeting *m, unsigned first) {
+static LLVMValueRef build_flag(const struct meeting *m, unsigned first, LLVMValueRef turn) {
     LLVMBuilderRef builder = m->job->builder;
-    LLVMValueRef parity = LLVMBuildAnd(builder, build_load(m, m->turn), number(m, 1), "");
-    LLVMValueRef index = LLVMBuildOr(builder, parity, number(m, first), "");
+    LLVMValueRef index =
+        LLVMBuildOr(builder, LLVMBuildAnd(builder, turn, number(m, 1), ""), number(m, first), "");
     return LLVMBuildInBoundsGEP2(builder, number_type(m), m->flags, &index, 1, "");
 }
 
@@ -64,51 +65,52 @@ static LLVMBasicBlockRef add_block(const struct meeting *m, const char *name) {
 static LLVMBasicBlockRef build_raising(const struct meeting *m, unsigned flag, const char *name) {
     LLVMBasicBlockRef block = add_block(m, name);
     kiln_build_at_end(m->job, block);
-    LLVMValueRef value = flag == WAITING ? build_load(m, m->turn) : number(m, true);
-    LLVMBuildStore(m->job->builder, value, build_flag(m, flag));
-    LLVMBuildBr(m->job->builder, m->meet);
+    LLVMValueRef turn = build_next_turn(m);
+    LLVMBuildStore(m->job->builder, flag == WAITING ? turn : number(m, true), build_flag(m, flag, turn));
+    LLVMBuildBr(m->job->builder, m->again);
     return block;
 }
 
 static LLVMValueRef build_goes_on(const struct meeting *m, bool may_fail) {
     LLVMBuilderRef builder = m->job->builder;
-    LLVMValueRef latest = build_load(m, build_flag(m, WAITING));
-    LLVMValueRef is_waiting = LLVMBuildICmp(builder, LLVMIntEQ, latest, build_load(m, m->turn), "");
+    LLVMValueRef turn = build_load(m, m->turn), latest = build_load(m, build_flag(m, WAITING, turn));
+    LLVMValueRef is_waiting = LLVMBuildICmp(builder, LLVMIntEQ, latest, turn, "");
     if (!may_fail)
         return is_waiting;
-    return LLVMBuildAnd(builder, is_waiting,
-                        LLVMBuildIsNull(builder, build_load(m, build_flag(m, FAILED)), ""), "");
+    LLVMValueRef is_well = LLVMBuildIsNull(builder, build_load(m, build_flag(m, FAILED, turn)), "");
+    return LLVMBuildAnd(builder, is_waiting, is_well, "");
 }
 
 static struct meeting build_meeting(struct kiln_job *job, LLVMValueRef kernel, bool may_fail) {
     LLVMBuilderRef builder = job->builder;
     struct meeting m = {.job = job, .kernel = kernel};
-    LLVMBasicBlockRef start = kiln_open_entry(job, kernel), choose = add_block(&m, "choose");
-    m.meet = add_block(&m, "meet");
+    LLVMBasicBlockRef start = kiln_open_entry(job, kernel), meet = add_block(&m, "meet");
+    LLVMBasicBlockRef choose = add_block(&m, "choose"), end = add_block(&m, "end");
+    m.again = add_block(&m, "again");
     m.flags = add_flags(&m);
     m.next = LLVMBuildAlloca(builder, number_type(&m), "next");
     m.turn = LLVMBuildAlloca(builder, number_type(&m), "turn");
     LLVMBuildStore(builder, number(&m, START), m.next);
-    LLVMBuildStore(builder, number(&m, 1), m.turn);
+    LLVMBuildStore(builder, number(&m, 0), m.turn);
     for (unsigned i = 0; i < (may_fail ? FLAGS : FAILED); i++)
         LLVMBuildStore(builder, number(&m, 0), kiln_build_offset(job, m.flags, i * sizeof(uint32_t)));
-    build_barrier(job);
-    LLVMBuildBr(builder, choose);
+    LLVMBuildBr(builder, meet);
+
+    kiln_build_at_end(job, meet);
+    kiln_build_call(job, "kiln_barrier", LLVMVoidTypeInContext(job->context), NULL, 0);
+    LLVMBuildCondBr(builder, build_goes_on(&m, may_fail), choose, end);
+    kiln_build_at_end(job, end);
+    LLVMBuildRetVoid(builder);
 
     kiln_build_at_end(job, choose);
-    m.choice = LLVMBuildSwitch(builder, build_load(&m, m.next), m.meet, 0);
+    m.choice = LLVMBuildSwitch(builder, build_load(&m, m.next), m.again, 0);
     LLVMAddCase(m.choice, number(&m, START), start);
     m.arrive = build_raising(&m, WAITING, "arrive");
     m.fail = build_raising(&m, FAILED, "fail");
 
-    LLVMBasicBlockRef end = add_block(&m, "end");
-    kiln_build_at_end(job, m.meet);
-    build_barrier(job);
-    LLVMValueRef goes_on = build_goes_on(&m, may_fail);
-    LLVMBuildStore(builder, LLVMBuildAdd(builder, build_load(&m, m.turn), number(&m, 1), ""), m.turn);
-    LLVMBuildCondBr(builder, goes_on, choose, end);
-    kiln_build_at_end(job, end);
-    LLVMBuildRetVoid(builder);
+    kiln_build_at_end(job, m.again);
+    LLVMBuildStore(builder, build_next_turn(&m), m.turn);
+    LLVMBuildBr(builder, meet);
     return m;
 }
 
@@ -132,7 +134,7 @@ static void merge_barriers(struct kiln_job *job, LLVMValueRef kernel) {
                         kiln_shim_split_block(LLVMGetNextInstruction(inst), "resume"));
             go_from(&m, inst, m.arrive, next++);
         } else if (kiln_is_failure(inst) || LLVMIsAReturnInst(inst)) {
-            go_from(&m, inst, kiln_is_failure(inst) ? m.fail : m.meet, ENDED);
+            go_from(&m, inst, kiln_is_failure(inst) ? m.fail : m.again, ENDED);
         }
     }
     kiln_shim_remove_unreachable_blocks(kernel);

@@ -17,7 +17,7 @@ KILN_KERNEL void whole_groups_return(int *p, const int *counts) {
 
 // CHECK-LABEL: define {{.*}} @items_trap(
 // CHECK: store i32 0, {{.*}} @kiln_meeting
-// CHECK-COUNT-2: call {{.*}}@_Z7barrierj
+// CHECK: call {{.*}}@_Z7barrierj
 // CHECK-NOT: {{_Z7barrierj|llvm.trap}}
 // CHECK: {{^}}}
 KILN_KERNEL void items_trap(int *p) {
