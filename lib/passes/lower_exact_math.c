@@ -5,8 +5,6 @@
  */
 #include "passes/internal.h"
 
-bool kiln_lower_exact_math(struct kiln_job *job);
-
 /* device/common/exact.inc has the corrections. */
 static const char *const functions[] = {"cbrt", "exp10", "exp2", "hypot", "log10", "log2", "pow", "tgamma"};
 

@@ -9,6 +9,7 @@
 
 #include "ir/ir.h"
 #include "passes/passes.h"
+#include "passes/wide_arithmetic.h"
 #include "shim/legalise.h"
 
 struct format {
@@ -31,7 +32,8 @@ static LLVMValueRef is_negative(struct kiln_job *job, LLVMValueRef value) {
     return LLVMBuildICmp(job->builder, LLVMIntSLT, value, LLVMConstNull(LLVMTypeOf(value)), "");
 }
 
-static LLVMValueRef integer_to_float(struct kiln_job *job, LLVMValueRef x, LLVMTypeRef type, bool is_signed) {
+LLVMValueRef kiln_build_wide_to_float(struct kiln_job *job, LLVMValueRef x, LLVMTypeRef type,
+                                      bool is_signed) {
     LLVMBuilderRef b = job->builder;
     struct format format = format_for(job, type);
     unsigned bits = LLVMGetIntTypeWidth(LLVMTypeOf(x));
@@ -115,7 +117,7 @@ static bool lower(struct kiln_job *job, LLVMValueRef inst) {
     LLVMValueRef source = LLVMGetOperand(inst, 0), result = NULL;
     kiln_build_before(job, inst);
     if ((opcode == LLVMUIToFP || opcode == LLVMSIToFP) && is_wide(source) && is_at_most_double(job, inst))
-        result = integer_to_float(job, source, LLVMTypeOf(inst), opcode == LLVMSIToFP);
+        result = kiln_build_wide_to_float(job, source, LLVMTypeOf(inst), opcode == LLVMSIToFP);
     if ((opcode == LLVMFPToUI || opcode == LLVMFPToSI) && is_wide(inst) && is_at_most_double(job, source))
         result = float_to_integer(job, source, LLVMTypeOf(inst));
     if (result)

@@ -1,6 +1,7 @@
 /* Keep the orderings of atomic operations, which LLVM 19's NVPTX back end drops, and spell out fences, which
  * it lacks. The patterns are those of the PTX memory model: a release is a fence before a relaxed write, and
- * an acquire is a fence after a relaxed read. PTX has no atomics on local memory, which the back end ignores.
+ * an acquire is a fence after a relaxed read. The back end also ignores that PTX has no atomics on local
+ * memory, and that its addition flushes subnormals.
  * Needs: address spaces lowered.  Leaves: only relaxed operations, none of them on private memory.
  *   atomicrmw add ptr %p, i32 1 acq_rel  ->  "fence.acq_rel.gpu;"  atomicrmw monotonic  "fence.acq_rel.gpu;"
  */
@@ -63,28 +64,61 @@ static bool may_be_private(struct kiln_job *job, LLVMValueRef pointer, struct ki
     return false;
 }
 
-/* Adds a plain form of the update, which runs instead if the address turns out to be private. */
-static void add_private_path(struct kiln_job *job, LLVMValueRef update) {
+/* Adds a copy of the update, which runs instead of it under the condition. The builder is left before it. */
+static LLVMValueRef add_alternative(struct kiln_job *job, LLVMValueRef update, LLVMValueRef condition) {
     LLVMBuilderRef b = job->builder;
     LLVMBasicBlockRef before = LLVMGetInstructionParent(update),
-                      atomic = kiln_shim_split_block(update, "atomic");
+                      usual = kiln_shim_split_block(update, "usual");
     LLVMBasicBlockRef after = kiln_shim_split_block(LLVMGetNextInstruction(update), "after");
-    LLVMBasicBlockRef plain = LLVMInsertBasicBlockInContext(job->context, after, "private");
+    LLVMBasicBlockRef other = LLVMInsertBasicBlockInContext(job->context, after, "other");
     LLVMValueRef onward = LLVMGetBasicBlockTerminator(before), copy = LLVMInstructionClone(update);
     kiln_build_before(job, onward);
-    LLVMValueRef is_private = kiln_build_intrinsic(job, "llvm.nvvm.isspacep.local", NULL, 0,
-                                                   KILN_VALUES(LLVMGetOperand(update, 0)));
-    LLVMBuildCondBr(b, is_private, plain, atomic);
+    LLVMBuildCondBr(b, condition, other, usual);
     LLVMInstructionEraseFromParent(onward);
 
-    LLVMPositionBuilderAtEnd(b, plain);
+    LLVMPositionBuilderAtEnd(b, other);
     LLVMInsertIntoBuilder(b, copy);
     LLVMBuildBr(b, after);
     kiln_build_before(job, LLVMGetFirstInstruction(after));
     LLVMValueRef result = LLVMBuildPhi(b, LLVMTypeOf(update), "");
     LLVMReplaceAllUsesWith(update, result);
-    LLVMAddIncoming(result, (LLVMValueRef[]){update, copy}, (LLVMBasicBlockRef[]){atomic, plain}, 2);
-    kiln_shim_lower_atomic(copy);
+    LLVMAddIncoming(result, (LLVMValueRef[]){update, copy}, (LLVMBasicBlockRef[]){usual, other}, 2);
+    kiln_build_before(job, copy);
+    return copy;
+}
+
+static void add_private_path(struct kiln_job *job, LLVMValueRef update) {
+    kiln_build_before(job, update);
+    LLVMValueRef is_private = kiln_build_intrinsic(job, "llvm.nvvm.isspacep.local", NULL, 0,
+                                                   KILN_VALUES(LLVMGetOperand(update, 0)));
+    kiln_shim_lower_atomic(add_alternative(job, update, is_private));
+}
+
+static bool is_float_sum(struct kiln_job *job, LLVMValueRef inst) {
+    return LLVMIsAAtomicRMWInst(inst) && LLVMGetAtomicRMWBinOp(inst) == LLVMAtomicRMWBinOpFAdd &&
+           LLVMTypeOf(inst) == LLVMFloatTypeInContext(job->context);
+}
+
+/* On global memory, atom.add.f32 flushes subnormals. From 2^-100 up, an addend hides a subnormal and cannot
+ * make one. A smaller one is subtracted instead, which the back end does with a loop. Zeros are too common for
+ * that, and change only a negative zero. */
+static void add_subnormal_paths(struct kiln_job *job, LLVMValueRef sum) {
+    LLVMBuilderRef b = job->builder;
+    LLVMValueRef pointer = LLVMGetOperand(sum, 0), addend = LLVMGetOperand(sum, 1);
+    LLVMTypeRef real = LLVMTypeOf(sum);
+    kiln_build_before(job, sum);
+    LLVMValueRef size = kiln_build_intrinsic(job, "llvm.fabs", KILN_TYPES(real), KILN_VALUES(addend));
+    LLVMValueRef small =
+        add_alternative(job, sum, LLVMBuildFCmp(b, LLVMRealOLT, size, LLVMConstReal(real, 0x1p-100), ""));
+    LLVMSetAtomicRMWBinOp(small, LLVMAtomicRMWBinOpFSub);
+    LLVMSetOperand(small, 1, LLVMBuildFNeg(b, addend, ""));
+
+    LLVMValueRef zero =
+        add_alternative(job, small, LLVMBuildFCmp(b, LLVMRealOEQ, addend, LLVMConstNull(real), ""));
+    LLVMValueRef swap = LLVMBuildAtomicCmpXchg(
+        b, pointer, kiln_int(job, 32, 0x80000000), LLVMBuildBitCast(b, addend, kiln_int_type(job, 32), ""),
+        LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingMonotonic, false);
+    kiln_replace_and_erase(zero, LLVMBuildBitCast(b, LLVMBuildExtractValue(b, swap, 0, ""), real, ""));
 }
 
 static void lower_access(struct kiln_job *job, LLVMValueRef inst) {
@@ -98,8 +132,6 @@ static void lower_access(struct kiln_job *job, LLVMValueRef inst) {
             LLVMSetOrdering(inst, LLVMAtomicOrderingNotAtomic);
         return;
     }
-    if (is_update && may_be_private(job, pointer, &(struct kiln_map){0}))
-        add_private_path(job, inst);
     bool group_only = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == job->target->space[SPACE_SHARED];
     LLVMAtomicOrdering ordering = relax(inst);
     kiln_build_before(job, inst);
@@ -108,6 +140,10 @@ static void lower_access(struct kiln_job *job, LLVMValueRef inst) {
     kiln_build_after(job, inst);
     if (acquires(ordering) && !is_store)
         build_fence(job, LLVMAtomicOrderingAcquire, group_only);
+    if (is_update && may_be_private(job, pointer, &(struct kiln_map){0}))
+        add_private_path(job, inst);
+    if (is_float_sum(job, inst) && !group_only)
+        add_subnormal_paths(job, inst);
 }
 
 static bool is_atomic_access(LLVMValueRef inst) {

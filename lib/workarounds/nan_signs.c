@@ -5,8 +5,6 @@
  * LLVM defines the three on bits, and makes them out of integer masks. But PTX's neg and abs give any NaN for
  * a NaN, and so may a GPU for SPIR-V's. Before arithmetic they stay, as they cost a GPU nothing there.
  */
-#include <string.h>
-
 #include "workarounds/workarounds.h"
 
 static bool is_sign_operation(LLVMValueRef inst) {
@@ -86,14 +84,9 @@ static void hide_mask(struct kiln_job *job, LLVMValueRef cast) {
         return;
     const char *text = kiln_format(job->arena, "%s.b%u $0, $1, %#llx;", name, bits, mask);
     const char *registers = bits == 64 ? "=d,d" : bits == 32 ? "=f,f" : "=h,h";
-    LLVMTypeRef real = LLVMTypeOf(cast), type = LLVMFunctionType(real, &real, 1, false);
-    LLVMValueRef assembly = LLVMGetInlineAsm(type, text, strlen(text), registers, strlen(registers), false,
-                                             false, LLVMInlineAsmDialectATT, false);
     kiln_build_before(job, cast);
-    LLVMValueRef x = LLVMBuildBitCast(job->builder, LLVMGetOperand(logic, 0), real, "");
-    LLVMValueRef call = LLVMBuildCall2(job->builder, type, assembly, &x, 1, "");
-    kiln_add_attribute(call, KILN_FUNCTION_INDEX, "memory", 0);
-    kiln_replace_and_erase(cast, call);
+    LLVMValueRef x = LLVMBuildBitCast(job->builder, LLVMGetOperand(logic, 0), LLVMTypeOf(cast), "");
+    kiln_replace_and_erase(cast, kiln_build_opaque(job, text, registers, x));
 }
 
 bool kiln_avoid_nan_signs(struct kiln_job *job) {

@@ -12,4 +12,8 @@
     bool kiln_avoid_##name(struct kiln_job *job);
 #include "workarounds/workarounds.def"
 
+/* Assembly without side effects, from x to a value of the same type. LLVM knows nothing about that value. */
+LLVMValueRef kiln_build_opaque(struct kiln_job *job, const char *text, const char *constraints,
+                               LLVMValueRef x);
+
 #endif
