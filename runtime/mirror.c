@@ -334,9 +334,8 @@ kiln_status mirror_begin(kiln_stream *stream, const kiln_kernel *kernel, void **
     pthread_mutex_lock(&stream->device->mirror_lock);
     if (stream->device->writing_uses > MOST_WRITING_USES) /* each holds a copy of what it writes */
         device_drain(stream->device);
-    if (needs->use_count && !mirror->addresses &&
-        !(mirror->addresses =
-              kiln_alloc(stream->device, kernel->module->program->table.count * sizeof(void *))))
+    if (!mirror->addresses && !(mirror->addresses = kiln_alloc(
+                                    stream->device, kernel->module->program->table.count * sizeof(void *))))
         return kiln_last_status();
     *addresses = mirror->addresses;
     for (size_t i = 0; i < needs->use_count; i++)

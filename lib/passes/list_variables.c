@@ -72,6 +72,8 @@ static void add(struct listing *listing, LLVMValueRef global) {
         if (entry->is_twin)
             entry->symbol = kiln_format(job->arena, "kiln.twin.%u", entry->index);
         kiln_find_pointers(job, type, &entry->pointers);
+        if (!LLVMIsDeclaration(global))
+            kiln_find_cast_pointers(job, LLVMGetInitializer(global), 0, &entry->pointers);
     }
     entry->flags |= kiln_map_get(&listing->device, global) ? KILN_VARIABLE_NAMED : 0;
     kiln_set_variable_tag(job, global, KILN_TAG_LISTED, kiln_format(job->arena, "%u", entry->index));

@@ -55,3 +55,14 @@ void kiln_find_pointers(struct kiln_job *job, LLVMTypeRef type, struct kiln_poin
     else if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
         find_in_array(job, type, runs);
 }
+
+void kiln_find_cast_pointers(struct kiln_job *job, LLVMValueRef constant, uint64_t offset,
+                             struct kiln_pointer_runs *runs) {
+    LLVMTypeRef type = LLVMTypeOf(constant);
+    if (LLVMIsAConstantExpr(constant) && type == kiln_int_type(job, 64))
+        kiln_push(job->arena, runs, (struct kiln_pointer_run){offset, 1, .stride = WORD});
+    if (LLVMIsAConstantStruct(constant) || LLVMIsAConstantArray(constant))
+        for (unsigned i = 0; i < kiln_member_count(type); i++)
+            kiln_find_cast_pointers(job, LLVMGetOperand(constant, i),
+                                    offset + kiln_member_offset(job, type, i), runs);
+}

@@ -39,5 +39,8 @@ LLVMValueRef kiln_declare_original(struct kiln_job *job, const struct kiln_liste
 
 /* Adds the places in a value of the type that hold a pointer, or may. */
 void kiln_find_pointers(struct kiln_job *job, LLVMTypeRef type, struct kiln_pointer_runs *runs);
+/* Adds the places in an initialiser that hold an address as an integer. */
+void kiln_find_cast_pointers(struct kiln_job *job, LLVMValueRef constant, uint64_t offset,
+                             struct kiln_pointer_runs *runs);
 
 #endif

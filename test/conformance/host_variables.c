@@ -13,6 +13,17 @@ KILN_KERNEL void accumulate(void) {
     kiln_atomic_add(&total, scale * (long)kiln_global_id(0));
 }
 
+KILN_KERNEL void store(long *to, long value) {
+    *to = value;
+}
+
+/* This comes first, before any kernel that names a variable has run. */
+TEST(a_variable_is_an_argument) {
+    kiln_launch(stream, ONE, store, &total, 12);
+    WAIT();
+    EXPECT_EQ(total, 12);
+}
+
 TEST(each_launch_sees_what_the_host_stored_before_it) {
     total = 1000;
     for (scale = 1; scale <= 3; scale++)
@@ -301,6 +312,19 @@ TEST(in_unions) {
         cells[0] = (struct cell){false, .number = (long)cells};
     LAUNCH(ONE, resolve, ON_DEVICE(out));
     EXPECT_EQ(*out, cells[0].is_link ? 77 : (long)cells);
+}
+
+uintptr_t tagged = (uintptr_t)&level + 1;
+
+KILN_KERNEL void untag(void) {
+    *(int *)(tagged & ~(uintptr_t)1) += (int)(tagged & 1);
+}
+
+TEST(that_an_initialiser_casts_to_integers) {
+    level = 4;
+    kiln_launch(stream, ONE, untag);
+    WAIT();
+    EXPECT_EQ(level, 5);
 }
 
 char odd_byte, bytes[10];
