@@ -156,15 +156,28 @@ static const char *direction(const struct box *box) {
     return to_device ? "copy to device" : "copy on host";
 }
 
+/* Host memory may be a variable of the program, which is not up to date while a kernel may write it. */
+static void settle(kiln_device *device, const struct side *side) {
+    if (side->region.kind != MEMORY_DEVICE)
+        mirror_settle(device, side->start, side->span);
+}
+
+/* Memory that the runtime allocated is neither read early nor a variable. */
+static void note_write(kiln_stream *stream, const struct side *to) {
+    if (to->region.kind == MEMORY_ORDINARY || (to->region.kind == MEMORY_PINNED && to->region.registered))
+        stream_note_write(stream, (uintptr_t)to->start, (uintptr_t)to->start + to->span);
+}
+
 static kiln_status queue_box(kiln_stream *stream, struct box box, bool must_wait) {
+    settle(stream->device, &box.to);
+    settle(stream->device, &box.from);
     /* Ordinary memory may be read as the copy is queued. */
     if (box.from.region.kind == MEMORY_ORDINARY)
         TRY(stream_wait_for_writers(stream, box.from.start, box.from.span));
     TRY(stream_begin(stream));
     if (!must_wait && box.from.region.kind == MEMORY_ORDINARY && !stream->device->backend->stages_sources)
         must_wait = !should_stage(stream, &box) || !stage_source(stream, &box);
-    if (box.to.region.kind == MEMORY_ORDINARY)
-        stream_note_write(stream, (uintptr_t)box.to.start, (uintptr_t)box.to.start + box.to.span);
+    note_write(stream, &box.to);
     TRACE_BEGIN(stream);
     kiln_status status = queue_slices(stream, box);
     TRACE_END(stream, "copy", direction(&box), "\"bytes\":%zu", box_bytes(&box));
@@ -335,9 +348,9 @@ kiln_status kiln_fill(kiln_stream *stream, void *to, const void *pattern, size_t
     bool on_device = box.to.region.kind == MEMORY_DEVICE || box.to.region.kind == MEMORY_UNIFIED;
     size_t unit = on_device ? fill_unit(to, pattern, pattern_bytes) : 0;
 
+    settle(stream->device, &box.to);
     TRY(stream_begin(stream));
-    if (box.to.region.kind == MEMORY_ORDINARY)
-        stream_note_write(stream, (uintptr_t)to, (uintptr_t)to + bytes);
+    note_write(stream, &box.to);
     TRACE_BEGIN(stream);
     kiln_status status = unit ? stream->device->backend->fill(stream, to, pattern, unit, bytes / unit)
                               : fill_by_copies(stream, box, bytes);

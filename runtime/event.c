@@ -3,10 +3,16 @@
 
 #include <stdlib.h>
 
+/* A point in a stream, and what the work before it leaves on the host. */
+struct point {
+    void *mark; /* NULL if the stream had failed */
+    struct batch *batch;
+    uintptr_t written_from, written_to;
+};
+
 struct recording {
     atomic_size_t references;
-    void *mark;               /* NULL if the stream had failed */
-    struct batch *batch;      /* the results before the mark */
+    struct point point;
     struct failure failure[]; /* present if there is no mark */
 };
 
@@ -30,12 +36,16 @@ static struct recording *hold(kiln_event *event) {
     return recording;
 }
 
+static void drop_point(kiln_device *device, struct point point) {
+    if (point.mark)
+        device->backend->mark_destroy(device, point.mark);
+    batch_drop(point.batch);
+}
+
 static void drop(kiln_device *device, struct recording *recording) {
     if (!recording || --recording->references > 0)
         return;
-    if (recording->mark)
-        device->backend->mark_destroy(device, recording->mark);
-    batch_drop(recording->batch);
+    drop_point(device, recording->point);
     free(recording);
 }
 
@@ -67,25 +77,27 @@ void kiln_event_destroy(kiln_event *event) {
     free(event);
 }
 
-static kiln_status record_mark(kiln_stream *stream, void **mark, struct batch **batch) {
+static kiln_status record_point(kiln_stream *stream, struct point *point) {
     TRY(stream_begin(stream));
-    *batch = results_queue(stream);
-    return stream_end(stream, stream->device->backend->mark_record(stream, mark));
+    point->batch = results_queue(stream);
+    point->written_from = stream->exposed ? 0 : stream->written_from;
+    point->written_to = stream->exposed ? UINTPTR_MAX : stream->written_to;
+    void *mark = NULL;
+    kiln_status status = stream->device->backend->mark_record(stream, &mark);
+    point->mark = status == KILN_OK ? mark : NULL;
+    return stream_end(stream, status);
 }
 
-static struct recording *new_recording(kiln_device *device, void *mark, struct batch *batch) {
-    struct recording *recording = malloc(sizeof *recording + (mark ? 0 : sizeof(struct failure)));
+static struct recording *new_recording(kiln_device *device, struct point point) {
+    struct recording *recording = malloc(sizeof *recording + (point.mark ? 0 : sizeof(struct failure)));
     if (!recording) {
-        if (mark)
-            device->backend->mark_destroy(device, mark);
-        batch_drop(batch);
+        drop_point(device, point);
         lost.references++;
         return &lost;
     }
     atomic_init(&recording->references, 1);
-    recording->mark = mark;
-    recording->batch = batch;
-    if (!mark)
+    recording->point = point;
+    if (!point.mark)
         failure_save(recording->failure);
     return recording;
 }
@@ -101,10 +113,9 @@ kiln_status kiln_event_record(kiln_event *event, kiln_stream *stream) {
                        stream->device->info.id);
         return kiln_stream_fail(stream);
     }
-    void *mark = NULL;
-    struct batch *batch = NULL;
-    kiln_status status = record_mark(stream, &mark, &batch);
-    struct recording *recording = new_recording(device, status == KILN_OK ? mark : NULL, batch);
+    struct point point = {0};
+    kiln_status status = record_point(stream, &point);
+    struct recording *recording = new_recording(device, point);
     if (recording == &lost) {
         recorded_failure(recording);
         status = kiln_stream_fail(stream);
@@ -120,12 +131,12 @@ kiln_status kiln_event_record(kiln_event *event, kiln_stream *stream) {
 typedef kiln_status mark_question(kiln_device *device, void *mark);
 
 static kiln_status reach(kiln_device *device, const struct recording *recording, mark_question *question) {
-    if (!recording->mark)
+    if (!recording->point.mark)
         return recorded_failure(recording);
     thread_waits++;
-    kiln_status status = question(device, recording->mark);
+    kiln_status status = question(device, recording->point.mark);
     if (status == KILN_OK)
-        status = results_collect(device, recording->batch, true);
+        status = results_collect(device, recording->point.batch, true);
     thread_waits--;
     return status;
 }
@@ -155,11 +166,12 @@ kiln_status kiln_event_wait(kiln_event *event) {
 
 static kiln_status await(kiln_stream *stream, const struct recording *recording) {
     TRY(stream_begin(stream));
-    if (!recording->mark)
+    if (!recording->point.mark)
         return stream_end(stream, recorded_failure(recording));
-    stream_note_write(stream, 0, UINTPTR_MAX); /* by the other stream */
-    kiln_status status = stream->device->backend->await_mark(stream, recording->mark);
-    return stream_end(stream, status != KILN_OK ? status : results_await(stream, recording->batch));
+    if (recording->point.written_to)
+        stream_note_write(stream, recording->point.written_from, recording->point.written_to);
+    kiln_status status = stream->device->backend->await_mark(stream, recording->point.mark);
+    return stream_end(stream, status != KILN_OK ? status : results_await(stream, recording->point.batch));
 }
 
 kiln_status kiln_stream_wait_event(kiln_stream *stream, kiln_event *event) {
@@ -179,7 +191,7 @@ static kiln_status measure(kiln_device *device, struct recording *const ends[2],
                                   i ? "end" : "start");
         TRY(reach(device, ends[i], device->backend->mark_wait));
     }
-    return device->backend->mark_elapsed(device, ends[0]->mark, ends[1]->mark, seconds);
+    return device->backend->mark_elapsed(device, ends[0]->point.mark, ends[1]->point.mark, seconds);
 }
 
 kiln_status kiln_event_elapsed(kiln_event *start, kiln_event *end, double *seconds) {

@@ -170,12 +170,20 @@ static void cuda_stream_destroy(kiln_stream *stream) {
         IN_CONTEXT(stream->device, cuda.cuStreamDestroy(stream->native));
 }
 
-static kiln_status cuda_stream_wait(kiln_stream *stream) {
-    return CUDA_CALL_ON(stream->device, cuStreamSynchronize, stream->native);
+/* A fault ends all work, and every later call returns it. Another error may be only the call's own. */
+static bool cuda_stream_is_idle(kiln_stream *stream) {
+    CUresult result = IN_CONTEXT(stream->device, cuda.cuStreamQuery(stream->native));
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY)
+        result = IN_CONTEXT(stream->device, cuda.cuStreamQuery(stream->native));
+    return result != CUDA_ERROR_NOT_READY;
 }
 
-static bool cuda_stream_is_idle(kiln_stream *stream) {
-    return IN_CONTEXT(stream->device, cuda.cuStreamQuery(stream->native)) != CUDA_ERROR_NOT_READY;
+static kiln_status cuda_stream_wait(kiln_stream *stream) {
+    kiln_status status = CUDA_CALL_ON(stream->device, cuStreamSynchronize, stream->native);
+    /* If the wait itself failed, work may still be using memory that the caller is about to free. */
+    while (status != KILN_OK && !cuda_stream_is_idle(stream))
+        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+    return status;
 }
 
 static kiln_status cuda_callback(kiln_stream *stream, void (*function)(void *), void *data) {
