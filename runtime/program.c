@@ -149,7 +149,8 @@ static kiln_module *loaded_program(kiln_device *device, const struct kiln_progra
 
 static kiln_module *load_program(kiln_device *device, const struct kiln_program *program) {
     if (!program || program->version < 1 || program->version > KILN_PROGRAM_VERSION) {
-        kiln_set_error(KILN_BAD_IMAGE, "the program holds no device code of version 1 to %d; link it with kilncc",
+        kiln_set_error(KILN_BAD_IMAGE,
+                       "the program holds no device code of version 1 to %d; link it with kilncc",
                        KILN_PROGRAM_VERSION);
         return NULL;
     }
@@ -159,7 +160,8 @@ static kiln_module *load_program(kiln_device *device, const struct kiln_program 
     if (!module)
         return NULL;
     *module = (kiln_module){.device = device, .program = program};
-    if (module_open(module, program->bundle, program->bundle_size) != KILN_OK || mirror_create(module) != KILN_OK) {
+    if (module_open(module, program->bundle, program->bundle_size) != KILN_OK ||
+        mirror_create(module) != KILN_OK) {
         module_free(module);
         return NULL;
     }

@@ -67,9 +67,9 @@ struct kiln_session {
     struct kiln_strings reported; /* so that a fault which every target finds is reported once */
     bool muted;                   /* the latest diagnostic was left out, so its notes are too */
     unsigned errors;
-    unsigned unit_count;  /* files linked so far */
+    unsigned unit_count;                  /* files linked so far */
     struct kiln_variable_list *variables; /* NULL unless the device code goes into a program */
-    const char *temp_dir; /* made on first use */
+    const char *temp_dir;                 /* made on first use */
 };
 
 struct kiln_job {

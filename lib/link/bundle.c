@@ -134,8 +134,9 @@ LLVMValueRef kiln_embed_program(struct kiln_job *job, struct kiln_device_code *c
         job, LLVMConstStringInContext2(job->context, bytes.at, bytes.len, true), "kiln.bundle");
     LLVMSetSection(bundle, ".kiln.bundle");
     LLVMSetAlignment(bundle, KILN_RECORD_ALIGN);
-    return kiln_add_constant(job,
-                             kiln_struct(job, KILN_VALUES(kiln_int(job, 64, KILN_PROGRAM_VERSION), bundle,
-                                                          kiln_int(job, 64, bytes.len), table, kiln_add_variable_table(job))),
-                             KILN_PROGRAM_SYMBOL);
+    return kiln_add_constant(
+        job,
+        kiln_struct(job, KILN_VALUES(kiln_int(job, 64, KILN_PROGRAM_VERSION), bundle,
+                                     kiln_int(job, 64, bytes.len), table, kiln_add_variable_table(job))),
+        KILN_PROGRAM_SYMBOL);
 }

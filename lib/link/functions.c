@@ -69,7 +69,10 @@ static void check_reach(struct kiln_job *job, LLVMValueRef kernel) {
             kiln_error(job, kernel,
                        "kiln_map cannot use '%s', because it reaches %s '%s'; pass what it needs as operands",
                        kiln_name(mapped_function(kernel)),
-                       kiln_listed(job, value) ? "the host variable" : is_variable ? "the device variable" : "the collective function", kiln_name(value));
+                       kiln_listed(job, value) ? "the host variable"
+                       : is_variable           ? "the device variable"
+                                               : "the collective function",
+                       kiln_name(value));
     }
 }
 

@@ -11,8 +11,9 @@
 #include "passes/internal.h"
 
 static bool may_be_shared(LLVMValueRef variable) {
-    return !LLVMIsDeclaration(variable) && !LLVMIsThreadLocal(variable) && !kiln_is_shared_variable(variable) &&
-           LLVMGetLinkage(variable) != LLVMPrivateLinkage && LLVMGetLinkage(variable) != LLVMAppendingLinkage;
+    return !LLVMIsDeclaration(variable) && !LLVMIsThreadLocal(variable) &&
+           !kiln_is_shared_variable(variable) && LLVMGetLinkage(variable) != LLVMPrivateLinkage &&
+           LLVMGetLinkage(variable) != LLVMAppendingLinkage;
 }
 
 static uint64_t checksum_of(LLVMModuleRef module) {
@@ -26,8 +27,9 @@ static uint64_t checksum_of(LLVMModuleRef module) {
 static void align_generously(struct kiln_job *job, LLVMValueRef variable) {
     const char *section = LLVMGetSection(variable);
     if (LLVMGetAlignment(variable) && (!section || !*section || kiln_is_device_variable(variable)))
-        LLVMSetAlignment(variable, kiln_generous_alignment(kiln_size_of(job, LLVMGlobalGetValueType(variable)),
-                                                           LLVMGetAlignment(variable)));
+        LLVMSetAlignment(variable,
+                         kiln_generous_alignment(kiln_size_of(job, LLVMGlobalGetValueType(variable)),
+                                                 LLVMGetAlignment(variable)));
 }
 
 static struct kiln_values find_shareable(struct kiln_job *job) {

@@ -88,8 +88,8 @@ static void add_stubs(struct kiln_job *job, struct kiln_values kernels, uint64_t
     }
     LLVMValueRef unit =
         kiln_add_constant(job,
-                          kiln_struct(job, KILN_VALUES(kiln_int(job, 64, KILN_UNIT_VERSION), program,
-                                                       stubs, kiln_int(job, 64, kernels.len))),
+                          kiln_struct(job, KILN_VALUES(kiln_int(job, 64, KILN_UNIT_VERSION), program, stubs,
+                                                       kiln_int(job, 64, kernels.len))),
                           "kiln.unit");
     kiln_announce(job, unit, "kiln_register_unit", false);
     kiln_announce(job, unit, "kiln_unregister_unit", true);

@@ -237,12 +237,13 @@ static void refuse_host_variable(struct kiln_job *job, LLVMValueRef use, LLVMVal
     const char *cause = LLVMIsThreadLocal(variable) ? "each thread has its own"
                         : in_program                ? "its object has no symbol for it"
                                                     : "this device code is no part of the program";
-    refuse(job, use,
-           kiln_format(job->arena, "'%s' is a host variable that the program may write, and %s",
-                       kiln_source_name(job, variable), cause),
-           in_program && !LLVMIsThreadLocal(variable)
-               ? "compile its file again with this kilncc"
-               : "make it const, pass its value to the kernel, or mark it KILN_GLOBAL to keep it on the device");
+    refuse(
+        job, use,
+        kiln_format(job->arena, "'%s' is a host variable that the program may write, and %s",
+                    kiln_source_name(job, variable), cause),
+        in_program && !LLVMIsThreadLocal(variable)
+            ? "compile its file again with this kilncc"
+            : "make it const, pass its value to the kernel, or mark it KILN_GLOBAL to keep it on the device");
     const char *change = kiln_why_not_frozen(job, variable);
     if (change)
         kiln_note(job, NULL, "%s", change);
@@ -270,9 +271,10 @@ static void check_constant(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef
         /* Only its operands matter. */
     } else if (LLVMIsDeclaration(constant)) {
         if (!job->session->options.partial && !may_be_native(inst))
-            refuse(job, inst, kiln_format(job->arena, "the variable '%s' has no device definition", name),
-                   "define it in a file that kilncc compiles and links into this program, declare it with its "
-                   "size, or pass its value to the kernel");
+            refuse(
+                job, inst, kiln_format(job->arena, "the variable '%s' has no device definition", name),
+                "define it in a file that kilncc compiles and links into this program, declare it with its "
+                "size, or pass its value to the kernel");
     } else if (kiln_marked_space(constant) == SPACE_SHARED) {
         if (kiln_is_initialised_shared(constant))
             refuse_initialiser(job, inst, constant);

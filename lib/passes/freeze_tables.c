@@ -118,7 +118,8 @@ bool kiln_freeze_tables(struct kiln_job *job) {
         const char *change = describe_change(job, analysis, twins.at[i]);
         if (!change)
             freeze(job, global);
-        else if (!kiln_map_get(&host, global) && LLVMGetLinkage(global) != LLVMPrivateLinkage && !LLVMIsThreadLocal(global) && !kiln_host_symbol(job, global))
+        else if (!kiln_map_get(&host, global) && LLVMGetLinkage(global) != LLVMPrivateLinkage &&
+                 !LLVMIsThreadLocal(global) && !kiln_host_symbol(job, global))
             kiln_mark_space(global, SPACE_GLOBAL);
         else
             kiln_set_variable_tag(job, global, change_kind, change);

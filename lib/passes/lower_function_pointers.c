@@ -91,8 +91,9 @@ static LLVMValueRef build_number(struct kiln_job *job, LLVMValueRef pointer, str
     kiln_each(fn, targets) {
         LLVMValueRef address = host_address(job, fn);
         if (address)
-            number = LLVMBuildSelect(job->builder, LLVMBuildICmp(job->builder, LLVMIntEQ, pointer, address, ""),
-                                     kiln_map_get(numbers, fn), number, "");
+            number =
+                LLVMBuildSelect(job->builder, LLVMBuildICmp(job->builder, LLVMIntEQ, pointer, address, ""),
+                                kiln_map_get(numbers, fn), number, "");
     }
     return number;
 }
@@ -175,7 +176,8 @@ bool kiln_lower_function_pointers(struct kiln_job *job) {
 
     taken = address_taken(job);
     struct kiln_map numbers = {0};
-    for (size_t i = 0; i < taken.len; i++) { /* spaced as aligned addresses are, for code that tags pointers */
+    for (size_t i = 0; i < taken.len;
+         i++) { /* spaced as aligned addresses are, for code that tags pointers */
         const struct kiln_listed *entry = kiln_listed(job, taken.at[i]);
         kiln_map_put(job->arena, &numbers, taken.at[i],
                      kiln_int(job, 64, entry ? kiln_function_number(entry->index) : 16 * (i + 1)));

@@ -22,9 +22,10 @@ static void replace_in_twins(struct kiln_job *twins, LLVMValueRef global) {
         LLVMSetSection(global, "");
         LLVMGlobalClearMetadata(global);
     } else if (entry) {
-        LLVMValueRef original = entry->symbol ? kiln_declare_original(twins, entry, global)
-                                              : LLVMConstIntToPtr(kiln_int(twins, 64, kiln_function_number(entry->index)),
-                                                                  LLVMTypeOf(global));
+        LLVMValueRef original =
+            entry->symbol ? kiln_declare_original(twins, entry, global)
+                          : LLVMConstIntToPtr(kiln_int(twins, 64, kiln_function_number(entry->index)),
+                                              LLVMTypeOf(global));
         if (original != global)
             LLVMReplaceAllUsesWith(global, original);
     }
@@ -52,7 +53,8 @@ bool kiln_mark_host_variables(struct kiln_job *job) {
         return false;
     struct kiln_values kernels = kiln_kernels(job);
     kiln_each(kernel, kernels) {
-        struct kiln_values reached = list->entries.len ? kiln_reached_from(job, kernel) : (struct kiln_values){0};
+        struct kiln_values reached =
+            list->entries.len ? kiln_reached_from(job, kernel) : (struct kiln_values){0};
         kiln_each(value, reached)
             if (is_listed_variable(job, value))
                 kiln_add_kernel_flags(job, kernel, KILN_USES_VARIABLES);
@@ -122,7 +124,8 @@ static void note_use(struct kiln_job *job, struct kiln_kernel_needs *needs, size
 
 static void note_needs(struct kiln_job *job, LLVMValueRef kernel, const struct kiln_map *copied,
                        struct kiln_kernel_needs *needs) {
-    struct kiln_values reached = kiln_reached_until(job, (struct kiln_values){&kernel, 1, 1}, kiln_is_variable);
+    struct kiln_values reached =
+        kiln_reached_until(job, (struct kiln_values){&kernel, 1, 1}, kiln_is_variable);
     struct kiln_map within = {0};
     kiln_each(value, reached) {
         if (!LLVMIsAFunction(value))
@@ -170,7 +173,8 @@ static struct kiln_values find_copied(struct kiln_job *job, struct kiln_map *set
 
 static void set_number(struct kiln_job *job, LLVMValueRef load, const char *kind, uint64_t number) {
     if (number)
-        LLVMSetMetadata(load, kiln_md_kind(job, kind), kiln_md_node(job, KILN_VALUES(kiln_int(job, 64, number))));
+        LLVMSetMetadata(load, kiln_md_kind(job, kind),
+                        kiln_md_node(job, KILN_VALUES(kiln_int(job, 64, number))));
 }
 
 static LLVMValueRef build_address(struct kiln_job *job, LLVMValueRef fn, LLVMValueRef variable) {

@@ -248,8 +248,9 @@ static bool may_leak(const char *format) {
 }
 
 static bool is_printer(const char *name) {
-    static const char *const names[] = {"printf",       "fprintf",       "dprintf",       "sprintf",       "snprintf",
-                                        "__printf_chk", "__fprintf_chk", "__dprintf_chk", "__sprintf_chk", "__snprintf_chk"};
+    static const char *const names[] = {"printf",        "fprintf",       "dprintf",       "sprintf",
+                                        "snprintf",      "__printf_chk",  "__fprintf_chk", "__dprintf_chk",
+                                        "__sprintf_chk", "__snprintf_chk"};
     for (size_t i = 0; i < KILN_COUNT(names); i++)
         if (strcmp(name, names[i]) == 0)
             return true;

@@ -1,6 +1,7 @@
 #include "passes/internal.h"
 #include "passes/meetings.h"
 #include "passes/source.h"
+#include "workarounds/workarounds.h"
 
 const struct kiln_pass kiln_unit_passes[] = {
     {"mark-kernels", kiln_mark_kernels},
@@ -38,7 +39,9 @@ const struct kiln_pass kiln_common_passes[] = {
     {"lower-traps", kiln_lower_traps},
     {"opt-native", kiln_opt_native},
     {"bind-variables", kiln_bind_variables},
+    {"sign-folds", kiln_work_around_sign_folds},
     {"inline", kiln_inline},
+    {"countdowns", kiln_work_around_countdowns},
     {"lower-exact-math", kiln_lower_exact_math},
     {"lower-shared-tables", kiln_lower_shared_tables},
     {"bind-collectives", kiln_bind_collectives},
