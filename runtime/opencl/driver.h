@@ -22,7 +22,7 @@ enum stack_use {
     STACK_UNUSED,
     STACK_FOR_VECTOR,        /* llvmpipe: of the work-items that run as one vector */
     STACK_FOR_GROUP,         /* PoCL: of a whole group */
-    STACK_FOR_GROUP_IF_MEETS /* PoCL with pocl_image.c: of one item, unless the kernel has a barrier */
+    STACK_FOR_GROUP_IF_MEETS /* PoCL with rewrite.c: of one item, unless the kernel has a barrier */
 };
 
 /* A device's state. Its native handle is the context. */
@@ -30,10 +30,10 @@ struct opencl_device {
     cl_device_id id;
     bool rounds_correctly; /* it offers exact single-precision division and square roots */
     bool sees_all_memory;  /* so it need not be told what a kernel may reach */
-    bool is_pocl_7;        /* or later, on a CPU */
     void *anchor;          /* an allocation that keeps the list of those from being empty */
     uint32_t faults;       /* those of spirv_faults.h that it has */
     unsigned lacks;        /* of enum need, by its own account */
+    enum rewrite rewrite;
     enum stack_use stack_use;
     size_t stack_bytes; /* of each of those threads */
 };

@@ -53,9 +53,11 @@ void words_put(struct words *words, unsigned opcode, const uint32_t *operands, s
 /* Writes a module with the kernel of that name, or for NULL with each one that has none of these needs. */
 kiln_status write_subset(struct survey *survey, const char *name, unsigned without, struct words *out);
 
-/* ---- pocl_image.c ---- */
+/* ---- rewrite.c ---- */
 
-/* Writes the module in a form that PoCL compiles correctly. */
-kiln_status write_for_pocl(struct survey *survey, struct words *out);
+enum rewrite { REWRITE_NOTHING, REWRITE_FOR_POCL, REWRITE_FOR_INTEL_CPU };
+
+/* Writes the module in a form that the driver compiles correctly. */
+kiln_status write_rewritten(struct survey *survey, enum rewrite rewrite, struct words *out);
 
 #endif

@@ -152,14 +152,26 @@ static bool opencl_can_load(size_t index, const struct bundle *bundle) {
 
 /* ---- Opening ---- */
 
-static bool is_llvmpipe(const kiln_device_info *info) {
-    return strstr(info->name, "llvmpipe");
-}
-
-static uint32_t faults_of(const kiln_device_info *info) {
-    if (strcmp(info->architecture, "rusticl") != 0)
-        return 0;
-    return KILN_FAULT_MATH_EDGES | (is_llvmpipe(info) ? KILN_FAULT_SPLIT_FMA | KILN_FAULT_UNMASKED_LOADS : 0);
+/* What sets some drivers apart. */
+static kiln_status read_habits(const kiln_device_info *info, struct opencl_device *state) {
+    cl_platform_id platform;
+    char version[MAX_TEXT];
+    TRY(ASK(state->id, CL_DEVICE_PLATFORM, platform));
+    TRY(ASK(state->id, CL_DRIVER_VERSION, version));
+    if (strcmp(info->architecture, "rusticl") == 0)
+        state->faults = KILN_FAULT_MATH_EDGES;
+    if (strstr(info->name, "llvmpipe")) {
+        state->faults |= KILN_FAULT_SPLIT_FMA | KILN_FAULT_UNMASKED_LOADS;
+        state->stack_use = STACK_FOR_VECTOR;
+    }
+    if (strcmp(info->architecture, "Intel(R) OpenCL") == 0 && !(info->features & KILN_FEATURE_GPU))
+        state->rewrite = REWRITE_FOR_INTEL_CPU;
+    if (opencl_is_pocl(platform) && !(info->features & KILN_FEATURE_GPU)) {
+        bool has_second_way = strtol(version, NULL, 10) >= 7;
+        state->rewrite = has_second_way ? REWRITE_FOR_POCL : REWRITE_NOTHING;
+        state->stack_use = has_second_way ? STACK_FOR_GROUP_IF_MEETS : STACK_FOR_GROUP;
+    }
+    return KILN_OK;
 }
 
 static kiln_status read_lacks(kiln_device *device, struct opencl_device *state) {
@@ -183,27 +195,16 @@ static kiln_status read_state(kiln_device *device, cl_device_id id) {
     if (!state)
         return KILN_OUT_OF_MEMORY;
     cl_ulong type, svm, floats;
-    cl_platform_id platform;
-    char version[MAX_TEXT];
-    TRY(ASK(id, CL_DEVICE_PLATFORM, platform));
-    TRY(ASK(id, CL_DRIVER_VERSION, version));
     TRY(ASK(id, CL_DEVICE_TYPE, type));
     TRY(ASK(id, CL_DEVICE_SVM_CAPABILITIES, svm));
     TRY(ASK(id, CL_DEVICE_SINGLE_FP_CONFIG, floats));
-    bool is_pocl = (type & CL_DEVICE_TYPE_CPU) && opencl_is_pocl(platform);
-    bool is_pocl_7 = is_pocl && strtol(version, NULL, 10) >= 7;
     *state = (struct opencl_device){
         .id = id,
         .rounds_correctly = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
         .sees_all_memory = (type & CL_DEVICE_TYPE_CPU) && (svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM),
-        .faults = faults_of(&device->info),
-        .is_pocl_7 = is_pocl_7,
-        .stack_use = is_pocl_7                    ? STACK_FOR_GROUP_IF_MEETS
-                     : is_pocl                    ? STACK_FOR_GROUP
-                     : is_llvmpipe(&device->info) ? STACK_FOR_VECTOR
-                                                  : STACK_UNUSED,
         .stack_bytes = driver_stack_bytes,
     };
+    TRY(read_habits(&device->info, state));
     return read_lacks(device, state);
 }
 

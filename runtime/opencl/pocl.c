@@ -1,4 +1,4 @@
-/* What sets PoCL apart from other drivers. pocl_image.c has the workarounds for its compiler. */
+/* What sets PoCL apart from other drivers. rewrite.c has the workarounds for its compiler. */
 #include "runtime/opencl/driver.h"
 
 #include <stdlib.h>

@@ -45,10 +45,11 @@ static kiln_status compile(const kiln_device *device, const void *words, size_t 
 }
 
 static kiln_status build(const kiln_device *device, struct survey *survey, cl_program *program) {
-    if (!opencl_state(device)->is_pocl_7)
+    enum rewrite rewrite = opencl_state(device)->rewrite;
+    if (rewrite == REWRITE_NOTHING)
         return compile(device, survey->module.all.words, survey->module.all.length, program);
     struct words changed = {0};
-    kiln_status status = write_for_pocl(survey, &changed);
+    kiln_status status = write_rewritten(survey, rewrite, &changed);
     if (status == KILN_OK)
         status = compile(device, changed.at, changed.count, program);
     free(changed.at);

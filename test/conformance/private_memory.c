@@ -18,6 +18,13 @@ KILN_KERNEL void read_through_a_choice(int *out, int m) {
     out[i] = *chosen;
 }
 
+KILN_KERNEL void only_zeroed(int *out, int m) {
+    int i = kiln_global_id(0), a[64] = {0};
+    a[63] = i;
+    kiln_barrier();
+    out[i] = a[(i + m) % 63] + a[63 - m / 4];
+}
+
 KILN_KERNEL void without_a_barrier(int *out, int m) {
     int i = kiln_global_id(0), a[4] = {i, i + 1, i + 2, i + 3};
     a[i % 4] += m;
@@ -31,6 +38,8 @@ TEST(no_item_sees_the_array_of_another) {
     EXPECT_EACH(i, N, out[i], 3 + (i % 3 == 1 ? i : 0));
     LAUNCH(range, read_through_a_choice, ON_DEVICE(out), 3);
     EXPECT_EACH(i, N, out[i], i % 2 ? i : i / 2 % 2 ? -i : 3);
+    LAUNCH(range, only_zeroed, ON_DEVICE(out), 3);
+    EXPECT_EACH(i, N, out[i], i);
     LAUNCH(range, without_a_barrier, ON_DEVICE((int *)memset(out, 0, N * sizeof *out)), 3);
     EXPECT_EACH(i, N, out[i], i + i % 4 + 3);
 }

@@ -2,7 +2,7 @@
 // REQUIRES: opencl
 // RUN: %build-kernels
 // RUN: gcc %includes %opencl-headers %s %link-kernels %link-runtime %link-opencl -o %t
-// RUN: %on-opencl %t
+// RUN: %on-each-opencl %t
 #include "Inputs/checks.h"
 
 #define CL_TARGET_OPENCL_VERSION 210

@@ -1,6 +1,7 @@
-/* Changes a SPIR-V module so that PoCL 7 compiles it correctly. No other driver sees these changes.
+/* Changes a SPIR-V module so that drivers for CPUs compile its barriers correctly. This is done at run time, so
+ * that it costs other drivers nothing, and also serves modules that are stored or are not Kiln's.
  *
- * PoCL has two ways to make one function of a group's work-items. Its usual one miscompiles barriers under
+ * PoCL 7.1 has two ways to make one function of a group's work-items. Its usual one miscompiles barriers under
  * conditions and loads whose values cross a barrier, and it adds barriers of its own to loops that not every
  * item runs. It takes the other, "cbs", for a kernel with a barrier in a loop that has two exits. So each
  * kernel starts with such a loop, which no work-item enters:
@@ -14,7 +15,10 @@
  * cbs gives each item a copy of a variable only if it sees it used on both sides of a barrier, and it misses
  * uses through a pointer that crosses one. The reads show it those uses. Without a barrier the items may share
  * one copy, as they run one after another. But PoCL then tells its vectoriser that they are independent, unless
- * the kernel has a volatile access, so the reads are volatile, and one is of a variable of no other use. */
+ * the kernel has a volatile access, so the reads are volatile, and one is of a variable of no other use.
+ *
+ * The vectoriser of Intel's CPU runtime 2026.2 drops the stores that zero a private array, if the array is read
+ * only after a barrier. There the function just starts with the reads. */
 #include "runtime/opencl/image.h"
 
 #include <stdlib.h>
@@ -26,6 +30,7 @@ struct patch {
     struct survey *survey;
     const struct spirv *module;
     struct words *out;
+    enum rewrite rewrite;
     uint32_t next_id;
     bool *is_kernel; /* for each function */
     uint32_t local_id, size_type, vector_type, bool_type, byte_type, byte_pointer_type;
@@ -142,49 +147,72 @@ static bool precedes_code(const struct instruction *op) {
     return op->opcode == OP_VARIABLE || op->opcode == OP_LINE || op->opcode == OP_NO_LINE;
 }
 
-/* The variables move to a new first block. The old one keeps its label, which phis name. Returns the first
- * instruction after them. */
-static struct instruction write_prologue(struct patch *patch, const struct instruction *label, uint32_t type,
-                                         struct demands demands) {
-    const struct spirv *module = patch->module;
+/* Returns the first instruction after a function's variables. */
+static struct instruction each_variable(struct patch *patch, const struct instruction *label,
+                                        void (*write)(struct patch *, const struct instruction *)) {
+    struct instruction op = next_instruction(patch->module, label);
+    for (; precedes_code(&op); op = next_instruction(patch->module, &op))
+        if (op.opcode == OP_VARIABLE)
+            write(patch, &op);
+    return op;
+}
+
+static void read_defined(struct patch *patch, const struct instruction *definition) {
+    read_variable(patch, word(definition, 2));
+}
+
+static struct instruction write_reads(struct patch *patch, const struct instruction *label) {
+    copy(patch, label);
+    each_variable(patch, label, copy);
+    return each_variable(patch, label, read_defined);
+}
+
+/* The variables move to a new first block. The old one keeps its label, which phis name. */
+static struct instruction write_loop(struct patch *patch, const struct instruction *label, uint32_t type,
+                                     struct demands demands) {
     uint32_t spare = new_id(patch), head = new_id(patch), tail = new_id(patch), end = new_id(patch);
-    struct instruction op, first = next_instruction(module, label);
     WORDS_PUT(patch->out, OP_LABEL, new_id(patch));
     WORDS_PUT(patch->out, OP_VARIABLE, patch->byte_pointer_type, spare, STORAGE_FUNCTION);
-    for (op = first; precedes_code(&op); op = next_instruction(module, &op))
-        copy(patch, &op);
+    struct instruction rest = each_variable(patch, label, copy);
     branch_if_never(patch, 0, head, word(label, 1));
 
     start_with_barrier(patch, head);
     if (demands.has_variables)
         read_variable(patch, spare);
-    for (op = first; precedes_code(&op); op = next_instruction(module, &op))
-        if (op.opcode == OP_VARIABLE && demands.has_barrier)
-            read_variable(patch, word(&op, 2));
+    if (demands.has_barrier)
+        each_variable(patch, label, read_defined);
     branch_if_never(patch, 1, end, tail);
     start_with_barrier(patch, tail);
     branch_if_never(patch, 2, end, head);
     WORDS_PUT(patch->out, OP_LABEL, end);
     write_return(patch, type);
     copy(patch, label);
-    return op;
+    return rest;
 }
 
-/* Returns what follows the function's head, and its prologue if it gets one. */
+/* Returns what follows the function's head, and what is added there. */
 static struct instruction start_function(struct patch *patch, struct instruction op) {
     const struct spirv *module = patch->module;
     uint32_t type = id_at(module, &op, 1), function = id_at(module, &op, 2);
     for (; op.opcode != OP_LABEL && op.opcode != OP_FUNCTION_END; op = next_instruction(module, &op))
         copy(patch, &op);
+    if (op.opcode != OP_LABEL)
+        return op;
     struct demands demands = survey_demands(patch->survey, function);
-    bool needs_prologue = patch->is_kernel[function] ||
-                          (demands.has_barrier && next_instruction(module, &op).opcode == OP_VARIABLE);
-    return op.opcode == OP_LABEL && needs_prologue ? write_prologue(patch, &op, type, demands) : op;
+    struct instruction first = next_instruction(module, &op);
+    bool keeps_variables = demands.has_barrier && precedes_code(&first);
+    if (patch->rewrite == REWRITE_FOR_POCL && (patch->is_kernel[function] || keeps_variables))
+        return write_loop(patch, &op, type, demands);
+    return keeps_variables ? write_reads(patch, &op) : op;
 }
 
-kiln_status write_for_pocl(struct survey *survey, struct words *out) {
+kiln_status write_rewritten(struct survey *survey, enum rewrite rewrite, struct words *out) {
     const struct spirv *module = &survey->module;
-    struct patch patch = {survey, module, out, .next_id = module->bound,
+    struct patch patch = {survey,
+                          module,
+                          out,
+                          rewrite,
+                          .next_id = module->bound,
                           .is_kernel = new_object(module->bound + 1, "a module's SPIR-V")};
     if (!patch.is_kernel)
         return KILN_OUT_OF_MEMORY;
