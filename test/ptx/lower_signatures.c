@@ -1,4 +1,4 @@
-// Vectors of bytes and shorts arrive whole, in kernels and in helpers that stay calls.
+// Vectors of bytes and shorts arrive whole, in kernels and in helpers that stay calls. Report 128853.
 // RUN: %kilncc -O2 --emit=ptx %s -o %t.ptx && %python %S/Inputs/labelled.py %s %t.ptx | FileCheck %s
 // RUN: %if ptxas %{ ptxas -arch=sm_90 %t.ptx -o /dev/null %}
 // RUN: %kilncc -O2 --targets=cuda %s -o %t && %on-cuda %t

@@ -56,6 +56,10 @@ REAL NAME(kiln_exact_pow)(REAL x, REAL y, REAL estimate) {
         return estimate;
     if (y == 1)
         return x;
+    /* The result has y times as many digits as x. */
+    int spare = y < 0 ? DIGITS - 1 : y < 1 ? 0 : DIGITS - 1 - (int)(DIGITS / y);
+    if (!RARELY(!(NAME(bits_of)(x) & (((BITS)1 << spare) - 1)) || !__builtin_isnormal(x)))
+        return estimate;
     int steps = (int)(y * FINEST);
     for (; steps % FINEST; steps *= 2) {
         REAL root = NAME(shorten)(BUILTIN(sqrt)(x), HALF_DIGITS), lift = NAME(lift_for)(x);
