@@ -9,6 +9,7 @@
 #include "host/inspect.h"
 #include "passes/passes.h"
 #include "shim/flow.h"
+#include "workarounds/workarounds.h"
 
 static bool is_debugged(LLVMValueRef kernel) {
     return kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_DEBUG);
@@ -169,6 +170,7 @@ static const struct kiln_pass passes[] = {
     {"host-library", kiln_link_target_library},
     {"host-queries", kiln_host_lower_queries},
     {"host-optimise-items", optimise_items},
+    {"host-huge-conversions", kiln_work_around_huge_conversions},
     {"host-kernels", lower_kernels},
     {"host-atomics", lower_unshared_atomics},
     {"host-loops", add_loops},
