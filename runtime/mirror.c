@@ -150,9 +150,11 @@ static kiln_status store_variables(struct result *result, bool copied) {
     struct use *use = (struct use *)result;
     struct mirror *mirror = use->mirror;
     char *fetched = use->pinned.base;
-    for (size_t i = 0; copied && use->writes && !mirror->is_disowned && i < mirror->placement.count; i++) {
+    for (size_t i = 0; use->writes && !mirror->is_disowned && i < mirror->placement.count; i++) {
         const struct kiln_host_variable *variable = &mirror->placement.variables[i];
-        if (!(use->access[i] & WRITES))
+        if (use->access[i] & WRITES && !copied)
+            mirror->states[i].is_sent = false;
+        if (!(use->access[i] & WRITES) || !copied)
             continue;
         for (size_t k = 0; k < variable->pointer_count; k++)
             placement_to_host(&mirror->placement, fetched, &variable->pointers[k]);
@@ -256,35 +258,45 @@ static kiln_status send_changes(kiln_stream *stream, char *to, const char *bytes
     return KILN_OK;
 }
 
-static kiln_status translate(struct mirror *mirror, const struct kiln_host_variable *host, char *copy) {
-    memcpy(copy, host->address, host->size);
-    for (size_t k = 0; k < host->pointer_count; k++)
-        TRY(placement_to_device(&mirror->placement, copy, &host->pointers[k], make_loose, mirror));
-    return KILN_OK;
+static char *copy_of(const void *bytes, size_t size) {
+    char *copy = malloc(size + 1);
+    if (!copy)
+        fail_no_memory("a copy of a variable");
+    return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
-static kiln_status send(struct mirror *mirror, kiln_stream *stream, size_t variable) {
+static kiln_status send_bytes(struct mirror *mirror, kiln_stream *stream, size_t variable,
+                              const char *bytes) {
     const struct kiln_host_variable *host = &mirror->placement.variables[variable];
-    struct state *state = &mirror->states[variable];
+    const struct state *state = &mirror->states[variable];
     char *to = placement_address(&mirror->placement, variable);
     if (!to)
         return kiln_last_status();
     if (!state->is_sent && host->flags & KILN_VARIABLE_NAMED)
         TRY(kiln_copy(stream, &mirror->addresses[variable], &to, sizeof to));
-    if (!state->shadow && !(host->flags & KILN_VARIABLE_CONSTANT) &&
-        !(state->shadow = new_object(host->size + 1, "a copy of a variable")))
+    char *translated = NULL;
+    if (host->pointer_count && !(translated = copy_of(bytes, host->size)))
         return KILN_OUT_OF_MEMORY;
-    char *copy = host->pointer_count ? new_object(host->size, "a copy of a variable") : NULL;
-    kiln_status status = !host->pointer_count ? KILN_OK
-                         : copy               ? translate(mirror, host, copy)
-                                              : KILN_OUT_OF_MEMORY;
+    kiln_status status = KILN_OK;
+    for (size_t k = 0; status == KILN_OK && k < host->pointer_count; k++)
+        status = placement_to_device(&mirror->placement, translated, &host->pointers[k], make_loose, mirror);
     if (status == KILN_OK)
-        status = send_changes(stream, to, host->address, copy ? copy : host->address,
+        status = send_changes(stream, to, bytes, translated ? translated : bytes,
                               state->is_sent ? state->shadow : NULL, host->size);
-    free(copy);
-    if (state->shadow)
-        memcpy(state->shadow, host->address, host->size);
-    state->is_sent = status == KILN_OK;
+    free(translated);
+    return status;
+}
+
+/* The variable is read once, as other threads may be storing to parts of it. */
+static kiln_status send(struct mirror *mirror, kiln_stream *stream, size_t variable) {
+    const struct kiln_host_variable *host = &mirror->placement.variables[variable];
+    struct state *state = &mirror->states[variable];
+    char *shadow = NULL;
+    if (!(host->flags & KILN_VARIABLE_CONSTANT) && !(shadow = copy_of(host->address, host->size)))
+        return KILN_OUT_OF_MEMORY;
+    kiln_status status = send_bytes(mirror, stream, variable, shadow ? shadow : host->address);
+    free(state->shadow);
+    *state = (struct state){shadow, status == KILN_OK, state->is_loose};
     return status;
 }
 
