@@ -303,18 +303,33 @@ class Program:
         self.emit("}")
 
     def tangle(self, depth):
-        """A loop with two entries."""
-        top, middle = self.fresh("top"), self.fresh("middle")
-        self.emit(f"if ({self.expression(1)} & 1) goto {middle};")
-        for label in (top, middle):
+        """Irreducible flow: jumps among a few labels, so that loops overlap and have several entries."""
+        labels = [self.fresh("label") for _ in range(self.random.randint(2, 4))]
+        self.emit(f"if ({self.expression(1)} & 1) goto {self.random.choice(labels[1:])};")
+        for label in labels:
             self.emit(f"{label}:;")
+            if self.chance(0.4):  # a block that branches to itself
+                self.emit(f"*q = *q / 2 + 9; if ((fuel-- > 0) & *q) goto {label};")
             self.statement(depth - 2)
-        self.emit(f"if (fuel-- > 0 && {self.expression(1)}) goto {top};")
+            for target in self.random.choices(labels, k=self.random.randint(0, 2)):
+                self.emit(f"if (fuel-- > 0 && {self.expression(1)} & 2) goto {target};")
+        self.emit(f"if (fuel-- > 0 && {self.expression(1)}) goto {labels[0]};")
+
+    def switch_into_loop(self, depth):
+        """Irreducible too, as in Duff's device."""
+        first, *others = (f"case {n}:;" for n in self.random.sample(range(4), 3))
+        self.emit(f"switch ((int){self.expression(1)} & 3) {{ {first} do {{")
+        for label in ["", *others]:
+            self.emit(label)
+            self.statement(depth - 2)
+        self.emit(f"}} while (fuel-- > 0 && {self.expression(1)}); }}")
 
     def statement(self, depth):
         simple = [self.assign] * 6 + [self.call] * 3
         simple += [self.copy, self.repoint, self.repoint, self.swap_states, self.bytes, self.checked]
-        nested = [self.branch] * 3 + [self.loop] * 4 + [self.switch, self.tangle]
+        nested = (
+            [self.branch] * 3 + [self.loop] * 4 + [self.switch, self.switch_into_loop] + [self.tangle] * 2
+        )
         self.random.choice(simple + nested * (depth > 0))(depth)
 
     def block(self, depth):
@@ -340,7 +355,7 @@ class Program:
         roots += [Place(f"(*{state})", self.state) for state in "st"]
         roots += [Place(f"a{i}", type_) for i, type_ in enumerate(params)]
         self.scope = [place for root in roots for place in places_in(root)] + self.tables
-        self.emit("int fuel = 3;")
+        self.emit("int fuel = 7;")
         for type_ in ("int32_t", self.random.choice([self.integer_type(), *self.records])):
             local, length = self.fresh("v"), self.random.choice([0, 0, 3]) * isinstance(type_, str)
             value = self.initializer(type_, length, lambda: self.expression(0))

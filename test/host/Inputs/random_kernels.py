@@ -323,17 +323,33 @@ class Kernel:
         loop = f"for (int end = {count}; {name} < end; {name}++) {self.block(inner)}"
         return f"{{ int {name} = 0;\n{loop}\nv0 = ({self.types[0]})(v0 / 2 + {name}); }}"
 
+    def leap(self, place):
+        """A jump out of the statements inside."""
+        end, inner = self.fresh("label"), place.inside(together=False)
+        body = self.loop(inner).replace("{\n", f"{{\nif ({self.condition(inner)}) goto {end};\n")
+        return f"{body}\n{self.assign(inner)}\n{end}:;"
+
     def tangle(self, place):
-        """A loop with two entries, or a jump out of the statements inside."""
-        top, middle, fuel = self.fresh("top"), self.fresh("middle"), self.fresh("fuel")
-        inner = place.inside(together=False)
-        if self.chance(0.5):
-            body = self.loop(inner).replace("{\n", f"{{\nif ({self.condition(inner)}) goto {top};\n")
-            return f"{body}\n{self.assign(inner)}\n{top}:;"
-        return (
-            f"{{ int {fuel} = 3; if ({self.condition(inner)}) goto {middle};\n{top}:; {self.statement(inner)}\n"
-            f"{middle}:; {self.statement(inner)}\nif ({fuel}-- && {self.condition(inner)}) goto {top}; }}"
-        )
+        """Irreducible flow: jumps among a few labels, so that loops overlap and have several entries."""
+        labels, fuel = [self.fresh("label") for _ in range(self.random.randint(2, 4))], self.fresh("fuel")
+        uniform = self.chance(0.3)
+        inner = place.inside(together=place.together and uniform)
+        condition = self.uniform_condition if uniform else self.condition
+        lines = [f"int {fuel} = 6; if ({condition(inner)}) goto {self.random.choice(labels[1:])};"]
+        for label in labels:
+            again = f"v0 = v0 / 2 + 9; if (({fuel}-- > 0) & ({'u' if uniform else 'v0'} > 20)) goto {label};"
+            lines.append(f"{label}:; {again * self.chance(0.4)} {self.statement(inner)}")
+            targets = self.random.choices(labels, k=self.small(2)) + labels[:1] * (label == labels[-1])
+            lines += [f"if ({fuel}-- > 0 && {condition(inner)}) goto {target};" for target in targets]
+        return "{ " + "\n".join(lines) + " }"
+
+    def switch_into_loop(self, place):
+        """Irreducible too, as in Duff's device."""
+        fuel, inner = self.fresh("fuel"), place.inside(together=False, may_jump=True)
+        first, *others = (f"case {k}:;" for k in self.random.sample(range(4), 3))
+        body = "\n".join(f"{label} {self.statement(inner)}" for label in ["", *others])
+        loop = f"do {{ {body} }} while ({fuel}-- > 0 && {self.condition(inner)});"
+        return f"{{ int {fuel} = 3; switch ({self.index(place, 4)}) {{ {first} {loop} }} }}"
 
     def jump(self, place):
         action = self.random.choice(["break", "continue"]) if place.may_jump else "goto finish"
@@ -352,6 +368,7 @@ class Kernel:
             ] * 3 * self.has_barriers
         if self.budget > 0 and place.depth < 4:
             makers += [self.branch] * 5 + [self.loop] * 5 + [self.switch, self.tangle]
+            makers.append(self.random.choice([self.leap, self.switch_into_loop]))
             makers += [self.grid_stride] * 2 * (not place.counters)
         return self.random.choice(makers)(place)
 
