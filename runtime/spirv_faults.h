@@ -14,6 +14,8 @@ enum kiln_driver_fault {
     KILN_FAULT_SPLIT_FMA = 2,
     /* llvmpipe 26.1: a load whose address is the same for all work-items runs even if none reaches it. */
     KILN_FAULT_UNMASKED_LOADS = 4,
+    /* llvmpipe with AVX-512 and LLVM up to 22: a choice between a value and a merge of its bits is wrong. */
+    KILN_FAULT_MASKED_MERGES = 8,
 };
 
 #endif

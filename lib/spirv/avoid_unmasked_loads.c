@@ -60,35 +60,17 @@ static bool may_fault(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef addr
            !differs(address, MOST_STEPS);
 }
 
-/* Read from private memory, as Mesa would know the ids in a group of one. The index keeps it there. */
-static LLVMValueRef build_zero(struct kiln_job *job, LLVMValueRef fn) {
-    LLVMBuilderRef b = job->builder;
-    LLVMTypeRef type = kiln_int_type(job, 64);
-    kiln_build_before(job, kiln_first_instruction(fn));
-    LLVMValueRef slot = LLVMBuildAlloca(b, type, "zero"), zero = LLVMConstNull(type);
-    LLVMBuildStore(b, zero, slot);
-    LLVMValueRef index = LLVMBuildAnd(b, LLVMBuildPtrToInt(b, slot, type, ""), kiln_int(job, 64, 1), "");
-    index = LLVMBuildSelect(b, kiln_spirv_has_fault(job, KILN_FAULT_UNMASKED_LOADS), index, zero, "");
-    return LLVMBuildLoad2(b, type, LLVMBuildGEP2(b, type, slot, &index, 1, ""), "");
-}
-
 bool kiln_spirv_avoid_unmasked_loads(struct kiln_job *job) {
-    bool changed = false;
-    struct kiln_values functions = kiln_functions(job);
-    kiln_each(fn, functions) {
-        LLVMValueRef zero = NULL;
-        struct kiln_values all = kiln_instructions(job, fn);
-        kiln_each(inst, all) {
-            int operand = source_of(inst);
-            if (operand < 0 || !may_fault(job, inst, LLVMGetOperand(inst, operand)))
-                continue;
-            zero = zero ? zero : build_zero(job, fn);
-            kiln_build_before(job, inst);
-            LLVMSetOperand(inst, operand,
-                           LLVMBuildGEP2(job->builder, kiln_int_type(job, 8), LLVMGetOperand(inst, operand),
-                                         &zero, 1, ""));
-            changed = true;
-        }
+    struct kiln_map zeros = {0};
+    struct kiln_values all = kiln_all_instructions(job);
+    kiln_each(inst, all) {
+        int operand = source_of(inst);
+        if (operand < 0 || !may_fault(job, inst, LLVMGetOperand(inst, operand)))
+            continue;
+        LLVMValueRef zero = kiln_spirv_hidden_zero(job, &zeros, inst, KILN_FAULT_UNMASKED_LOADS);
+        LLVMSetOperand(
+            inst, operand,
+            LLVMBuildGEP2(job->builder, kiln_int_type(job, 8), LLVMGetOperand(inst, operand), &zero, 1, ""));
     }
-    return changed;
+    return zeros.len;
 }

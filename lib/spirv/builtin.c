@@ -42,6 +42,27 @@ LLVMValueRef kiln_spirv_has_fault(struct kiln_job *job, enum kiln_driver_fault f
                          LLVMBuildAnd(job->builder, faults, kiln_int(job, 32, fault), ""), none, "");
 }
 
+/* Read from private memory, as Mesa would know the ids in a group of one. The index keeps it there. */
+static LLVMValueRef build_hidden_zero(struct kiln_job *job, LLVMValueRef fn, enum kiln_driver_fault fault) {
+    LLVMBuilderRef b = job->builder;
+    LLVMTypeRef type = kiln_int_type(job, 64);
+    kiln_build_before(job, kiln_first_instruction(fn));
+    LLVMValueRef slot = LLVMBuildAlloca(b, type, "zero"), zero = LLVMConstNull(type);
+    LLVMBuildStore(b, zero, slot);
+    LLVMValueRef index = LLVMBuildAnd(b, LLVMBuildPtrToInt(b, slot, type, ""), kiln_int(job, 64, 1), "");
+    index = LLVMBuildSelect(b, kiln_spirv_has_fault(job, fault), index, zero, "");
+    return LLVMBuildLoad2(b, type, LLVMBuildGEP2(b, type, slot, &index, 1, ""), "");
+}
+
+LLVMValueRef kiln_spirv_hidden_zero(struct kiln_job *job, struct kiln_map *made, LLVMValueRef inst,
+                                    enum kiln_driver_fault fault) {
+    LLVMValueRef fn = kiln_function_of(inst);
+    if (!kiln_map_get(made, fn))
+        kiln_map_put(job->arena, made, fn, build_hidden_zero(job, fn, fault));
+    kiln_build_before(job, inst);
+    return kiln_map_get(made, fn);
+}
+
 LLVMValueRef kiln_spirv_build_opaque_copy(struct kiln_job *job, LLVMValueRef value, LLVMValueRef before) {
     kiln_build_before(job, kiln_first_instruction(kiln_function_of(before)));
     LLVMValueRef slot = LLVMBuildAlloca(job->builder, LLVMTypeOf(value), "opaque");

@@ -22,6 +22,7 @@ bool kiln_spirv_lower_math(struct kiln_job *job);
 bool kiln_spirv_lower_flow(struct kiln_job *job);
 bool kiln_spirv_lower_swaps(struct kiln_job *job);
 bool kiln_spirv_avoid_hoisted_addresses(struct kiln_job *job);
+bool kiln_spirv_avoid_masked_merges(struct kiln_job *job);
 bool kiln_spirv_avoid_split_fma(struct kiln_job *job);
 bool kiln_spirv_avoid_unaligned_shared(struct kiln_job *job);
 bool kiln_spirv_avoid_unmasked_loads(struct kiln_job *job);
@@ -51,6 +52,10 @@ LLVMValueRef kiln_spirv_build(struct kiln_job *job, const char *name, LLVMTypeRe
                               const LLVMValueRef *args, size_t count);
 /* An i1 that is constant by the time that the driver compiles the module. */
 LLVMValueRef kiln_spirv_has_fault(struct kiln_job *job, enum kiln_driver_fault fault);
+/* An i64 zero that Mesa, if it has the fault, takes for an unknown number of each item. `made` keeps one for
+ * each function. New instructions then go before inst. */
+LLVMValueRef kiln_spirv_hidden_zero(struct kiln_job *job, struct kiln_map *made, LLVMValueRef inst,
+                                    enum kiln_driver_fault fault);
 /* The value, by way of a volatile variable, so that no driver knows it to be the same. */
 LLVMValueRef kiln_spirv_build_opaque_copy(struct kiln_job *job, LLVMValueRef value, LLVMValueRef before);
 /* Loads and stores at an offset from the address of a load or store, keeping its volatility. */

@@ -76,6 +76,32 @@ TEST(packed_structs_in_shared_memory) {
     }
 }
 
+/* ---- With AVX-512, LLVM merges the wrong bits if a choice may keep one of the values. ---- */
+
+/* The order of the operands decides, so each case has a kernel of its own. */
+#define MERGE(name, T, merged, kept)                                                                        \
+    static T name##_of(T a, T b, int merge) {                                                               \
+        a *= 3, b *= 5;                                                                                     \
+        return merge ? merged : kept;                                                                       \
+    }                                                                                                       \
+    KILN_KERNEL void name(T *out, const T *a, const T *b, const int *merge) {                               \
+        size_t i = kiln_global_id(0);                                                                       \
+        out[i] = name##_of(a[i], b[i], merge[i]);                                                           \
+    }                                                                                                       \
+    TEST(name) {                                                                                            \
+        T *out = ARRAY(T, 64), *a = ARRAY(T, 64), *b = ARRAY(T, 64);                                        \
+        int *merge = ARRAY(int, 64);                                                                        \
+        for (int i = 0; i < 64; i++)                                                                        \
+            a[i] = (int)random_bits(), b[i] = (int)random_bits(), merge[i] = i % 3;                         \
+        LAUNCH(KILN_RANGE(.global = {64}, .local = {64}), name, ON_DEVICE(out), ON_DEVICE(a), ON_DEVICE(b), \
+               ON_DEVICE(merge));                                                                           \
+        EXPECT_EACH(i, 64, out[i], name##_of(a[i], b[i], merge[i]));                                        \
+    }
+MERGE(bits_or_first, unsigned, (a & 0xffff0) | (b & ~0xffff0), a)
+MERGE(bits_or_second, unsigned, (a & 0xffff0) | (b & ~0xffff0), b)
+MERGE(sign_or_first, float, copysignf(a, b), a)
+MERGE(sign_or_second, float, copysignf(a, b), b)
+
 /* ---- Intel's CPU runtime computes with the address of another private variable than the item's. ---- */
 
 SAME_AS_HOST(private_addresses_as_numbers) {
