@@ -6,7 +6,7 @@
 // RUN: llvm-spirv-19 --spirv-max-version=1.2 %t.bc -o %t.spv
 // RUN: gcc %includes %s %link-runtime -o %t
 // RUN: %on-cuda IMAGE=%t.ptx %t
-// RUN: %on-opencl IMAGE=%t.spv %t
+// RUN: %on-each-opencl IMAGE=%t.spv %t
 //
 // As an editor on Windows saves it:
 // RUN: %python -c "import sys; open(sys.argv[2], 'w', encoding='utf-8-sig', newline='\r\n').write(open(sys.argv[1]).read())" %t.ptx %t.saved.ptx
