@@ -71,16 +71,9 @@ static void seed(struct flow *flow) {
             kiln_host_seed(flow, inst, shape_of_id(LLVMGetOperand(inst, 0), size));
         else if (strcmp(name, KILN_ERRNO_FUNCTION) == 0)
             kiln_host_seed(flow, inst, varying);
-        else if (kiln_is_target_function(name) && !kiln_is_barrier(inst))
-            kiln_host_seed(flow, inst,
-                           LLVMGetNumArgOperands(inst) && !LLVMIsConstant(LLVMGetOperand(inst, 0)) ? varying
-                                                                                                   : uniform);
+        else if (kiln_is_target_function(name) && !kiln_is_barrier(inst) && !LLVMGetNumArgOperands(inst))
+            kiln_host_seed(flow, inst, uniform);
     }
-    /* Each item has a struct of its own to change. */
-    for (unsigned i = 0; i < LLVMCountParams(flow->fn); i++)
-        if (kiln_byval_type(flow->fn, i) && !kiln_attribute(flow->fn, i + 1, "readonly") &&
-            !kiln_keeps_locals(flow->job))
-            kiln_host_seed(flow, LLVMGetParam(flow->fn, i), varying);
 }
 
 struct flow *kiln_analyse_meetings(struct kiln_job *copy, LLVMValueRef kernel) {
@@ -103,11 +96,25 @@ static bool has_dropouts(struct kiln_job *copy, LLVMValueRef kernel) {
     return false;
 }
 
+/* Each item has a struct of its own to change, so an argument's address does not make its contents uniform. */
+static void copy_written_arguments(struct kiln_job *copy, struct kiln_values kernels) {
+    bool changed = false;
+    kiln_each(kernel, kernels)
+        for (unsigned i = 0; i < LLVMCountParams(kernel); i++)
+            if (kiln_byval_type(kernel, i) && !kiln_attribute(kernel, i + 1, "readonly")) {
+                kiln_copy_byval_param(copy, kernel, i);
+                changed = true;
+            }
+    if (changed)
+        kiln_run_llvm(copy, "function(sroa)");
+}
+
 struct kiln_values kiln_kernels_with_dropouts(struct kiln_job *job, bool failures_count) {
     struct kiln_values found = {0};
     struct kiln_job copy = kiln_begin_meetings(job, failures_count);
-    kiln_host_normalise(&copy);
     struct kiln_values kernels = kiln_kernels(&copy);
+    copy_written_arguments(&copy, kernels);
+    kiln_host_normalise(&copy);
     kiln_each(kernel, kernels)
         if (has_dropouts(&copy, kernel))
             kiln_push(job->arena, &found, LLVMGetNamedFunction(job->module, kiln_name(kernel)));

@@ -1,4 +1,4 @@
-/* Changes a SPIR-V module so that drivers for CPUs compile its barriers correctly. This is done at run time, so
+/* Changes a SPIR-V module so that drivers for CPUs compile it correctly. This is done at run time, so
  * that it costs other drivers nothing, and also serves modules that are stored or are not Kiln's.
  *
  * PoCL 7.1 has two ways to make one function of a group's work-items. Its usual one miscompiles barriers under
@@ -17,8 +17,8 @@
  * one copy, as they run one after another. But PoCL then tells its vectoriser that they are independent, unless
  * the kernel has a volatile access, so the reads are volatile, and one is of a variable of no other use.
  *
- * The vectoriser of Intel's CPU runtime 2026.2 drops the stores that zero a private array, if the array is read
- * only after a barrier. There the function just starts with the reads. */
+ * The vectoriser of Intel's CPU runtime 2026.2 drops the stores that zero some private arrays, unless they
+ * have a volatile access. There each function just starts with the reads. */
 #include "runtime/opencl/image.h"
 
 #include <stdlib.h>
@@ -198,12 +198,12 @@ static struct instruction start_function(struct patch *patch, struct instruction
         copy(patch, &op);
     if (op.opcode != OP_LABEL)
         return op;
+    if (patch->rewrite == REWRITE_FOR_INTEL_CPU)
+        return write_reads(patch, &op);
     struct demands demands = survey_demands(patch->survey, function);
     struct instruction first = next_instruction(module, &op);
-    bool keeps_variables = demands.has_barrier && precedes_code(&first);
-    if (patch->rewrite == REWRITE_FOR_POCL && (patch->is_kernel[function] || keeps_variables))
-        return write_loop(patch, &op, type, demands);
-    return keeps_variables ? write_reads(patch, &op) : op;
+    bool needs_loop = patch->is_kernel[function] || (demands.has_barrier && precedes_code(&first));
+    return needs_loop ? write_loop(patch, &op, type, demands) : op;
 }
 
 kiln_status write_rewritten(struct survey *survey, enum rewrite rewrite, struct words *out) {

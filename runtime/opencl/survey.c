@@ -142,6 +142,12 @@ static void mark_carried(struct survey *survey, const struct instruction *op, ui
     }
 }
 
+/* Drivers for CPUs make the collective instructions from barriers. */
+static bool is_meeting(unsigned opcode) {
+    return opcode == OP_CONTROL_BARRIER || (opcode >= OP_GROUP_ASYNC_COPY && opcode <= OP_GROUP_S_MAX) ||
+           (opcode >= OP_GROUP_NON_UNIFORM_ELECT && opcode <= OP_GROUP_NON_UNIFORM_QUAD_SWAP);
+}
+
 #define EACH_IN_FUNCTION(op, module, function)                                                  \
     for (struct instruction op = definition_of(module, function); op.opcode != OP_FUNCTION_END; \
          op = next_instruction(module, &op))
@@ -159,9 +165,7 @@ static void add_function(struct survey *survey, uint32_t function, struct demand
                 round_up(fact_at(module, &op, 1)->size,
                          larger(fact_at(module, &op, 2)->asked_align, VARIABLE_PADDING));
         }
-        /* Drivers for CPUs make a group's collective instructions from barriers. */
-        demands->has_barrier |= op.opcode == OP_CONTROL_BARRIER ||
-                                (op.opcode >= OP_GROUP_ASYNC_COPY && op.opcode <= OP_GROUP_S_MAX);
+        demands->has_barrier |= is_meeting(op.opcode);
         step += op.opcode == OP_CONTROL_BARRIER;
         mark_carried(survey, &op, function, step);
     }
