@@ -71,7 +71,8 @@ static void seed(struct flow *flow) {
             kiln_host_seed(flow, inst, shape_of_id(LLVMGetOperand(inst, 0), size));
         else if (strcmp(name, KILN_ERRNO_FUNCTION) == 0)
             kiln_host_seed(flow, inst, varying);
-        else if (kiln_is_target_function(name) && !kiln_is_barrier(inst) && !LLVMGetNumArgOperands(inst))
+        else if (kiln_is_target_function(name) && !kiln_is_barrier(inst) &&
+                 (!LLVMGetNumArgOperands(inst) || LLVMIsConstant(LLVMGetOperand(inst, 0))))
             kiln_host_seed(flow, inst, uniform);
     }
 }

@@ -1,5 +1,6 @@
 /* A libFuzzer target for the readers of bundles and bare images. */
 #include "runtime/bundle.h"
+#include "runtime/opencl/image.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +35,18 @@ static size_t walk(const struct bundle *bundle) {
     return sum;
 }
 
+static void fit_to_drivers(const char *bytes, size_t size) {
+    struct survey survey;
+    struct words subset = {0}, rewritten = {0};
+    if (survey_begin(&survey, bytes, size) == KILN_OK) {
+        write_subset(&survey, NULL, NEEDS_DOUBLE, &subset);
+        write_rewritten(&survey, size % 8 ? REWRITE_FOR_POCL : REWRITE_FOR_INTEL_CPU, &rewritten);
+    }
+    free(subset.at);
+    free(rewritten.at);
+    survey_end(&survey);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *bytes = memcpy(calloc(size + 1, 1), data, size);
@@ -42,6 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     volatile size_t sum =
         bundle_read_any(&bundle, bytes, size) == KILN_OK ? walk(&bundle) : strlen(kiln_last_error());
     (void)sum;
+    fit_to_drivers(bytes, size);
     bundle_free(&bundle);
     free(bytes);
     return 0;
