@@ -33,5 +33,5 @@ set_target_properties(kiln-passes ${KILN_PLUGINS} PROPERTIES C_VISIBILITY_PRESET
     VISIBILITY_INLINES_HIDDEN ON)
 set(KILN_PLUGINS ${KILN_PLUGINS} PARENT_SCOPE)
 
-add_subdirectory(compiler)
+add_subdirectory(jit)
 add_subdirectory(tensor)

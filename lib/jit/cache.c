@@ -1,7 +1,7 @@
 /* The disk cache: a folder with one file for each key. An entry is written under another name and then
  * renamed, and holds its whole key and a checksum, so readers need no lock and a killed writer does no harm.
  * Entries hold code that we run, so the folder must be one that no other user can write to. */
-#include "compiler/request.h"
+#include "jit/request.h"
 
 #include <ctype.h>
 #include <dirent.h>

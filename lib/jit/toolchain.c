@@ -1,6 +1,6 @@
 /* Finds kilncc and runs it. The compiler stays in a process of its own, so that it can neither end the
  * caller's nor clash with an LLVM that an OpenCL driver has loaded there. */
-#include "compiler/request.h"
+#include "jit/request.h"
 
 #include <dlfcn.h>
 #include <errno.h>

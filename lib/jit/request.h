@@ -1,6 +1,6 @@
 /* One call of kiln_compile. Its memory is in the arena, which jumps back to the call when it runs out. */
-#ifndef KILN_COMPILER_REQUEST_H
-#define KILN_COMPILER_REQUEST_H
+#ifndef KILN_JIT_REQUEST_H
+#define KILN_JIT_REQUEST_H
 
 #include <kiln/compiler.h>
 #include <time.h>

@@ -1,6 +1,6 @@
 /* The files that a compilation read. Headers are known only afterwards, so a cache entry lists them all, and is
  * valid while they hash the same. */
-#include "compiler/request.h"
+#include "jit/request.h"
 
 #include <stdlib.h>
 #include <string.h>

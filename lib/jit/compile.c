@@ -1,5 +1,5 @@
 /* kiln_compile: look in the cache, or else run kilncc and keep what it made. */
-#include "compiler/request.h"
+#include "jit/request.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
