@@ -10,9 +10,22 @@ static bool is_shared(struct kiln_job *job, LLVMValueRef pointer) {
     return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == job->target->space[SPACE_SHARED];
 }
 
+/* Mesa would join the pieces again if it saw the pointer's earlier type. No shared address has the top bit. */
+static void forget_type(struct kiln_job *job, LLVMValueRef inst, unsigned operand) {
+    LLVMValueRef pointer = LLVMGetOperand(inst, operand);
+    if (!is_shared(job, pointer) || LLVMIsConstant(pointer))
+        return;
+    kiln_build_before(job, inst);
+    LLVMValueRef address = LLVMBuildPtrToInt(job->builder, pointer, kiln_int_type(job, 64), "");
+    address = LLVMBuildAnd(job->builder, address, kiln_int(job, 64, INT64_MAX), "");
+    LLVMSetOperand(inst, operand, LLVMBuildIntToPtr(job->builder, address, LLVMTypeOf(pointer), ""));
+}
+
 static void copy_by_bytes(struct kiln_job *job, LLVMValueRef call) {
     LLVMBuilderRef b = job->builder;
     LLVMTypeRef byte = kiln_int_type(job, 8);
+    forget_type(job, call, 0);
+    forget_type(job, call, 1);
     LLVMValueRef i = kiln_build_loop(job, call, LLVMGetOperand(call, 2));
     LLVMValueRef value =
         LLVMBuildLoad2(b, byte, LLVMBuildGEP2(b, byte, LLVMGetOperand(call, 1), &i, 1, ""), "");
@@ -27,6 +40,7 @@ static void access_in_pieces(struct kiln_job *job, LLVMValueRef inst, LLVMValueR
     LLVMTypeRef pieces = LLVMVectorType(kiln_int_type(job, 8 * align), size / align);
     LLVMValueRef result = LLVMGetUndef(type);
     bool vector = kiln_is_vector(type);
+    forget_type(job, inst, LLVMIsAStoreInst(inst) != NULL);
     kiln_build_before(job, inst);
     for (unsigned i = 0; i < (vector ? LLVMGetVectorSize(type) : 1); i++) {
         LLVMValueRef lane, index = kiln_int(job, 32, i);

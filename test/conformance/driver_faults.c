@@ -47,7 +47,7 @@ TEST(loads_that_no_item_reaches) {
 struct __attribute__((packed)) odd {
     char tag;
     uint64_t wide;
-    short narrow;
+    short narrow[2];
     int __attribute__((vector_size(8))) pair;
 };
 
@@ -56,11 +56,11 @@ KILN_KERNEL void unaligned_in_shared(struct odd *copies, uint64_t *sums) {
     int t = kiln_local_id(0);
     all[t].tag = t;
     all[t].wide = 0x0102030405060708u * t;
-    all[t].narrow = 1000 + t;
+    all[t].narrow[t % 2] = 1000 + t, all[t].narrow[1 - t % 2] = 0;
     all[t].pair = (__typeof__(all->pair)){t << 20, -t};
     kiln_barrier();
     copies[t] = all[15 - t];
-    sums[t] = all[t ^ 1].wide + all[t ^ 1].narrow + all[t ^ 1].pair[t % 2];
+    sums[t] = all[t ^ 1].wide + all[t ^ 1].narrow[1 - t % 2] + all[t ^ 1].pair[t % 2];
 }
 
 TEST(packed_structs_in_shared_memory) {
@@ -70,9 +70,9 @@ TEST(packed_structs_in_shared_memory) {
            ON_DEVICE(sums));
     for (int t = 0; t < 16; t++) {
         struct odd got = copies[15 - t];
-        EXPECT(got.tag == t && got.wide == 0x0102030405060708u * t && got.narrow == 1000 + t);
+        EXPECT(got.tag == t && got.wide == 0x0102030405060708u * t && got.narrow[t % 2] == 1000 + t);
         EXPECT(got.pair[0] == t << 20 && got.pair[1] == -t);
-        EXPECT_EQ(sums[t ^ 1], got.wide + got.narrow + got.pair[(t ^ 1) % 2]);
+        EXPECT_EQ(sums[t ^ 1], got.wide + got.narrow[t % 2] + got.pair[(t ^ 1) % 2]);
     }
 }
 
