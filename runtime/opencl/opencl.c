@@ -161,7 +161,7 @@ static kiln_status read_habits(const kiln_device_info *info, struct opencl_devic
     if (strcmp(info->architecture, "rusticl") == 0)
         state->faults = KILN_FAULT_MATH_EDGES;
     if (strstr(info->name, "llvmpipe")) {
-        state->faults |= KILN_FAULT_SPLIT_FMA | KILN_FAULT_UNMASKED_LOADS;
+        state->faults |= KILN_FAULT_SPLIT_FMA | KILN_FAULT_UNMASKED_LOADS | KILN_FAULT_MASKED_MERGES;
         state->stack_use = STACK_FOR_VECTOR;
     }
     if (strcmp(info->architecture, "Intel(R) OpenCL") == 0 && !(info->features & KILN_FEATURE_GPU))
