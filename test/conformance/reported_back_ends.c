@@ -34,7 +34,7 @@ REPORTS(numbers) {
         return 2 * (int)(bit)((a & 3) / 2.0f) + (int)(bit)((b & 3) / 2.0);
     }
     REPORT(132470) {
-        return (uint8_t)((a & 255) + 0.5f);
+        return (uint8_t)((a & 255) + 0.25f);
     }
     REPORT(160482) {
         return AS(uint32_t, __builtin_elementwise_sub_sat((short2){0, b}, (short2){a, a}));
