@@ -58,6 +58,7 @@ static const struct kiln_pass passes[] = {
     {"ptx-indices", kiln_ptx_opt_indices},
     {"ptx-params", kiln_ptx_opt_params},
     {"ptx-arrays", kiln_ptx_opt_arrays},
+    {"ptx-constraints", kiln_work_around_constraints},
     {"ptx-optimise", optimise},
     {"ptx-signatures", kiln_work_around_small_vector_params}, /* the optimiser gives helpers new parameters */
     {"ptx-vectors", kiln_work_around_vector_lanes},

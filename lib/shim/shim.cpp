@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Linker/Linker.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/IPO/Internalize.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
@@ -118,4 +119,8 @@ void kiln_shim_run_at_load(LLVMValueRef fn, int priority, bool unload) {
 void kiln_shim_erase_named_metadata(LLVMModuleRef module, const char *name) {
     if (NamedMDNode *node = unwrap(module)->getNamedMetadata(name))
         node->eraseFromParent();
+}
+
+void kiln_shim_turn_off(const char *option) {
+    static_cast<cl::opt<bool> *>(cl::getRegisteredOptions().lookup(option))->setValue(false);
 }

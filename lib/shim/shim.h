@@ -48,6 +48,9 @@ bool kiln_shim_link_needed(LLVMModuleRef module, LLVMModuleRef library);
 void kiln_shim_run_at_load(LLVMValueRef fn, int priority, bool unload);
 void kiln_shim_erase_named_metadata(LLVMModuleRef module, const char *name);
 
+/* Sets one of LLVM's boolean command-line options to false, for the whole process. */
+void kiln_shim_turn_off(const char *option);
+
 #ifdef __cplusplus
 }
 #endif
