@@ -4,6 +4,8 @@
  * that their latencies overlap. It has no mask to begin with, and gives up if its lanes disagree at a
  * boundary test such as `if (i < n)`. The narrow one takes one register's worth, under a mask.
  * Needs: steps without switches or vector operations, reducible, in loop-simplify and LCSSA form. */
+#include <stdlib.h>
+
 #include "host/cost.h"
 #include "host/vector.h"
 #include "ir/report.h"
@@ -17,6 +19,9 @@ enum {
      * than the first number gets one vector copy only, and one with more than the second gets none. */
     LONG_STEP = 3000,
     LONGEST_STEP = 12000,
+    /* The same for a step's accesses that become one for each lane, as those of a wide vector type do. */
+    MANY_LONE_ACCESSES = 160,
+    MOST_LONE_ACCESSES = 640,
     USUAL_2D_WIDTH = 16, /* of a group, where the kernel does not say */
     USUAL_1D_WIDTH = 32,
     LONG_ROW = 128, /* so that the short steps of a tree mostly have whole spans */
@@ -28,7 +33,7 @@ struct profile {
     unsigned wide_work;   /* on 64-bit numbers, in all steps */
     unsigned narrow_work; /* on all other numbers */
     unsigned carried;     /* the most 32-bit values that an innermost loop carries round */
-    size_t length;        /* instructions in the longest step */
+    bool is_long;         /* it gets one vector copy only */
     bool has_loop, wants_one_register;
     bool leaps; /* neighbours use global memory that is far apart */
 };
@@ -107,6 +112,29 @@ static bool leaps(const struct flow *flow, LLVMValueRef inst) {
         return false;
     struct shape shape = kiln_host_shape(flow, address);
     return !shape_has_stride(shape) || shape.stride > KILN_CACHE_LINE || shape.stride < -KILN_CACHE_LINE;
+}
+
+static unsigned count_lone_accesses(const struct flow *flow) {
+    struct kiln_map bundles = kiln_vector_find_bundles(flow);
+    unsigned count = 0;
+    kiln_each_instruction(inst, flow->fn) {
+        const struct bundle *bundle = kiln_map_get(&bundles, inst);
+        if (!kiln_host_is_plain_access(inst) || (bundle && !bundle->is_run))
+            continue;
+        struct shape shape = kiln_host_shape(flow, kiln_host_address(inst));
+        uint64_t size = kiln_size_of(flow->job, kiln_host_access_type(inst));
+        count += shape_has_stride(shape) ? (uint64_t)llabs(shape.stride) > size : size < sizeof(float);
+    }
+    return count;
+}
+
+static bool has_few_enough(struct host_kernel *kernel, unsigned lone_accesses) {
+    if (lone_accesses > MOST_LONE_ACCESSES)
+        kiln_remark_missed(
+            kernel->job, kernel->fn,
+            "%skernel '%s' is not vectorised: it has over %d accesses that each work-item makes alone",
+            kernel->barriers.len ? "part of " : "", kernel->name, MOST_LONE_ACCESSES);
+    return lone_accesses <= MOST_LONE_ACCESSES;
 }
 
 static void add_to_profile(struct profile *profile, const struct flow *flow) {
@@ -207,7 +235,7 @@ static bool truncates_global_id(LLVMValueRef step) {
 static void write_steps(struct host_kernel *kernel, struct step *step, const struct flow *narrow,
                         const struct profile *profile) {
     const struct flow *wide =
-        profile->length <= LONG_STEP ? kiln_host_analyse_step(kernel->job, step->scalar, true) : NULL;
+        profile->is_long ? NULL : kiln_host_analyse_step(kernel->job, step->scalar, true);
     for (enum kiln_host_level level = KILN_HOST_AVX2; level < KILN_HOST_LEVELS; level++) {
         if (!kernel->span[level])
             continue;
@@ -231,7 +259,7 @@ static const char *choose_levels(struct host_kernel *kernel, const struct profil
     struct kiln_job *job = kernel->job;
     struct kiln_text widths = {0};
     for (enum kiln_host_level level = KILN_HOST_AVX2; level < KILN_HOST_LEVELS; level++) {
-        if (!kiln_host_level_wanted(job, level) || (widths.len && profile->length > LONG_STEP))
+        if (!kiln_host_level_wanted(job, level) || (widths.len && profile->is_long))
             continue;
         choose_widths(kernel, level, profile);
         if (kernel->span[level] == 1) {
@@ -249,8 +277,9 @@ static const char *choose_levels(struct host_kernel *kernel, const struct profil
 void kiln_host_vectorise(struct host_kernel *kernel) {
     struct kiln_job *job = kernel->job;
     struct flow **flows = kiln_new(job->arena, struct flow *, kernel->steps.len);
-    struct profile profile = {.length = longest_step(kernel)};
-    if (profile.length > LONGEST_STEP) {
+    size_t length = longest_step(kernel);
+    struct profile profile = {.is_long = length > LONG_STEP};
+    if (length > LONGEST_STEP) {
         kiln_remark_missed(job, kernel->fn,
                            "kernel '%s' is not vectorised: it has over %d instructions without a barrier",
                            kernel->name, LONGEST_STEP);
@@ -260,8 +289,11 @@ void kiln_host_vectorise(struct host_kernel *kernel) {
     kiln_each(step, kernel->steps) {
         struct flow *flow = kiln_host_analyse_step(job, step.scalar, false);
         struct verdict verdict = kiln_host_estimate(flow);
-        if (!can_vectorise(kernel, flow) || !is_worthwhile(kernel, verdict))
+        unsigned lone_accesses = count_lone_accesses(flow);
+        if (!can_vectorise(kernel, flow) || !is_worthwhile(kernel, verdict) ||
+            !has_few_enough(kernel, lone_accesses))
             continue;
+        profile.is_long |= lone_accesses > MANY_LONE_ACCESSES;
         flows[step_index] = flow;
         add_to_profile(&profile, flow);
         profile.wants_one_register |= verdict.wants_one_register;

@@ -7,7 +7,7 @@ from model import BOOL, SCALARS, U8, Type, integer
 
 MEMORY_NAMES = {"a": "A a = pa[i];", "b": "B b = pb[i];", "k": "u32 k = pk[i];", "l": "size_t l = i % GROUP;"}
 
-# What a kernel may hold. Within the weight, the host still gives it the widest vectors.
+# What a kernel may hold. The host does not vectorise one that is too long.
 MOST_CASES, MOST_WEIGHT, MOST_SHARED_BYTES, MOST_PARAMETER_BYTES = 32, 64, 30000, 640
 
 
@@ -21,11 +21,11 @@ def weight_of(case):
 
 
 def company_of(case):
-    """Only cases of the same company share a kernel. Over 128 bits, the host runs one item at a time."""
+    """Only cases of the same company share a kernel. With bfloat or over 128 bits, the host runs one item at a time."""
     text = case.body + "".join(f" {t}" for t in types_in(case))
     return (
         case.is_opencl_c,
-        bool(re.search(r"\b[iu](129|200)\b", text)),
+        bool(re.search(r"\b([iu](129|200)|bf16)", text)),
         "volatile" in case.top,
         "atomic" in text.lower(),
     )
