@@ -55,7 +55,7 @@ kiln_status write_subset(struct survey *survey, const char *name, unsigned witho
 
 /* ---- rewrite.c ---- */
 
-enum rewrite { REWRITE_NOTHING, REWRITE_FOR_POCL, REWRITE_FOR_INTEL_CPU };
+enum rewrite { REWRITE_NOTHING, REWRITE_FOR_POCL, REWRITE_FOR_INTEL_CPU, REWRITE_FOR_MESA };
 
 /* Writes the module in a form that the driver compiles correctly. */
 kiln_status write_rewritten(struct survey *survey, enum rewrite rewrite, struct words *out);

@@ -158,8 +158,10 @@ static kiln_status read_habits(const kiln_device_info *info, struct opencl_devic
     char version[MAX_TEXT];
     TRY(ASK(state->id, CL_DEVICE_PLATFORM, platform));
     TRY(ASK(state->id, CL_DRIVER_VERSION, version));
-    if (strcmp(info->architecture, "rusticl") == 0)
+    if (strcmp(info->architecture, "rusticl") == 0) {
         state->faults = KILN_FAULT_MATH_EDGES;
+        state->rewrite = REWRITE_FOR_MESA;
+    }
     if (strstr(info->name, "llvmpipe")) {
         state->faults |= KILN_FAULT_SPLIT_FMA | KILN_FAULT_UNMASKED_LOADS | KILN_FAULT_MASKED_MERGES;
         state->stack_use = STACK_FOR_VECTOR;

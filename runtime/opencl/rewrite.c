@@ -1,4 +1,4 @@
-/* Changes a SPIR-V module so that drivers for CPUs compile it correctly. This is done at run time, so
+/* Changes a SPIR-V module so that a driver compiles it correctly. This is done at run time, so
  * that it costs other drivers nothing, and also serves modules that are stored or are not Kiln's.
  *
  * PoCL 7.1 has two ways to make one function of a group's work-items. Its usual one miscompiles barriers under
@@ -18,7 +18,10 @@
  * the kernel has a volatile access, so the reads are volatile, and one is of a variable of no other use.
  *
  * The vectoriser of Intel's CPU runtime 2026.2 drops the stores that zero some private arrays, unless they
- * have a volatile access. There each function just starts with the reads. */
+ * have a volatile access. There each function just starts with the reads.
+ *
+ * Mesa 26.1 takes it that a store to a private variable leaves alone what it has read or written through a
+ * pointer that it cannot trace to one, such as a phi. There the accesses through such pointers are volatile. */
 #include "runtime/opencl/image.h"
 
 #include <stdlib.h>
@@ -190,13 +193,43 @@ static struct instruction write_loop(struct patch *patch, const struct instructi
     return rest;
 }
 
+static bool is_derived_pointer(const struct instruction *op) {
+    return op->opcode == OP_BITCAST || op->opcode == OP_IN_BOUNDS_PTR_ACCESS_CHAIN ||
+           (op->opcode >= OP_ACCESS_CHAIN && op->opcode <= OP_PTR_ACCESS_CHAIN);
+}
+
+static bool is_untraced_private(const struct patch *patch, uint32_t pointer) {
+    const struct spirv *module = patch->module;
+    struct instruction op = definition_of(module, pointer),
+                       type = definition_of(module, id_at(module, &op, 1));
+    if (type.opcode != OP_TYPE_POINTER || word(&type, 2) != STORAGE_FUNCTION)
+        return false;
+    while (is_derived_pointer(&op) && fact_at(module, &op, 3)->at < place_of(module, &op))
+        op = definition_of(module, id_at(module, &op, 3));
+    if (op.opcode == OP_FUNCTION_PARAMETER)
+        return !patch->is_kernel[survey_home(patch->survey, id_at(module, &op, 2))];
+    return op.opcode != OP_VARIABLE;
+}
+
+static void write_access(struct patch *patch, const struct instruction *op) {
+    size_t pointer_at = op->opcode == OP_LOAD ? 3 : 1, mask_at = op->opcode == OP_LOAD ? 4 : 3;
+    uint32_t operands[] = {word(op, 1), word(op, 2), word(op, 3), word(op, 4), word(op, 5)};
+    if (op->length > COUNT(operands) + 1 ||
+        !is_untraced_private(patch, id_at(patch->module, op, pointer_at))) {
+        copy(patch, op);
+        return;
+    }
+    operands[mask_at - 1] |= ACCESS_VOLATILE;
+    words_put(patch->out, op->opcode, operands, larger(op->length - 1, mask_at));
+}
+
 /* Returns what follows the function's head, and what is added there. */
 static struct instruction start_function(struct patch *patch, struct instruction op) {
     const struct spirv *module = patch->module;
     uint32_t type = id_at(module, &op, 1), function = id_at(module, &op, 2);
     for (; op.opcode != OP_LABEL && op.opcode != OP_FUNCTION_END; op = next_instruction(module, &op))
         copy(patch, &op);
-    if (op.opcode != OP_LABEL)
+    if (op.opcode != OP_LABEL || patch->rewrite == REWRITE_FOR_MESA)
         return op;
     if (patch->rewrite == REWRITE_FOR_INTEL_CPU)
         return write_reads(patch, &op);
@@ -227,7 +260,10 @@ kiln_status write_rewritten(struct survey *survey, enum rewrite rewrite, struct 
     for (struct instruction op = write_declarations(&patch); op.length; op = next_instruction(module, &op)) {
         if (op.opcode == OP_FUNCTION)
             op = start_function(&patch, op);
-        copy(&patch, &op);
+        if (rewrite == REWRITE_FOR_MESA && (op.opcode == OP_LOAD || op.opcode == OP_STORE))
+            write_access(&patch, &op);
+        else
+            copy(&patch, &op);
     }
     free(patch.is_kernel);
     TRY(out->status);

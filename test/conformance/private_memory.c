@@ -44,6 +44,19 @@ TEST(no_item_sees_the_array_of_another) {
     EXPECT_EACH(i, N, out[i], i + i % 4 + 3);
 }
 
+KILN_KERNEL void read_twice_through_a_choice(int *out, int m) {
+    int i = kiln_global_id(0), a[3] = {1, 2, 3}, b[3] = {4, 5, 6}, *chosen = i % 2 ? a + 1 : b + 1;
+    int before = *chosen;
+    a[i % m] = b[i % m] = 100;
+    out[i] = before + *chosen;
+}
+
+TEST(a_store_to_an_array_shows_through_a_pointer) {
+    int *out = ARRAY(int, N);
+    LAUNCH(KILN_RANGE(.global = {N}), read_twice_through_a_choice, ON_DEVICE(out), 3);
+    EXPECT_EACH(i, N, out[i], (i % 2 ? 2 : 5) + (i % 3 == 1 ? 100 : i % 2 ? 2 : 5));
+}
+
 enum { WORDS = 50000, STEP = WORDS / 5, LARGEST = 1024 };
 
 static inline int use_two_arrays(int step, bool meets) {

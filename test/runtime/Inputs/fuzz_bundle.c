@@ -40,7 +40,7 @@ static void fit_to_drivers(const char *bytes, size_t size) {
     struct words subset = {0}, rewritten = {0};
     if (survey_begin(&survey, bytes, size) == KILN_OK) {
         write_subset(&survey, NULL, NEEDS_DOUBLE, &subset);
-        write_rewritten(&survey, size % 8 ? REWRITE_FOR_POCL : REWRITE_FOR_INTEL_CPU, &rewritten);
+        write_rewritten(&survey, REWRITE_FOR_POCL + size / 4 % 3, &rewritten);
     }
     free(subset.at);
     free(rewritten.at);
