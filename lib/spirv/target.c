@@ -52,6 +52,7 @@ static const struct kiln_pass passes[] = {
     {"spirv-lower-half", kiln_spirv_lower_half},
     {"spirv-avoid-split-fma", kiln_spirv_avoid_split_fma},
     {"link-target-library", kiln_link_target_library},
+    {"spirv-nan-signs", kiln_work_around_nan_signs},
     {"lower-wide-arithmetic", kiln_lower_wide_arithmetic},
     {"spirv-lower-intrinsics", kiln_spirv_lower_intrinsics},
     {"spirv-lower-integers", kiln_spirv_lower_integers},

@@ -150,6 +150,12 @@ SAME_AS_HOST(remainders_and_scaling_are_exact) {
     return result;
 }
 
+/* Mesa drops fabs of a square root, which the conversion to half relied on. */
+SAME_AS_HOST(root_of_minus_zero_in_half) {
+    _Float16 root = __builtin_elementwise_sqrt(AS(_Float16, (uint16_t)(a << 15 | b % 0x7c00 * (a % 2 == 0))));
+    return AS(uint16_t, root);
+}
+
 KILN_KERNEL void far_from_zero(double (*out)[5], const double *angle, const double *x) {
     int i = kiln_global_id(0);
     out[i][0] = sin(angle[i]);
