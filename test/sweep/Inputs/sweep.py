@@ -40,7 +40,8 @@ def prepare(options, folder, cases):
     """Writes the sources, and compiles all but the kernels."""
     cases = sources.write_program(folder, cases)
     clang = ["clang", *FLAGS, f"-I{options.build / 'include'}", "-DREFERENCE", "-c"]
-    subprocess.run([*clang, "-O0", folder / "reference.c", "-o", folder / "reference.o"], check=True)
+    strict = ["-fsanitize=undefined", "-fsanitize-trap=all"]  # a case with undefined behaviour crashes
+    subprocess.run([*clang, "-O0", *strict, folder / "reference.c", "-o", folder / "reference.o"], check=True)
     subprocess.run([*clang, "-O1", batches.HERE / "main.c", "-o", folder / "main.o"], check=True)
     files = ["kernels.c", "reference.o", "main.o"] + ["kernels.cl"] * any(case.is_opencl_c for case in cases)
     return [*FLAGS, *(folder / name for name in files)], cases
