@@ -162,6 +162,7 @@ struct kiln_pointer_run {
 enum kiln_variable_flag {
     KILN_VARIABLE_CONSTANT = 1,
     KILN_VARIABLE_FUNCTION = 2,
+    KILN_VARIABLE_QUIET = 8, /* no code is known to write it, so a launch compares it without waiting */
     KILN_VARIABLE_NAMED = 4, /* by device code; otherwise the host may only hand kernels its address */
 };
 

@@ -168,6 +168,7 @@ static kiln_status await(kiln_stream *stream, const struct recording *recording)
     TRY(stream_begin(stream));
     if (!recording->point.mark)
         return stream_end(stream, recorded_failure(recording));
+    stream->last_callback = stream->queued;
     if (recording->point.written_to)
         stream_note_write(stream, recording->point.written_from, recording->point.written_to);
     kiln_status status = stream->device->backend->await_mark(stream, recording->point.mark);

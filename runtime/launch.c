@@ -100,10 +100,22 @@ static kiln_status submit_mirrored(kiln_stream *stream, const struct launch *lau
     return status;
 }
 
-/* A kernel that uses variables in place must not see what the host stores after the launch. */
+static bool is_behind_callback(kiln_stream *stream) {
+    pthread_mutex_lock(&stream->lock);
+    bool is_behind = stream->last_callback > stream->finished;
+    pthread_mutex_unlock(&stream->lock);
+    return is_behind;
+}
+
+/* A kernel that uses variables in place must not see what the host stores after the launch. An argument alone is
+ * no reason to wait for a callback, which may itself be waiting for this thread. */
 static kiln_status submit_in_place(kiln_stream *stream, const struct launch *launch) {
+    const struct kiln_kernel_variables *needs = variables_of(launch->kernel);
+    bool must_wait = needs && (needs->flags & KILN_USES_ORIGINALS ||
+                               (mirror_has_variable_argument(launch) && !is_behind_callback(stream)));
     TRY(submit(stream, launch, false));
-    stream_drain(stream);
+    if (must_wait)
+        stream_drain(stream);
     return KILN_OK;
 }
 
@@ -130,12 +142,10 @@ kiln_status launch_queue(kiln_stream *stream, const kiln_range *range, size_t ra
     launch->shared_bytes = range->shared_bytes;
     if (range_resolve(range, launch) != KILN_OK || place_shared(device, launch, values, offsets) != KILN_OK)
         return refuse(stream, launch->kernel);
-    if (mirror_is_needed(launch))
-        return submit_mirrored(stream, launch, values, &addresses);
-    const struct kiln_kernel_variables *needs = variables_of(launch->kernel);
-    if (device->backend == &host_backend && needs && needs->flags & KILN_USES_ORIGINALS)
+    if (device->backend == &host_backend)
         return submit_in_place(stream, launch);
-    return submit(stream, launch, false);
+    return mirror_is_needed(launch) ? submit_mirrored(stream, launch, values, &addresses)
+                                    : submit(stream, launch, false);
 }
 
 /* ---- Kernels of modules ---- */

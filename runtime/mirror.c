@@ -55,7 +55,7 @@ const struct kiln_kernel_variables *variables_of(const kiln_kernel *kernel) {
 }
 
 kiln_status mirror_create(kiln_module *module) {
-    if (module->program->version == 1 || module->device->backend == &host_backend)
+    if (module->program->version == 1)
         return KILN_OK;
     static const char what[] = "the program's variables";
     struct mirror *mirror = module->mirror = new_object(sizeof *mirror, what);
@@ -150,7 +150,7 @@ static kiln_status store_variables(struct result *result, bool copied) {
     struct use *use = (struct use *)result;
     struct mirror *mirror = use->mirror;
     char *fetched = use->pinned.base;
-    for (size_t i = 0; use->writes && !mirror->is_disowned && i < mirror->placement.count; i++) {
+    for (size_t i = 0; use->writes && i < mirror->placement.count; i++) {
         const struct kiln_host_variable *variable = &mirror->placement.variables[i];
         if (use->access[i] & WRITES && !copied)
             mirror->states[i].is_sent = false;
@@ -158,7 +158,9 @@ static kiln_status store_variables(struct result *result, bool copied) {
             continue;
         for (size_t k = 0; k < variable->pointer_count; k++)
             placement_to_host(&mirror->placement, fetched, &variable->pointers[k]);
-        merge((char *)variable->address, mirror->states[i].shadow, fetched, variable->size);
+        struct span lasting = mirror->placement.executable;
+        if (!mirror->is_disowned || (uintptr_t)variable->address - lasting.from < lasting.to - lasting.from)
+            merge((char *)variable->address, mirror->states[i].shadow, fetched, variable->size);
         fetched += variable->size;
     }
     LIST_REMOVE(use, link);
@@ -302,7 +304,7 @@ static kiln_status send(struct mirror *mirror, kiln_stream *stream, size_t varia
 
 static kiln_status refresh(struct mirror *mirror, kiln_stream *stream, size_t variable) {
     const struct kiln_host_variable *host = &mirror->placement.variables[variable];
-    if (!(host->flags & KILN_VARIABLE_CONSTANT))
+    if (!(host->flags & (KILN_VARIABLE_CONSTANT | KILN_VARIABLE_QUIET)))
         TRY(stream_wait_for_writers(stream, host->address, host->size));
     /* Before the comparison too, since another library's kernels may be about to change it. */
     if (has_conflict(mirror, stream, variable))
@@ -314,6 +316,16 @@ static kiln_status refresh(struct mirror *mirror, kiln_stream *stream, size_t va
 }
 
 /* ---- Launches ---- */
+
+bool mirror_has_variable_argument(const struct launch *launch) {
+    const struct mirror *mirror = launch->kernel->module->mirror;
+    const struct kiln_kernel_variables *needs = variables_of(launch->kernel);
+    for (size_t i = 0; i < needs->pointer_count; i++)
+        if (placement_holds_variable(&mirror->placement, launch->values[needs->pointers[i].param],
+                                     &needs->pointers[i]))
+            return true;
+    return false;
+}
 
 bool mirror_is_needed(const struct launch *launch) {
     const struct mirror *mirror = launch->kernel->module->mirror;

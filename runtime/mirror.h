@@ -1,6 +1,6 @@
 /* A device's copy of a program's variables. A launch first sends what the host has changed in those that its
  * kernel may reach, and what kernels have changed comes back when the host learns that they are done. The host
- * device has no mirror, as it uses the variables in place. */
+ * device uses the variables in place, so its mirror only tells where they are. */
 #ifndef KILN_RUNTIME_MIRROR_H
 #define KILN_RUNTIME_MIRROR_H
 
@@ -10,11 +10,14 @@
 kiln_status mirror_create(kiln_module *module);
 /* The device has no work left. */
 void mirror_destroy(kiln_module *module);
-/* The program is being unloaded, so nothing may be written to it any more. */
+/* The program is being unloaded, so only the executable's variables may still be written. */
 void mirror_disown(kiln_module *module);
 
 /* What the compiler knows of a kernel of a program, or NULL. */
 const struct kiln_kernel_variables *variables_of(const kiln_kernel *kernel);
+
+/* Whether an argument points to a variable that is not constant. Needs variables_of(the kernel). */
+bool mirror_has_variable_argument(const struct launch *launch);
 
 /* Whether a launch needs the next three. This takes no lock. */
 bool mirror_is_needed(const struct launch *launch);

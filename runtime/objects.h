@@ -74,7 +74,8 @@ struct kiln_stream {
     /* Each piece of work has a ticket. Those up to `finished` are known to be done. */
     uint64_t queued;
     _Atomic uint64_t finished;
-    bool exposed; /* other code may queue work on the native handle */
+    uint64_t last_callback; /* or awaited event: work that the caller may be holding up */
+    bool exposed;           /* other code may queue work on the native handle */
     struct probe probe;
     uint64_t oldest; /* no unfinished work can use memory that was freed before the heap had this epoch */
     STAILQ_HEAD(, staging) staging;

@@ -38,10 +38,6 @@ static void sort_variables(struct placement *placement) {
     qsort(placement->functions, placement->function_count, sizeof(variable_ref), compare_starts);
 }
 
-struct span {
-    uintptr_t from, to;
-};
-
 /* Widens the span, which is one address, to the read-only segment that holds it. */
 static int find_segment(struct dl_phdr_info *image, size_t size, void *data) {
     (void)size;
@@ -56,6 +52,35 @@ static int find_segment(struct dl_phdr_info *image, size_t size, void *data) {
         }
     }
     return false;
+}
+
+/* The first image is the executable. */
+static int find_executable(struct dl_phdr_info *image, size_t size, void *data) {
+    (void)size;
+    struct span *span = data;
+    *span = (struct span){UINTPTR_MAX, 0};
+    for (const ElfW(Phdr) *segment = image->dlpi_phdr; segment < image->dlpi_phdr + image->dlpi_phnum;
+         segment++) {
+        uintptr_t start = image->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD)
+            *span = (struct span){smaller(span->from, start), larger(span->to, start + segment->p_memsz)};
+    }
+    return true;
+}
+
+static kiln_status copy_table(struct placement *placement, const struct kiln_variable_table *table) {
+    size_t run_count = 0;
+    for (size_t i = 0; i < table->count; i++)
+        run_count += table->variables[i].pointer_count;
+    struct kiln_pointer_run *run = placement->runs =
+        new_object((run_count + 1) * sizeof *run, "the program's variables");
+    for (size_t i = 0; run && i < table->count; i++) {
+        placement->variables[i] = table->variables[i];
+        placement->variables[i].pointers = run;
+        for (size_t k = 0; k < table->variables[i].pointer_count; k++)
+            *run++ = table->variables[i].pointers[k];
+    }
+    return run ? KILN_OK : KILN_OUT_OF_MEMORY;
 }
 
 /* Strings have no symbols, but they share a segment with the bundle. */
@@ -104,8 +129,8 @@ kiln_status placement_init(struct placement *placement, kiln_device *device,
     if (!placement->variables || !placement->cluster_of || !placement->data || !placement->functions ||
         !placement->clusters || !placement->placed)
         return KILN_OUT_OF_MEMORY;
-    for (size_t i = 0; i < count; i++)
-        placement->variables[i] = program->table.variables[i];
+    TRY(copy_table(placement, &program->table));
+    dl_iterate_phdr(find_executable, &placement->executable);
     sort_variables(placement);
     add_strings(placement, program);
     sort_variables(placement);
@@ -117,6 +142,7 @@ void placement_free(struct placement *placement) {
     for (size_t i = 0; i < placement->placed_count; i++)
         kiln_free(placement->device, placement->placed[i]->allocation);
     free(placement->variables);
+    free(placement->runs);
     free(placement->cluster_of);
     free(placement->data);
     free(placement->functions);
@@ -201,12 +227,18 @@ static size_t count_until(const variable_ref *sorted, size_t count, uintptr_t ad
     return low;
 }
 
-/* Kernels reach memory that the program has pinned as it is, unless they also name the variable. */
-static bool is_pinned(const struct placement *placement, variable_ref variable) {
-    struct region region;
-    return !(variable->flags & KILN_VARIABLE_NAMED) && variable->size &&
-           region_find(placement->device, variable->address, 0, "a variable", &region) == KILN_OK &&
-           region.kind != MEMORY_ORDINARY && (uintptr_t)region.base + region.size > start_of(variable);
+bool placement_holds_variable(const struct placement *placement, const char *value,
+                              const struct kiln_pointer_run *run) {
+    for (size_t i = 0; i < run->count; i++) {
+        uintptr_t pointer = read_pointer(value, run, i);
+        size_t count = may_be_variable(placement, pointer, run->flags)
+                           ? count_until(placement->data, placement->data_count, pointer)
+                           : 0;
+        if (count && pointer <= end_of(placement->data[count - 1]) &&
+            !(placement->data[count - 1]->flags & KILN_VARIABLE_CONSTANT))
+            return true;
+    }
+    return false;
 }
 
 static kiln_status translate(struct placement *placement, uintptr_t *pointer, uint32_t flags,
@@ -218,7 +250,7 @@ static kiln_status translate(struct placement *placement, uintptr_t *pointer, ui
     }
     count = count_until(placement->data, placement->data_count, *pointer);
     variable_ref last = count ? placement->data[count - 1] : NULL;
-    if (!last || *pointer > end_of(last) || is_pinned(placement, last))
+    if (!last || *pointer > end_of(last))
         return KILN_OK;
     char *copy = placement_address(placement, last - placement->variables);
     if (!copy)

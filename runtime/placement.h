@@ -13,6 +13,10 @@ struct cluster {
     char *device, *allocation; /* NULL until it is placed */
 };
 
+struct span {
+    uintptr_t from, to;
+};
+
 struct placement {
     kiln_device *device;
     /* The table's, and then a constant for each stretch of strings between them. */
@@ -21,7 +25,9 @@ struct placement {
     size_t count;
     const struct kiln_host_variable **data, **functions; /* by address */
     size_t data_count, function_count;
-    uintptr_t low, high; /* bound all of them */
+    uintptr_t low, high;           /* bound all of them */
+    struct span executable;        /* whose variables outlive any library */
+    struct kiln_pointer_run *runs; /* a copy, for the same reason */
     struct cluster *clusters;
     struct cluster **placed; /* by device address; guarded by the device's results.lock */
     size_t placed_count;
@@ -40,6 +46,9 @@ typedef void pointee_visitor(void *data, size_t variable, uint32_t flags);
 /* Whether any pointer of the run, within the value, may need translating. */
 bool placement_may_hold(const struct placement *placement, const char *value,
                         const struct kiln_pointer_run *run);
+/* Whether one points to a variable that is not constant. */
+bool placement_holds_variable(const struct placement *placement, const char *value,
+                              const struct kiln_pointer_run *run);
 kiln_status placement_to_device(struct placement *placement, char *value, const struct kiln_pointer_run *run,
                                 pointee_visitor *visit, void *data);
 /* Needs the device's results.lock. */

@@ -178,6 +178,7 @@ kiln_status kiln_stream_callback(kiln_stream *stream, void (*function)(void *dat
     *call = (struct call){function, data, stream->device, NULL};
     if (results_queue_for_callback(stream, &call->batch) != KILN_OK)
         return stream_end(stream, kiln_last_status());
+    stream->last_callback = stream->queued;
     stream_note_write(stream, 0, UINTPTR_MAX);
     return stream_end(stream, stream->device->backend->callback(stream, run_call, call));
 }

@@ -175,6 +175,7 @@ static const struct kiln_pass passes[] = {
     {"host-atomics", lower_unshared_atomics},
     {"host-loops", add_loops},
     {"host-optimise", optimise},
+    {"host-bit-selects", kiln_work_around_bit_selects},
     {"host-bfloat", kiln_host_link_bfloat},
     {"host-sanitise", sanitise},
     {0},

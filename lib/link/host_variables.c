@@ -32,6 +32,26 @@ static void align_generously(struct kiln_job *job, LLVMValueRef variable) {
                                                  LLVMGetAlignment(variable)));
 }
 
+/* A kernel may compare the strings of a constant table with a pointer that the host took from it. */
+static bool is_in_named_table(LLVMValueRef constant, const struct kiln_map *host) {
+    kiln_each_use(use, constant) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAGlobalVariable(user)
+                ? LLVMIsGlobalConstant(user) && may_be_shared(user) && kiln_map_get(host, user)
+                : LLVMIsAConstant(user) && is_in_named_table(user, host))
+            return true;
+    }
+    return false;
+}
+
+static bool is_handed_out(struct kiln_job *job, LLVMValueRef constant, const struct kiln_map *host) {
+    if (!kiln_is_local(constant) || !LLVMIsGlobalConstant(constant) || !kiln_map_get(host, constant))
+        return false;
+    if (kiln_is_literal(constant) ? !is_in_named_table(constant, host) : !may_be_shared(constant))
+        return false;
+    return is_in_named_table(constant, host) || kiln_address_uses(job, constant, NULL) & USE_ESCAPES;
+}
+
 static struct kiln_values find_shareable(struct kiln_job *job) {
     struct kiln_values named = {0}, roots = kiln_host_roots(job);
     kiln_each_global(global, job->module) {
@@ -47,8 +67,7 @@ static struct kiln_values find_shareable(struct kiln_job *job) {
     /* A symbol would keep alive what only kernels reach, and that may be a helper which the host cannot link. */
     struct kiln_map host = kiln_reached_by_host(job, roots);
     kiln_each_global(global, job->module)
-        if (may_be_shared(global) && kiln_is_local(global) && LLVMIsGlobalConstant(global) &&
-            kiln_map_get(&host, global) && kiln_address_uses(job, global, NULL) & USE_ESCAPES)
+        if (is_handed_out(job, global, &host))
             kiln_push(job->arena, &named, global);
     kiln_each_function(fn, job->module)
         if (kiln_is_local(fn) && kiln_map_get(&host, fn) && kiln_is_address_taken(fn) &&

@@ -10,7 +10,8 @@ struct walk {
     struct kiln_job *job;
     const struct kiln_map *within;
     struct kiln_values addresses, comparisons;
-    struct kiln_map seen;
+    struct kiln_values holders; /* addresses in constant tables that point to the variable */
+    struct kiln_map seen, held;
     unsigned params;
 };
 
@@ -104,12 +105,52 @@ static unsigned use_as_operand(struct walk *walk, LLVMValueRef user, unsigned in
     }
 }
 
+/* The linker hands out the bounds of a named section. */
+static bool has_section(LLVMValueRef global) {
+    const char *section = LLVMGetSection(global);
+    return section && *section && strcmp(section, "llvm.metadata") != 0 && !kiln_is_device_variable(global);
+}
+
+static unsigned follow_holder(struct walk *walk, LLVMValueRef address) {
+    if (kiln_set_add(walk->job->arena, &walk->held, address))
+        kiln_push(walk->job->arena, &walk->holders, address);
+    return 0;
+}
+
+/* Any pointer that is read from a constant table may be the address that it holds. */
+static unsigned use_in_initialiser(struct walk *walk, LLVMValueRef constant) {
+    if (LLVMIsAGlobalValue(constant))
+        return LLVMIsAGlobalVariable(constant) && LLVMIsGlobalConstant(constant) && kiln_is_local(constant) &&
+                       !has_section(constant)
+                   ? follow_holder(walk, constant)
+                   : USE_ESCAPES;
+    unsigned uses = 0;
+    kiln_each_use(use, constant) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (counts(walk, user))
+            uses |= kiln_opcode(user) ? USE_ESCAPES : use_in_initialiser(walk, user);
+    }
+    return uses;
+}
+
+static unsigned use_of_holder(struct walk *walk, LLVMValueRef user) {
+    if (!counts(walk, user))
+        return 0;
+    if (kiln_opcode(user) == LLVMGetElementPtr)
+        return follow_holder(walk, user);
+    if (!LLVMIsALoadInst(user))
+        return USE_ESCAPES;
+    if (kiln_is_pointer(user))
+        return follow(walk, user);
+    return kiln_size_of(walk->job, LLVMTypeOf(user)) < sizeof(void *) ? 0 : USE_ESCAPES;
+}
+
 static unsigned use_by(struct walk *walk, LLVMUseRef use) {
     LLVMValueRef user = LLVMGetUser(use);
     if (!counts(walk, user))
         return 0;
-    if (!kiln_opcode(user)) /* an initialiser or an alias */
-        return USE_ESCAPES;
+    if (!kiln_opcode(user))
+        return use_in_initialiser(walk, user);
     unsigned index = 0;
     while (LLVMGetOperandUse(user, index) != use)
         index++;
@@ -132,20 +173,17 @@ static bool is_own(const struct walk *walk, LLVMValueRef pointer, LLVMValueRef v
 unsigned kiln_address_uses(struct kiln_job *job, LLVMValueRef variable, const struct kiln_map *within) {
     struct walk walk = {.job = job, .within = within};
     unsigned uses = follow(&walk, variable);
-    kiln_each(address, walk.addresses)
-        for (LLVMUseRef use = LLVMGetFirstUse(address); use && !(uses & USE_ESCAPES);
-             use = LLVMGetNextUse(use))
-            uses |= use_by(&walk, use);
+    for (size_t own = 0, held = 0;
+         !(uses & USE_ESCAPES) && own + held < walk.addresses.len + walk.holders.len;) {
+        bool is_holder = own == walk.addresses.len;
+        LLVMValueRef address = is_holder ? walk.holders.at[held++] : walk.addresses.at[own++];
+        kiln_each_use(use, address)
+            uses |= is_holder ? use_of_holder(&walk, LLVMGetUser(use)) : use_by(&walk, use);
+    }
     /* Both sides of a comparison are in the list if both were reached. */
     kiln_each(other, walk.comparisons)
         uses |= is_own(&walk, other, variable) ? 0 : USE_COMPARES;
     return uses;
-}
-
-/* The linker hands out the bounds of a named section. */
-static bool has_section(LLVMValueRef global) {
-    const char *section = LLVMGetSection(global);
-    return section && *section && strcmp(section, "llvm.metadata") != 0 && !kiln_is_device_variable(global);
 }
 
 /* A header's inline copy of a library function is not what other objects call. */

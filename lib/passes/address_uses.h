@@ -1,5 +1,5 @@
-/* What code does with the address of a variable. The answer follows only offsets, direct calls and plain
- * locals; whatever else receives the address is taken to keep it. */
+/* What code does with the address of a variable. The answer follows only offsets, direct calls, plain
+ * locals and static constant tables; whatever else receives the address is taken to keep it. */
 #ifndef KILN_PASSES_ADDRESS_USES_H
 #define KILN_PASSES_ADDRESS_USES_H
 

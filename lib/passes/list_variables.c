@@ -68,6 +68,9 @@ static void add(struct listing *listing, LLVMValueRef global) {
         entry->size = kiln_size_of(job, type);
         entry->align = LLVMGetAlignment(global);
         entry->flags = LLVMIsGlobalConstant(global) ? KILN_VARIABLE_CONSTANT : 0;
+        if (!entry->flags && !kiln_map_get(&listing->roots, global) &&
+            !(kiln_address_uses(job, global, NULL) & USE_MAY_CHANGE))
+            entry->flags = KILN_VARIABLE_QUIET;
         entry->is_twin = !entry->symbol;
         if (entry->is_twin)
             entry->symbol = kiln_format(job->arena, "kiln.twin.%u", entry->index);
@@ -109,6 +112,8 @@ static bool is_shared_with_host(struct listing *listing, LLVMValueRef global) {
                has_known_size(LLVMGlobalGetValueType(global));
     if (is_used && kiln_is_writable_variable(global))
         return is_seen_by_host(listing, global);
+    if (kiln_is_literal(global)) /* of a table, whose pointers the host may have been told */
+        return is_used;
     return is_root || (is_used && !LLVMIsGlobalConstant(global)) ||
            kiln_address_uses(listing->job, global, &listing->host) & USE_ESCAPES;
 }

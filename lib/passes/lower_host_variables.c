@@ -236,7 +236,8 @@ static void use_in_place(struct kiln_job *job, LLVMValueRef copy) {
 static bool changes_in_place(struct kiln_job *job, LLVMValueRef kernel) {
     struct kiln_values reached = kiln_reached_from(job, kernel);
     kiln_each(value, reached)
-        if (is_listed_variable(job, value) && !LLVMIsGlobalConstant(value))
+        if (is_listed_variable(job, value) &&
+            !(kiln_listed(job, value)->flags & (KILN_VARIABLE_CONSTANT | KILN_VARIABLE_QUIET)))
             return true;
     return false;
 }
@@ -253,7 +254,9 @@ bool kiln_lower_host_variables(struct kiln_job *job) {
         bool has_param = kiln_kernel_flags(kernels.at[i]) & KILN_USES_VARIABLES;
         if (!in_place)
             note_needs(job, kernels.at[i], &is_copied, &list->kernels.at[i]);
-        else if (has_param && changes_in_place(job, kernels.at[i]))
+        else if (!list->kernels.at[i].pointers.len)
+            note_params(job, kernels.at[i], &list->kernels.at[i]);
+        if (in_place && has_param && changes_in_place(job, kernels.at[i]))
             list->kernels.at[i].flags |= KILN_USES_ORIGINALS;
         if (has_param)
             kiln_append_param(job, kernels.at[i], kiln_pointer_type(job), "kiln_variables");

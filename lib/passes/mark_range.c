@@ -3,7 +3,7 @@
  *   define void @k(ptr %y) { call @kiln_global_id(0) }  ->  KILN_USES_RANGE | KILN_IGNORES_GROUPS | KILN_CLIPS_X
  *
  * A kernel whose items never meet runs exactly its range. It clips the last group along x, and along the other
- * dimensions only if it asks about them; for the rest the runtime picks extents that divide the range.
+ * dimensions only if it asks about them. It clips none if it asks about the size or number of groups. For the rest the runtime picks extents that divide the range.
  */
 #include <string.h>
 
@@ -59,6 +59,33 @@ static bool asks_about_z(LLVMValueRef fn) {
     return asks_about(fn, 2);
 }
 
+static LLVMValueRef untruncated(LLVMValueRef value) {
+    return kiln_opcode(value) == LLVMTrunc ? LLVMGetOperand(value, 0) : value;
+}
+
+/* As in CUDA's spelling of the global id. */
+static bool only_scales_group_id(LLVMValueRef size) {
+    kiln_each_use(use, size) {
+        LLVMValueRef user = LLVMGetUser(use);
+        LLVMValueRef other =
+            kiln_opcode(user) == LLVMMul ? LLVMGetOperand(user, LLVMGetOperand(user, 0) == size) : NULL;
+        if (other ? strcmp(kiln_callee_name(untruncated(other)), "kiln_group_id") != 0
+                  : kiln_opcode(user) != LLVMTrunc || !only_scales_group_id(user))
+            return false;
+    }
+    return true;
+}
+
+/* A loop that steps by the size of a group, or of all groups, needs every item of each. */
+static bool counts_on_full_groups(LLVMValueRef value) {
+    for (LLVMValueRef inst = LLVMIsAFunction(value) ? kiln_first_instruction(value) : NULL; inst;
+         inst = kiln_next_instruction(inst))
+        if (strcmp(kiln_callee_name(inst), "kiln_num_groups") == 0 ||
+            (strcmp(kiln_callee_name(inst), "kiln_local_size") == 0 && !only_scales_group_id(inst)))
+            return true;
+    return false;
+}
+
 static bool is_work_dim(LLVMValueRef value) {
     return strcmp(kiln_name(value), "kiln_work_dim") == 0;
 }
@@ -90,6 +117,7 @@ bool kiln_mark_range(struct kiln_job *job) {
     struct kiln_map grouped = kiln_reaching(job, needs_whole_groups),
                     counting = kiln_reaching(job, is_work_dim);
     struct kiln_map along_y = kiln_reaching(job, asks_about_y), along_z = kiln_reaching(job, asks_about_z);
+    struct kiln_map striding = kiln_reaching(job, counts_on_full_groups);
     struct kiln_values kernels = kiln_kernels(job);
     kiln_each(kernel, kernels) {
         uint32_t flags = has_room(job, kernel) || kiln_map_get(&counting, kernel) ? KILN_USES_RANGE : 0;
@@ -97,7 +125,7 @@ bool kiln_mark_range(struct kiln_job *job) {
                          (kiln_map_get(&along_z, kernel) ? KILN_CLIPS_X << 2 : 0);
         if (!(kiln_kernel_flags(kernel) & KILN_FOLLOWS_OPENCL) && !kiln_map_get(&grouped, kernel) &&
             !kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_REQD))
-            flags |= KILN_IGNORES_GROUPS | (flags ? clips : 0);
+            flags |= KILN_IGNORES_GROUPS | (flags && !kiln_map_get(&striding, kernel) ? clips : 0);
         kiln_add_kernel_flags(job, kernel, flags);
     }
     return kernels.len;

@@ -5,16 +5,21 @@
 
 enum { WORD = sizeof(void *) };
 
-/* IR shows one member of a union. An initialiser that sets another one even has a type without a name. */
+/* IR shows a union as one of its members and some padding, and linking may give it the name of any struct like
+ * that. An initialiser that sets another member has a type without a name. */
 static bool may_be_union(struct kiln_job *job, LLVMTypeRef type) {
     if (LLVMIsLiteralStruct(type))
         return !LLVMIsPackedStruct(type);
-    const char *name = LLVMGetStructName(type);
-    return name && kiln_starts_with(name, "union.") && kiln_align_of(job, type) >= WORD;
+    unsigned count = kiln_member_count(type);
+    LLVMTypeRef last = count == 2 ? kiln_member_type(type, 1) : NULL;
+    bool is_padded = last && LLVMGetTypeKind(last) == LLVMArrayTypeKind &&
+                     LLVMGetElementType(last) == kiln_int_type(job, 8);
+    return (count == 1 || is_padded) && kiln_align_of(job, type) >= WORD;
 }
 
 static void find_in_struct(struct kiln_job *job, LLVMTypeRef type, struct kiln_pointer_runs *runs) {
-    bool is_union = may_be_union(job, type) && !LLVMIsLiteralStruct(type);
+    const char *name = LLVMIsLiteralStruct(type) ? NULL : LLVMGetStructName(type);
+    bool is_union = name && kiln_starts_with(name, "union.") && may_be_union(job, type);
     for (unsigned i = 0; !is_union && i < kiln_member_count(type); i++) {
         size_t first = runs->len;
         kiln_find_pointers(job, kiln_member_type(type, i), runs);

@@ -1,7 +1,9 @@
 // Kernels share the program's variables.
-// RUN: %compile -O2 %S/Inputs/counters.c && %run-everywhere
+// RUN: %kilncc -O2 -Wall -Wextra -Werror %S/Inputs/counters.c %s -o %t && %run-everywhere
 // RUN: %compile -O0 -g -no-pie %S/Inputs/counters.c && %run-everywhere
 #include "conformance/harness.h"
+
+#include <semaphore.h>
 
 #define ONE KILN_RANGE(.global = {1})
 #define WAIT() EXPECT_OK(kiln_stream_wait(stream))
@@ -241,6 +243,58 @@ TEST(to_constants) {
     LAUNCH(KILN_RANGE(.global = {3}), identify, ON_DEVICE(out),
            (struct settings){3, {steel, unnamed, water}});
     EXPECT(out[0] == 24 && out[1] == 36 && out[2] == 12);
+}
+
+static const char *const modes[] = {"fast", "exact", "safe"};
+static const char *mode;
+
+KILN_KERNEL void next_mode(int *out, int count) {
+    for (*out = 0; *out < count && mode != modes[*out];)
+        ++*out;
+    mode = mode == modes[1] ? modes[2] : NULL;
+}
+
+TEST(to_the_strings_of_a_table) {
+    int *out = ARRAY(int, 1);
+    mode = modes[1];
+    LAUNCH(ONE, next_mode, ON_DEVICE(out), 3);
+    EXPECT(*out == 1 && mode == modes[2]);
+}
+
+TEST(an_argument_is_read_as_it_was_at_the_launch) {
+    float *out = ARRAY(float, 8), *on_device = ON_DEVICE(out);
+    for (int i = 0; i < 8; i++) {
+        even[0] = (float)i;
+        kiln_launch(stream, ONE, add_one, on_device + i, even);
+    }
+    fetch_arrays(__FILE__, __LINE__);
+    EXPECT_EACH(i, 8, out[i], i + 1);
+}
+
+int never_written[2] = {3, 4};
+
+KILN_KERNEL void look_up(int *out) {
+    *out = never_written[*out];
+}
+
+static void wait_for_launch(void *launched) {
+    sem_wait(launched);
+}
+
+TEST(a_table_that_nothing_writes_holds_no_launch_up) {
+    int *out = ARRAY(int, 1);
+    *out = 1;
+    int *on_device = ON_DEVICE(out);
+    sem_t launched;
+    sem_init(&launched, 0, 0);
+    LAUNCH(ONE, look_up, on_device);
+    kiln_fill(stream, on_device, &(int){0}, sizeof(int), 1);
+    kiln_stream_callback(stream, wait_for_launch, &launched);
+    kiln_launch(stream, ONE, look_up, on_device);
+    sem_post(&launched);
+    kiln_copy(stream, out, on_device, sizeof *out);
+    WAIT();
+    EXPECT_EQ(*out, 3);
 }
 
 static int level;

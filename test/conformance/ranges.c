@@ -83,9 +83,17 @@ KILN_KERNEL void strided(unsigned *out, size_t n) {
         out[i] += (unsigned)n;
 }
 
+KILN_KERNEL void strided_by_groups(unsigned *out, size_t n) {
+    for (size_t i = kiln_global_id(0); i < n; i += kiln_num_groups(0) * kiln_local_size(0))
+        out[i] += (unsigned)n;
+}
+
 TEST(a_grid_stride_loop_covers_each_element_once) {
     unsigned *out = zeros(ROOM);
+    unsigned *by_groups = zeros(ROOM);
+    kiln_launch(stream, KILN_RANGE(.global = {1000}), strided_by_groups, ON_DEVICE(by_groups), 2111);
     LAUNCH(KILN_RANGE(.global = {101}), strided, ON_DEVICE(out), 2111);
+    expect_ran(by_groups, 2111);
     expect_ran(out, 2111);
 }
 

@@ -11,3 +11,8 @@ int next_ticket(void) {
 int tickets_given(void) {
     return given;
 }
+
+/* In IR this looks like the union of host_variables.c. */
+struct count {
+    long number;
+} rounds;

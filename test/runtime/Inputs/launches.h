@@ -53,11 +53,13 @@ static const size_t *shape_of(void (*kernel)(size_t *), kiln_range range) {
 TEST(group_sizes) {
     EXPECT_SHAPE(shape, KILN_RANGE(.global = {10, 0, 3}, .local = {7, 0, 2}), 7, 1, 2, 14, 1, 4);
     EXPECT_SHAPE(shape_required, KILN_RANGE(.global = {9, 4, 2}), 8, 4, 2, 16, 4, 2);
-    EXPECT_SHAPE(shape_hinted, LINE(25), 24, 1, 1, 25, 1, 1);
+    EXPECT_SHAPE(shape_hinted, LINE(48), 24, 1, 1, 48, 1, 1);
     EXPECT_SHAPE(shape_hinted, KILN_RANGE(.global = {25}, .local = {512}), 512, 1, 1, 512, 1, 1);
     EXPECT_SHAPE(shape, KILN_RANGE(.global = {2, 8, 4}), 2, 8, 4, 2, 8, 4);
-    const size_t *picked = shape_of(shape, KILN_RANGE(.global = {1000, 16}));
-    EXPECT(picked[0] % (is_on("host") ? 64 : 32) == 0 && picked[3] == 1000 && picked[4] == 16);
+    const size_t *picked = shape_of(shape, KILN_RANGE(.global = {1024, 16}));
+    EXPECT(picked[0] % (is_on("host") ? 64 : 32) == 0 && picked[3] == 1024 && picked[4] == 16);
+    picked = shape_of(shape, KILN_RANGE(.global = {1000, 16}));
+    EXPECT(picked[0] >= 25 && 1000 % picked[0] == 0 && picked[3] == 1000 && picked[4] == 16);
 }
 
 TEST(wrong_ranges) {
