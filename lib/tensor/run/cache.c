@@ -1,0 +1,123 @@
+#include "tensor/run/cache.h"
+
+#include "tensor/run/source.h"
+
+#include <kiln/compiler.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+struct kiln_compiled {
+    struct kiln_compiled *next;
+    kiln_kernel *kernel;
+    uint64_t hash;
+    size_t piece_count;
+    struct kiln_piece pieces[];
+};
+
+static struct kiln_compiled **bucket_of(struct kiln_site *site, uint64_t hash) {
+    return &site->compiled[hash % KILN_COUNT(site->compiled)];
+}
+
+/* True if every step has its kernel afterwards. */
+static bool look_up(const struct kiln_plan *plan) {
+    struct kiln_site *site = plan->queue->site;
+    bool complete = true;
+    pthread_mutex_lock(&site->lock);
+    for (struct kiln_step *step = plan->first_step; step; step = step->next) {
+        for (const struct kiln_compiled *entry = *bucket_of(site, step->hash); entry && !step->kernel;
+             entry = entry->next)
+            if (entry->hash == step->hash && kiln_same_kernel(step, entry->pieces, entry->piece_count))
+                step->kernel = entry->kernel;
+        complete &= step->kernel != NULL;
+    }
+    pthread_mutex_unlock(&site->lock);
+    return complete;
+}
+
+static bool remember(struct kiln_site *site, const struct kiln_step *step, kiln_kernel *kernel) {
+    size_t bytes = step->piece_count * sizeof *step->pieces;
+    struct kiln_compiled *entry = kernel ? kiln_allocate(sizeof *entry + bytes) : NULL;
+    if (!entry)
+        return false;
+    *entry = (struct kiln_compiled){.kernel = kernel, .hash = step->hash, .piece_count = step->piece_count};
+    memcpy(entry->pieces, step->pieces, bytes);
+    pthread_mutex_lock(&site->lock);
+    entry->next = *bucket_of(site, step->hash);
+    *bucket_of(site, step->hash) = entry;
+    pthread_mutex_unlock(&site->lock);
+    return true;
+}
+
+static char *source_of(struct kiln_step *const *steps, size_t count) {
+    char *source = NULL;
+    size_t size;
+    FILE *file = open_memstream(&source, &size);
+    if (file) {
+        kiln_write_source(file, steps, count);
+        if ((ferror(file) | fclose(file)) == 0 && source)
+            return source;
+    }
+    free(source);
+    kiln_set_error(KILN_OUT_OF_MEMORY, "out of host memory for the source of %zu kernels", count);
+    return NULL;
+}
+
+/* The IR of the mapped functions: one piece for each executable or library that they come from. */
+static void add_functions(const struct kiln_plan *plan, kiln_compile_options *options) {
+    size_t most = 0;
+    for (const struct kiln_visit *visit = plan->first_visit; visit; visit = visit->later)
+        most += visit->node->kind == NODE_APPLY && visit->node->function;
+    kiln_ir *ir = kiln_take(plan->scratch, kiln_ir, most);
+    for (const struct kiln_visit *visit = plan->first_visit; visit; visit = visit->later) {
+        if (visit->node->kind != NODE_APPLY || !visit->node->function)
+            continue;
+        const struct kiln_function_code *code = visit->node->function->code;
+        size_t i = 0;
+        while (i < options->ir_count && ir[i].bytes != code->bitcode)
+            i++;
+        if (i == options->ir_count)
+            ir[options->ir_count++] = (kiln_ir){code->bitcode, code->size};
+    }
+    options->ir = ir;
+}
+
+/* Without contraction, arithmetic rounds as NumPy's does, and alike on every device. */
+static kiln_module *compile(const struct kiln_plan *plan, struct kiln_step *const *steps, size_t count) {
+    static const char *const flags[] = {"-fwrapv", "-ffp-contract=off", "-w", NULL};
+    kiln_compile_options options = {.name = "tensor.c", .flags = flags};
+    add_functions(plan, &options);
+    char *source = source_of(steps, count);
+    kiln_module *module = source ? kiln_compile(plan->queue->site->device, source, &options) : NULL;
+    free(source);
+    return module;
+}
+
+/* No lock is held while the compiler runs. At worst, two threads compile the same kernel. */
+kiln_status kiln_compile_plan(struct kiln_plan *plan) {
+    if (look_up(plan))
+        return KILN_OK;
+    struct kiln_site *site = plan->queue->site;
+    struct kiln_step **steps;
+    size_t count = kiln_missing_kernels(plan, &steps);
+    kiln_module *module = compile(plan, steps, count);
+    if (!module)
+        return kiln_last_status();
+    for (size_t i = 0; i < count; i++) {
+        char name[32];
+        snprintf(name, sizeof name, KILN_KERNEL_NAME, i);
+        if (!remember(site, steps[i], kiln_module_kernel(module, name)))
+            return kiln_last_status();
+    }
+    look_up(plan);
+    return KILN_OK;
+}
+
+void kiln_forget_compiled(struct kiln_site *site) {
+    for (size_t i = 0; i < KILN_COUNT(site->compiled); i++) {
+        for (struct kiln_compiled *entry = site->compiled[i], *next; entry; entry = next) {
+            next = entry->next;
+            free(entry);
+        }
+    }
+}

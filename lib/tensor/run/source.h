@@ -1,0 +1,18 @@
+/* The C text of a plan. */
+#ifndef KILN_TENSOR_SOURCE_H
+#define KILN_TENSOR_SOURCE_H
+
+#include "tensor/plan/plan.h"
+
+#define KILN_KERNEL_NAME "tensor_%zu"
+
+/* Writes one C file with a kernel for each step, named by its place in the array. */
+void kiln_write_source(FILE *file, struct kiln_step *const *steps, size_t count);
+
+/* Lists one step for each different kernel that the plan's steps still lack. */
+size_t kiln_missing_kernels(const struct kiln_plan *plan, struct kiln_step ***steps);
+/* The place in the list of the step's kernel, or `count`. */
+size_t kiln_find_kernel(struct kiln_step *const *steps, size_t count, const struct kiln_step *step);
+bool kiln_same_kernel(const struct kiln_step *step, const struct kiln_piece *pieces, size_t count);
+
+#endif
