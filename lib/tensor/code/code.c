@@ -108,24 +108,6 @@ struct kiln_value *kiln_add_axis(struct kiln_code *code, struct kiln_nest *nest,
     return nest->axes[nest->count++] = axis;
 }
 
-void kiln_add_axes(struct kiln_code *code, struct kiln_nest *nest, const kiln_shape *shape, unsigned axes,
-                   struct kiln_point *point) {
-    for (int axis = shape->rank; axis--;)
-        if (kiln_has_axis(axes, axis))
-            point->at[axis] = kiln_index_of(code, kiln_add_axis(code, nest, shape->extent[axis]));
-}
-
-struct kiln_point kiln_add_grid(struct kiln_code *code, const kiln_shape *shape) {
-    struct kiln_point point;
-    unsigned axes = 0;
-    for (int axis = 0; axis < KILN_MAX_RANK; axis++) {
-        point.at[axis] = &kiln_index_zero;
-        axes |= (unsigned)(axis < shape->rank && shape->extent[axis] > 1) << axis;
-    }
-    kiln_add_axes(code, &code->grid, shape, axes, &point);
-    return point;
-}
-
 int64_t kiln_points_in(const struct kiln_nest *nest) {
     int64_t points = 1;
     for (int i = 0; i < nest->count; i++)

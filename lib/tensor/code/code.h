@@ -10,8 +10,8 @@
 #ifndef KILN_TENSOR_CODE_H
 #define KILN_TENSOR_CODE_H
 
-#include "tensor/graph/graph.h"
 #include "tensor/code/scratch.h"
+#include "tensor/graph/graph.h"
 
 enum kiln_value_kind {
     VALUE_TEXT,       /* the form as it is */
@@ -160,17 +160,17 @@ struct kiln_value *kiln_literal(struct kiln_code *code, int64_t number);
 
 /* Adds an axis at the slow end of the nest. */
 struct kiln_value *kiln_add_axis(struct kiln_code *code, struct kiln_nest *nest, int64_t extent);
-/* Gives the nest an axis for each axis of the shape whose bit is set, and puts them in the point. */
-void kiln_add_axes(struct kiln_code *code, struct kiln_nest *nest, const kiln_shape *shape, unsigned axes,
-                   struct kiln_point *point);
-/* The point that the grid runs over. Axes of length 1 get no axis of the grid. */
-struct kiln_point kiln_add_grid(struct kiln_code *code, const kiln_shape *shape);
 int64_t kiln_points_in(const struct kiln_nest *nest);
 
 /* ---- index.c ---- */
 
 extern const struct kiln_index kiln_index_zero;
 const struct kiln_index *kiln_index_of(struct kiln_code *code, struct kiln_value *atom);
+/* Gives the nest an axis for each axis of the shape whose bit is set, and puts them in the point. */
+void kiln_add_axes(struct kiln_code *code, struct kiln_nest *nest, const kiln_shape *shape, unsigned axes,
+                   struct kiln_point *point);
+/* The point that the grid runs over. Axes of length 1 get no axis of the grid. */
+struct kiln_point kiln_add_grid(struct kiln_code *code, const kiln_shape *shape);
 /* constant + the sum of factors[i] * indexes[i] */
 const struct kiln_index *kiln_combine(struct kiln_code *code, int64_t constant, const int64_t *factors,
                                       const struct kiln_index *const *indexes, int count);

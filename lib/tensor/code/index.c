@@ -17,6 +17,24 @@ const struct kiln_index *kiln_index_of(struct kiln_code *code, struct kiln_value
     return index;
 }
 
+void kiln_add_axes(struct kiln_code *code, struct kiln_nest *nest, const kiln_shape *shape, unsigned axes,
+                   struct kiln_point *point) {
+    for (int axis = shape->rank; axis--;)
+        if (kiln_has_axis(axes, axis))
+            point->at[axis] = kiln_index_of(code, kiln_add_axis(code, nest, shape->extent[axis]));
+}
+
+struct kiln_point kiln_add_grid(struct kiln_code *code, const kiln_shape *shape) {
+    struct kiln_point point;
+    unsigned axes = 0;
+    for (int axis = 0; axis < KILN_MAX_RANK; axis++) {
+        point.at[axis] = &kiln_index_zero;
+        axes |= (unsigned)(axis < shape->rank && shape->extent[axis] > 1) << axis;
+    }
+    kiln_add_axes(code, &code->grid, shape, axes, &point);
+    return point;
+}
+
 /* Terms that are to cancel may be too large on their own, so this wraps, as the kernel does. */
 static int64_t add_product(int64_t sum, int64_t a, int64_t b) {
     return (int64_t)((uint64_t)sum + (uint64_t)a * (uint64_t)b);

@@ -1,6 +1,6 @@
 /* NumPy's .npy files: a magic string, a version, the length of a header that is a Python dictionary, the
  * header, and the elements. numpy.lib.format describes them. */
-#include "tensor/graph/graph.h"
+#include "tensor/run/run.h"
 
 #include <errno.h>
 #include <stdlib.h>

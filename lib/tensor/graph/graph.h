@@ -10,6 +10,15 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+/* A kernel that a device has compiled. Its key is the pieces of the step that it was made for. */
+struct kiln_compiled {
+    struct kiln_compiled *next;
+    kiln_kernel *kernel;
+    uint64_t hash;
+    size_t piece_count;
+    char pieces[];
+};
+
 /* What tensors keep for one device. Exported memory may outlive the device, so this is counted too. */
 struct kiln_site {
     atomic_size_t references;
@@ -196,9 +205,6 @@ kiln_tensor *kiln_constant_like(const kiln_tensor *like, kiln_dtype dtype, const
                                 int value);
 kiln_tensor *kiln_pad_as(const char *who, kiln_tensor *tensor, const kiln_shape *before,
                          const kiln_shape *after, kiln_boundary boundary, kiln_operand constant);
-
-/* As kiln_tensor_read, for a usable tensor and room for all of it. */
-kiln_status kiln_read_as(const char *who, kiln_tensor *tensor, void *elements);
 
 /* Whether a kernel can compute any one element of the node by itself. The others cost their readers a load.
  */

@@ -1,8 +1,6 @@
 /* Who owns what: devices hold queues, queues hold scopes, scopes hold nodes, and nodes hold buffers. */
 #include "tensor/graph/graph.h"
 
-#include "tensor/run/cache.h"
-
 #include <stdlib.h>
 
 static const char attachment_key;
@@ -35,6 +33,16 @@ static void release_site(struct kiln_site *site) {
     free(site);
 }
 
+/* The modules are the device's, and end with it. */
+static void forget_compiled(struct kiln_site *site) {
+    for (size_t i = 0; i < KILN_COUNT(site->compiled); i++) {
+        for (struct kiln_compiled *entry = site->compiled[i], *next; entry; entry = next) {
+            next = entry->next;
+            free(entry);
+        }
+    }
+}
+
 static void device_closes(void *data) {
     struct kiln_site *site = data;
     for (struct kiln_queue *queue = site->queues, *next; queue; queue = next) {
@@ -44,7 +52,7 @@ static void device_closes(void *data) {
             kiln_scope_destroy(scope);
         }
     }
-    kiln_forget_compiled(site);
+    forget_compiled(site);
     site->device = NULL;
     release_site(site);
 }

@@ -1,5 +1,14 @@
-/* Writes the code for one element of a node. Views only change the point that is asked of their input. */
-#include "tensor/plan/plan.h"
+/* Writes kernels. All that recurses is here: an element needs those of the node's inputs, a reduction needs
+ * its elements, and a node that one kernel cannot compute gets another, which is written on the spot.
+ * The lines around the elements come from the files that parts.h lists. */
+#include "tensor/lower/lower.h"
+
+#include "tensor/lower/parts.h"
+
+enum {
+    MAX_PLAIN_TERMS = 64,    /* a longer sum of floats is compensated */
+    MAX_UNROLLED_COST = 512, /* of an inline reduction */
+};
 
 /* An element that a kernel has computed already. */
 struct kiln_memo {
@@ -9,151 +18,14 @@ struct kiln_memo {
     struct kiln_value *value;
 };
 
-/* The range of each axis within which no index crosses a boundary. */
-struct kiln_interior {
-    int count;
-    struct {
-        struct kiln_value *axis;
-        int64_t lowest, highest;
-    } ranges[2 * KILN_MAX_RANK];
-};
+static struct kiln_value *lower(struct kiln_code *code, kiln_tensor *node, const struct kiln_point *point);
 
-/* ---- Points ---- */
-
-struct kiln_point kiln_broadcast_point(const kiln_tensor *input, const kiln_shape *shape,
-                                       const struct kiln_point *point) {
-    struct kiln_point result;
-    for (int axis = 0; axis < input->shape.rank; axis++) {
-        int outer = axis + shape->rank - input->shape.rank;
-        bool follows = outer >= 0 && input->shape.extent[axis] == shape->extent[outer];
-        result.at[axis] = follows ? point->at[outer] : &kiln_index_zero;
-    }
-    return result;
-}
-
-static struct kiln_point point_through_view(struct kiln_code *code, const kiln_tensor *node,
-                                            const struct kiln_point *point) {
-    struct kiln_point result;
-    for (int source = 0; source < node->inputs[0]->shape.rank; source++) {
-        const struct kiln_index *indexes[KILN_MAX_RANK];
-        int64_t steps[KILN_MAX_RANK];
-        int count = 0;
-        for (int axis = 0; axis < node->shape.rank; axis++) {
-            if (node->view.source[axis] == source && node->view.step[axis] != 0) {
-                indexes[count] = point->at[axis];
-                steps[count++] = node->view.step[axis];
-            }
-        }
-        result.at[source] = kiln_combine(code, node->view.start[source], steps, indexes, count);
-    }
-    return result;
-}
-
-/* Works on the shortest runs of axes that hold equally many elements in both shapes. A remainder is written
- * as position - extent * quotient, so the quotient cancels wherever memory turns out to be contiguous. */
-static struct kiln_point point_through_reshape(struct kiln_code *code, const kiln_tensor *node,
-                                               const struct kiln_point *point) {
-    const kiln_shape *outer = &node->shape, *inner = &node->inputs[0]->shape;
-    struct kiln_point result;
-    for (int from = outer->rank, to = inner->rank; to > 0;) {
-        int64_t strides[KILN_MAX_RANK], outer_count = 1, inner_count = inner->extent[to - 1];
-        int from_end = from, to_end = to--;
-        while (outer_count != inner_count) {
-            if (outer_count < inner_count) {
-                strides[--from] = outer_count;
-                outer_count *= outer->extent[from];
-            } else {
-                inner_count *= inner->extent[--to];
-            }
-        }
-        const struct kiln_index *position =
-            kiln_combine(code, 0, strides + from, point->at + from, from_end - from);
-        for (int axis = to_end - 1; axis > to; axis--) {
-            int64_t extent = inner->extent[axis];
-            const struct kiln_index *parts[] = {position, extent > 1 ? kiln_quotient(code, position, extent)
-                                                                     : position};
-            result.at[axis] = kiln_combine(code, 0, (int64_t[]){1, -extent}, parts, 2);
-            position = parts[1];
-        }
-        result.at[to] = position;
-    }
-    return result;
-}
-
-static struct kiln_point point_of_input(struct kiln_code *code, const kiln_tensor *node,
-                                        const struct kiln_point *point) {
-    return node->kind == NODE_VIEW ? point_through_view(code, node, point)
-                                   : point_through_reshape(code, node, point);
-}
-
-void kiln_store_element(struct kiln_code *code, const kiln_tensor *target, const struct kiln_point *point,
-                        struct kiln_value *value) {
-    struct kiln_point inner = *point;
-    for (; target->kind != NODE_MEMORY; target = target->inputs[0])
-        inner = point_of_input(code, target, &inner);
-    kiln_store(code, target, &inner, value);
-}
-
-/* ---- Boundaries ---- */
-
-static void narrow(struct kiln_interior *interior, struct kiln_value *axis, int64_t lowest, int64_t highest) {
-    for (int i = 0; i < interior->count; i++) {
-        if (interior->ranges[i].axis == axis) {
-            interior->ranges[i].lowest = kiln_greatest(interior->ranges[i].lowest, lowest);
-            interior->ranges[i].highest = kiln_least(interior->ranges[i].highest, highest);
-            return;
-        }
-    }
-    interior->ranges[interior->count].axis = axis;
-    interior->ranges[interior->count].lowest = lowest;
-    interior->ranges[interior->count++].highest = highest;
-}
-
-/* Narrows the interior so that the index lies in [0, extent) there. That works for an index that follows
- * one axis of the kernel, and otherwise only loops of fixed length. */
-static bool assume_inside(struct kiln_interior *interior, const struct kiln_index *index, int64_t extent) {
-    const struct kiln_term *moving = NULL;
-    int64_t least = -index->constant, most = extent - 1 - index->constant; /* that the moving term may be */
-    for (const struct kiln_term *term = index->terms; term < index->terms + index->count; term++) {
-        if (term->atom->kind == VALUE_AXIS && !moving)
-            moving = term;
-        else if (term->atom->kind == VALUE_BLOCK && term->atom->body.turns > 0)
-            *(term->factor < 0 ? &least : &most) -= term->factor * (term->atom->body.turns - 1);
-        else
-            return false;
-    }
-    if (!interior || !moving)
-        return false;
-    if (moving->factor > 0)
-        narrow(interior, moving->atom, kiln_divide_up(least, moving->factor),
-               kiln_divide_down(most, moving->factor));
-    else
-        narrow(interior, moving->atom, kiln_divide_up(-most, -moving->factor),
-               kiln_divide_down(-least, -moving->factor));
-    return true;
-}
-
-static struct kiln_value *bring_inside(struct kiln_code *code, kiln_boundary boundary,
-                                       struct kiln_value *index, int64_t extent) {
-    if (boundary == KILN_PAD_WRAP)
-        return kiln_expression(code, KILN_I64, "wrap_$N($0, $1)", index, kiln_length_argument(code, extent));
-    const char *form = boundary == KILN_PAD_EDGE ? "$0 < 0 ? 0 : $0 > $1 ? $1 : $0" : "mirror_$N($0, $1)";
-    return kiln_expression(code, KILN_I64, form, index, kiln_length_argument(code, extent - 1));
-}
-
-static struct kiln_value *is_inside(struct kiln_code *code, struct kiln_value *index, int64_t extent) {
-    return kiln_expression(code, KILN_BOOL, "(unsigned long)$0 < (unsigned long)$1", index,
-                           kiln_length_argument(code, extent));
-}
-
-static struct kiln_value *both(struct kiln_code *code, struct kiln_value *perhaps, struct kiln_value *test) {
-    return perhaps ? kiln_expression(code, KILN_BOOL, "$0 & $1", perhaps, test) : test;
-}
+/* ---- Elements ---- */
 
 static struct kiln_value *lower_guarded(struct kiln_code *code, kiln_tensor *node,
                                         const struct kiln_point *point) {
     code->around.guards++;
-    struct kiln_value *value = kiln_lower(code, node, point);
+    struct kiln_value *value = lower(code, node, point);
     code->around.guards--;
     return value;
 }
@@ -169,83 +41,21 @@ static struct kiln_value *lower_pad(struct kiln_code *code, const kiln_tensor *n
                                     const struct kiln_point *point) {
     kiln_tensor *input = node->inputs[0];
     struct kiln_point inner = *point;
-    struct kiln_value *inside = NULL;
-    for (int axis = 0; axis < node->shape.rank; axis++) {
-        if (!kiln_has_axis(node->pad.axes, axis))
-            continue;
-        int64_t extent = input->shape.extent[axis];
-        inner.at[axis] = kiln_offset_index(code, point->at[axis], -node->pad.before[axis]);
-        if (assume_inside(code->around.interior, inner.at[axis], extent))
-            continue;
-        struct kiln_value *index = kiln_compute_index(code, inner.at[axis]);
-        if (node->pad.boundary == KILN_PAD_CONSTANT)
-            inside = both(code, inside, is_inside(code, index, extent));
-        else
-            inner.at[axis] = kiln_index_of(code, bring_inside(code, node->pad.boundary, index, extent));
-    }
+    struct kiln_value *inside = kiln_pass_boundary(code, node, &inner);
     if (!inside)
         return lower_guarded(code, input, &inner);
-    struct kiln_value *result =
-        kiln_variable(code, node->dtype, "$0", kiln_lower(code, node->inputs[1], point));
+    struct kiln_value *result = kiln_variable(code, node->dtype, "$0", lower(code, node->inputs[1], point));
     lower_branch(code, "if ($0)", inside, result, input, &inner);
     return result;
 }
-
-static struct kiln_value *test_interior(struct kiln_code *code, const struct kiln_interior *interior) {
-    struct kiln_value *test = NULL;
-    for (int i = 0; i < interior->count; i++) {
-        struct kiln_value *index = kiln_compute_index(code, kiln_index_of(code, interior->ranges[i].axis));
-        test = both(code, test,
-                    kiln_expression(code, KILN_BOOL, "($0 >= $1) & ($0 <= $2)", index,
-                                    kiln_length_argument(code, interior->ranges[i].lowest),
-                                    kiln_length_argument(code, interior->ranges[i].highest)));
-    }
-    return test;
-}
-
-/* The fast path comes first, and collects the conditions under which it is right. */
-void kiln_lower_elements(struct kiln_code *code, kiln_tensor *const *nodes, int count,
-                         const struct kiln_point *point, struct kiln_value **values) {
-    struct kiln_interior interior;
-    interior.count = 0;
-    struct kiln_value *outside = code->block, *fast = kiln_begin_block(code, NULL, NULL);
-    code->around.interior = &interior;
-    for (int i = 0; i < count; i++)
-        values[i] = kiln_lower(code, nodes[i], point);
-    code->around.interior = NULL;
-    if (interior.count == 0) {
-        kiln_end_block(code);
-        return;
-    }
-
-    code->block = outside;
-    fast->form = "if ($0)";
-    fast->operands[0] = test_interior(code, &interior);
-    for (int i = 0; i < count; i++) {
-        code->block = outside;
-        struct kiln_value *result = kiln_variable(code, nodes[i]->dtype, "0", NULL);
-        code->block = fast;
-        kiln_statement(code, "$0 = $1", result, values[i]);
-        values[i] = result;
-    }
-    kiln_end_block(code);
-
-    kiln_begin_block(code, "else", NULL);
-    code->around.at_border = true;
-    for (int i = 0; i < count; i++)
-        kiln_statement(code, "$0 = $1", values[i], kiln_lower(code, nodes[i], point));
-    code->around.at_border = false;
-    kiln_end_block(code);
-}
-
-/* ---- The other nodes ---- */
 
 static struct kiln_value *lower_join(struct kiln_code *code, const kiln_tensor *node,
                                      const struct kiln_point *point) {
     int64_t split = node->inputs[0]->shape.extent[node->axis];
     struct kiln_point second = *point;
     second.at[node->axis] = kiln_offset_index(code, point->at[node->axis], -split);
-    struct kiln_value *in_first = is_inside(code, kiln_compute_index(code, point->at[node->axis]), split);
+    struct kiln_value *in_first =
+        kiln_is_inside(code, kiln_compute_index(code, point->at[node->axis]), split);
     struct kiln_value *result = kiln_variable(code, node->dtype, "0", NULL);
     lower_branch(code, "if ($0)", in_first, result, node->inputs[0], point);
     lower_branch(code, "else", NULL, result, node->inputs[1], &second);
@@ -255,46 +65,14 @@ static struct kiln_value *lower_join(struct kiln_code *code, const kiln_tensor *
 static struct kiln_value *lower_broadcast(struct kiln_code *code, const kiln_tensor *node, int input,
                                           const struct kiln_point *point) {
     struct kiln_point inner = kiln_broadcast_point(node->inputs[input], &node->shape, point);
-    return kiln_lower(code, node->inputs[input], &inner);
+    return lower(code, node->inputs[input], &inner);
 }
 
-/* An index that is out of range is reported, and element 0 is read in its place. */
 static struct kiln_value *lower_gather(struct kiln_code *code, const kiln_tensor *node,
                                        const struct kiln_point *point) {
-    kiln_tensor *source = node->inputs[0];
-    int64_t extent = source->shape.extent[node->axis];
     struct kiln_value *given = lower_broadcast(code, node, 1, point);
-    struct kiln_value *index =
-        kiln_expression(code, KILN_I64, "$0 < 0 ? $0 + $1 : $0", given, kiln_length_argument(code, extent));
-    struct kiln_value *valid = is_inside(code, index, extent);
-    kiln_begin_block(code, "if (!$0)", valid);
-    struct kiln_point slot = {{kiln_offset_index(code, &kiln_index_zero, node->visit->fault_slot)}};
-    kiln_store(code, code->plan->faults, &slot, given);
-    kiln_end_block(code);
-
-    struct kiln_point inner = *point;
-    inner.at[node->axis] = kiln_index_of(code, kiln_expression(code, KILN_I64, "$0 ? $1 : 0", valid, index));
-    for (int axis = node->axis + 1; axis < source->shape.rank; axis++)
-        inner.at[axis] = point->at[axis + node->shape.rank - source->shape.rank];
-    return kiln_lower(code, source, &inner);
-}
-
-static void emit_text(struct kiln_code *code, kiln_dtype dtype, const char *form,
-                      struct kiln_value *operand) {
-    kiln_emit(code, VALUE_TEXT, dtype, form, (kiln_operands){operand});
-}
-
-/* Forms are known by their address, which a library that is loaded later may take over. The comment with the
- * checksum keeps such a library's kernels apart. */
-static void declare_function(struct kiln_code *code, const kiln_tensor *node) {
-    uint64_t checksum = node->function->code->checksum;
-    kiln_emit(code, VALUE_TEXT, node->dtype, "/* $0 $1 */ $T ",
-              (kiln_operands){kiln_literal(code, checksum & KILN_NAME_NUMBER),
-                              kiln_literal(code, checksum >> 32 & KILN_NAME_NUMBER)});
-    emit_text(code, node->dtype, node->function->symbol, NULL);
-    for (int i = 0; i < node->input_count; i++)
-        emit_text(code, node->inputs[i]->dtype, i ? ", $T" : "($T", NULL);
-    emit_text(code, node->dtype, ");\n", NULL);
+    struct kiln_point inner = kiln_gathered_point(code, node, point, given);
+    return lower(code, node->inputs[0], &inner);
 }
 
 static struct kiln_value *lower_call(struct kiln_code *code, const kiln_tensor *node,
@@ -302,14 +80,7 @@ static struct kiln_value *lower_call(struct kiln_code *code, const kiln_tensor *
     struct kiln_value *arguments[KILN_MAX_INPUTS];
     for (int i = 0; i < node->input_count; i++)
         arguments[i] = lower_broadcast(code, node, i, point);
-    declare_function(code, node);
-    struct kiln_value *result =
-        kiln_emit(code, VALUE_TEXT, node->dtype, "const $T $v = ", (kiln_operands){0});
-    emit_text(code, node->dtype, node->function->symbol, NULL);
-    for (int i = 0; i < node->input_count; i++)
-        emit_text(code, node->dtype, i ? ", $0" : "($0", arguments[i]);
-    emit_text(code, node->dtype, ");\n", NULL);
-    return result;
+    return kiln_emit_call(code, node, arguments);
 }
 
 static struct kiln_value *lower_apply(struct kiln_code *code, const kiln_tensor *node,
@@ -322,6 +93,176 @@ static struct kiln_value *lower_apply(struct kiln_code *code, const kiln_tensor 
                 operands[i] = lower_broadcast(code, node, i, point);
     return kiln_emit(code, VALUE_EXPRESSION, node->dtype, node->form, operands);
 }
+
+/* Lowers several nodes of one shape, with a fast path for elements that no boundary affects. That path comes
+ * first, and collects the conditions under which it is right. */
+static void lower_elements(struct kiln_code *code, kiln_tensor *const *nodes, int count,
+                           const struct kiln_point *point, struct kiln_value **values) {
+    struct kiln_interior interior;
+    interior.count = 0;
+    struct kiln_value *outside = code->block, *fast = kiln_begin_block(code, NULL, NULL);
+    code->around.interior = &interior;
+    for (int i = 0; i < count; i++)
+        values[i] = lower(code, nodes[i], point);
+    code->around.interior = NULL;
+    if (interior.count == 0) {
+        kiln_end_block(code);
+        return;
+    }
+
+    code->block = outside;
+    fast->form = "if ($0)";
+    fast->operands[0] = kiln_test_interior(code, &interior);
+    for (int i = 0; i < count; i++) {
+        code->block = outside;
+        struct kiln_value *result = kiln_variable(code, nodes[i]->dtype, "0", NULL);
+        code->block = fast;
+        kiln_statement(code, "$0 = $1", result, values[i]);
+        values[i] = result;
+    }
+    kiln_end_block(code);
+
+    kiln_begin_block(code, "else", NULL);
+    code->around.at_border = true;
+    for (int i = 0; i < count; i++)
+        kiln_statement(code, "$0 = $1", values[i], lower(code, nodes[i], point));
+    code->around.at_border = false;
+    kiln_end_block(code);
+}
+
+/* ---- Reductions ---- */
+
+/* Folds the node's inputs over the kernel's inner axes, which the point already holds. */
+static struct kiln_total sweep(struct kiln_code *code, const kiln_tensor *node,
+                               const struct kiln_point *point) {
+    struct kiln_total total = kiln_begin_total(code, node->reduce.fold, node->inputs[0]->dtype, true);
+    struct kiln_batch batch = {0};
+    if (total.error)
+        batch = (struct kiln_batch){kiln_begin_total(code, FOLD_SUM, total.value->dtype, false),
+                                    kiln_variable(code, KILN_I32, "0", NULL)};
+    struct kiln_value *element[2];
+    kiln_begin_sweep(code);
+    lower_elements(code, node->inputs, node->input_count, point, element);
+    kiln_park_element(code, node->inputs[0], point, element[0]);
+    if (total.error)
+        kiln_add_to_batch(code, &total, &batch, element);
+    else
+        kiln_add_to_total(code, &total, element);
+    kiln_end_block(code);
+    if (total.error)
+        kiln_flush_batch(code, &total, &batch);
+    if (code->frame == FRAME_ROWS)
+        kiln_combine_lanes(code, &total);
+    return total;
+}
+
+/* Within one work-item. */
+static struct kiln_value *lower_loops(struct kiln_code *code, const kiln_tensor *node,
+                                      const struct kiln_point *point) {
+    const kiln_tensor *input = node->inputs[0];
+    bool is_fixed = node->reduce.method == METHOD_INLINE;
+    bool unrolled = node->cost <= MAX_UNROLLED_COST && !code->around.at_border;
+    bool is_long = !is_fixed || input->count / node->count > MAX_PLAIN_TERMS;
+    struct kiln_total total = kiln_begin_total(code, node->reduce.fold, input->dtype, is_long);
+
+    struct kiln_value *outside = code->block, *element[2];
+    struct kiln_point inner = *point;
+    for (int axis = 0; axis < input->shape.rank; axis++) {
+        int64_t turns = input->shape.extent[axis];
+        if (kiln_has_axis(node->reduce.axes, axis))
+            inner.at[axis] = kiln_index_of(code, is_fixed ? kiln_begin_fixed_loop(code, turns, unrolled)
+                                                          : kiln_begin_loop(code, turns));
+    }
+    code->around.loops++;
+    for (int i = 0; i < node->input_count; i++)
+        element[i] = lower(code, node->inputs[i], &inner);
+    code->around.loops--;
+    kiln_add_to_total(code, &total, element);
+    while (code->block != outside)
+        kiln_end_block(code);
+    return kiln_result_of_total(code, &total);
+}
+
+static bool suits_one_item(const struct kiln_code *code, const kiln_tensor *node) {
+    return code->frame == FRAME_ITEMS && !code->no_phases && code->around.loops == 0 &&
+           kiln_points_in(&code->grid) <= node->count;
+}
+
+/* By a whole group, ahead of the rest of the kernel. */
+static struct kiln_value *lower_phase(struct kiln_code *code, const kiln_tensor *node,
+                                      const struct kiln_point *point) {
+    struct kiln_point inner = *point;
+    if (!kiln_claim_rows(code, node, &inner))
+        return NULL;
+    code->phases++;
+    struct kiln_value *block = code->block;
+    struct kiln_surroundings around = code->around;
+    code->block = code->top;
+    code->around = (struct kiln_surroundings){0};
+    struct kiln_total total = sweep(code, node, &inner);
+    struct kiln_value *result = kiln_result_of_total(code, &total);
+    code->block = block;
+    code->around = around;
+    return result;
+}
+
+static int chunk_axis_of(const kiln_tensor *node) {
+    return __builtin_ctz(node->reduce.axes);
+}
+
+static const struct kiln_index *split_into_chunks(struct kiln_code *code) {
+    code->chunk = kiln_add_axis(code, &code->grid, 1);
+    return kiln_index_of(code, code->chunk);
+}
+
+/* Gives the reduction that finishes the node. Its inputs hold each chunk's total, along a reduced axis. */
+static kiln_tensor *plan_chunks(struct kiln_plan *plan, const kiln_tensor *node) {
+    bool by_groups = node->reduce.method == METHOD_SPLIT_GROUP;
+    struct kiln_code *code = kiln_code_create(plan, plan->scratch);
+    code->frame = by_groups ? FRAME_ROWS : FRAME_ITEMS;
+    code->no_phases = true;
+    struct kiln_point point = kiln_add_grid(code, &node->shape), inner = point;
+    kiln_add_axes(code, &code->inner, &node->inputs[0]->shape, node->reduce.axes, &inner);
+    int axis = chunk_axis_of(node);
+    point.at[axis] = split_into_chunks(code);
+    struct kiln_total total = sweep(code, node, &inner);
+
+    kiln_tensor *merge = kiln_plan_node(plan, node);
+    merge->visit->merges_chunks = true;
+    merge->reduce.method = by_groups ? METHOD_GROUP : METHOD_ITEM;
+    merge->reduce.axes = 1U << axis;
+    kiln_begin_block(code, by_groups ? "if (lane == 0)" : NULL, NULL);
+    struct kiln_value *parts[] = {kiln_value_of_total(code, &total), total.position};
+    for (int i = 0; i < node->input_count; i++) {
+        merge->inputs[i] = kiln_add_temporary(plan, node->inputs[i]->dtype, &node->shape, node->fast_axis);
+        merge->inputs[i]->layout.stride[axis] = merge->count;
+        kiln_store(code, merge->inputs[i], &point, parts[i]);
+    }
+    kiln_end_block(code);
+    kiln_add_step(code, PURPOSE_CHUNKS);
+    for (int i = 0; i < node->input_count; i++)
+        merge->inputs[i]->shape.extent[axis] = code->chunk->axis.extent;
+    return merge;
+}
+
+/* NULL if this kernel cannot compute it. */
+static struct kiln_value *lower_reduction(struct kiln_code *code, kiln_tensor *node,
+                                          const struct kiln_point *point) {
+    switch (node->reduce.method) {
+    case METHOD_INLINE:
+        return lower_loops(code, node, point);
+    case METHOD_ITEM:
+        return suits_one_item(code, node) ? lower_loops(code, node, point) : NULL;
+    case METHOD_GROUP:
+        return lower_phase(code, node, point);
+    default:
+        if (!node->visit->merge)
+            node->visit->merge = plan_chunks(code->plan, node);
+        return lower(code, node->visit->merge, point);
+    }
+}
+
+/* ---- Any node ---- */
 
 /* NULL if the node needs a kernel of its own. */
 static struct kiln_value *lower_afresh(struct kiln_code *code, kiln_tensor *node,
@@ -338,8 +279,8 @@ static struct kiln_value *lower_afresh(struct kiln_code *code, kiln_tensor *node
         return node->function ? lower_call(code, node, point) : lower_apply(code, node, point);
     case NODE_VIEW:
     case NODE_RESHAPE: {
-        struct kiln_point inner = point_of_input(code, node, point);
-        return kiln_lower(code, node->inputs[0], &inner);
+        struct kiln_point inner = kiln_point_of_input(code, node, point);
+        return lower(code, node->inputs[0], &inner);
     }
     case NODE_PAD:
         return lower_pad(code, node, point);
@@ -348,7 +289,7 @@ static struct kiln_value *lower_afresh(struct kiln_code *code, kiln_tensor *node
     case NODE_GATHER:
         return lower_gather(code, node, point);
     case NODE_REDUCE:
-        return kiln_lower_reduction(code, node, point);
+        return lower_reduction(code, node, point);
     case NODE_OUTPUT:
         return lower_broadcast(code, node, 0, point);
     case NODE_SCAN:
@@ -365,7 +306,7 @@ static struct kiln_memo *live_memos(struct kiln_visit *visit) {
     return visit->memos;
 }
 
-struct kiln_value *kiln_lower(struct kiln_code *code, kiln_tensor *node, const struct kiln_point *point) {
+static struct kiln_value *lower(struct kiln_code *code, kiln_tensor *node, const struct kiln_point *point) {
     struct kiln_visit *visit = node->visit;
     for (const struct kiln_memo *memo = live_memos(visit); memo && memo->code == code; memo = memo->next)
         if (kiln_same_point(&memo->point, point, node->shape.rank) && kiln_in_reach(code, memo->value))
@@ -381,4 +322,123 @@ struct kiln_value *kiln_lower(struct kiln_code *code, kiln_tensor *node, const s
     *memo = (struct kiln_memo){live_memos(visit), code, *point, value};
     visit->memos = memo;
     return value;
+}
+
+/* ---- Kernels ---- */
+
+struct scan {
+    kiln_tensor *input;
+    const kiln_tensor *target;
+    int axis;
+    const kiln_tensor *carries; /* if it runs in chunks, the sum of all before each */
+    bool exclusive;             /* whether an element is left out of its own sum */
+};
+
+/* A work-item runs along the axis, or one chunk of it. */
+static void plan_runs(struct kiln_plan *plan, struct scan scan, enum kiln_purpose purpose) {
+    struct kiln_code *code = kiln_code_create(plan, plan->scratch);
+    code->no_phases = true;
+    kiln_shape across = scan.input->shape;
+    across.extent[scan.axis] = 1;
+    struct kiln_point point = kiln_add_grid(code, &across);
+    struct kiln_total total = kiln_begin_total(code, FOLD_SUM, scan.input->dtype, true);
+    if (scan.carries) {
+        point.at[scan.axis] = split_into_chunks(code);
+        kiln_statement(code, "$0 = $1", total.value, kiln_load(code, scan.carries, &point));
+    }
+    kiln_add_axes(code, &code->inner, &scan.input->shape, 1U << scan.axis, &point);
+
+    struct kiln_value *element[2];
+    kiln_begin_sweep(code);
+    lower_elements(code, &scan.input, 1, &point, element);
+    if (scan.exclusive)
+        kiln_store_element(code, scan.target, &point, kiln_value_of_total(code, &total));
+    kiln_add_to_total(code, &total, element);
+    if (!scan.exclusive)
+        kiln_store_element(code, scan.target, &point, kiln_value_of_total(code, &total));
+    kiln_end_block(code);
+    kiln_add_step(code, purpose);
+}
+
+static void plan_scan(struct kiln_plan *plan, kiln_tensor *node, const kiln_tensor *target,
+                      enum kiln_purpose purpose) {
+    struct scan scan = {.input = node->inputs[0], .target = target, .axis = node->axis};
+    int64_t length = node->shape.extent[node->axis];
+    if (length == node->count || length > KILN_LONG_RUN) {
+        kiln_tensor sum = *node;
+        sum.shape.extent[scan.axis] = 1;
+        sum.reduce.fold = FOLD_SUM;
+        sum.reduce.method = METHOD_SPLIT_ITEM;
+        sum.reduce.axes = 1U << scan.axis;
+        kiln_tensor *totals = plan_chunks(plan, &sum)->inputs[0];
+        scan.carries = kiln_add_temporary(plan, node->dtype, &totals->shape, node->fast_axis);
+        plan_runs(plan, (struct scan){totals, scan.carries, scan.axis, NULL, true}, PURPOSE_CARRIES);
+    }
+    plan_runs(plan, scan, purpose);
+}
+
+static void plan_matmul(struct kiln_plan *plan, const kiln_tensor *node, const kiln_tensor *target,
+                        enum kiln_purpose purpose) {
+    struct kiln_product product = kiln_begin_product(plan, node);
+    for (int i = 0; i < 2; i++) {
+        struct kiln_point point = kiln_begin_operand(&product, i);
+        kiln_end_operand(&product, i, lower(product.code, node->inputs[i], &point));
+    }
+    kiln_end_product(&product, target);
+    kiln_add_step(product.code, purpose);
+}
+
+void kiln_plan_kernel(struct kiln_plan *plan, const struct kiln_output *outputs, int count,
+                      enum kiln_purpose purpose) {
+    struct kiln_code *code = kiln_code_create(plan, plan->scratch);
+    const kiln_shape *shape = &outputs[0].target->shape;
+    struct kiln_point point = kiln_add_grid(code, shape);
+    /* A vector of length 1 gets the kernel of every other vector. */
+    if (code->grid.count == 0 && shape->rank > 0)
+        kiln_add_axes(code, &code->grid, shape, 1U << (shape->rank - 1), &point);
+    int64_t elements = kiln_points_in(&code->grid);
+    kiln_tensor *mask = outputs[0].mask;
+    if (count == 1 && !mask)
+        code->parking = (struct kiln_parking){.target = outputs[0].target, .point = point};
+
+    kiln_tensor **nodes = kiln_take(plan->scratch, kiln_tensor *, count + 1);
+    struct kiln_value **values = kiln_take(plan->scratch, struct kiln_value *, count + 1);
+    for (int i = 0; i < count; i++)
+        nodes[i] = outputs[i].value;
+    nodes[count] = mask ? kiln_output_node(plan, outputs[0].target, mask, NULL) : NULL;
+    struct kiln_value *body = kiln_begin_block(code, NULL, NULL);
+    lower_elements(code, nodes, count + (mask != NULL), &point, values);
+    if (mask)
+        kiln_begin_block(code, "if ($0)", values[count]);
+    for (int i = 0; i < count; i++)
+        kiln_store_element(code, outputs[i].target, &point, values[i]);
+    if (mask)
+        kiln_end_block(code);
+    kiln_end_block(code);
+
+    /* A reduction may have made each group a row, and taken the axes along the row from the grid. */
+    if (kiln_points_in(&code->grid) < elements)
+        body->kind = VALUE_SWEEP;
+    else if (code->frame == FRAME_ROWS)
+        body->form = "if (lane == 0)";
+    kiln_add_step(code, purpose);
+}
+
+void kiln_plan_alone(struct kiln_plan *plan, kiln_tensor *target, kiln_tensor *node,
+                     enum kiln_purpose purpose) {
+    if (node->kind == NODE_SCAN)
+        plan_scan(plan, node, target, purpose);
+    else if (node->kind == NODE_MATMUL)
+        plan_matmul(plan, node, target, purpose);
+    else
+        kiln_plan_kernel(plan, &(struct kiln_output){.target = target, .value = node}, 1, purpose);
+}
+
+const kiln_tensor *kiln_store_node(struct kiln_plan *plan, kiln_tensor *node, enum kiln_purpose purpose) {
+    if (!node->visit->stored) {
+        kiln_tensor *temporary = kiln_temporary_for(plan, node);
+        kiln_plan_alone(plan, temporary, node, purpose);
+        node->visit->stored = temporary;
+    }
+    return node->visit->stored;
 }

@@ -1,104 +1,9 @@
 /* Groups the stored nodes and the targets into kernels, and keeps targets clear of what is still to be read.
  */
-#include "tensor/plan/plan.h"
-
-kiln_tensor *kiln_plan_node(struct kiln_plan *plan, const kiln_tensor *draft) {
-    kiln_tensor *node = kiln_take(plan->scratch, kiln_tensor, 1);
-    *node = *draft;
-    node->count = kiln_count_of(&node->shape);
-    kiln_add_visit(plan, node);
-    return node;
-}
-
-kiln_tensor *kiln_add_temporary(struct kiln_plan *plan, kiln_dtype dtype, const kiln_shape *shape,
-                                int fast_axis) {
-    struct kiln_temporary *temporary = kiln_take(plan->scratch, struct kiln_temporary, 1);
-    struct kiln_layout layout = {.buffer = &temporary->buffer};
-    int64_t stride = fast_axis >= 0 ? shape->extent[fast_axis] : 1;
-    for (int axis = shape->rank; axis--;) {
-        layout.stride[axis] = axis == fast_axis ? 1 : stride;
-        stride *= axis == fast_axis ? 1 : shape->extent[axis];
-    }
-    *temporary = (struct kiln_temporary){.next = plan->temporaries,
-                                         .buffer.temporary = temporary,
-                                         .memory = kiln_layout_draft(dtype, shape, &layout)};
-    plan->temporaries = temporary;
-    kiln_add_visit(plan, &temporary->memory);
-    return &temporary->memory;
-}
-
-static kiln_tensor *temporary_for(struct kiln_plan *plan, const kiln_tensor *node) {
-    return kiln_add_temporary(plan, node->dtype, &node->shape, node->fast_axis);
-}
-
-static kiln_tensor *output_node(struct kiln_plan *plan, const kiln_tensor *target, kiln_tensor *value,
-                                kiln_tensor *mask) {
-    return kiln_plan_node(plan, &(kiln_tensor){.kind = NODE_OUTPUT,
-                                               .dtype = value->dtype,
-                                               .shape = target->shape,
-                                               .inputs = {value, mask},
-                                               .input_count = mask ? 2 : 1,
-                                               .fast_axis = target->fast_axis});
-}
-
-/* One kernel for outputs of one shape. All values are computed before the first is stored. */
-static void plan_kernel(struct kiln_plan *plan, const struct kiln_output *outputs, int count,
-                        enum kiln_purpose purpose) {
-    struct kiln_code *code = kiln_code_create(plan, plan->scratch);
-    const kiln_shape *shape = &outputs[0].target->shape;
-    struct kiln_point point = kiln_add_grid(code, shape);
-    /* A vector of length 1 gets the kernel of every other vector. */
-    if (code->grid.count == 0 && shape->rank > 0)
-        kiln_add_axes(code, &code->grid, shape, 1U << (shape->rank - 1), &point);
-    int64_t elements = kiln_points_in(&code->grid);
-    kiln_tensor *mask = outputs[0].mask;
-    if (count == 1 && !mask)
-        code->parking = (struct kiln_parking){.target = outputs[0].target, .point = point};
-
-    kiln_tensor **nodes = kiln_take(plan->scratch, kiln_tensor *, count + 1);
-    struct kiln_value **values = kiln_take(plan->scratch, struct kiln_value *, count + 1);
-    for (int i = 0; i < count; i++)
-        nodes[i] = outputs[i].value;
-    nodes[count] = mask ? output_node(plan, outputs[0].target, mask, NULL) : NULL;
-    struct kiln_value *body = kiln_begin_block(code, NULL, NULL);
-    kiln_lower_elements(code, nodes, count + (mask != NULL), &point, values);
-    if (mask)
-        kiln_begin_block(code, "if ($0)", values[count]);
-    for (int i = 0; i < count; i++)
-        kiln_store_element(code, outputs[i].target, &point, values[i]);
-    if (mask)
-        kiln_end_block(code);
-    kiln_end_block(code);
-
-    /* A reduction may have made each group a row, and taken the axes along the row from the grid. */
-    if (kiln_points_in(&code->grid) < elements)
-        body->kind = VALUE_SWEEP;
-    else if (code->frame == FRAME_ROWS)
-        body->form = "if (lane == 0)";
-    kiln_add_step(code, purpose);
-}
+#include "tensor/lower/lower.h"
 
 static bool has_own_kernel(const kiln_tensor *node) {
     return node->kind == NODE_SCAN || node->kind == NODE_MATMUL;
-}
-
-static void plan_alone(struct kiln_plan *plan, kiln_tensor *target, kiln_tensor *node,
-                       enum kiln_purpose purpose) {
-    if (node->kind == NODE_SCAN)
-        kiln_plan_scan(plan, node, target, purpose);
-    else if (node->kind == NODE_MATMUL)
-        kiln_plan_matmul(plan, node, target, purpose);
-    else
-        plan_kernel(plan, &(struct kiln_output){.target = target, .value = node}, 1, purpose);
-}
-
-const kiln_tensor *kiln_store_node(struct kiln_plan *plan, kiln_tensor *node, enum kiln_purpose purpose) {
-    if (!node->visit->stored) {
-        kiln_tensor *temporary = temporary_for(plan, node);
-        plan_alone(plan, temporary, node, purpose);
-        node->visit->stored = temporary;
-    }
-    return node->visit->stored;
 }
 
 static bool can_share_kernel(const kiln_tensor *a, const kiln_tensor *b) {
@@ -123,8 +28,9 @@ static struct kiln_visit *plan_cut(struct kiln_plan *plan, struct kiln_visit *fi
         count++;
     struct kiln_output *outputs = kiln_take(plan->scratch, struct kiln_output, count);
     for (int i = 0; i < count; i++, first = next_to_store(first->later))
-        outputs[i] = (struct kiln_output){.target = temporary_for(plan, first->node), .value = first->node};
-    plan_kernel(plan, outputs, count, PURPOSE_CUT);
+        outputs[i] =
+            (struct kiln_output){.target = kiln_temporary_for(plan, first->node), .value = first->node};
+    kiln_plan_kernel(plan, outputs, count, PURPOSE_CUT);
     for (int i = 0; i < count; i++)
         outputs[i].value->visit->stored = outputs[i].target;
     return end;
@@ -159,7 +65,7 @@ static void plan_outputs(struct kiln_plan *plan, const struct kiln_output *outpu
         if (!left[i].target)
             continue;
         if (goes_straight_to_target(first)) {
-            plan_alone(plan, left[i].target, first->inputs[0], purpose);
+            kiln_plan_alone(plan, left[i].target, first->inputs[0], purpose);
             continue;
         }
         int members = 0;
@@ -170,7 +76,7 @@ static void plan_outputs(struct kiln_plan *plan, const struct kiln_output *outpu
                 left[j].target = NULL;
             }
         }
-        plan_kernel(plan, group, members, purpose);
+        kiln_plan_kernel(plan, group, members, purpose);
     }
 }
 
@@ -186,8 +92,9 @@ static void plan_everything(struct kiln_plan *plan, const struct kiln_output *as
             i < count ? assignments[i]
                       : (struct kiln_output){.target = assignments[0].target, .value = assignments[0].mask};
         kiln_tensor *mask = detour ? NULL : given.mask;
-        kiln_tensor *value = output_node(plan, given.target, given.value, mask);
-        outputs[i] = (struct kiln_output){detour ? temporary_for(plan, value) : given.target, value, mask};
+        kiln_tensor *value = kiln_output_node(plan, given.target, given.value, mask);
+        outputs[i] =
+            (struct kiln_output){detour ? kiln_temporary_for(plan, value) : given.target, value, mask};
     }
     kiln_survey(plan, outputs, total);
     if (plan->gather_count > 0)
@@ -198,7 +105,7 @@ static void plan_everything(struct kiln_plan *plan, const struct kiln_output *as
         return;
     kiln_tensor *mask = total > count ? outputs[count].target : NULL;
     for (size_t i = 0; i < count; i++) {
-        kiln_tensor *copy = output_node(plan, assignments[i].target, outputs[i].target, mask);
+        kiln_tensor *copy = kiln_output_node(plan, assignments[i].target, outputs[i].target, mask);
         copy->visit->band = outputs[i].value->visit->band;
         outputs[i] = (struct kiln_output){assignments[i].target, copy, mask};
     }

@@ -1,12 +1,11 @@
-/* From assignments to a list of launches.
+/* A plan: the list of launches for some assignments, and what is known of each node while it is made.
  *
+ *   nodes.c    adds the plan's own nodes and temporaries
  *   survey.c   walks the graph, and decides which nodes are worth a temporary
- *   plan.c     gives each of those, and the targets, a kernel
- *   lower.c    writes the code for one element of a node; fold.c and tiles.c do reductions and products
  *   frame.c    merges and orders a kernel's axes, and spreads them over work-items
  *   step.c     flattens the kernel to pieces, which are its key in the cache, and packs its arguments
  *
- * All of it runs for every evaluation, in scratch memory. Only source.c and the compiler are cached. */
+ * Every evaluation makes one, in scratch memory. Only the source text and the compiler's work are cached. */
 #ifndef KILN_TENSOR_PLAN_H
 #define KILN_TENSOR_PLAN_H
 
@@ -109,8 +108,6 @@ struct kiln_plan {
     int gather_count;
 };
 
-/* Each value has its target's type, and each target has elements. */
-void kiln_make_plan(struct kiln_plan *plan, const struct kiln_output *outputs, size_t count);
 void kiln_survey(struct kiln_plan *plan, const struct kiln_output *outputs, size_t count);
 /* A node of the plan's own. */
 kiln_tensor *kiln_plan_node(struct kiln_plan *plan, const kiln_tensor *draft);
@@ -118,26 +115,10 @@ struct kiln_visit *kiln_add_visit(struct kiln_plan *plan, kiln_tensor *node);
 /* Memory in which the fast axis, if there is one, has stride 1. */
 kiln_tensor *kiln_add_temporary(struct kiln_plan *plan, kiln_dtype dtype, const kiln_shape *shape,
                                 int fast_axis);
-/* Adds the steps that compute the node, and returns the memory that holds it. */
-const kiln_tensor *kiln_store_node(struct kiln_plan *plan, kiln_tensor *node, enum kiln_purpose purpose);
-
-struct kiln_value *kiln_lower(struct kiln_code *code, kiln_tensor *node, const struct kiln_point *point);
-/* The same for several nodes of one shape, with a fast path for elements that no boundary affects. */
-void kiln_lower_elements(struct kiln_code *code, kiln_tensor *const *nodes, int count,
-                         const struct kiln_point *point, struct kiln_value **values);
-void kiln_store_element(struct kiln_code *code, const kiln_tensor *target, const struct kiln_point *point,
-                        struct kiln_value *value);
-/* The point of `input` that broadcasts to `point` of `shape`. */
-struct kiln_point kiln_broadcast_point(const kiln_tensor *input, const kiln_shape *shape,
-                                       const struct kiln_point *point);
-
-/* NULL if this kernel cannot compute it. */
-struct kiln_value *kiln_lower_reduction(struct kiln_code *code, kiln_tensor *node,
-                                        const struct kiln_point *point);
-void kiln_plan_scan(struct kiln_plan *plan, kiln_tensor *node, const kiln_tensor *target,
-                    enum kiln_purpose purpose);
-void kiln_plan_matmul(struct kiln_plan *plan, kiln_tensor *node, const kiln_tensor *target,
-                      enum kiln_purpose purpose);
+kiln_tensor *kiln_temporary_for(struct kiln_plan *plan, const kiln_tensor *node);
+/* The value, and the mask if there is one, broadcast to the target. */
+kiln_tensor *kiln_output_node(struct kiln_plan *plan, const kiln_tensor *target, kiln_tensor *value,
+                              kiln_tensor *mask);
 
 static inline bool kiln_on_gpu(const struct kiln_plan *plan) {
     return plan->queue->site->info.features & KILN_FEATURE_GPU;

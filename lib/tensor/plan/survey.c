@@ -11,13 +11,6 @@ enum {
     BAND_WEIGHT = 1000,
 };
 
-struct kiln_visit *kiln_add_visit(struct kiln_plan *plan, kiln_tensor *node) {
-    node->plan = plan->queue->plans;
-    node->visit = kiln_take(plan->scratch, struct kiln_visit, 1);
-    *node->visit = (struct kiln_visit){.node = node};
-    return node->visit;
-}
-
 /* The costliest first: the results of the others then do not have to wait through it. */
 static kiln_tensor *next_input(const struct kiln_plan *plan, const kiln_tensor *node) {
     kiln_tensor *next = NULL;

@@ -7,14 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct kiln_compiled {
-    struct kiln_compiled *next;
-    kiln_kernel *kernel;
-    uint64_t hash;
-    size_t piece_count;
-    struct kiln_piece pieces[];
-};
-
 static struct kiln_compiled **bucket_of(struct kiln_site *site, uint64_t hash) {
     return &site->compiled[hash % KILN_COUNT(site->compiled)];
 }
@@ -111,13 +103,4 @@ kiln_status kiln_compile_plan(struct kiln_plan *plan) {
     }
     look_up(plan);
     return KILN_OK;
-}
-
-void kiln_forget_compiled(struct kiln_site *site) {
-    for (size_t i = 0; i < KILN_COUNT(site->compiled); i++) {
-        for (struct kiln_compiled *entry = site->compiled[i], *next; entry; entry = next) {
-            next = entry->next;
-            free(entry);
-        }
-    }
 }

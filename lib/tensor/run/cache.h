@@ -6,7 +6,5 @@
 
 /* Gives each step its kernel. Those that are new are compiled together. */
 kiln_status kiln_compile_plan(struct kiln_plan *plan);
-/* The modules are the device's, and end with it. */
-void kiln_forget_compiled(struct kiln_site *site);
 
 #endif

@@ -1,6 +1,8 @@
 /* Assigning and reading: where expressions turn into work. */
 #include "tensor/run/run.h"
 
+#include "tensor/lower/lower.h"
+
 #include <stdlib.h>
 
 /* Takes the axes from the shortest step to the longest; each must step over all that the earlier ones reach.

@@ -142,8 +142,8 @@ void kiln_write_source(FILE *file, struct kiln_step *const *steps, size_t count)
         put_kernel(&page, steps[i], i);
 }
 
-bool kiln_same_kernel(const struct kiln_step *step, const struct kiln_piece *pieces, size_t count) {
-    return step->piece_count == count && memcmp(step->pieces, pieces, count * sizeof *pieces) == 0;
+bool kiln_same_kernel(const struct kiln_step *step, const void *pieces, size_t count) {
+    return step->piece_count == count && memcmp(step->pieces, pieces, count * sizeof *step->pieces) == 0;
 }
 
 size_t kiln_find_kernel(struct kiln_step *const *steps, size_t count, const struct kiln_step *step) {

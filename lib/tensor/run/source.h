@@ -13,6 +13,6 @@ void kiln_write_source(FILE *file, struct kiln_step *const *steps, size_t count)
 size_t kiln_missing_kernels(const struct kiln_plan *plan, struct kiln_step ***steps);
 /* The place in the list of the step's kernel, or `count`. */
 size_t kiln_find_kernel(struct kiln_step *const *steps, size_t count, const struct kiln_step *step);
-bool kiln_same_kernel(const struct kiln_step *step, const struct kiln_piece *pieces, size_t count);
+bool kiln_same_kernel(const struct kiln_step *step, const void *pieces, size_t count);
 
 #endif
