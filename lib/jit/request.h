@@ -30,8 +30,6 @@ struct kiln_result {
 
 /* ---- toolchain.c ---- */
 
-/* With its final slash, or empty. */
-const char *kiln_folder_of(struct kiln_arena *arena, const char *path);
 kiln_status kiln_find_kilncc(struct kiln_request *request);
 /* Adds the tools' identities, and the variables that they read. */
 void kiln_describe_toolchain(struct kiln_request *request, struct kiln_text *key);

@@ -19,10 +19,6 @@ static const char *resolved(struct kiln_arena *arena, const char *path) {
     return access(path, X_OK) == 0 ? realpath(path, kiln_arena_alloc(arena, PATH_MAX)) : NULL;
 }
 
-const char *kiln_folder_of(struct kiln_arena *arena, const char *path) {
-    return kiln_format(arena, "%.*s", (int)(basename(path) - path), path);
-}
-
 static const char *search_for_kilncc(struct kiln_arena *arena) {
     static const char anchor = 0;
     Dl_info self;

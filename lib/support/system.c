@@ -43,6 +43,11 @@ bool kiln_write_file(const char *path, const void *bytes, size_t size) {
     return fclose(file) == 0 && written;
 }
 
+const char *kiln_folder_of(struct kiln_arena *arena, const char *path) {
+    const char *slash = strrchr(path, '/');
+    return kiln_format(arena, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
+}
+
 const char *kiln_make_temp_dir(struct kiln_arena *arena) {
     const char *parent = getenv("TMPDIR");
     return mkdtemp(kiln_format(arena, "%s/kiln-XXXXXX", parent && *parent ? parent : "/tmp"));

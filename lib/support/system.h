@@ -8,6 +8,8 @@
 bool kiln_read_file(struct kiln_arena *arena, const char *path, struct kiln_text *contents);
 bool kiln_write_file(const char *path, const void *bytes, size_t size);
 
+/* With its final slash, or empty. */
+const char *kiln_folder_of(struct kiln_arena *arena, const char *path);
 /* A new private folder under $TMPDIR, or NULL with errno set. */
 const char *kiln_make_temp_dir(struct kiln_arena *arena);
 void kiln_remove_tree(const char *path);
