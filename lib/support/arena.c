@@ -18,23 +18,33 @@ struct kiln_map_slot {
     void *value;
 };
 
+/* The chunk is NULL if the heap had no room for it. */
+static void add_chunk(struct kiln_arena *arena, struct kiln_chunk *chunk, size_t room) {
+    if (!chunk && arena->exhausted)
+        longjmp(*arena->exhausted, 1);
+    if (!chunk) {
+        fputs("kiln: error: out of memory\n", stderr);
+        exit(1);
+    }
+    chunk->previous = arena->chunks;
+    *arena = (struct kiln_arena){chunk, (char *)chunk->data, (char *)chunk->data + room, arena->exhausted};
+}
+
+void kiln_arena_grow(struct kiln_arena *arena, size_t size) {
+    size_t room = size > CHUNK_SIZE ? kiln_round_up(size, alignof(max_align_t)) : CHUNK_SIZE;
+    add_chunk(arena, malloc(sizeof(struct kiln_chunk) + room), room);
+}
+
 void *kiln_arena_alloc(struct kiln_arena *arena, size_t size) {
     size = kiln_round_up(size ? size : 1, alignof(max_align_t));
-    if (size > (size_t)(arena->end - arena->next)) {
-        size_t room = size > CHUNK_SIZE ? size : CHUNK_SIZE;
-        struct kiln_chunk *chunk = calloc(1, sizeof *chunk + room);
-        if (!chunk && arena->exhausted)
-            longjmp(*arena->exhausted, 1);
-        if (!chunk) {
-            fputs("kiln: error: out of memory\n", stderr);
-            exit(1);
-        }
-        chunk->previous = arena->chunks;
-        *arena =
-            (struct kiln_arena){chunk, (char *)chunk->data, (char *)chunk->data + room, arena->exhausted};
+    /* calloc need not touch the pages of a large block. */
+    if (size > CHUNK_SIZE) {
+        add_chunk(arena, calloc(1, sizeof(struct kiln_chunk) + size), size);
+        return kiln_arena_take(arena, size);
     }
-    arena->next += size;
-    return arena->next - size;
+    if ((uintptr_t)arena->next % alignof(max_align_t) != 0)
+        arena->next += -(uintptr_t)arena->next % alignof(max_align_t);
+    return memset(kiln_arena_take(arena, size), 0, size);
 }
 
 void kiln_arena_free(struct kiln_arena *arena) {

@@ -14,7 +14,7 @@
 /* All zero is an empty arena. The same goes for a list, a map and a text. */
 struct kiln_arena {
     struct kiln_chunk *chunks;
-    char *next, *end;
+    char *next, *end; /* may start as a buffer of the caller's, both of whose ends are aligned for any type */
     jmp_buf *exhausted;
 };
 
@@ -22,6 +22,17 @@ struct kiln_arena {
 void *kiln_arena_alloc(struct kiln_arena *arena, size_t size);
 void kiln_arena_free(struct kiln_arena *arena);
 #define kiln_new(arena, type, count) ((type *)kiln_arena_alloc(arena, sizeof(type) * (count)))
+
+void kiln_arena_grow(struct kiln_arena *arena, size_t size);
+/* The quick way: not zeroed, and aligned only for pointers and 64-bit numbers. */
+static inline void *kiln_arena_take(struct kiln_arena *arena, size_t size) {
+    size += -size % sizeof(void *);
+    if (size > (size_t)(arena->end - arena->next))
+        kiln_arena_grow(arena, size);
+    arena->next += size;
+    return arena->next - size;
+}
+#define kiln_take(arena, type, count) ((type *)kiln_arena_take(arena, sizeof(type) * (count)))
 
 char *kiln_format(struct kiln_arena *arena, const char *format, ...) KILN_PRINTF(2);
 char *kiln_vformat(struct kiln_arena *arena, const char *format, va_list args);
@@ -40,11 +51,12 @@ char *kiln_vformat(struct kiln_arena *arena, const char *format, va_list args);
     } while (0)
 void *kiln_reserve(struct kiln_arena *arena, void *items, size_t *cap, size_t wanted, size_t item_size);
 
-/* Visits a copy of each item, also those pushed on the way. */
-#define kiln_each(item, list)                                                                                \
-    for (size_t item##_index = 0, item##_live = 1; item##_live && item##_index < (list).len; item##_index++) \
-        for (__typeof__(*(list).at) item = (item##_live = 0, (list).at[item##_index]); !item##_live;         \
-             item##_live = 1)
+/* Visits a copy of each item, also those pushed on the way. The first form also names its place in the list. */
+#define kiln_each_at(index, item, list)                                                         \
+    for (size_t index = 0, item##_live_ = 1; item##_live_ && index < (list).len; index++)       \
+        for (__typeof__(*(list).at) item = (item##_live_ = 0, (list).at[index]); !item##_live_; \
+             item##_live_ = 1)
+#define kiln_each(item, list) kiln_each_at(item##_index, item, list)
 
 struct kiln_strings KILN_LIST(const char *);
 

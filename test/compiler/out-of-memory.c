@@ -1,6 +1,6 @@
 // Each allocation fails in turn, while compiling and then from the cache. No memory, file or folder leaks.
 // RUN: rm -rf %t.dir && mkdir -p %t.dir/tmp
-// RUN: %kilncc -fsanitize=address %s -Wl,--wrap=calloc,-Bstatic -lkiln-compiler -Wl,-Bdynamic -o %t
+// RUN: %kilncc -fsanitize=address %s -Wl,--wrap=malloc,--wrap=calloc,-Bstatic -lkiln-compiler -Wl,-Bdynamic -o %t
 // RUN: env KILN_CACHE_DIR=%t.dir/cache TMPDIR=%t.dir/tmp %on-host %t
 // RUN: rmdir %t.dir/tmp
 #include "conformance/harness.h"
@@ -8,6 +8,11 @@
 #include <unistd.h>
 
 static int calls_until_failure;
+
+void *__real_malloc(size_t size);
+void *__wrap_malloc(size_t size) {
+    return --calls_until_failure == 0 ? NULL : __real_malloc(size);
+}
 
 void *__real_calloc(size_t count, size_t size);
 void *__wrap_calloc(size_t count, size_t size) {

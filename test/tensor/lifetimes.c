@@ -1,7 +1,8 @@
 // The library's sources under ASan and UBSan, with each of its allocations failing in turn.
 // RUN: %kilncc -g -fsanitize=address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE -I%root/lib \
 // RUN:   -idirafter %toolchain/include -Dmalloc=failing_malloc -Drealloc=failing_realloc \
-// RUN:   %s %S/Inputs/failing.c %root/lib/tensor/*/*.c %root/lib/support/replace.c -lkiln-compiler -o %t
+// RUN:   %s %S/Inputs/failing.c %root/lib/tensor/*/*.c %root/lib/support/arena.c \
+// RUN:   %root/lib/support/replace.c -lkiln-compiler -o %t
 // RUN: %on-host env SCRATCH=%t.npy %t
 #include "tensor/Inputs/checks.h"
 

@@ -29,8 +29,8 @@ static struct kiln_strings args_without_inputs(struct driver *driver) {
     const struct options *options = &driver->options;
     struct kiln_strings args = {0};
     size_t next = 0;
-    kiln_each(arg, options->args) {
-        if (next < options->inputs.len && options->inputs.at[next].position == arg_index)
+    kiln_each_at(position, arg, options->args) {
+        if (next < options->inputs.len && options->inputs.at[next].position == position)
             next++;
         else
             add(driver, &args, arg);
@@ -56,7 +56,7 @@ bool compile_one_by_one(struct driver *driver) {
 bool compile_opencl_inputs(struct driver *driver) {
     struct options *options = &driver->options;
     bool compiled = true;
-    kiln_each(input, options->inputs) {
+    kiln_each_at(i, input, options->inputs) {
         if (input.kind != INPUT_OPENCL)
             continue;
         const char *object =
@@ -66,7 +66,7 @@ bool compile_opencl_inputs(struct driver *driver) {
         add(driver, &command, "-Qunused-arguments", "-c", "-o", object);
         add_input(driver, &command, input);
         compiled &= run(driver, command, NULL);
-        options->inputs.at[input_index] = (struct input){object, NULL, INPUT_BINARY, input.position};
+        options->inputs.at[i] = (struct input){object, NULL, INPUT_BINARY, input.position};
         /* As a linker's option, the object is out of the reach of an earlier -x. */
         options->args.at[input.position] = kiln_format(driver->arena, "--for-linker=%s", object);
     }

@@ -12,7 +12,7 @@ static void append(struct kiln_value *block, struct kiln_value *value) {
     block->body.last = value;
 }
 
-struct kiln_code *kiln_code_create(struct kiln_plan *plan, struct kiln_scratch *scratch) {
+struct kiln_code *kiln_code_create(struct kiln_plan *plan, struct kiln_arena *scratch) {
     struct kiln_code *code = kiln_take(scratch, struct kiln_code, 1);
     *code = (struct kiln_code){.plan = plan, .scratch = scratch};
     code->top = kiln_begin_block(code, NULL, NULL);

@@ -10,7 +10,6 @@
 #ifndef KILN_TENSOR_CODE_H
 #define KILN_TENSOR_CODE_H
 
-#include "tensor/code/scratch.h"
 #include "tensor/graph/graph.h"
 
 enum kiln_value_kind {
@@ -103,7 +102,7 @@ enum { KILN_MAX_LANES = 256, KILN_TILE_SIDE = 16 };
 
 struct kiln_code {
     struct kiln_plan *plan;
-    struct kiln_scratch *scratch;
+    struct kiln_arena *scratch;
     enum kiln_frame frame;
     struct kiln_nest grid, inner;
     struct kiln_value *chunk; /* if the inner axes are split, the grid's axis over their chunks */
@@ -130,7 +129,7 @@ struct kiln_code {
     bool no_phases; /* the frame is fixed */
 };
 
-struct kiln_code *kiln_code_create(struct kiln_plan *plan, struct kiln_scratch *scratch);
+struct kiln_code *kiln_code_create(struct kiln_plan *plan, struct kiln_arena *scratch);
 
 /* Operands end at the first NULL, so a call names only those that it has. */
 typedef struct kiln_value *kiln_operands[KILN_MAX_OPERANDS];

@@ -5,7 +5,7 @@ const struct kiln_index kiln_index_zero;
 
 static struct kiln_index *new_index(struct kiln_code *code, int64_t constant, int capacity) {
     struct kiln_index *index =
-        kiln_scratch_take(code->scratch, sizeof *index + capacity * sizeof *index->terms);
+        kiln_arena_take(code->scratch, sizeof *index + capacity * sizeof *index->terms);
     index->constant = constant;
     index->count = 0;
     return index;

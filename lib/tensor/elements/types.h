@@ -4,9 +4,7 @@
 
 #include <kiln/tensor.h>
 
-#include <stdbool.h>
-
-#define KILN_COUNT(array) (sizeof(array) / sizeof *(array))
+#include "support/arena.h"
 
 /* Sets the message for a mistake of the caller's, and gives NULL. */
 #define kiln_refuse(...) (kiln_set_error(KILN_INVALID_ARGUMENT, __VA_ARGS__), NULL)

@@ -100,7 +100,7 @@ struct kiln_output {
 
 struct kiln_plan {
     struct kiln_queue *queue;
-    struct kiln_scratch *scratch;
+    struct kiln_arena *scratch;
     struct kiln_visit *first_visit, *last_visit;
     struct kiln_step *first_step, *last_step;
     struct kiln_temporary *temporaries;

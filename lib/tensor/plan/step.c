@@ -17,7 +17,7 @@ struct writer {
 static void *reserve(struct writer *writer, void *items, size_t *capacity, size_t wanted, size_t item_size) {
     if (wanted <= *capacity)
         return items;
-    void *larger = kiln_scratch_take(writer->code->scratch, 2 * *capacity * item_size);
+    void *larger = kiln_arena_take(writer->code->scratch, 2 * *capacity * item_size);
     memcpy(larger, items, *capacity * item_size);
     *capacity *= 2;
     return larger;

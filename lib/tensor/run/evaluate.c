@@ -83,9 +83,12 @@ struct evaluation {
     kiln_tensor *mask; /* of the one assignment, if it has one */
 };
 
-static kiln_status plan_and_run(const struct evaluation *evaluation, struct kiln_scratch *scratch) {
-    if (setjmp(scratch->escape))
-        return KILN_OUT_OF_MEMORY;
+/* The arena jumps back here when the heap has no room, so planning has no failure paths. */
+static kiln_status plan_and_run(const struct evaluation *evaluation, struct kiln_arena *scratch) {
+    jmp_buf exhausted;
+    scratch->exhausted = &exhausted;
+    if (setjmp(exhausted))
+        return kiln_set_error(KILN_OUT_OF_MEMORY, "out of host memory for the plan of %s", evaluation->who);
     struct kiln_output *outputs = kiln_take(scratch, struct kiln_output, evaluation->count);
     size_t count = 0;
     for (size_t i = 0; i < evaluation->count; i++) {
@@ -117,10 +120,10 @@ static kiln_status evaluate(const struct evaluation *evaluation) {
         return kiln_last_status();
     kiln_scope *scope = evaluation->assignments[0].target->queue->newest;
     size_t mark = scope->count;
-    struct kiln_scratch scratch;
-    kiln_scratch_begin(&scratch);
+    _Alignas(max_align_t) char first[32 * 1024]; /* a small plan never leaves the stack */
+    struct kiln_arena scratch = {.next = first, .end = first + sizeof first};
     kiln_status status = plan_and_run(evaluation, &scratch);
-    kiln_scratch_end(&scratch);
+    kiln_arena_free(&scratch);
     kiln_rewind(scope, mark);
     return status;
 }
