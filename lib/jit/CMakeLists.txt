@@ -1,2 +1,2 @@
 kiln_add_library(kiln-compiler SOURCES cache.c compile.c dependencies.c toolchain.c
-    ../support/arena.c ../support/system.c)
+    ../support/arena.c ../support/system.c LINK kiln)
