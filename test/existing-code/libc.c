@@ -5,7 +5,7 @@
 // RUN: %kilncc -D_GNU_SOURCE -O2 -D_FORTIFY_SOURCE=2 %s -o %t.fortified
 // RUN: %on-cuda %t.plain
 // RUN: %on-host %t.fortified
-// RUN: %on-opencl %t.fortified
+// RUN: %on-each-opencl %t.fortified
 // RUN: %on-cuda %t.fortified
 #include "conformance/same_as_host.h"
 

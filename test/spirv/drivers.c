@@ -28,7 +28,7 @@ static const char *const names[] = {"one", "two"};
 KILN_KERNEL void anywhere(int *out, int k) {
     KILN_SHARED int shared;
     int private = 0, *places[] = {&private, &shared, counts};
-    *places[k] = names[k % 2][k];
+    *places[k] = (unsigned char)names[k % 2][k];
     kiln_barrier();
     *out = private + shared;
 }
