@@ -46,11 +46,13 @@ REPORTS(arithmetic) {
         return fold(AS(uint32_t, __builtin_elementwise_max(x, y) + 0), __builtin_isfpclass(y, 0x20));
     }
     REPORT(140541) {
-        int64_t x = -5001000 + (int)(a % 3) - 1 - (int)(b % 2);
-        *(int64_t *)p = x;
-        x = *(volatile int64_t *)p;
-        if (x < 0)
-            return (x + 5001000) * -5001000 * 5001000 > 0;
+        volatile int64_t *words = (int64_t *)p;
+        words[0] = 20000 - (1L << 40) + (int)(a % 5), words[1] = (int)(b % 7) - 3;
+        int64_t x = words[0], y = words[1];
+        if (x < 0 && y >= 0) {
+            int64_t sum = words[2] = x + (1L << 40) + 12345;
+            return (words[3] = sum * 1000000007) > y;
+        }
     }
     REPORT(218580) {
         int64_t x = a, y = b;
@@ -104,17 +106,13 @@ REPORTS(arithmetic) {
         p[1] = flag;
         return flag ? a : b;
     }
-    REPORT(209782) {
-        uint32_t x = a, y = b, z = *(uint32_t *)p;
-        return a & 4 ? (x & ~y) | (y ^ z) : z;
-    }
     REPORT(156218) {
         uint64_t low = a & 255, high = b << 8;
         return (low | high) | (*(uint64_t *)p | a);
     }
     REPORT(196700) {
         int8_t x = p[a % 8];
-        *(int *)(p + 8) = x;
+        *(int *)(p + 8) = (int)x;
         return b & 1 ? (uint8_t)x : 7;
     }
     return 0;
@@ -209,6 +207,22 @@ TEST(report_189054) {
     for (int bit = 127; bit <= 130; bit++) {
         LAUNCH(KILN_RANGE(.global = {1}), to_float, ON_DEVICE(out), bit);
         EXPECT_EQ(*out, bit == 127 ? 0x1p127f : INFINITY);
+    }
+}
+
+/* The range is not a whole number of rows, as its last vector is the one that goes wrong. */
+KILN_KERNEL void merge_bits(unsigned *restrict out, const unsigned *in) {
+    size_t i = kiln_global_id(0);
+    unsigned x = in[i] + 1, y = in[i + 256] + 1;
+    out[i] = in[i + 512] & 1 ? (x & 0x00ff0ff0) | (y & 0xff00f00f) : x;
+}
+
+TEST(report_209782) {
+    unsigned *out = ARRAY(unsigned, 256), *in = RANDOM_ARRAY(unsigned, 768);
+    LAUNCH(KILN_RANGE(.global = {211}), merge_bits, ON_DEVICE(out), ON_DEVICE(in));
+    for (int i = 0; i < 211; i++) {
+        unsigned from_y = in[i + 512] & 1 ? 0xff00f00f : 0;
+        EXPECT_EQ(out[i], ((in[i] + 1) & ~from_y) | ((in[i + 256] + 1) & from_y));
     }
 }
 
