@@ -7,13 +7,13 @@
  */
 #include "workarounds/workarounds.h"
 
-static bool is_sign_operation(LLVMValueRef inst) {
+bool kiln_is_sign_operation(LLVMValueRef inst) {
     return kiln_opcode(inst) == LLVMFNeg || kiln_is_intrinsic(inst, "llvm.fabs") ||
            kiln_is_intrinsic(inst, "llvm.copysign");
 }
 
 static bool passes_bits_on(LLVMValueRef inst) {
-    return is_sign_operation(inst) || LLVMIsAPHINode(inst) || LLVMIsASelectInst(inst) ||
+    return kiln_is_sign_operation(inst) || LLVMIsAPHINode(inst) || LLVMIsASelectInst(inst) ||
            LLVMIsAFreezeInst(inst) || LLVMIsAInsertElementInst(inst) || LLVMIsAExtractElementInst(inst) ||
            LLVMIsAShuffleVectorInst(inst);
 }
@@ -57,7 +57,7 @@ static LLVMValueRef build_bits(struct kiln_job *job, LLVMValueRef x) {
     return LLVMBuildBitCast(job->builder, x, type, "");
 }
 
-static LLVMValueRef build_with_masks(struct kiln_job *job, LLVMValueRef inst) {
+LLVMValueRef kiln_build_sign_with_masks(struct kiln_job *job, LLVMValueRef inst) {
     LLVMBuilderRef b = job->builder;
     LLVMValueRef bits = build_bits(job, LLVMGetOperand(inst, 0));
     LLVMValueRef sign = build_bits(job, LLVMBuildFNeg(b, LLVMConstNull(LLVMTypeOf(inst)), ""));
@@ -97,9 +97,9 @@ bool kiln_avoid_nan_signs(struct kiln_job *job) {
             continue;
         if (LLVMIsABitCastInst(inst)) {
             kiln_push(job->arena, &casts, inst);
-        } else if (is_sign_operation(inst) && !(LLVMGetFastMathFlags(inst) & LLVMFastMathNoNaNs)) {
+        } else if (kiln_is_sign_operation(inst) && !(LLVMGetFastMathFlags(inst) & LLVMFastMathNoNaNs)) {
             kiln_build_before(job, inst);
-            LLVMValueRef masked = build_with_masks(job, inst);
+            LLVMValueRef masked = kiln_build_sign_with_masks(job, inst);
             kiln_replace_and_erase(inst, masked);
             if (LLVMIsABitCastInst(masked))
                 kiln_push(job->arena, &casts, masked);

@@ -16,4 +16,8 @@
 LLVMValueRef kiln_build_opaque(struct kiln_job *job, const char *text, const char *constraints,
                                LLVMValueRef x);
 
+/* fneg, fabs and copysign, and the same on the bits as integers. */
+bool kiln_is_sign_operation(LLVMValueRef inst);
+LLVMValueRef kiln_build_sign_with_masks(struct kiln_job *job, LLVMValueRef inst);
+
 #endif

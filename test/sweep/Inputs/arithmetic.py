@@ -266,6 +266,7 @@ def reinterpretations():
             "clear": f"{x} & {rest}",
             "flip": f"{x} ^ {sign}",
             "set": f"{x} | {sign}",
+            "read": f"{x} >> {t.bits - 1}",
             "copy": f"{x} & {rest} | {y} & {sign}",
         }
         for verb, text in forms.items():
