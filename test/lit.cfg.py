@@ -32,8 +32,11 @@ env["PATH"] = os.pathsep.join(
 env["KILN_VERIFY"] = "1"
 env["XDG_CACHE_HOME"] = os.path.join(config.build, "test", "cache")
 known = stand_ins.stand_ins(Path(config.build))
-# The driver that "tools/dev on" chose is the "opencl" of all the tests.
-for name in ("CI", "HOME", "KILN_OPENCL_LIBRARY", *known["rusticl"].settings.keys() - {"KILN_DEVICE"}):
+settings = {name: stand_in.settings for name, stand_in in known.items() if stand_in.settings}
+# The tests' "opencl" is whichever driver the environment gives, such as the one that "tools/dev on" chose.
+settings["opencl"] = {"KILN_DEVICE": "opencl"}
+for_drivers = {key for each in settings.values() if each["KILN_DEVICE"] == "opencl" for key in each}
+for name in ("CI", "HOME", "KILN_OPENCL_LIBRARY", *for_drivers - {"KILN_DEVICE"}):
     if name in os.environ:
         env[name] = os.environ[name]
 
@@ -42,18 +45,23 @@ def built(*parts):
     return shlex.quote(os.path.join(config.build, *parts))
 
 
-def has_opencl_device():
+def has_opencl_device(settings):
     kiln = os.path.join(config.build, "bin", "kiln")
     if not os.path.exists(kiln):
         return False
-    listing = subprocess.run([kiln, "devices"], env=env, capture_output=True, text=True, check=False)
+    listing = subprocess.run(
+        [kiln, "devices"], env=env | settings, capture_output=True, text=True, check=False
+    )
     return "opencl:0" in listing.stdout
 
 
 # A test that needs one of these says "REQUIRES: name". CI must have them all.
 features = {tool: shutil.which(tool, path=env["PATH"]) for tool in ("ptxas", "nvcc", "spirv-val", "gdb")}
-features |= {name: stand_in.is_installed() for name, stand_in in known.items()}
-features["opencl"] = has_opencl_device()
+for name, stand_in in known.items():
+    features[name] = stand_in.is_installed() or name == "opencl"
+    if features[name] and stand_in.settings.get("KILN_DEVICE") == "opencl":
+        features[name] = has_opencl_device(settings[name])
+features["tools-dev"] = os.path.exists(os.path.join(config.build, "env", ".kiln-environment"))
 features["front-end"] = os.path.exists(os.path.join(config.build, "lib", "KilnFrontEnd.so"))
 for name, present in features.items():
     if present:
@@ -61,17 +69,19 @@ for name, present in features.items():
     elif "CI" in env:
         lit_config.fatal(f"CI runs every test, but '{name}' is missing")
 
-settings = {name: stand_in.settings for name, stand_in in known.items() if stand_in.settings}
-settings["opencl"] = {"KILN_DEVICE": "opencl"}
 on = {name: shlex.join(["env", *map("=".join, each.items())]) for name, each in settings.items()}
-usual = [name for name in on if features[name] and ("CI" in env or name == settings[name]["KILN_DEVICE"])]
-chosen = lit_config.params.get("devices", ",".join(usual)).split(",")
-for name in chosen:
-    if name not in on or not features[name]:
-        lit_config.fatal(f"there is no device '{name}'; there are {', '.join(filter(features.get, on))}")
+# A device also needs the tool that checks its code.
+checker = {"cuda": "ptxas", "opencl": "spirv-val"}
+installed = [
+    name for name in on if features[name] and features[checker.get(settings[name]["KILN_DEVICE"], name)]
+]
+chosen = lit_config.params.get("devices", ",".join(installed)).split(",")
+for name in set(chosen) - set(installed):
+    lit_config.fatal(f"there is no device '{name}'; there are {', '.join(installed)}")
 # tools/dev gpu-bundle passes a wrapper that records what runs on CUDA.
 if "cuda-wrapper" in lit_config.params:
     on["cuda"] += " " + lit_config.params["cuda-wrapper"]
+    chosen = [name for name in chosen if name == settings[name]["KILN_DEVICE"]]
 # tools/dev test-avx512 does the same for the host, and has no use for the other devices.
 if "host-wrapper" in lit_config.params:
     on = dict.fromkeys(on, "true") | {"host": f"{on['host']} {lit_config.params['host-wrapper']}"}

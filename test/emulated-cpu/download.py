@@ -6,9 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tools/stand-ins"))
+import debian_packages  # type: ignore[import-not-found, unused-ignore]
+
 PACKAGES = ["busybox-static", "bochsbios", "vgabios", "isolinux", "syslinux-common"]
 BOCHS_RELEASE = "trixie"  # has Bochs 3.0
-KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 BOCHS_OPTIONS = [
     "--with-nogui",
     "--enable-x86-64",
@@ -57,18 +59,7 @@ def unpack_packages(folder: Path) -> None:
 
 
 def unpack_bochs(folder: Path) -> Path:
-    """Uses the machine's mirror, with lists of its own."""
-    mirror = re.findall(r"'(.*)/pool/", run(Path("/"), "apt-get", "download", "--print-uris", "isolinux"))[0]
-    (folder / "sources.list").write_text(f"deb-src [signed-by={KEYRING}] {mirror} {BOCHS_RELEASE} main\n")
-    (folder / "lists").mkdir()
-    places = {
-        "Etc::SourceList": "sources.list",
-        "Etc::SourceParts": "lists",
-        "State::Lists": "lists",
-        "Cache": ".",
-    }
-    apt = ["apt-get", *(f"-oDir::{name}={folder / place}" for name, place in places.items())]
-    run(folder, *apt, "update")
+    apt = debian_packages.private_apt(folder / "apt", "deb-src", [BOCHS_RELEASE])
     run(folder, *apt, "source", "--download-only", "--tar-only", "bochs")
     run(folder, "tar", "-xf", next(folder.glob("bochs_*.orig.tar.*")))
     return next(folder.glob("bochs-*"))

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import debian
+import debian_packages as debian
 
 HERE = Path(__file__).resolve().parent
 TOOLS = HERE.parent

@@ -25,10 +25,11 @@ def mirror() -> str:
     raise OSError("apt's sources name no mirror of Debian")
 
 
-def private_apt(folder: Path, sources: list[str]) -> list[str]:
-    """An apt-get that keeps its state in the folder, and takes nothing to be installed."""
+def private_apt(folder: Path, kind: str, releases: list[str]) -> list[str]:
+    """An apt-get for "deb" or "deb-src", which keeps its state in the folder and sees nothing installed."""
+    source = f"{kind} [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {mirror()}"
     (folder / "lists").mkdir(parents=True)
-    (folder / "sources.list").write_text("".join(f"{source}\n" for source in sources))
+    (folder / "sources.list").write_text("".join(f"{source} {release} main\n" for release in releases))
     (folder / "status").touch()
     places = {
         "Etc::SourceList": "sources.list",
@@ -45,9 +46,7 @@ def private_apt(folder: Path, sources: list[str]) -> list[str]:
 
 def unpack(folder: Path, releases: list[str], package: str) -> None:
     """The package of the last release, and all that it needs but glibc, of which a process has only one."""
-    keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
-    sources = [f"deb [signed-by={keyring}] {mirror()} {release} main" for release in releases]
-    apt = private_apt(folder / "apt", sources)
+    apt = private_apt(folder / "apt", "deb", releases)
     subprocess.run(
         [*apt, "-t", releases[-1], "--download-only", "--no-install-recommends", "install", package],
         check=True,
