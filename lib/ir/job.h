@@ -32,6 +32,7 @@ struct kiln_target {
     bool
         tags_pointers; /* it has no generic pointers: one is a global pointer with a tag, and accesses branch */
     bool barriers_need_all; /* a barrier also waits for work-items that have ended */
+    bool has_offsets;       /* its driver adds the offset of a launch to the global id */
     bool runs_in_process;   /* Kiln's own loops run the items, and kernels reach the program's memory */
     const struct kiln_pass *passes; /* follow the common ones; a row without a name ends the table */
     /* Turns the lowered module into the target's image. False after reporting an error. */

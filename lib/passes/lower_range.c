@@ -1,5 +1,5 @@
 /* Give kernels the parameter that describes their range, and on a GPU answer from it.
- * Needs: helpers inlined, and kiln-mark-range.  Leaves: kiln_global_id without the offset. The host's loops
+ * Needs: helpers inlined, and kiln-mark-range.  Leaves: kiln_global_id as the target's driver counts it. The host's loops
  * know the range themselves, so there the parameter stays unused.
  *   %i = call @kiln_global_id(0)  ->  if (group == range.last_group && item >= range.last_items) return;
  *                                     %i = call @kiln_global_id(0) + range.offset
@@ -55,10 +55,12 @@ static LLVMValueRef build_answer(struct kiln_job *job, LLVMValueRef inst) {
     kiln_build_before(job, inst);
     if (strcmp(name, "kiln_global_size") == 0)
         return build_element(job, inst, MEMBER(size), 1);
-    if (strcmp(name, "kiln_global_offset") == 0)
-        return build_element(job, inst, MEMBER(offset), 0);
     if (strcmp(name, "kiln_work_dim") == 0)
         return build_member(job, kiln_function_of(inst), MEMBER(dimensions), 32);
+    if (job->target->has_offsets)
+        return NULL;
+    if (strcmp(name, "kiln_global_offset") == 0)
+        return build_element(job, inst, MEMBER(offset), 0);
     if (strcmp(name, "kiln_global_id") != 0)
         return NULL;
     LLVMValueRef id = LLVMInstructionClone(inst);
@@ -68,27 +70,36 @@ static LLVMValueRef build_answer(struct kiln_job *job, LLVMValueRef inst) {
     return sum;
 }
 
-static LLVMValueRef build_compare(struct kiln_job *job, LLVMValueRef kernel, const char *id,
-                                  unsigned dimension, LLVMIntPredicate predicate, size_t member) {
-    LLVMValueRef wide =
-        kiln_build_call(job, id, kiln_int_type(job, 64), KILN_VALUES(kiln_int(job, 32, dimension)));
-    kiln_add_attribute(wide, KILN_FUNCTION_INDEX, "memory", 0);
-    LLVMValueRef narrow = LLVMBuildTrunc(job->builder, wide, kiln_int_type(job, 32), "");
-    return LLVMBuildICmp(job->builder, predicate, narrow,
-                         build_member(job, kernel, member + dimension * sizeof(uint32_t), 32), "");
+static LLVMValueRef build_id(struct kiln_job *job, const char *name, unsigned dimension, unsigned bits) {
+    LLVMValueRef id =
+        kiln_build_call(job, name, kiln_int_type(job, 64), KILN_VALUES(kiln_int(job, 32, dimension)));
+    kiln_add_attribute(id, KILN_FUNCTION_INDEX, "memory", 0);
+    return LLVMBuildTrunc(job->builder, id, kiln_int_type(job, bits), "");
+}
+
+/* A driver that knows the offset can turn a test of the global id into the bounds of its own loops. Elsewhere
+ * two tests of 32 bits cost less. */
+static LLVMValueRef build_is_past(struct kiln_job *job, LLVMValueRef kernel, unsigned d) {
+    LLVMBuilderRef b = job->builder;
+    if (job->target->has_offsets) {
+        LLVMValueRef offset = build_member(job, kernel, MEMBER(offset) + d * sizeof(uint64_t), 64);
+        LLVMValueRef end =
+            LLVMBuildAdd(b, offset, build_member(job, kernel, MEMBER(size) + d * sizeof(uint64_t), 64), "");
+        return LLVMBuildICmp(b, LLVMIntUGE, build_id(job, "kiln_global_id", d, 64), end, "");
+    }
+    LLVMValueRef last_group = build_member(job, kernel, MEMBER(last_group) + d * sizeof(uint32_t), 32);
+    LLVMValueRef last_items = build_member(job, kernel, MEMBER(last_items) + d * sizeof(uint32_t), 32);
+    LLVMValueRef is_last = LLVMBuildICmp(b, LLVMIntEQ, build_id(job, "kiln_group_id", d, 32), last_group, "");
+    return LLVMBuildAnd(
+        b, is_last, LLVMBuildICmp(b, LLVMIntUGE, build_id(job, "kiln_local_id", d, 32), last_items, ""), "");
 }
 
 static void clip(struct kiln_job *job, LLVMValueRef kernel, uint32_t flags) {
     LLVMBasicBlockRef inside = kiln_open_entry(job, kernel);
     LLVMValueRef is_past = kiln_int(job, 1, false);
-    for (unsigned d = 0; d < 3; d++) {
-        if (!(flags & KILN_CLIPS_X << d))
-            continue;
-        LLVMValueRef is_last = build_compare(job, kernel, "kiln_group_id", d, LLVMIntEQ, MEMBER(last_group));
-        LLVMValueRef is_spare =
-            build_compare(job, kernel, "kiln_local_id", d, LLVMIntUGE, MEMBER(last_items));
-        is_past = LLVMBuildOr(job->builder, LLVMBuildAnd(job->builder, is_last, is_spare, ""), is_past, "");
-    }
+    for (unsigned d = 0; d < 3; d++)
+        if (flags & KILN_CLIPS_X << d)
+            is_past = LLVMBuildOr(job->builder, build_is_past(job, kernel, d), is_past, "");
     LLVMBasicBlockRef outside = LLVMAppendBasicBlockInContext(job->context, kernel, "outside");
     LLVMBuildCondBr(job->builder, is_past, outside, inside);
     kiln_build_at_end(job, outside);

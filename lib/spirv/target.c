@@ -127,6 +127,7 @@ const struct kiln_target kiln_spirv_target = {
               [SPACE_GENERIC] = 1},
     /* Generic pointers are optional in OpenCL 3.0, and Mesa 26.1 crashes on some. */
     .tags_pointers = true,
+    .has_offsets = true,
     .barriers_need_all = true,
     .passes = passes,
     .emit = emit,

@@ -132,7 +132,8 @@ static kiln_status set_and_queue(kiln_stream *stream, const struct launch *launc
     size_t global[3];
     for (size_t d = 0; d < 3; d++)
         global[d] = launch->groups[d] * launch->local[d];
-    return OPENCL_ENQUEUE(stream, clEnqueueNDRangeKernel, kernel->handle, 3, NULL, global, launch->local);
+    return OPENCL_ENQUEUE(stream, clEnqueueNDRangeKernel, kernel->handle, 3, launch->range.offset, global,
+                          launch->local);
 }
 
 kiln_status opencl_launch(kiln_stream *stream, const struct launch *launch) {
