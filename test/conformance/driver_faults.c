@@ -165,6 +165,10 @@ KILN_KERNEL void far_from_zero(double (*out)[5], const double *angle, const doub
     out[i][4] = tgammaf(x[i] / 6);
 }
 
+KILN_KERNEL void at_the_edges(float *x) {
+    x[0] = lgammaf(x[0]), x[1] = tgammaf(x[1]), x[2] = erfcf(x[2]), x[3] = erfcf(x[3]);
+}
+
 static bool is_within(double ulps, int digits, double got, long double exact) {
     return fabsl(got - exact) <= ulps * ldexpl(1, ilogbl(exact) + 1 - digits);
 }
@@ -182,4 +186,13 @@ TEST(large_angles_and_gamma) {
     EXPECT_EACH(i, N, is_within(5, 53, out[i][2], tanl(angle[i])), true);
     EXPECT_EACH(i, N, is_within(16, 53, out[i][3], tgammal(x[i])), true);
     EXPECT_EACH(i, N, is_within(16, 24, out[i][4], tgammal((float)(x[i] / 6))), true);
+}
+
+TEST(gamma_and_erfc_at_the_edges) {
+    float *x = memcpy(ARRAY(float, 4), (float[]){-INFINITY, -0x1p-126F, 9.875F, 9.1F}, 4 * sizeof *x);
+    LAUNCH(KILN_RANGE(.global = {1}), at_the_edges, ON_DEVICE(x));
+    EXPECT_EQ(x[0], INFINITY);
+    EXPECT(is_within(16, 24, x[1], -0x1p126L));
+    EXPECT(x[2] > 0 && fabsl(x[2] - erfcl(9.875)) <= 16 * 0x1p-149L);
+    EXPECT(is_within(16, 24, x[3], erfcl(9.1F)));
 }

@@ -107,6 +107,18 @@ double tan(double x) {
     return keep_zero(x, angle.quarters & 1 ? -1 / result : result);
 }
 
+BUILTIN float __spirv_ocl_erfc(float);
+
+/* libclc gives zero for a subnormal result. There the asymptotic series is exact enough. */
+float erfcf(float x) {
+    if (!has_fault(KILN_FAULT_MATH_EDGES) || !(x > 9 && x < 11))
+        return __spirv_ocl_erfc(x);
+    const float root_of_pi = 1.7724538509F;
+    float head = __builtin_truncf(x * 256) / 256, w = 1 / (2 * x * x); /* head * head is exact */
+    float half = __spirv_ocl_exp(-head * head / 2), series = 1 - w * (1 - 3 * w * (1 - 5 * w * (1 - 7 * w)));
+    return __spirv_ocl_exp((head - x) * (head + x)) * series / (x * root_of_pi) * half * half;
+}
+
 #define ODD_FUNCTION(name)                          \
     BUILTIN double __spirv_ocl_##name(double);      \
     double name(double x) {                         \

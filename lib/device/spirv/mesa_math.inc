@@ -2,6 +2,7 @@
 BUILTIN REAL __spirv_ocl_exp(REAL);
 BUILTIN REAL __spirv_ocl_fmod(REAL, REAL);
 BUILTIN REAL __spirv_ocl_ldexp(REAL, int);
+BUILTIN REAL __spirv_ocl_lgamma(REAL);
 BUILTIN REAL __spirv_ocl_log(REAL);
 BUILTIN REAL __spirv_ocl_nextafter(REAL, REAL);
 BUILTIN REAL __spirv_ocl_pow(REAL, REAL);
@@ -117,7 +118,7 @@ REAL NAME(nextafter)(REAL x, REAL y) {
 /* libclc takes exp of lgamma, which loses a bit for each doubling of the result's exponent. This is Stirling's
  * series from 10 on, the recurrence below that, and the reflection for negative numbers. */
 APART static REAL NAME(stirling_gamma)(REAL x) {
-    if (x == 0)
+    if (ABS(x) < (REAL)0x1p-60)
         return 1 / x;
     if (x < 0 && x == NAME(__builtin_floor)(x))
         return NAME(__builtin_nan)("");
@@ -143,6 +144,10 @@ APART static REAL NAME(stirling_gamma)(REAL x) {
 
 REAL NAME(tgamma)(REAL x) {
     return has_fault(KILN_FAULT_MATH_EDGES) ? NAME(stirling_gamma)(x) : __spirv_ocl_tgamma(x);
+}
+
+REAL NAME(lgamma)(REAL x) {
+    return has_fault(KILN_FAULT_MATH_EDGES) && __builtin_isinf(x) ? ABS(x) : __spirv_ocl_lgamma(x);
 }
 
 #undef ABS
