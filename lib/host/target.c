@@ -176,6 +176,7 @@ static const struct kiln_pass passes[] = {
     {"host-loops", add_loops},
     {"host-optimise", optimise},
     {"host-bit-selects", kiln_work_around_bit_selects},
+    {"host-half-signs", kiln_work_around_half_signs},
     {"host-bfloat", kiln_host_link_bfloat},
     {"host-sanitise", sanitise},
     {0},

@@ -130,8 +130,14 @@ static kiln_status set_and_queue(kiln_stream *stream, const struct launch *launc
     if (!opencl_state(stream->device)->sees_all_memory)
         TRY(list_allocations(stream->device, kernel, module->allocation));
     size_t global[3];
-    for (size_t d = 0; d < 3; d++)
+    for (size_t d = 0; d < 3; d++) {
         global[d] = launch->groups[d] * launch->local[d];
+        /* Intel's CPU runtime takes it that such an id fits an int. */
+        if (launch->range.offset[d] && launch->range.offset[d] + global[d] > (size_t)1 << 31)
+            return kiln_set_error(KILN_OUT_OF_RANGE,
+                                  "on OpenCL a range with an offset must end by 2^31, and the offset is %zu",
+                                  (size_t)launch->range.offset[d]);
+    }
     return OPENCL_ENQUEUE(stream, clEnqueueNDRangeKernel, kernel->handle, 3, launch->range.offset, global,
                           launch->local);
 }

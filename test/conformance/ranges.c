@@ -128,7 +128,8 @@ KILN_KERNEL void both_ids(size_t *out) {
 }
 
 TEST(an_offset_moves_only_the_global_id) {
-    size_t *ids = ARRAY(size_t, 100), far = (1UL << 32) - 50;
+    bool is_opencl = strcmp(kiln_device_get_info(device).platform, "opencl") == 0;
+    size_t *ids = ARRAY(size_t, 100), far = is_opencl ? (1UL << 31) - 2000 : (1UL << 32) - 50;
     unsigned *plain = zeros(ROOM), *summed = zeros(ROOM);
     kiln_launch(stream, KILN_RANGE(.global = {100}, .offset = {far}), both_ids, ON_DEVICE(ids));
     kiln_launch(stream, KILN_RANGE(.global = {100}, .offset = {7}), added_up, ON_DEVICE(summed));
@@ -137,7 +138,8 @@ TEST(an_offset_moves_only_the_global_id) {
     expect_ran(plain, 100);
     expect_ran(summed, 100);
 
-    kiln_launch(stream, KILN_RANGE(.global = {1}, .offset = {SIZE_MAX}), number, ON_DEVICE(plain));
+    kiln_launch(stream, KILN_RANGE(.global = {1}, .offset = {is_opencl ? 1UL << 31 : SIZE_MAX}), number,
+                ON_DEVICE(plain));
     EXPECT_EQ(kiln_stream_wait(stream), KILN_OUT_OF_RANGE);
     kiln_launch(stream, KILN_RANGE(.global = {1}, .offset = {1}), crowded, ON_DEVICE(plain),
                 (struct ballast){{0}});
