@@ -94,7 +94,7 @@ def remove_rpaths(bundle):
     """They lead to this machine's libraries and its simulator, and an empty one to the working folder."""
     for path in bundle.rglob("*"):
         if path.is_file() and is_native_code(path):
-            run("cmake", f"-Dfile={path}", "-P", HERE / "remove_rpath.cmake")
+            run("cmake", f"-Dfile={path}", "-P", HERE / "remove_rpath.cmake", stdout=subprocess.DEVNULL)
 
 
 def try_case(bundle, case):
@@ -135,10 +135,15 @@ def try_cases(bundle):
     (bundle / MARK).write_text("".join(left_out))
     print(end="".join(left_out))
 
+
+def pack_files(bundle):
+    """Keeps those that a case uses. They are mostly PTX, which shrinks well."""
     commands = "".join(path.read_text() for path in bundle.glob("cases/*/command"))
     for folder in (bundle / "files").iterdir():
         if folder.name not in commands:
             shutil.rmtree(folder)
+    shutil.make_archive(bundle / "files", "gztar", bundle, "files")
+    shutil.rmtree(bundle / "files")
 
 
 def main():
@@ -160,6 +165,7 @@ def main():
     except subprocess.CalledProcessError as error:
         sys.exit(f"gpu-bundle: {Path(error.cmd[0]).name} failed")
     try_cases(bundle)
+    pack_files(bundle)
 
     cases = len(list((bundle / "cases").iterdir()))
     megabytes = sum(path.stat().st_size for path in bundle.rglob("*")) / 1e6

@@ -93,6 +93,7 @@ def main(bundle, *words):
     compiler = f"KILN_KILNCC={bundle / 'kilncc'}"
     result = subprocess.run(["env", compiler, *variables, *command], capture_output=True, check=False)
     sys.stdout.buffer.write(result.stdout)
+    sys.stdout.flush()
     sys.stderr.buffer.write(result.stderr)
 
     # A GPU need not notice a fault that the simulator does.
