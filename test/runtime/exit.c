@@ -36,10 +36,9 @@ static void leave(int number) {
 
 /* The kernel never ends, so exit must not wait for it. */
 static int be_interrupted(void) {
-    static int zero;
     signal(SIGALRM, leave);
     kiln_stream *stream = kiln_stream_create(kiln_device_open("host"));
-    kiln_launch(stream, KILN_RANGE(.global = {1}), spin, &zero);
+    kiln_launch(stream, KILN_RANGE(.global = {1}), spin, calloc(1, sizeof(int)));
     alarm(1);
     kiln_stream_wait(stream);
     return 1;
