@@ -6,23 +6,23 @@ target_link_libraries(kiln-support PUBLIC ${CMAKE_DL_LIBS})
 add_subdirectory(device)
 
 # The passes. They are not linked to LLVM here: the plugin uses the LLVM of the program that loads it.
-file(GLOB sources CONFIGURE_DEPENDS ir/*.c shim/*.cpp passes/*.c ptx/*.c spirv/*.c host/*.c link/*.c
-    workarounds/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS compiler/*.c compiler/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/(device|plugin)/[^/]*$")
 add_library(kiln-passes OBJECT ${sources})
 target_include_directories(kiln-passes SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_options(kiln-passes PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")
 add_dependencies(kiln-passes kiln-device-libraries)
-set_source_files_properties(passes/link_library.c PROPERTIES OBJECT_DEPENDS "${KILN_DEVICE_LIBRARIES}"
+set_source_files_properties(compiler/passes/lower/link_library.c PROPERTIES OBJECT_DEPENDS "${KILN_DEVICE_LIBRARIES}"
     COMPILE_DEFINITIONS KILN_LIBRARY_DIR="${CMAKE_CURRENT_BINARY_DIR}/device")
 
-file(GLOB sources CONFIGURE_DEPENDS plugin/*.c plugin/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS compiler/plugin/plugin.c compiler/plugin/entry.cpp)
 add_library(KilnPlugin MODULE ${sources})
 target_link_libraries(KilnPlugin PRIVATE kiln-passes kiln-support)
 set(KILN_PLUGINS KilnPlugin)
 
 # A file of its own, because it uses clang's symbols, which opt lacks.
 if(KILN_CLANG_HEADERS)
-    add_library(KilnFrontEnd MODULE front-end/front_end.cpp)
+    add_library(KilnFrontEnd MODULE compiler/plugin/front_end.cpp)
     target_include_directories(KilnFrontEnd SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
     target_compile_options(KilnFrontEnd PRIVATE -fno-exceptions -fno-rtti)
     list(APPEND KILN_PLUGINS KilnFrontEnd)

@@ -40,7 +40,7 @@ enum kiln_kernel_flag {
     KILN_USES_DYNAMIC_SHARED = 2, /* in SPIR-V, a local pointer follows the recorded parameters */
     KILN_USES_DOUBLE = 4,
     /* Each of these three adds a parameter after the C ones, in this order. */
-    KILN_USES_LOG = 8,        /* a pointer to a kiln_log (log_format.h) */
+    KILN_USES_LOG = 8,        /* a pointer to a kiln_log (log.h) */
     KILN_USES_VARIABLES = 16, /* a pointer to the device addresses of the program's variables */
     KILN_USES_RANGE = 32,     /* a kiln_range_param */
     KILN_FOLLOWS_OPENCL = 64, /* its groups must divide the range */

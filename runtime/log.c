@@ -5,8 +5,8 @@
  * statistics. */
 #include "runtime/log.h"
 
-#include "runtime/log_format.h"
 #include "runtime/objects.h"
+#include <kiln/abi/log.h>
 
 #include <inttypes.h>
 #include <stdio.h>

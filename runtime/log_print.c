@@ -2,8 +2,8 @@
  * argument, is printed as it stands. */
 #include "runtime/log.h"
 
-#include "runtime/log_format.h"
 #include "runtime/util.h"
+#include <kiln/abi/log.h>
 
 #include <math.h>
 #include <stdio.h>

@@ -1,11 +1,15 @@
-# Each folder becomes one bitcode library, which lib/passes/link_library.c embeds.
+# Each folder becomes one bitcode library, which lib/compiler/passes/lower/link_library.c embeds.
 set(flags --target=x86_64-unknown-linux-gnu -std=gnu11 -O2 -emit-llvm -ffreestanding -nostdlibinc -fno-math-errno
     -ffp-contract=off -fno-strict-aliasing -fconvergent-functions -fno-vectorize -fno-slp-vectorize
     -fno-unroll-loops -fno-jump-tables -fno-stack-protector -Wall -Wextra $<$<BOOL:${KILN_WERROR}>:-Werror>
-    -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/lib)
+    -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/lib -I${PROJECT_SOURCE_DIR}/lib/compiler)
 
 foreach(library common ptx spirv host)
-    file(GLOB sources CONFIGURE_DEPENDS ${library}/*.c)
+    set(folder ../compiler/targets/${library}/device)
+    if(library STREQUAL common)
+        set(folder .)
+    endif()
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
     set(parts)
     foreach(source ${sources} ${CMAKE_CURRENT_SOURCE_DIR}/device.h)
         cmake_path(GET source FILENAME name)

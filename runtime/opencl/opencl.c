@@ -2,7 +2,7 @@
  * memory, since a cl_mem can be neither offset nor stored in a struct. A device without both is not listed.
  */
 #include "runtime/opencl/driver.h"
-#include "runtime/spirv_faults.h"
+#include <kiln/abi/spirv_faults.h>
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * able to run are left out of it, and each is tried by itself when it is asked for. So are all the kernels, if
  * the driver refuses the program. */
 #include "runtime/opencl/driver.h"
-#include "runtime/spirv_faults.h"
+#include <kiln/abi/spirv_faults.h>
 
 #include <stdio.h>
 #include <stdlib.h>

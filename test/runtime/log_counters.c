@@ -17,7 +17,7 @@ KILN_KERNEL void report(int number) {
 #else
 #define abort device_abort
 #define __assert_fail device_assert_fail
-#include "device/common/log.c" // NOLINT(bugprone-suspicious-include)
+#include "device/log.c" // NOLINT(bugprone-suspicious-include)
 #undef abort
 #undef __assert_fail
 

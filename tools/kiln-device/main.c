@@ -9,10 +9,10 @@
 
 #include <llvm-c/ErrorHandling.h>
 
-#include "host/level.h"
 #include "link/opencl.h"
-#include "link/ptx_images.h"
 #include "support/system.h"
+#include "targets/host/level.h"
+#include "targets/ptx/images.h"
 
 static const char usage[] =
     "usage: kiln-device --emit=object|bundle|ptx|cubin|spirv|llvm [--targets=cuda,opencl,host]\n"

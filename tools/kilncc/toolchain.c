@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "kiln-config.h"
-#include "passes/source_tags.h"
+#include "support/source_tags.h"
 
 /* conda's clang prefers a sysroot of its own, which we leave to machines that cannot build C by themselves.
  */

@@ -20,7 +20,7 @@ def opt(passes):
 manual = Path(root, "docs/plugin.md").read_text()
 every = set()
 for target in ("ptx", "spirv", "host"):
-    names = passes_in("lib/passes/tables.c") + passes_in(f"lib/{target}/target.c")
+    names = passes_in("lib/compiler/passes/tables.c") + passes_in(f"lib/compiler/targets/{target}/target.c")
     whole, parts = opt(f"kiln<{target}>"), opt(",".join(f"kiln-{name}<{target}>" for name in names))
     assert whole.returncode == 0 and parts.returncode == 0, whole.stderr + parts.stderr
     assert whole.stdout == parts.stdout, f"the passes of kiln<{target}> give another result one by one"

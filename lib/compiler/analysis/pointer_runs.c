@@ -1,0 +1,73 @@
+/* Where a type keeps pointers, as evenly spaced runs, so that a large array takes little to describe.
+ *   [100 x {ptr, i32}]  ->  {offset 0, count 100, stride 16}
+ */
+#include "analysis/variable_list.h"
+
+enum { WORD = sizeof(void *) };
+
+/* IR shows a union as one of its members and some padding, and linking may give it the name of any struct like
+ * that. An initialiser that sets another member has a type without a name. */
+static bool may_be_union(struct kiln_job *job, LLVMTypeRef type) {
+    if (LLVMIsLiteralStruct(type))
+        return !LLVMIsPackedStruct(type);
+    unsigned count = kiln_member_count(type);
+    LLVMTypeRef last = count == 2 ? kiln_member_type(type, 1) : NULL;
+    bool is_padded = last && LLVMGetTypeKind(last) == LLVMArrayTypeKind &&
+                     LLVMGetElementType(last) == kiln_int_type(job, 8);
+    return (count == 1 || is_padded) && kiln_align_of(job, type) >= WORD;
+}
+
+static void find_in_struct(struct kiln_job *job, LLVMTypeRef type, struct kiln_pointer_runs *runs) {
+    const char *name = LLVMIsLiteralStruct(type) ? NULL : LLVMGetStructName(type);
+    bool is_union = name && kiln_starts_with(name, "union.") && may_be_union(job, type);
+    for (unsigned i = 0; !is_union && i < kiln_member_count(type); i++) {
+        size_t first = runs->len;
+        kiln_find_pointers(job, kiln_member_type(type, i), runs);
+        for (size_t k = first; k < runs->len; k++)
+            runs->at[k].offset += kiln_member_offset(job, type, i);
+    }
+    uint64_t words = may_be_union(job, type) ? kiln_size_of(job, type) / WORD : 0;
+    if (words)
+        kiln_push(job->arena, runs, (struct kiln_pointer_run){0, words, WORD, .flags = KILN_POINTER_MAYBE});
+}
+
+static void find_in_array(struct kiln_job *job, LLVMTypeRef type, struct kiln_pointer_runs *runs) {
+    uint64_t count = LLVMGetArrayLength2(type), stride = kiln_size_of(job, LLVMGetElementType(type));
+    struct kiln_pointer_runs inner = {0};
+    if (count)
+        kiln_find_pointers(job, LLVMGetElementType(type), &inner);
+    kiln_each(run, inner) {
+        if (run.count * run.stride == stride) {
+            run.count *= count;
+            kiln_push(job->arena, runs, run);
+            continue;
+        }
+        /* One run goes along the longer of the two dimensions, and is repeated along the other. */
+        bool crosses = count >= run.count;
+        uint64_t copies = crosses ? run.count : count, step = crosses ? run.stride : stride;
+        run.count = crosses ? count : run.count;
+        run.stride = crosses ? stride : run.stride;
+        for (uint64_t i = 0; i < copies; i++, run.offset += step)
+            kiln_push(job->arena, runs, run);
+    }
+}
+
+void kiln_find_pointers(struct kiln_job *job, LLVMTypeRef type, struct kiln_pointer_runs *runs) {
+    if (LLVMGetTypeKind(type) == LLVMPointerTypeKind)
+        kiln_push(job->arena, runs, (struct kiln_pointer_run){.count = 1, .stride = WORD});
+    else if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
+        find_in_struct(job, type, runs);
+    else if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
+        find_in_array(job, type, runs);
+}
+
+void kiln_find_cast_pointers(struct kiln_job *job, LLVMValueRef constant, uint64_t offset,
+                             struct kiln_pointer_runs *runs) {
+    LLVMTypeRef type = LLVMTypeOf(constant);
+    if (LLVMIsAConstantExpr(constant) && type == kiln_int_type(job, 64))
+        kiln_push(job->arena, runs, (struct kiln_pointer_run){offset, 1, .stride = WORD});
+    if (LLVMIsAConstantStruct(constant) || LLVMIsAConstantArray(constant))
+        for (unsigned i = 0; i < kiln_member_count(type); i++)
+            kiln_find_cast_pointers(job, LLVMGetOperand(constant, i),
+                                    offset + kiln_member_offset(job, type, i), runs);
+}

@@ -1,0 +1,46 @@
+/* The variables that a program and its kernels share, on their way to a kiln_variable_table (runtime/abi.h).
+ * docs/architecture.md explains the whole. */
+#ifndef KILN_ANALYSIS_VARIABLE_LIST_H
+#define KILN_ANALYSIS_VARIABLE_LIST_H
+
+#include "ir/kernel.h"
+
+struct kiln_pointer_runs KILN_LIST(struct kiln_pointer_run);
+
+/* A variable, or a function whose address a variable may hold. */
+struct kiln_listed {
+    const char *symbol; /* of the host's copy; NULL for a function that has none */
+    unsigned index;
+    uint64_t size;
+    uint32_t align, flags;
+    bool is_twin; /* no object names it, so the link adds a copy under that symbol */
+    struct kiln_pointer_runs pointers;
+};
+
+/* What a kernel does with them, on any target. */
+struct kiln_kernel_needs {
+    uint32_t flags;
+    struct KILN_LIST(struct kiln_variable_use) uses;
+    struct kiln_pointer_runs pointers;
+};
+
+struct kiln_variable_list {
+    struct KILN_LIST(struct kiln_listed *) entries;
+    struct KILN_LIST(struct kiln_kernel_needs) kernels; /* in the module's order */
+    LLVMModuleRef twins;                                /* NULL without any */
+};
+
+/* The entry of a variable or function, or NULL. */
+struct kiln_listed *kiln_listed(struct kiln_job *job, LLVMValueRef global);
+/* The symbol by which another object of the program can reach the host's copy, or NULL. */
+const char *kiln_host_symbol(struct kiln_job *job, LLVMValueRef global);
+/* Declares the host's copy of a listed variable or function. Whatever else has its name is renamed. */
+LLVMValueRef kiln_declare_original(struct kiln_job *job, const struct kiln_listed *entry, LLVMValueRef copy);
+
+/* Adds the places in a value of the type that hold a pointer, or may. */
+void kiln_find_pointers(struct kiln_job *job, LLVMTypeRef type, struct kiln_pointer_runs *runs);
+/* Adds the places in an initialiser that hold an address as an integer. */
+void kiln_find_cast_pointers(struct kiln_job *job, LLVMValueRef constant, uint64_t offset,
+                             struct kiln_pointer_runs *runs);
+
+#endif

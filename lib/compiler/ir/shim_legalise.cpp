@@ -1,0 +1,58 @@
+#include "ir/shim_legalise.h"
+
+#include <cstring>
+
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/CycleInfo.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/IntegerDivision.h>
+
+using namespace llvm;
+
+void kiln_shim_expand_division(LLVMValueRef inst) {
+    auto *operation = unwrap<BinaryOperator>(inst);
+    if (operation->getOpcode() == Instruction::UDiv || operation->getOpcode() == Instruction::SDiv)
+        expandDivision(operation);
+    else
+        expandRemainder(operation);
+}
+
+void kiln_shim_remove_unreachable_blocks(LLVMValueRef fn) {
+    EliminateUnreachableBlocks(*unwrap<Function>(fn));
+}
+
+bool kiln_shim_is_irreducible(LLVMValueRef fn) {
+    CycleInfo cycles;
+    cycles.compute(*unwrap<Function>(fn));
+    for (const Cycle *outermost : cycles.toplevel_cycles())
+        for (const Cycle *cycle : depth_first(outermost))
+            if (!cycle->isReducible())
+                return true;
+    return false;
+}
+
+void kiln_shim_clear_call_attributes(LLVMValueRef call) {
+    unwrap<CallBase>(call)->setAttributes({});
+}
+
+const char *kiln_shim_sync_scope(LLVMValueRef inst) {
+    SmallVector<StringRef> names;
+    unwrap(inst)->getContext().getSyncScopeNames(names);
+    return names[getAtomicSyncScopeID(unwrap<Instruction>(inst)).value_or(SyncScope::System)].data();
+}
+
+void kiln_shim_constant_bytes(LLVMModuleRef module, LLVMValueRef constant, unsigned char *bytes) {
+    const DataLayout &layout = unwrap(module)->getDataLayout();
+    Constant *value = unwrap<Constant>(constant);
+    if (auto *data = dyn_cast<ConstantDataSequential>(value)) {
+        std::memcpy(bytes, data->getRawDataValues().data(), data->getRawDataValues().size());
+        return;
+    }
+    Type *bits = IntegerType::get(value->getContext(), layout.getTypeSizeInBits(value->getType()));
+    if (auto *number =
+            dyn_cast<ConstantInt>(ConstantFoldCastOperand(Instruction::BitCast, value, bits, layout)))
+        StoreIntToMemory(number->getValue(), bytes, layout.getTypeStoreSize(bits));
+}

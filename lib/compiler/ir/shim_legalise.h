@@ -1,0 +1,28 @@
+/* More of what llvm-c lacks, for the passes that reduce IR to what a device can take. */
+#ifndef KILN_IR_SHIM_LEGALISE_H
+#define KILN_IR_SHIM_LEGALISE_H
+
+#include <stdbool.h>
+
+#include <llvm-c/Core.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Replaces a udiv, sdiv, urem or srem of any width by a loop. */
+void kiln_shim_expand_division(LLVMValueRef inst);
+void kiln_shim_remove_unreachable_blocks(LLVMValueRef fn);
+/* True if a loop can be entered at two blocks. */
+bool kiln_shim_is_irreducible(LLVMValueRef fn);
+void kiln_shim_clear_call_attributes(LLVMValueRef call);
+/* An atomic instruction's syncscope; "" for the whole system. */
+const char *kiln_shim_sync_scope(LLVMValueRef inst);
+/* Writes a constant that holds no address as it lies in memory. */
+void kiln_shim_constant_bytes(LLVMModuleRef module, LLVMValueRef constant, unsigned char *bytes);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,93 @@
+/* Find the functions that were optimised before Kiln saw them, and refuse the kernels whose C parameters can no
+ * longer be told from the IR (see c_params.c).
+ * Needs: one file, with its own triple.  Leaves: such functions tagged, for kiln-protect-barriers.
+ *   define void @k(ptr noundef %out, i64 %1) { ... }  ->  error: parameter 2 may be a small struct
+ */
+#include <string.h>
+
+#include "passes/import/source.h"
+#include "passes/internal.h"
+
+static bool is_from_clang(LLVMValueRef fn) {
+    return kiln_tag(fn, KILN_FUNCTION_INDEX, "stack-protector-buffer-size");
+}
+
+static bool is_stored_in_local(LLVMValueRef value) {
+    kiln_each_use(use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsACastInst(user) || LLVMIsAShuffleVectorInst(user)
+                ? is_stored_in_local(user)
+                : LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) == value &&
+                      LLVMIsAAllocaInst(kiln_shim_underlying_object(LLVMGetOperand(user, 1))))
+            return true;
+    }
+    return false;
+}
+
+/* Clang gives each parameter a place in memory, which is the first thing that an optimiser removes. */
+static bool has_prologue(LLVMValueRef fn) {
+    for (unsigned i = 0; i < LLVMCountParams(fn); i++)
+        if (!kiln_byval_type(fn, i) && !kiln_attribute(fn, i + 1, "sret") &&
+            !is_stored_in_local(LLVMGetParam(fn, i)))
+            return false;
+    return true;
+}
+
+/* Clang says noundef of every scalar and of no struct, but the optimiser drops that from an unused parameter. */
+static bool may_be_piece(LLVMValueRef kernel, unsigned i) {
+    return !kiln_byval_type(kernel, i) && !kiln_attribute(kernel, i + 1, "noundef");
+}
+
+/* Whether the parameter, at this offset if it were a scalar, may stand for something that lies elsewhere. */
+static bool is_in_doubt(struct kiln_job *job, LLVMValueRef kernel, unsigned i, uint64_t offset) {
+    LLVMValueRef param = LLVMGetParam(kernel, i);
+    LLVMTypeRef type = LLVMTypeOf(param);
+    uint64_t size = kiln_size_of(job, type);
+    if (*kiln_name(param))
+        return strstr(kiln_name(param), ".coerce");
+    /* A short vector of the source is passed as a number. */
+    if (LLVMGetTypeKind(type) == LLVMVectorTypeKind && size <= sizeof(uint64_t))
+        return true;
+    if (!may_be_piece(kernel, i) || kiln_attribute(kernel, i + 1, "signext") ||
+        kiln_attribute(kernel, i + 1, "zeroext"))
+        return false;
+    bool may_be_second = i > 0 && may_be_piece(kernel, i - 1) && size < sizeof(uint64_t) &&
+                         kiln_size_of(job, LLVMTypeOf(LLVMGetParam(kernel, i - 1))) == sizeof(uint64_t);
+    bool may_move = LLVMGetTypeKind(type) == LLVMIntegerTypeKind &&
+                    (offset % size != 0 || LLVMGetIntTypeWidth(type) != 8 * size);
+    return LLVMGetFirstUse(param) || may_be_second || may_move;
+}
+
+static void check_params(struct kiln_job *job, LLVMValueRef kernel) {
+    uint64_t offset = 0;
+    for (unsigned i = 0; i < LLVMCountParams(kernel); i++) {
+        if (is_in_doubt(job, kernel, i, offset)) {
+            kiln_error(
+                job, kernel,
+                "parameter %u of kernel '%s' may be a small struct, whose layout optimised IR does not show",
+                i + 1, kiln_name(kernel));
+            kiln_note(job, NULL, KILN_UNOPTIMISED_ADVICE);
+            return;
+        }
+        LLVMTypeRef type = kiln_byval_type(kernel, i);
+        type = type ? type : LLVMTypeOf(LLVMGetParam(kernel, i));
+        offset = kiln_round_up(offset, kiln_align_of(job, type)) + kiln_size_of(job, type);
+    }
+}
+
+bool kiln_mark_optimised(struct kiln_job *job) {
+    /* Of IR from other front ends we know only this: none of them says local_unnamed_addr by itself. */
+    bool has_inferences = false, changed = false;
+    kiln_each_function(fn, job->module)
+        has_inferences |= LLVMGetUnnamedAddress(fn) == LLVMLocalUnnamedAddr;
+    kiln_each_function(fn, job->module) {
+        if (LLVMIsDeclaration(fn) || !(has_inferences || is_from_clang(fn)) || has_prologue(fn))
+            continue;
+        kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_OPTIMISED, "");
+        changed = true;
+        if (kiln_is_kernel(fn) && is_from_clang(fn) && LLVMGetFunctionCallConv(fn) == LLVMCCallConv &&
+            kiln_starts_with(LLVMGetTarget(job->module), "x86_64"))
+            check_params(job, fn);
+    }
+    return changed;
+}

@@ -1,0 +1,77 @@
+/* Let a kernel read words out of an array of bytes, as programs for x86 do. A GPU faults on a misaligned access.
+ * Needs: portable form.  Leaves: each variable aligned for the widest access that fits in it, and no access
+ * that claims more alignment than its constant place in a variable or by-value parameter has.
+ *   @bytes = global [10 x i8], align 1  ->  @bytes = global [10 x i8], align 8
+ *   load i32, (@bytes + 2), align 4     ->  load i32, (@bytes + 2), align 2
+ */
+#include "passes/internal.h"
+#include "passes/legalise/alignment.h"
+
+enum { WIDEST_ACCESS = 16 };
+
+unsigned kiln_generous_alignment(uint64_t size, unsigned stated) {
+    unsigned align = stated ? stated : 1;
+    while (align < WIDEST_ACCESS && 2 * align <= size)
+        align *= 2;
+    return align;
+}
+
+uint64_t kiln_local_bytes(struct kiln_job *job, LLVMValueRef alloca) {
+    return kiln_size_of(job, LLVMGetAllocatedType(alloca)) *
+           LLVMConstIntGetZExtValue(LLVMGetOperand(alloca, 0));
+}
+
+static bool has_room_for_shared(struct kiln_job *job) {
+    struct kiln_values kernels = kiln_kernels(job);
+    kiln_each(kernel, kernels)
+        if (kiln_shared_bytes(job, kernel) > KILN_MAX_STATIC_SHARED)
+            return false;
+    return true;
+}
+
+static void align_global(struct kiln_job *job, LLVMValueRef global) {
+    unsigned stated = LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(job->module), global);
+    unsigned align = kiln_generous_alignment(kiln_size_of(job, LLVMGlobalGetValueType(global)), stated);
+    LLVMSetAlignment(global, align);
+    if (align > stated && kiln_marked_space(global) == SPACE_SHARED && !has_room_for_shared(job))
+        LLVMSetAlignment(global, stated);
+}
+
+/* That of a whole variable or by-value parameter, otherwise 0. */
+static unsigned alignment_of_object(LLVMValueRef object) {
+    if (LLVMIsAAllocaInst(object) || LLVMIsAGlobalVariable(object))
+        return LLVMGetAlignment(object);
+    LLVMValueRef fn = LLVMIsAArgument(object) ? LLVMGetParamParent(object) : NULL;
+    for (unsigned i = 0; fn && i < LLVMCountParams(fn); i++)
+        if (LLVMGetParam(fn, i) == object && kiln_byval_type(fn, i) && kiln_attribute(fn, i + 1, "align"))
+            return kiln_stated_alignment(fn, i);
+    return 0;
+}
+
+static void limit_access(struct kiln_job *job, LLVMValueRef access, LLVMValueRef pointer) {
+    int64_t offset = 0;
+    LLVMValueRef object = kiln_shim_underlying_object(pointer);
+    uint64_t bits = alignment_of_object(object);
+    if (!bits)
+        return;
+    if (kiln_shim_strip_offsets(job->module, pointer, &offset) == object)
+        bits |= offset;
+    if ((bits & -bits) < LLVMGetAlignment(access))
+        LLVMSetAlignment(access, bits & -bits);
+}
+
+bool kiln_lower_alignment(struct kiln_job *job) {
+    kiln_each_global(global, job->module)
+        if (!LLVMIsDeclaration(global))
+            align_global(job, global);
+    struct kiln_values instructions = kiln_all_instructions(job);
+    kiln_each(inst, instructions)
+        if (LLVMIsAAllocaInst(inst))
+            LLVMSetAlignment(inst,
+                             kiln_generous_alignment(kiln_local_bytes(job, inst), LLVMGetAlignment(inst)));
+    kiln_each(inst, instructions)
+        if ((LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst)) &&
+            LLVMGetOrdering(inst) == LLVMAtomicOrderingNotAtomic)
+            limit_access(job, inst, LLVMGetOperand(inst, LLVMIsAStoreInst(inst) != NULL));
+    return true;
+}

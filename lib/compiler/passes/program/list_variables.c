@@ -1,0 +1,205 @@
+/* List the variables that the runtime copies between the program and a device: those that kernels use and the
+ * host may change, and those whose address the host may hand to a kernel.
+ * Needs: the whole program, host code included, after kiln-freeze-tables.  Leaves: session->variables.
+ *   @scale = global i32 1  ->  @scale = global i32 1, !kiln.listed !{!"0"}
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/address_uses.h"
+#include "analysis/variable_list.h"
+#include "passes/internal.h"
+
+struct listing {
+    struct kiln_job *job;
+    struct kiln_map roots, host, device;
+    struct kiln_map sharing; /* what points to shared memory, and so has a copy for each work-item */
+    struct kiln_values listed;
+};
+
+struct kiln_listed *kiln_listed(struct kiln_job *job, LLVMValueRef global) {
+    const struct kiln_variable_list *list = job->session->variables;
+    const char *index = list ? kiln_variable_tag(job, global, KILN_TAG_LISTED) : NULL;
+    if (index)
+        return list->entries.at[strtoul(index, NULL, 10)];
+    /* A function loses its tag when a library defines it. */
+    for (size_t i = 0; list && LLVMIsAFunction(global) && i < list->entries.len; i++) {
+        struct kiln_listed *entry = list->entries.at[i];
+        if (entry->flags & KILN_VARIABLE_FUNCTION && entry->symbol &&
+            !strcmp(entry->symbol, kiln_name(global)))
+            return entry;
+    }
+    return NULL;
+}
+
+const char *kiln_host_symbol(struct kiln_job *job, LLVMValueRef global) {
+    LLVMLinkage linkage = LLVMGetLinkage(global);
+    if (!job->session->options.in_program || (LLVMIsAGlobalVariable(global) && LLVMIsThreadLocal(global)) ||
+        linkage == LLVMAppendingLinkage || linkage == LLVMAvailableExternallyLinkage)
+        return NULL;
+    return kiln_is_local(global) ? kiln_variable_tag(job, global, KILN_TAG_SYMBOL)
+                                 : kiln_format(job->arena, "%s", kiln_name(global));
+}
+
+LLVMValueRef kiln_declare_original(struct kiln_job *job, const struct kiln_listed *entry, LLVMValueRef copy) {
+    LLVMValueRef holder = LLVMGetNamedGlobal(job->module, entry->symbol);
+    holder = holder ? holder : LLVMGetNamedFunction(job->module, entry->symbol);
+    if (holder && !kiln_is_local(holder))
+        return holder;
+    if (holder)
+        kiln_set_name(holder, kiln_format(job->arena, "%s.local", entry->symbol));
+    if (LLVMIsAFunction(copy))
+        return LLVMAddFunction(job->module, entry->symbol, LLVMGlobalGetValueType(copy));
+    LLVMValueRef original = LLVMAddGlobal(job->module, LLVMGlobalGetValueType(copy), entry->symbol);
+    LLVMSetAlignment(original, LLVMGetAlignment(copy));
+    return original;
+}
+
+static void add(struct listing *listing, LLVMValueRef global) {
+    struct kiln_job *job = listing->job;
+    struct kiln_variable_list *list = job->session->variables;
+    if (kiln_variable_tag(job, global, KILN_TAG_LISTED) || kiln_map_get(&listing->sharing, global))
+        return;
+    struct kiln_listed *entry = kiln_new(job->arena, struct kiln_listed, 1);
+    *entry = (struct kiln_listed){kiln_host_symbol(job, global), list->entries.len,
+                                  .flags = KILN_VARIABLE_FUNCTION};
+    if (LLVMIsAGlobalVariable(global)) {
+        LLVMTypeRef type = LLVMGlobalGetValueType(global);
+        entry->size = kiln_size_of(job, type);
+        entry->align = LLVMGetAlignment(global);
+        entry->flags = LLVMIsGlobalConstant(global) ? KILN_VARIABLE_CONSTANT : 0;
+        if (!entry->flags && !kiln_map_get(&listing->roots, global) &&
+            !(kiln_address_uses(job, global, NULL) & USE_MAY_CHANGE))
+            entry->flags = KILN_VARIABLE_QUIET;
+        entry->is_twin = !entry->symbol;
+        if (entry->is_twin)
+            entry->symbol = kiln_format(job->arena, "kiln.twin.%u", entry->index);
+        kiln_find_pointers(job, type, &entry->pointers);
+        if (!LLVMIsDeclaration(global))
+            kiln_find_cast_pointers(job, LLVMGetInitializer(global), 0, &entry->pointers);
+    }
+    entry->flags |= kiln_map_get(&listing->device, global) ? KILN_VARIABLE_NAMED : 0;
+    kiln_set_variable_tag(job, global, KILN_TAG_LISTED, kiln_format(job->arena, "%u", entry->index));
+    kiln_push(job->arena, &list->entries, entry);
+    kiln_push(job->arena, &listing->listed, global);
+}
+
+/* Not so for `extern int table[]`, nor for a struct that ends with such an array. */
+static bool has_known_size(LLVMTypeRef type) {
+    if (!LLVMTypeIsSized(type))
+        return false;
+    if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
+        return LLVMGetArrayLength2(type);
+    unsigned count = LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMCountStructElementTypes(type) : 0;
+    return !count || has_known_size(LLVMStructGetTypeAtIndex(type, count - 1));
+}
+
+/* A marked variable stays on the device as long as host code cannot tell. */
+static bool is_seen_by_host(struct listing *listing, LLVMValueRef marked) {
+    unsigned uses = kiln_address_uses(listing->job, marked, &listing->host);
+    if (uses & USE_READS)
+        uses |= kiln_address_uses(listing->job, marked, &listing->device);
+    return kiln_map_get(&listing->roots, marked) || uses & (USE_WRITES | USE_ESCAPES) ||
+           (uses & USE_READS && uses & USE_UPLOADS);
+}
+
+static bool is_shared_with_host(struct listing *listing, LLVMValueRef global) {
+    bool is_root = kiln_map_get(&listing->roots, global), is_used = kiln_map_get(&listing->device, global);
+    if (!kiln_host_symbol(listing->job, global) || kiln_starts_with(kiln_name(global), "kiln_"))
+        return false;
+    if (LLVMIsDeclaration(global)) /* a root is defined by another compiler's object */
+        return is_root && (is_used || kiln_map_get(&listing->host, global)) &&
+               has_known_size(LLVMGlobalGetValueType(global));
+    if (is_used && kiln_is_writable_variable(global))
+        return is_seen_by_host(listing, global);
+    if (kiln_is_literal(global)) /* of a table, whose pointers the host may have been told */
+        return is_used;
+    return is_root || (is_used && !LLVMIsGlobalConstant(global)) ||
+           kiln_address_uses(listing->job, global, &listing->host) & USE_ESCAPES;
+}
+
+static bool holds_pointers(struct listing *listing, unsigned uses) {
+    kiln_each(global, listing->listed) {
+        const struct kiln_listed *entry = kiln_listed(listing->job, global);
+        if (entry->flags & KILN_VARIABLE_NAMED && entry->pointers.len &&
+            (!uses || (!LLVMIsGlobalConstant(global) &&
+                       kiln_address_uses(listing->job, global, &listing->device) & uses)))
+            return true;
+    }
+    return false;
+}
+
+/* The address of a listed variable is not known until a launch, so no image can hold it in an initialiser. */
+static void add_holders(struct listing *listing, LLVMValueRef constant) {
+    kiln_each_use(use, constant) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (kiln_is_variable(user) && kiln_map_get(&listing->device, user))
+            add(listing, user);
+        else if (LLVMIsAConstant(user) && !LLVMIsAGlobalValue(user))
+            add_holders(listing, user);
+    }
+}
+
+/* The runtime finds the program's strings by itself. */
+static void add_pointees(struct listing *listing, LLVMValueRef constant) {
+    for (int i = 0; i < LLVMGetNumOperands(constant); i++) {
+        LLVMValueRef operand = LLVMGetOperand(constant, i);
+        if (!LLVMIsAGlobalValue(operand))
+            add_pointees(listing, operand);
+        else if (kiln_is_variable(operand)
+                     ? !kiln_is_literal(operand) && has_known_size(LLVMGlobalGetValueType(operand))
+                     : LLVMIsAFunction(operand) != NULL)
+            add(listing, operand);
+    }
+}
+
+static void add_neighbours(struct listing *listing) {
+    kiln_each(global, listing->listed) {
+        if (!kiln_is_variable(global) || !kiln_map_get(&listing->device, global))
+            continue;
+        add_holders(listing, global);
+        add_pointees(listing, global);
+    }
+}
+
+static struct kiln_map as_set(struct kiln_job *job, struct kiln_values values) {
+    struct kiln_map set = {0};
+    kiln_each(value, values)
+        kiln_set_add(job->arena, &set, value);
+    return set;
+}
+
+bool kiln_list_variables(struct kiln_job *job) {
+    if (!job->session->options.in_program || job->session->options.partial)
+        return false;
+    job->session->variables = kiln_new(job->arena, struct kiln_variable_list, 1);
+    struct kiln_values roots = kiln_host_roots(job),
+                       reached = kiln_reached_until(job, kiln_kernels(job), NULL);
+    struct listing listing = {.job = job,
+                              as_set(job, roots),
+                              kiln_reached_by_host(job, roots),
+                              as_set(job, reached),
+                              kiln_reaching(job, kiln_is_shared_variable)};
+    kiln_each_function(fn, job->module) /* which may well use shared memory */
+        if (kiln_map_get(&listing.sharing, fn))
+            kiln_map_put(job->arena, &listing.sharing, fn, NULL);
+    kiln_each_global(global, job->module)
+        if (is_shared_with_host(&listing, global))
+            add(&listing, global);
+    add_neighbours(&listing);
+
+    /* What a kernel may leave the address of in a variable, the host must be able to follow. */
+    bool leaves_pointers = holds_pointers(&listing, USE_MAY_CHANGE),
+         takes_pointers = holds_pointers(&listing, 0);
+    kiln_each(global, reached) {
+        if (kiln_is_variable(global)
+                ? leaves_pointers && !LLVMIsDeclaration(global) && !LLVMIsThreadLocal(global) &&
+                      (LLVMIsGlobalConstant(global) || kiln_is_device_variable(global)) &&
+                      kiln_address_uses(job, global, &listing.device) & USE_ESCAPES
+                : takes_pointers && LLVMIsAFunction(global) && !kiln_is_kernel(global) &&
+                      kiln_is_address_taken(global) && kiln_host_symbol(job, global))
+            add(&listing, global);
+    }
+    add_neighbours(&listing);
+    return listing.listed.len;
+}

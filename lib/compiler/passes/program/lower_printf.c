@@ -1,0 +1,124 @@
+/* Turn printf and its relatives into calls of device/log.c, which cannot take variable arguments, and
+ * give each kernel that prints or fails a last parameter for the log. include/kiln/abi/log.h has the layout.
+ * Needs: one parameter for each C parameter.  Leaves: that parameter unused until kiln-bind-log.
+ *   call @printf(@format, i32 %n)  ->  store i64 %n, %words;  call @kiln_print(1, @format, %words, 1, 1)
+ */
+#include <string.h>
+
+#include "passes/internal.h"
+#include <kiln/abi/log.h>
+
+enum { NONE = -1, WORD = sizeof(uint64_t) };
+
+static const struct printer {
+    const char *name;
+    int file, text;     /* the places of those arguments; without a file it is stdout */
+    const char *format; /* for a function that has none, and prints `text` */
+} printers[] = {
+    {"printf", NONE, 0, NULL},  {"__printf_chk", NONE, 1, NULL},
+    {"fprintf", 0, 1, NULL},    {"__fprintf_chk", 0, 2, NULL},
+    {"puts", NONE, 0, "%s\n"},  {"fputs", 1, 0, "%s"},
+    {"putchar", NONE, 0, "%c"}, {"putc", 1, 0, "%c"},
+    {"fputc", 1, 0, "%c"},
+};
+
+/* 0 unless the call names stdout or stderr. */
+static enum kiln_log_file file_of(const struct printer *printer, LLVMValueRef call) {
+    if (printer->file == NONE)
+        return KILN_LOG_STDOUT;
+    LLVMValueRef load = LLVMIsALoadInst(LLVMGetOperand(call, printer->file));
+    LLVMValueRef variable = load ? LLVMIsAGlobalVariable(LLVMGetOperand(load, 0)) : NULL;
+    const char *name = variable ? kiln_name(variable) : "";
+    return strcmp(name, "stdout") == 0 ? KILN_LOG_STDOUT : strcmp(name, "stderr") == 0 ? KILN_LOG_STDERR : 0;
+}
+
+/* x86-64 passes a vector of more than 16 bytes in memory. */
+static LLVMValueRef build_argument(struct kiln_job *job, LLVMValueRef call, unsigned index) {
+    LLVMValueRef value = LLVMGetOperand(call, index);
+    LLVMAttributeRef byval = kiln_attribute(call, index + 1, "byval");
+    if (byval)
+        return LLVMBuildLoad2(job->builder, LLVMGetTypeAttributeValue(byval), value, "");
+    if (kiln_is_pointer(value))
+        return LLVMBuildPtrToInt(job->builder, value, kiln_int_type(job, 64), "");
+    if (LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind)
+        return LLVMBuildIntCast2(job->builder, value, kiln_int_type(job, 64), false, "");
+    return value;
+}
+
+static size_t words_of(struct kiln_job *job, LLVMValueRef value) {
+    return kiln_round_up(kiln_size_of(job, LLVMTypeOf(value)), WORD) / WORD;
+}
+
+static void build_store(struct kiln_job *job, LLVMValueRef value, LLVMValueRef words, size_t place) {
+    LLVMSetAlignment(LLVMBuildStore(job->builder, value, kiln_build_offset(job, words, place * WORD)), WORD);
+}
+
+static void lower_call(struct kiln_job *job, const struct printer *printer, LLVMValueRef call) {
+    kiln_build_before(job, call);
+    struct kiln_values values = {0};
+    unsigned end = printer->format ? printer->text + 1U : LLVMGetNumArgOperands(call);
+    for (unsigned i = printer->text + !printer->format; i < end; i++)
+        kiln_push(job->arena, &values, build_argument(job, call, i));
+    size_t count = values.len;
+    kiln_each(value, values)
+        count += words_of(job, value) > 1 ? words_of(job, value) : 0;
+
+    kiln_build_before(job, kiln_first_instruction(kiln_function_of(call)));
+    LLVMValueRef words =
+        LLVMBuildAlloca(job->builder, LLVMArrayType2(kiln_int_type(job, 64), count + 1), "words");
+    kiln_build_before(job, call);
+    size_t spare = values.len;
+    for (size_t i = 0; i < values.len; i++) {
+        bool wide = words_of(job, values.at[i]) > 1;
+        build_store(job, values.at[i], words, wide ? spare : i);
+        if (wide)
+            build_store(job, kiln_int(job, 64, spare), words, i);
+        spare += wide ? words_of(job, values.at[i]) : 0;
+    }
+    LLVMValueRef format = printer->format ? LLVMBuildGlobalStringPtr(job->builder, printer->format, "format")
+                                          : LLVMGetOperand(call, printer->text);
+    kiln_build_call(job, "kiln_print", LLVMVoidTypeInContext(job->context),
+                    KILN_VALUES(kiln_int(job, 32, file_of(printer, call)), format, words,
+                                kiln_int(job, 32, values.len), kiln_int(job, 32, count)));
+
+    LLVMValueRef file = printer->file == NONE ? NULL : LLVMGetOperand(call, printer->file);
+    bool returns_character = printer->format && strcmp(printer->format, "%c") == 0;
+    kiln_replace_and_erase(call,
+                           returns_character ? LLVMGetOperand(call, printer->text) : kiln_int(job, 32, 0));
+    if (file && !LLVMGetFirstUse(file))
+        LLVMInstructionEraseFromParent(file);
+}
+
+/* Anything else is left for the checks to refuse. */
+static bool can_lower(struct kiln_job *job, const struct printer *printer, LLVMValueRef call) {
+    int count = (int)LLVMGetNumArgOperands(call);
+    return LLVMIsDeclaration(kiln_callee(call)) && LLVMTypeOf(call) == kiln_int_type(job, 32) &&
+           count > printer->text && count > printer->file && file_of(printer, call);
+}
+
+static bool writes_log(LLVMValueRef value) {
+    const char *name = kiln_name(value);
+    return LLVMIsDeclaration(value) && (strcmp(name, "kiln_print") == 0 ||
+                                        strcmp(name, "__assert_fail") == 0 || strcmp(name, "abort") == 0);
+}
+
+static bool writes_log_or_traps(LLVMValueRef value) {
+    return writes_log(value) || kiln_may_trap(value);
+}
+
+bool kiln_lower_printf(struct kiln_job *job) {
+    for (const struct printer *printer = printers; printer < printers + KILN_COUNT(printers); printer++) {
+        struct kiln_values calls = kiln_calls_to(job, printer->name);
+        kiln_each(call, calls)
+            if (can_lower(job, printer, call))
+                lower_call(job, printer, call);
+    }
+    struct kiln_map writers =
+        kiln_reaching(job, job->session->options.for_runtime ? writes_log_or_traps : writes_log);
+    struct kiln_values kernels = kiln_kernels(job);
+    kiln_each(kernel, kernels)
+        if (kiln_map_get(&writers, kernel) && !LLVMIsFunctionVarArg(LLVMGlobalGetValueType(kernel)))
+            kiln_set_tag(kiln_append_param(job, kernel, kiln_pointer_type(job), "kiln_log"),
+                         KILN_FUNCTION_INDEX, KILN_TAG_LOG, "");
+    return writers.len;
+}

@@ -1,0 +1,55 @@
+#include "passes/barriers/meetings.h"
+#include "passes/import/source.h"
+#include "passes/internal.h"
+#include "passes/workarounds/workarounds.h"
+
+const struct kiln_pass kiln_unit_passes[] = {
+    {"mark-kernels", kiln_mark_kernels},
+    {"mark-opencl", kiln_mark_opencl},
+    {"import", kiln_import},
+    {0},
+};
+
+const struct kiln_pass kiln_program_passes[] = {
+    {"lower-computed-goto", kiln_lower_computed_goto},
+    {"lower-relative-tables", kiln_lower_relative_tables},
+    {"freeze-tables", kiln_freeze_tables},
+    {"list-variables", kiln_list_variables},
+    {"extract", kiln_extract_device_code},
+    {"restore-params", kiln_restore_params},
+    {"lower-printf", kiln_lower_printf},
+    {"mark-host-variables", kiln_mark_host_variables},
+    {"mark-range", kiln_mark_range},
+    {0},
+};
+
+const struct kiln_pass kiln_common_passes[] = {
+    {"lower-math", kiln_lower_math},
+    {"link-common", kiln_link_common_library},
+    {"fold-target", kiln_fold_target},
+    {"protect-barriers", kiln_protect_barriers},
+    {"lower-sanitizers", kiln_lower_sanitizers},
+    {"lower-empty-asm", kiln_lower_empty_asm},
+    {"simplify", kiln_simplify},
+    {"lower-function-pointers", kiln_lower_function_pointers},
+    {"drop-hints", kiln_drop_hints},
+    {"prune", kiln_prune},
+    {"check-openmp", kiln_check_openmp},
+    {"check", kiln_check},
+    {"lower-traps", kiln_lower_traps},
+    {"opt-native", kiln_opt_native},
+    {"bind-variables", kiln_bind_variables},
+    {"sign-folds", kiln_work_around_sign_folds},
+    {"inline", kiln_inline},
+    {"countdowns", kiln_work_around_countdowns},
+    {"lower-exact-math", kiln_lower_exact_math},
+    {"lower-shared-tables", kiln_lower_shared_tables},
+    {"bind-collectives", kiln_bind_collectives},
+    {"check-barriers", kiln_check_barriers},
+    {"lower-dropouts", kiln_lower_dropouts},
+    {"bind-log", kiln_bind_log},
+    {"lower-errno", kiln_lower_errno},
+    {"lower-host-variables", kiln_lower_host_variables},
+    {"lower-range", kiln_lower_range},
+    {0},
+};

@@ -1,0 +1,14 @@
+/* A rough comparison of a step's vector code with its scalar code. */
+#ifndef KILN_TARGETS_HOST_COST_H
+#define KILN_TARGETS_HOST_COST_H
+
+#include "analysis/flow.h"
+
+struct verdict {
+    LLVMValueRef slower_loop; /* its branch, if a loop makes the vector code slower */
+    bool wants_one_register;  /* more lanes would hide no latency, and their rows would crowd the cache */
+};
+
+struct verdict kiln_host_estimate(const struct flow *flow);
+
+#endif

@@ -1,0 +1,144 @@
+/* The loops over groups and work-items that surround a kernel's steps. */
+#include "targets/host/frame.h"
+
+static inline size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+void kiln_host_sweep(const struct kiln_host_group *group, const void *args, const void *carried,
+                     kiln_host_reach *reach, kiln_host_step *scalar, kiln_host_step *wide, size_t span,
+                     kiln_host_step *narrow, size_t narrow_lanes, size_t state_size, size_t width,
+                     size_t height, size_t depth, size_t whole_spans) {
+    char *row_state = group->state;
+    size_t origin = group->origin[0], row_size = (width + span - 1) / span * span * state_size;
+    __builtin_assume(width > 0);
+    __builtin_assume(height * depth > 0);
+    /* One loop over both y and z, as the back end is slow on deep nests. */
+    for (size_t rows = height * depth, y = 0, z = 0; rows > 0; rows--, row_state += row_size) {
+        char *state = row_state;
+        size_t end = width;
+        if (reach) {
+            end = smaller(reach(group, args, carried, state, 0, y, z, origin, 0, span, width), width);
+            end += end == 0 && rows == 1;
+            if (narrow_lanes > 1 && end <= KILN_FEW_ITEMS) {
+                for (size_t x = 0; x < end; x++)
+                    scalar(group, args, carried, state, x, y, z, origin + x, x, span, 1);
+                end = 0;
+            }
+        }
+        for (size_t x = 0; x < end; x += span, state += state_size * span) {
+            size_t left = whole_spans && !reach ? span : end - x;
+            if (__builtin_expect(wide && left >= span, 1) &&
+                __builtin_expect(wide(group, args, carried, state, x, y, z, origin + x, 0, span, span), 1))
+                continue;
+            size_t lane = 0;
+            do {
+                size_t count = smaller(left - lane, narrow_lanes);
+                narrow(group, args, carried, state, x + lane, y, z, origin + x + lane, lane, span, count);
+                lane += narrow_lanes;
+            } while (narrow_lanes < span && lane < span && lane < left);
+        }
+        bool wraps = depth > 1 && y + 1 == height;
+        y = wraps ? 0 : y + 1;
+        z += wraps;
+    }
+}
+
+void kiln_host_sweep_part(const struct kiln_host_group *group, const void *args, const void *carried,
+                          kiln_host_step *step, size_t span, size_t state_size, size_t x, size_t count) {
+    size_t lane = x % span;
+    step(group, args, carried, group->state + (x - lane) * state_size, x, 0, 0, group->origin[0] + x, lane,
+         span, count);
+}
+
+/* The language forbids this, but GPUs let it pass, and dropping some of the items would hide it. */
+static void resume_at_every_barrier(struct kiln_host_group *group, const void *args,
+                                    const struct kiln_host_plan *plan) {
+    group->carried_before =
+        __builtin_memcpy(group->carried + plan->carried_size, group->carried, plan->carried_size);
+    for (group->step = 1; group->step <= plan->barriers; group->step++)
+        plan->sweeps[group->step](group, args);
+    group->carried_before = group->carried;
+}
+
+static void run_group(struct kiln_host_group *group, const void *args, const struct kiln_host_plan *plan) {
+    struct kiln_host_arrivals *arrivals = (struct kiln_host_arrivals *)group->carried;
+    uint32_t next = 0, parted = 0;
+    do {
+        *arrivals = (struct kiln_host_arrivals){0};
+        group->round ^= KILN_ODD_ROUND;
+        group->step = next;
+        if (__builtin_expect(parted, 0))
+            resume_at_every_barrier(group, args, plan);
+        else
+            plan->sweeps[next](group, args);
+        for (uint32_t pause; (pause = arrivals->pause);) {
+            arrivals->pause = 0;
+            plan->sweeps[pause](group, args);
+        }
+        next = arrivals->numbers;
+        parted = next & arrivals->complements;
+    } while (next);
+}
+
+static inline void place_group(struct kiln_host_group *group, size_t d, size_t joined) {
+    size_t before = group->id[d] * group->size[d];
+    group->origin[d] = group->offset[d] + before;
+    group->extent[d] = smaller(joined * group->size[d], group->range[d] - before);
+}
+
+/* Runs so many neighbours along x, from the current group on. */
+static void run_row(struct kiln_host_group *group, size_t count, const void *args,
+                    const struct kiln_host_plan *plan) {
+    size_t joined = plan->joins_groups ? count : 1;
+    place_group(group, 1, 1);
+    place_group(group, 2, 1);
+    for (; count > 0; count -= joined, group->id[0]++) {
+        place_group(group, 0, joined);
+        run_group(group, args, plan);
+    }
+}
+
+__attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *launch, uint64_t first,
+                                             uint64_t end, void *scratch, void *dynamic_shared,
+                                             const struct kiln_host_plan *plan) {
+    size_t x = plan->swaps_x_and_y;
+    if (plan->huge && launch->range.offset[x] + launch->range.size[x] > (uint64_t)1 << 31) {
+        plan->huge(launch, first, end, scratch, dynamic_shared);
+        return;
+    }
+
+    char *base = (char *)scratch + (-(uintptr_t)scratch & (plan->align - 1));
+    struct kiln_host_group group;
+    group.carried_before = group.carried = base;
+    group.round = 0;
+    group.shared = base + plan->shared_at;
+    group.dynamic_shared = dynamic_shared;
+    group.dynamic_bytes = launch->shared_bytes;
+    group.temporary = base + plan->temporary_at;
+    group.state = base + plan->state_at;
+    group.dimensions = launch->range.dimensions;
+    group.launch_items = 1;
+    uint64_t rest = first;
+    for (size_t d = 0; d < 3; d++) {
+        size_t from = d < 2 ? d ^ x : d;
+        group.size[d] = launch->local_size[from];
+        group.count[d] = launch->num_groups[from];
+        group.range[d] = launch->range.size[from];
+        group.offset[d] = from == 0 && plan->ignores_offset ? 0 : launch->range.offset[from];
+        group.launch_items *= group.range[d];
+        group.id[d] = rest % group.count[d];
+        rest /= group.count[d];
+    }
+
+    for (uint64_t left = end - first; left > 0;) {
+        size_t in_row = smaller(left, group.count[0] - group.id[0]);
+        run_row(&group, in_row, launch->args, plan);
+        left -= in_row;
+        bool wraps = group.id[1] + 1 == group.count[1];
+        group.id[0] = 0;
+        group.id[1] = wraps ? 0 : group.id[1] + 1;
+        group.id[2] += wraps;
+    }
+    __builtin_ia32_sfence(); /* streaming stores are not ordered by anything else */
+}

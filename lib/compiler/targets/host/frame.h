@@ -1,0 +1,112 @@
+/* What the host target's generated code and its device library (device/) agree on.
+ *
+ * A kernel is cut at its barriers into steps. A sweep runs one step for every work-item of a group, and
+ * kiln_host_run calls one sweep after another. Both sides are built together, so nothing here is stored. */
+#ifndef KILN_TARGETS_HOST_FRAME_H
+#define KILN_TARGETS_HOST_FRAME_H
+
+#include <stdbool.h>
+
+#include "runtime/abi.h"
+
+/* Where a group's items have stopped. They wait at different barriers if the first two share a bit. */
+struct kiln_host_arrivals {
+    uint32_t numbers;     /* of the barriers, or-ed together */
+    uint32_t complements; /* of those numbers, likewise; 0 if the items are sure to stay together */
+    uint32_t pause;       /* its number, if any items have paused; they go on before the others */
+};
+
+/* Marks the arrivals of every other round, so that no item takes two steps in one. */
+enum { KILN_ODD_ROUND = 1 << 30 };
+
+/* The group that a thread is running. */
+struct kiln_host_group {
+    size_t id[3], size[3], count[3];
+    size_t origin[3]; /* the global id of its first item */
+    /* The items that run: fewer than `size` at the range's end, and more along x where groups are joined. */
+    size_t extent[3];
+    size_t range[3], offset[3], dimensions; /* of the launch */
+    size_t launch_items;
+    size_t dynamic_bytes;
+    size_t step;                /* 0 for the kernel's start, else the number of the barrier that it follows */
+    size_t round;               /* 0 or KILN_ODD_ROUND */
+    char *carried;              /* the arrivals, then the uniform values that outlive a barrier */
+    const char *carried_before; /* holds those values as they were before this round, when a sweep starts */
+    char *shared, *dynamic_shared;
+    char *temporary; /* private arrays that end before the next barrier, for one span */
+    char *state;     /* what each item keeps across barriers */
+};
+
+/* Runs a step for `count` neighbours in a row, of which the parameters describe the first.
+ *
+ * The items of a row are stored in spans. `state` belongs to this span, and holds each value as an array
+ * with one element for each lane. `carried` is the sweep's own copy of group->carried_before.
+ *
+ * A wide step may return false before it has changed anything, to leave the items to the narrow one. */
+#define KILN_STEP_PARAMS(P)                         \
+    P(GROUP, const struct kiln_host_group *, group) \
+    P(ARGS, const void *, args)                     \
+    P(CARRIED, const void *, carried)               \
+    P(STATE, char *, state)                         \
+    P(X, size_t, x)                                 \
+    P(Y, size_t, y)                                 \
+    P(Z, size_t, z)                                 \
+    P(GLOBAL_X, size_t, global_x)                   \
+    P(LANE, size_t, lane)                           \
+    P(SPAN, size_t, span)
+#define KILN_AS_STEP_PARAM(tag, type, name) type name,
+typedef bool kiln_host_step(KILN_STEP_PARAMS(KILN_AS_STEP_PARAM) size_t count);
+
+/* How many items at the start of the row a step must run for. The others would only do what every item does
+ * at a barrier, so one item of the group must still run. */
+typedef size_t kiln_host_reach(KILN_STEP_PARAMS(KILN_AS_STEP_PARAM) size_t count);
+
+/* A reach of up to this many runs as scalar code. A vector would overlap those just stored, and wait for them.
+ * No span is shorter. */
+enum { KILN_FEW_ITEMS = 4 };
+
+typedef void kiln_host_sweep_fn(const struct kiln_host_group *group, const void *args);
+
+/* One kernel at one level. Every member takes 8 bytes. */
+struct kiln_host_plan {
+    kiln_host_sweep_fn *const *sweeps;
+    size_t barriers; /* one fewer than the sweeps */
+    /* Set if the sweeps assume that the global id along x fits an int. It runs the larger launches. */
+    kiln_host_entry *huge;
+    size_t swaps_x_and_y;                     /* the sweeps take the launch's y for x, and its x for y */
+    size_t joins_groups;                      /* the kernel cannot tell where a group ends along x */
+    size_t ignores_offset;                    /* the launch's along x; see KILN_TAG_NO_OFFSET */
+    size_t align;                             /* of scratch */
+    size_t carried_size;                      /* scratch starts with two areas of this size */
+    size_t shared_at, temporary_at, state_at; /* offsets in scratch */
+};
+
+void kiln_host_run(const struct kiln_host_launch *launch, uint64_t first, uint64_t end, void *scratch,
+                   void *dynamic_shared, const struct kiln_host_plan *plan);
+
+/* The body of every sweep, specialised by inlining. `wide` takes a whole span. It and `reach` may be NULL.
+ * whole_spans is a constant that is set if the width is known to be a multiple of the span. */
+void kiln_host_sweep(const struct kiln_host_group *group, const void *args, const void *carried,
+                     kiln_host_reach *reach, kiln_host_step *scalar, kiln_host_step *wide, size_t span,
+                     kiln_host_step *narrow, size_t narrow_lanes, size_t state_size, size_t width,
+                     size_t height, size_t depth, size_t whole_spans);
+
+/* Runs a narrow or scalar step once, in a group of one row. */
+void kiln_host_sweep_part(const struct kiln_host_group *group, const void *args, const void *carried,
+                          kiln_host_step *step, size_t span, size_t state_size, size_t x, size_t count);
+
+/* ---- kilncc --check-kernels ---- */
+
+enum { KILN_CHECKER_AT = 16 }; /* the place in the carried area of a pointer to the checker's memory */
+enum kiln_touch { KILN_TOUCH_WRITES = 1, KILN_TOUCH_ATOMIC = 2, KILN_TOUCH_KINDS = 4 };
+
+/* A work-item calls the first whenever it starts or resumes, and the last at a barrier or, with 0, at its
+ * end. */
+void kiln_host_check_item(const struct kiln_host_group *group, size_t x, size_t y, size_t z,
+                          const char *kernel, size_t static_bytes);
+void kiln_host_check_access(const struct kiln_host_group *group, const char *address, size_t size,
+                            size_t kind, const char *place);
+void kiln_host_check_arrival(const struct kiln_host_group *group, size_t barrier, const char *place);
+void kiln_host_check_failure(const struct kiln_host_group *group);
+
+#endif

@@ -1,0 +1,194 @@
+/* Which PTX a program holds. PTX for sm_75 serves every GPU from Turing on. Older GPUs get their own, since
+ * PTX for a target below sm_70 has no scoped fences, and gives up the independent scheduling of threads on any
+ * GPU. Mostly that is the same text with another target, and then nothing is compiled twice.
+ */
+#include "targets/ptx/images.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { OLDEST_DEFAULT_ARCH = 60 };
+
+/* What LLVM can write PTX for, and ten times the first version of the ISA that has it. */
+static const struct {
+    unsigned arch, version;
+} known[] = {{50, 40}, {52, 41}, {53, 42}, {60, 50}, {61, 50}, {62, 50}, {70, 60},
+             {72, 61}, {75, 63}, {80, 70}, {86, 71}, {87, 74}, {89, 78}, {90, 78}};
+
+/* The instructions that came after sm_60 and up to sm_75, by the target notes of the PTX ISA. Where a family
+ * spans both, it has the later number. */
+static const struct {
+    const char *pattern;
+    unsigned arch;
+    bool is_chosen; /* the compiler writes it only for a target that has it */
+} additions[] = {
+    {"fence.*", 70, true},          {"*.relaxed.*", 70, true}, {"*.acquire.*", 70, true},
+    {"*.release.*", 70, true},      {"*.acq_rel.*", 70, true}, {"*.weak.*", 70, true},
+    {"*.noftz.*", 70, true},        {"atom.*.b16", 70, true},  {"tanh.*", 75, true},
+    {"dp[24]a.*", 61, false},       {"match.*", 70, false},    {"nanosleep.*", 70, false},
+    {"bmsk.*", 70, false},          {"szext.*", 70, false},    {"*.b128", 70, false},
+    {"cvta*.param.*", 70, false},   {"*.L1::*", 70, false},    {"isspacep.param", 70, false},
+    {"cvt.pack.*", 75, false},      {"*mma.*", 75, false},     {"*matrix.*", 75, false},
+    {"ex2.approx.f16*", 75, false}, {"*.L2::*", 75, false},
+};
+
+struct needs {
+    unsigned arch;       /* that can run this text, or 0 for sm_60 and perhaps older ones */
+    unsigned least_arch; /* the same for a text that is compiled for an older target */
+};
+
+static unsigned larger(unsigned a, unsigned b) {
+    return a > b ? a : b;
+}
+
+static size_t row_for(unsigned arch) {
+    size_t row = KILN_COUNT(known) - 1;
+    while (row > 0 && known[row].arch > arch)
+        row--;
+    return row;
+}
+
+unsigned kiln_ptx_arch_for(unsigned arch) {
+    return known[row_for(arch)].arch;
+}
+
+unsigned kiln_oldest_arch(struct kiln_archs archs) {
+    unsigned oldest = UINT32_MAX;
+    kiln_each(arch, archs)
+        oldest = arch < oldest ? arch : oldest;
+    return oldest;
+}
+
+/* Among the words of a line, only an instruction's name starts with a letter and has a dot. */
+static struct needs needs_of(struct kiln_job *job, struct kiln_text ptx) {
+    struct needs needs = {0};
+    for (char *line, *rest = kiln_format(job->arena, "%s", ptx.at); (line = strsep(&rest, "\n"));)
+        for (char *word; (word = strsep(&line, " \t;{}")) && *word != '"' && !kiln_starts_with(word, "//");)
+            for (size_t i = 0;
+                 islower((unsigned char)*word) && strchr(word, '.') && i < KILN_COUNT(additions); i++)
+                if (fnmatch(additions[i].pattern, word, 0) == 0) {
+                    needs.arch = larger(needs.arch, additions[i].arch);
+                    needs.least_arch =
+                        larger(needs.least_arch, additions[i].is_chosen ? 0 : additions[i].arch);
+                }
+    return needs;
+}
+
+/* The same code for another target, and at least this version of the ISA. */
+static struct kiln_image retarget(struct kiln_job *job, struct kiln_text ptx, unsigned arch,
+                                  unsigned version) {
+    char *start = strstr(ptx.at, "\n.version "), *end;
+    unsigned own = 10 * strtoul(start + strlen("\n.version "), &end, 10);
+    own += strtoul(end + 1, &end, 10);
+    strtoul(strstr(end, "sm_") + strlen("sm_"), &end, 10);
+    version = larger(larger(version, own), known[row_for(arch)].version);
+    struct kiln_image image = {.kind = KILN_RECORD_PTX, .variant = arch};
+    kiln_appendf(job->arena, &image.bytes, "%.*s\n.version %u.%u\n.target sm_%u%s", (int)(start - ptx.at),
+                 ptx.at, version / 10, version % 10, arch, end);
+    return image;
+}
+
+static const char *const *ptxas_command(struct kiln_job *job, struct kiln_text ptx, unsigned arch,
+                                        const char *output, const char *option) {
+    const char *words[] = {kiln_need_tool(job, KILN_TOOL_PTXAS),
+                           kiln_format(job->arena, "-arch=sm_%u", arch),
+                           kiln_write_temp(job, ".ptx", ptx.at, ptx.len),
+                           "-o",
+                           output,
+                           option,
+                           NULL};
+    return memcpy(kiln_arena_alloc(job->arena, sizeof words), words, sizeof words);
+}
+
+bool kiln_assemble_cubin(struct kiln_job *job, struct kiln_text ptx, unsigned arch, struct kiln_text *cubin) {
+    const char *output = kiln_temp_path(job, kiln_format(job->arena, ".sm_%u.cubin", arch));
+    return kiln_run_tool(job, ptxas_command(job, ptx, arch, output, NULL)) &&
+           kiln_read_output(job, output, cubin);
+}
+
+/* What ptxas says if it refuses, else "". */
+static const char *objection(struct kiln_job *job, struct kiln_text ptx, unsigned arch) {
+    const char *const *argv = ptxas_command(job, ptx, arch, "/dev/null", "-O0");
+    struct kiln_text output = {0};
+    return !job->failed && kiln_run(job->arena, argv, &output) > 0 ? output.at : "";
+}
+
+/* The program's own assembly may need anything that the oldest named architecture has. Only ptxas knows. */
+static struct kiln_image fit_assembly(struct kiln_job *job, struct kiln_image image,
+                                      struct kiln_archs archs) {
+    unsigned named = kiln_oldest_arch(archs);
+    if (!archs.len || named <= image.variant || !strstr(image.bytes.at, "// begin inline asm"))
+        return image;
+    size_t last = row_for(named);
+    for (size_t row = row_for(image.variant); row <= last && *objection(job, image.bytes, named); row++)
+        image = retarget(job, image.bytes, known[row].arch, known[last].version);
+    return image;
+}
+
+static struct kiln_text compile_again(struct kiln_job *job, LLVMModuleRef program, unsigned arch) {
+    struct kiln_options *options = &job->session->options;
+    unsigned usual = options->ptx_arch;
+    struct kiln_text ptx = {0};
+    struct kiln_job again = kiln_job_begin(job->session, LLVMCloneModule(program), job->target);
+    options->ptx_arch = arch;
+    job->failed |= !kiln_lower(&again) || !again.target->emit(&again, &ptx);
+    options->ptx_arch = usual;
+    kiln_job_end(&again);
+    LLVMDisposeModule(again.module);
+    return ptx;
+}
+
+struct images KILN_LIST(struct kiln_image);
+
+static void add_older(struct kiln_job *job, LLVMModuleRef program, unsigned oldest, struct images *images) {
+    struct kiln_image newest = images->at[0];
+    struct needs needs = needs_of(job, newest.bytes);
+    unsigned covered = larger(needs.arch, OLDEST_DEFAULT_ARCH);
+    if (covered < newest.variant)
+        kiln_push(job->arena, images, retarget(job, newest.bytes, covered, 0));
+    oldest = larger(oldest, needs.least_arch);
+    if (oldest >= covered)
+        return;
+    struct kiln_text ptx = compile_again(job, program, oldest);
+    if (!job->failed && (oldest = larger(oldest, needs_of(job, ptx).arch)) < covered)
+        kiln_push(job->arena, images, retarget(job, ptx, oldest, 0));
+}
+
+/* CUDA 13's ptxas knows nothing before sm_75. Such a GPU's driver compiles the PTX. */
+static void add_cubin(struct kiln_job *job, struct images images, unsigned arch,
+                      struct kiln_device_code *code) {
+    const struct kiln_image *ptx = images.at;
+    while (ptx < images.at + images.len && ptx->variant > arch)
+        ptx++;
+    struct kiln_image cubin = {.kind = KILN_RECORD_CUBIN, .variant = arch};
+    if (ptx == images.at + images.len)
+        kiln_error(job, NULL, "--arch names sm_%u, but the inline PTX needs sm_%u", arch, ptx[-1].variant);
+    else if (arch < job->session->options.ptx_arch && strstr(objection(job, ptx->bytes, arch), "'gpu-name'"))
+        return;
+    else if (kiln_assemble_cubin(job, ptx->bytes, arch, &cubin.bytes))
+        kiln_push(job->arena, &code->images, cubin);
+}
+
+void kiln_add_ptx_images(struct kiln_job *job, LLVMModuleRef program, struct kiln_archs archs,
+                         struct kiln_device_code *code) {
+    const struct kiln_options *options = &job->session->options;
+    struct kiln_image newest = {.kind = KILN_RECORD_PTX, .variant = options->ptx_arch};
+    if (!job->target->emit(job, &newest.bytes))
+        return;
+    struct images images = {0};
+    kiln_push(job->arena, &images, fit_assembly(job, newest, archs));
+    unsigned named = kiln_ptx_arch_for(kiln_oldest_arch(archs));
+    if (images.at[0].variant == newest.variant)
+        add_older(job, program, named < OLDEST_DEFAULT_ARCH ? named : OLDEST_DEFAULT_ARCH, &images);
+    kiln_each(arch, archs)
+        add_cubin(job, images, arch, code);
+    kiln_each(image, images) {
+        if (options->save_prefix)
+            kiln_write_temp(job, image_index ? kiln_format(job->arena, ".sm_%u.ptx", image.variant) : ".ptx",
+                            image.bytes.at, image.bytes.len);
+        image.bytes.len++; /* the final NUL */
+        kiln_push(job->arena, &code->images, image);
+    }
+}

@@ -1,0 +1,98 @@
+/* NVIDIA GPUs, through LLVM's NVPTX back end. */
+#include "passes/legalise/alignment.h"
+#include "passes/workarounds/workarounds.h"
+#include "targets/ptx/ptx.h"
+
+/* For each loop that they change, LLVM's loop passes walk the code that follows it. */
+static bool is_too_large_for_loop_passes(struct kiln_job *job, LLVMValueRef fn) {
+    enum { MOST_LOOPS_TIMES_INSTRUCTIONS = 2000000 };
+    struct kiln_map earlier = {0};
+    uint64_t loops = 0, instructions = 0;
+    kiln_each_block(block, fn) {
+        kiln_set_add(job->arena, &earlier, block);
+        LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
+            loops += kiln_map_get(&earlier, LLVMGetSuccessor(branch, i)) != NULL;
+        kiln_each_in_block(inst, block)
+            instructions++;
+    }
+    return loops * instructions > MOST_LOOPS_TIMES_INSTRUCTIONS;
+}
+
+/* A kernel with hundreds of loops gets only the scalar passes, and ptxas does the rest. */
+static bool optimise(struct kiln_job *job) {
+    struct kiln_values kernels = kiln_kernels(job), large = {0};
+    kiln_each(kernel, kernels)
+        if (is_too_large_for_loop_passes(job, kernel))
+            kiln_push(job->arena, &large, kernel);
+    if (large.len)
+        kiln_run_llvm(
+            job,
+            "always-inline,function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)");
+    kiln_each(kernel, large) {
+        kiln_add_attribute(kernel, KILN_FUNCTION_INDEX, "optnone", 0);
+        kiln_add_attribute(kernel, KILN_FUNCTION_INDEX, "noinline", 0);
+    }
+    kiln_run_llvm(job, "default<O3>");
+    kiln_each(kernel, large)
+        kiln_remove_attribute(kernel, KILN_FUNCTION_INDEX, "optnone");
+    return true;
+}
+
+static bool emit(struct kiln_job *job, struct kiln_text *image) {
+    return kiln_generate(job, LLVMAssemblyFile, image);
+}
+
+static const struct kiln_pass passes[] = {
+    {"local-params", kiln_lower_local_params},
+    {"ptx-alignment", kiln_lower_alignment},
+    {"lower-late-addresses", kiln_lower_late_addresses},
+    {"ptx-debug-info", kiln_ptx_lower_debug_info},
+    {"ptx-builtins", kiln_ptx_lower_builtins},
+    {"ptx-inline", kiln_ptx_lower_inline_ptx},
+    {"address-spaces", kiln_lower_address_spaces},
+    {"ptx-atomics", kiln_work_around_atomics},
+    {"ptx-libdevice", kiln_ptx_link_libdevice},
+    {"ptx-signatures", kiln_work_around_small_vector_params},
+    {"ptx-metadata", kiln_ptx_write_metadata},
+    {"ptx-indices", kiln_ptx_opt_indices},
+    {"ptx-params", kiln_ptx_opt_params},
+    {"ptx-arrays", kiln_ptx_opt_arrays},
+    {"ptx-constraints", kiln_work_around_constraints},
+    {"ptx-optimise", optimise},
+    {"ptx-signatures", kiln_work_around_small_vector_params}, /* the optimiser gives helpers new parameters */
+    {"ptx-vectors", kiln_work_around_vector_lanes},
+    {"lower-wide-arithmetic", kiln_lower_wide_arithmetic},
+    {"pad-variables", kiln_pad_variables},
+    {"ptx-division", kiln_ptx_opt_division},
+    {"ptx-variables", kiln_work_around_initialisers},
+    {"ptx-copies", kiln_work_around_memory_copies},
+    {"ptx-one-bit-conversions", kiln_work_around_one_bit_conversions},
+    {"ptx-wide-shifts", kiln_work_around_wide_shifts},
+    {"ptx-nan-signs", kiln_work_around_nan_signs},
+    {"ptx-byte-vector-loads", kiln_work_around_byte_vector_loads},
+    {"ptx-large-copies", kiln_work_around_large_copies},
+    {"ptx-params", kiln_ptx_opt_params}, /* the optimiser makes new phis, and copies are now loads */
+    {"ptx-loads", kiln_ptx_opt_loads},
+    {"ptx-wrapped-indices", kiln_work_around_wrapped_indices},
+    {"ptx-frames", kiln_ptx_check_frames},
+    {0},
+};
+
+const struct kiln_target kiln_ptx_target = {
+    .kind = TARGET_PTX,
+    .name = "ptx",
+    .platform = "cuda",
+    .triple = "nvptx64-nvidia-cuda",
+    .data_layout = "e-i64:64-i128:128-v16:16-v32:32-n16:32:64",
+    .kernel_cc = LLVMPTXKernelCallConv,
+    .function_cc = LLVMCCallConv,
+    /* Local memory is space 5, but the back end wants allocas in the generic space and moves them itself. */
+    .space = {[SPACE_PRIVATE] = 0,
+              [SPACE_GLOBAL] = 1,
+              [SPACE_CONSTANT] = 4,
+              [SPACE_SHARED] = 3,
+              [SPACE_GENERIC] = 0},
+    .passes = passes,
+    .emit = emit,
+};

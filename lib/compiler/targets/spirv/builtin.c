@@ -1,0 +1,120 @@
+/* Building blocks for the SPIR-V passes: calls that the translator knows, and parts of memory accesses. */
+#include <string.h>
+
+#include "ir/shim.h"
+#include "targets/spirv/spirv.h"
+
+/* Itanium's letter for a number is the first of its name in OpenCL C. */
+static char mangled_number(struct kiln_job *job, LLVMTypeRef type) {
+    return kiln_spirv_type_name(job, type)[0];
+}
+
+/* The translator reads pointee types from the name. A builtin's pointer here always points to the type of
+ * its result or else of its last argument. */
+static const char *mangle(struct kiln_job *job, const char *name, LLVMTypeRef result,
+                          const LLVMValueRef *args, size_t count) {
+    struct kiln_text text = {0};
+    kiln_appendf(job->arena, &text, "_Z%zu__spirv_%s", strlen("__spirv_") + strlen(name), name);
+    for (size_t i = 0; i < count; i++) {
+        LLVMTypeRef type = LLVMTypeOf(args[i]);
+        if (kiln_is_pointer(args[i])) {
+            unsigned space = LLVMGetPointerAddressSpace(type);
+            kiln_appendf(job->arena, &text, space ? "PU3AS%u" : "P", space);
+            type = kiln_spirv_is_number(result) ? result : LLVMTypeOf(args[count - 1]);
+        }
+        if (kiln_is_vector(type))
+            kiln_appendf(job->arena, &text, "Dv%u_", LLVMGetVectorSize(type));
+        kiln_appendf(job->arena, &text, "%c", mangled_number(job, kiln_scalar_type(type)));
+    }
+    return text.at;
+}
+
+LLVMValueRef kiln_spirv_build(struct kiln_job *job, const char *name, LLVMTypeRef result,
+                              const LLVMValueRef *args, size_t count) {
+    return kiln_build_call(job, mangle(job, name, result, args, count), result, args, count);
+}
+
+LLVMValueRef kiln_spirv_has_fault(struct kiln_job *job, enum kiln_driver_fault fault) {
+    LLVMValueRef none = kiln_int(job, 32, 0);
+    LLVMValueRef faults = kiln_spirv_build(job, "SpecConstant", LLVMTypeOf(none),
+                                           KILN_VALUES(kiln_int(job, 32, KILN_FAULTS_SPEC_ID), none));
+    return LLVMBuildICmp(job->builder, LLVMIntNE,
+                         LLVMBuildAnd(job->builder, faults, kiln_int(job, 32, fault), ""), none, "");
+}
+
+/* Read from private memory, as Mesa would know the ids in a group of one. The index keeps it there. */
+static LLVMValueRef build_hidden_zero(struct kiln_job *job, LLVMValueRef fn, enum kiln_driver_fault fault) {
+    LLVMBuilderRef b = job->builder;
+    LLVMTypeRef type = kiln_int_type(job, 64);
+    kiln_build_before(job, kiln_first_instruction(fn));
+    LLVMValueRef slot = LLVMBuildAlloca(b, type, "zero"), zero = LLVMConstNull(type);
+    LLVMBuildStore(b, zero, slot);
+    LLVMValueRef index = LLVMBuildAnd(b, LLVMBuildPtrToInt(b, slot, type, ""), kiln_int(job, 64, 1), "");
+    index = LLVMBuildSelect(b, kiln_spirv_has_fault(job, fault), index, zero, "");
+    return LLVMBuildLoad2(b, type, LLVMBuildGEP2(b, type, slot, &index, 1, ""), "");
+}
+
+LLVMValueRef kiln_spirv_hidden_zero(struct kiln_job *job, struct kiln_map *made, LLVMValueRef inst,
+                                    enum kiln_driver_fault fault) {
+    LLVMValueRef fn = kiln_function_of(inst);
+    if (!kiln_map_get(made, fn))
+        kiln_map_put(job->arena, made, fn, build_hidden_zero(job, fn, fault));
+    kiln_build_before(job, inst);
+    return kiln_map_get(made, fn);
+}
+
+LLVMValueRef kiln_spirv_build_opaque_copy(struct kiln_job *job, LLVMValueRef value, LLVMValueRef before) {
+    kiln_build_before(job, kiln_first_instruction(kiln_function_of(before)));
+    LLVMValueRef slot = LLVMBuildAlloca(job->builder, LLVMTypeOf(value), "opaque");
+    kiln_build_before(job, before);
+    LLVMSetVolatile(LLVMBuildStore(job->builder, value, slot), true);
+    LLVMValueRef copy = LLVMBuildLoad2(job->builder, LLVMTypeOf(value), slot, "");
+    LLVMSetVolatile(copy, true);
+    return copy;
+}
+
+static void describe_part(LLVMValueRef part, LLVMValueRef whole, uint64_t offset) {
+    uint64_t bits = LLVMGetAlignment(whole) | offset;
+    LLVMSetAlignment(part, bits & -bits);
+    LLVMSetVolatile(part, LLVMGetVolatile(whole));
+}
+
+LLVMValueRef kiln_build_load_part(struct kiln_job *job, LLVMValueRef load, LLVMTypeRef type,
+                                  uint64_t offset) {
+    LLVMValueRef address = LLVMGetOperand(load, 0);
+    LLVMValueRef part =
+        LLVMBuildLoad2(job->builder, type, offset ? kiln_build_offset(job, address, offset) : address, "");
+    describe_part(part, load, offset);
+    return part;
+}
+
+void kiln_build_store_part(struct kiln_job *job, LLVMValueRef store, LLVMValueRef value, uint64_t offset) {
+    LLVMValueRef address = LLVMGetOperand(store, 1);
+    address = offset ? kiln_build_offset(job, address, offset) : address;
+    describe_part(LLVMBuildStore(job->builder, value, address), store, offset);
+}
+
+void kiln_spirv_expand_constants(struct kiln_job *job) {
+    kiln_each_global(global, job->module)
+        kiln_shim_expand_constant_users(global);
+}
+
+LLVMValueRef kiln_build_resize(struct kiln_job *job, LLVMValueRef value, unsigned bits) {
+    return LLVMBuildIntCast2(job->builder, value, kiln_int_type(job, bits), false, "");
+}
+
+const char *kiln_intrinsic_name(struct kiln_job *job, LLVMValueRef inst) {
+    LLVMValueRef callee = kiln_callee(inst);
+    unsigned id = callee ? LLVMGetIntrinsicID(callee) : 0;
+    if (!id)
+        return "";
+    /* Drop the types from the end of the name, for as long as it means the same intrinsic. */
+    const char *name = kiln_name(callee);
+    while (strrchr(name, '.') != name + strlen("llvm")) {
+        const char *shorter = kiln_format(job->arena, "%.*s", (int)(strrchr(name, '.') - name), name);
+        if (LLVMLookupIntrinsicID(shorter, strlen(shorter)) != id)
+            break;
+        name = shorter;
+    }
+    return name + strlen("llvm.");
+}

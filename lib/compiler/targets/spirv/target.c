@@ -1,0 +1,134 @@
+/* SPIR-V for OpenCL. The optimiser makes much that SPIR-V lacks, so the passes reduce the module to a small
+ * core of LLVM which the Khronos translator and the drivers all take. docs/spirv.md describes the result. */
+#include <string.h>
+
+#include <llvm-c/BitWriter.h>
+
+#include "passes/legalise/alignment.h"
+#include "passes/legalise/data_block.h"
+#include "passes/passes.h"
+#include "passes/workarounds/workarounds.h"
+#include "support/system.h"
+#include "targets/spirv/spirv.h"
+
+/* Only tidying, because each driver optimises again for its own hardware. */
+static bool opt_simplify(struct kiln_job *job) {
+    kiln_run_llvm(job, "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce");
+    return true;
+}
+
+/* These make no new kinds of instruction, so they cannot undo the lowering. */
+static bool opt_remove_leftovers(struct kiln_job *job) {
+    kiln_run_llvm(job, "function(instsimplify,adce),globaldce");
+    return true;
+}
+
+/* Variables in global memory are optional in OpenCL 3.0, and Mesa has none. Only an image without a runtime
+ * has to keep them. */
+static bool lower_late_addresses(struct kiln_job *job) {
+    return job->session->options.for_runtime ? kiln_lower_computed_addresses(job)
+                                             : kiln_lower_late_addresses(job);
+}
+
+static bool lower_data_block(struct kiln_job *job) {
+    return job->session->options.for_runtime && kiln_lower_data_block(job);
+}
+
+static const struct kiln_pass passes[] = {
+    {"spirv-lower-params", kiln_spirv_lower_params},
+    {"spirv-alignment", kiln_lower_alignment},
+    {"spirv-late-addresses", lower_late_addresses},
+    {"link-target-library", kiln_link_target_library},
+    {"spirv-lower-helpers", kiln_spirv_lower_helpers},
+    {"spirv-simplify", opt_simplify},
+    {"spirv-nan-signs", kiln_work_around_nan_signs},
+    {"spirv-initialisers", kiln_work_around_initialisers},
+
+    {"pad-variables", kiln_pad_variables},
+    {"spirv-lower-atomic-types", kiln_spirv_lower_atomic_types},
+    {"spirv-lower-intrinsics", kiln_spirv_lower_intrinsics},
+    {"spirv-lower-aggregates", kiln_spirv_lower_aggregates},
+    {"spirv-lower-vectors", kiln_spirv_lower_vectors},
+    {"spirv-lower-half", kiln_spirv_lower_half},
+    {"spirv-avoid-split-fma", kiln_spirv_avoid_split_fma},
+    {"link-target-library", kiln_link_target_library},
+    {"spirv-nan-signs", kiln_work_around_nan_signs},
+    {"lower-wide-arithmetic", kiln_lower_wide_arithmetic},
+    {"spirv-lower-intrinsics", kiln_spirv_lower_intrinsics},
+    {"spirv-lower-integers", kiln_spirv_lower_integers},
+    {"spirv-remove-leftovers", opt_remove_leftovers},
+
+    {"spirv-place-pointer-tables", kiln_spirv_place_pointer_tables},
+    {"address-spaces", kiln_lower_address_spaces},
+    {"spirv-data-block", lower_data_block},
+    {"spirv-avoid-hoisted-addresses", kiln_spirv_avoid_hoisted_addresses},
+    {"spirv-avoid-unmasked-loads", kiln_spirv_avoid_unmasked_loads},
+    {"spirv-avoid-masked-merges", kiln_spirv_avoid_masked_merges},
+    {"spirv-lower-atomics", kiln_spirv_lower_atomics},
+    {"spirv-lower-intrinsics", kiln_spirv_lower_intrinsics},
+    {"spirv-lower-math", kiln_spirv_lower_math},
+    {"spirv-remove-leftovers", opt_remove_leftovers},
+    {"spirv-lower-variables", kiln_spirv_lower_variables},
+    {"spirv-lower-memory", kiln_spirv_lower_memory},
+    {"spirv-avoid-unaligned-shared", kiln_spirv_avoid_unaligned_shared},
+    {"spirv-lower-flow", kiln_spirv_lower_flow},
+    {"spirv-lower-swaps", kiln_spirv_lower_swaps},
+    {"spirv-check", kiln_spirv_check},
+    {"spirv-write-metadata", kiln_spirv_write_metadata},
+    {0},
+};
+
+/* Where C allows fusing within an expression, the code already calls mad. Only -ffp-contract=fast, which
+ * marks each operation, lets a driver fuse more. */
+static const char *contraction_option(struct kiln_job *job) {
+    struct kiln_values all = kiln_all_instructions(job);
+    kiln_each(inst, all)
+        if ((kiln_opcode(inst) == LLVMFAdd || kiln_opcode(inst) == LLVMFSub) &&
+            !(LLVMGetFastMathFlags(inst) & LLVMFastMathAllowContract))
+            return "--spirv-fp-contract=off";
+    return "--spirv-fp-contract=fast";
+}
+
+static bool emit(struct kiln_job *job, struct kiln_text *image) {
+    const char *translator = kiln_need_tool(job, KILN_TOOL_LLVM_SPIRV),
+               *validator = kiln_need_tool(job, KILN_TOOL_SPIRV_VAL);
+    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(job->module);
+    const char *input =
+        kiln_write_temp(job, ".spirv.bc", LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
+    LLVMDisposeMemoryBuffer(bitcode);
+    const char *output = kiln_temp_path(job, ".spv");
+    if (!kiln_run_tool(job, (const char *[]){translator, "--spirv-max-version=1.1", contraction_option(job),
+                                             input, "-o", output, NULL}) ||
+        !kiln_read_output(job, output, image))
+        return false;
+    /* Some drivers take only 1.0. The translator writes 1.1 for SpecId, which the unified specification allows
+     * in every version. The validator checks that nothing else is later. */
+    const uint32_t version = 0x10000;
+    if (image->len >= 2 * sizeof version)
+        memcpy(image->at + sizeof version, &version, sizeof version);
+    return kiln_run_tool(
+        job, (const char *[]){validator, kiln_write_temp(job, ".spv", image->at, image->len), NULL});
+}
+
+const struct kiln_target kiln_spirv_target = {
+    .kind = TARGET_SPIRV,
+    .name = "spirv",
+    .platform = "opencl",
+    .triple = "spir64-unknown-unknown",
+    /* Sizes and alignments as on x86-64, so that no offset changes with the triple. */
+    .data_layout = "e-i64:64-i128:128-f80:128-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-"
+                   "v1024:1024-n8:16:32:64",
+    .kernel_cc = LLVMSPIRKERNELCallConv,
+    .function_cc = LLVMSPIRFUNCCallConv,
+    .space = {[SPACE_PRIVATE] = 0,
+              [SPACE_GLOBAL] = 1,
+              [SPACE_CONSTANT] = 2,
+              [SPACE_SHARED] = 3,
+              [SPACE_GENERIC] = 1},
+    /* Generic pointers are optional in OpenCL 3.0, and Mesa 26.1 crashes on some. */
+    .tags_pointers = true,
+    .has_offsets = true,
+    .barriers_need_all = true,
+    .passes = passes,
+    .emit = emit,
+};

@@ -1,0 +1,15 @@
+/* What the IR is told about the source. Objects keep these tags. */
+#ifndef KILN_SUPPORT_SOURCE_TAGS_H
+#define KILN_SUPPORT_SOURCE_TAGS_H
+
+/* KilnFrontEnd.so writes these two as the annotation "TAG=value". */
+/* On a function: "line:column:directive " for each OpenMP directive that clang has ignored. */
+#define KILN_TAG_OPENMP "kiln.openmp"
+/* On an OpenCL C kernel, or a declaration that may be of one: "type\tshape\n" for each parameter. A shape has a
+ * letter for each byte, after the kind of number that it is part of, or '?'. A pointer's is '*' and that of
+ * what it points to. */
+#define KILN_TAG_PROTOTYPE "kiln.prototype"
+/* On a function that kilncc compiled without KilnFrontEnd.so. */
+#define KILN_TAG_NO_FRONT_END "kiln.no-front-end"
+
+#endif
