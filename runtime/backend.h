@@ -5,7 +5,7 @@
 #ifndef KILN_RUNTIME_BACKEND_H
 #define KILN_RUNTIME_BACKEND_H
 
-#include "runtime/abi.h"
+#include <kiln/abi/bundle.h>
 
 #include <kiln/runtime.h>
 #include <stdbool.h>

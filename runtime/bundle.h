@@ -1,8 +1,8 @@
-/* Reads bundles, whose layout is in abi.h, and recognises bare images. No input is trusted. */
+/* Reads bundles, whose layout is in <kiln/abi/bundle.h>, and recognises bare images. No input is trusted. */
 #ifndef KILN_RUNTIME_BUNDLE_H
 #define KILN_RUNTIME_BUNDLE_H
 
-#include "runtime/abi.h"
+#include <kiln/abi/bundle.h>
 
 #include <kiln/runtime.h>
 #include <stdbool.h>

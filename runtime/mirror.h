@@ -5,6 +5,7 @@
 #define KILN_RUNTIME_MIRROR_H
 
 #include "runtime/objects.h"
+#include <kiln/abi/variables.h>
 
 /* Sets module->mirror, for a program that needs one. */
 kiln_status mirror_create(kiln_module *module);

@@ -11,6 +11,7 @@
 #include "runtime/memory.h"
 #include "runtime/results.h"
 #include "runtime/util.h"
+#include <kiln/abi/program.h>
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 /* <kiln/collective.h>, and the group's fence. A sub-group is a warp on CUDA, and one work-item elsewhere. */
 #include "device/device.h"
-#include "runtime/abi.h"
+#include <kiln/abi/bundle.h>
 
 enum { WARP = 32 };
 

@@ -15,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runtime/abi.h"
+#include <kiln/abi/bundle.h>
 
 /* The layout's version is in the folder's name. */
 #define CACHE_FOLDER "modules-v1"

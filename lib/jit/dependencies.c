@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runtime/abi.h"
+#include <kiln/abi/bundle.h>
 
 #define each_path(path, paths) \
     for (const char *path = (paths).at; path != (paths).at + (paths).len; path += strlen(path) + 1)

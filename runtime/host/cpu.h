@@ -2,7 +2,7 @@
 #ifndef KILN_RUNTIME_HOST_CPU_H
 #define KILN_RUNTIME_HOST_CPU_H
 
-#include "runtime/abi.h"
+#include <kiln/abi/host.h>
 
 #include <kiln/runtime.h>
 

@@ -3,6 +3,7 @@
 #include "runtime/bundle.h"
 #include "support/elf.h"
 #include "support/system.h"
+#include <kiln/abi/program.h>
 
 #include <errno.h>
 #include <stdio.h>

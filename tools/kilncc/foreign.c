@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/abi.h"
 #include "support/ir_section.h"
+#include <kiln/abi/bundle.h>
 
 static const char *skip_fields(const char *line, int count) {
     for (line += strspn(line, " "); count--; line += strspn(line, " "))

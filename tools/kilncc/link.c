@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runtime/abi.h"
+#include <kiln/abi/program.h>
 
 /* A linker script. It defines the symbol only in a link that has kernels. */
 static const char placeholder_script[] = "PROVIDE_HIDDEN(" KILN_PROGRAM_SYMBOL " = ADDR(.text));\n";

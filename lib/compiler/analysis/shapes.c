@@ -11,7 +11,7 @@
  * Only exact strides are trusted. The others choose which fast path to offer behind a guard. */
 #include "analysis/flow.h"
 #include "ir/inspect.h"
-#include "runtime/abi.h"
+#include <kiln/abi/host.h>
 
 #define STRIDE_HINT "kiln.stride"
 

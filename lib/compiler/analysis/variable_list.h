@@ -1,9 +1,10 @@
-/* The variables that a program and its kernels share, on their way to a kiln_variable_table (runtime/abi.h).
+/* The variables that a program and its kernels share, on their way to a kiln_variable_table (<kiln/abi/variables.h>).
  * docs/architecture.md explains the whole. */
 #ifndef KILN_ANALYSIS_VARIABLE_LIST_H
 #define KILN_ANALYSIS_VARIABLE_LIST_H
 
 #include "ir/kernel.h"
+#include <kiln/abi/variables.h>
 
 struct kiln_pointer_runs KILN_LIST(struct kiln_pointer_run);
 

@@ -8,7 +8,7 @@
 #define KILN_IR_KERNEL_H
 
 #include "ir/ir.h"
-#include "runtime/abi.h"
+#include <kiln/abi/bundle.h>
 
 #define KILN_TAG_KERNEL "kiln.kernel"
 #define KILN_TAG_REQD "kiln.reqd"
@@ -24,7 +24,7 @@
 #define KILN_TAG_SYMBOL "kiln.symbol"
 /* On a variable or function: its number in the program's table of variables; not in objects. */
 #define KILN_TAG_LISTED "kiln.listed"
-/* The name of each kiln_variable (runtime/abi.h) starts with this. */
+/* The name of each kiln_variable (<kiln/abi/program.h>) starts with this. */
 #define KILN_VARIABLE_RECORD "kiln.variable"
 
 /* On a kernel that stands for a function of kiln_map: the name of its kiln_function. */

@@ -5,6 +5,7 @@
 
 #include "link/link.h"
 #include "passes/internal.h"
+#include <kiln/abi/program.h>
 
 static bool is_double(LLVMValueRef value) {
     return LLVMGetTypeKind(kiln_scalar_type(LLVMTypeOf(value))) == LLVMDoubleTypeKind;

@@ -7,6 +7,7 @@
 
 #include "link/link.h"
 #include "passes/internal.h"
+#include <kiln/abi/program.h>
 
 /* Before any constructor of the user's, which may launch kernels, and after any destructor. */
 enum { REGISTER_PRIORITY = 100 };

@@ -1,4 +1,4 @@
-/* Write the kiln_variable_table of runtime/abi.h, by which the runtime finds the program's variables. */
+/* Write the kiln_variable_table of <kiln/abi/variables.h>, by which the runtime finds the program's variables. */
 #include <string.h>
 
 #include <llvm-c/Linker.h>

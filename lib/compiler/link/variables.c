@@ -7,6 +7,7 @@
  */
 #include "link/link.h"
 #include "passes/internal.h"
+#include <kiln/abi/program.h>
 
 static LLVMValueRef add_access_kernel(struct kiln_job *job, LLVMValueRef variable) {
     LLVMTypeRef nothing = LLVMVoidTypeInContext(job->context), size = kiln_int_type(job, 64);

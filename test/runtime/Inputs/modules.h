@@ -1,6 +1,6 @@
 /* Modules. $BUNDLE names kernels.c as a bundle, and $IMAGE, if set, as a bare image for this device. */
 #include "checks.h"
-#include "runtime/abi.h"
+#include <kiln/abi/bundle.h>
 
 struct combine_args {
     char small;

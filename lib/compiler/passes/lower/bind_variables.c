@@ -9,6 +9,7 @@
 
 #include "analysis/variable_list.h"
 #include "passes/internal.h"
+#include <kiln/abi/program.h>
 
 static void export_variable(struct kiln_job *job, LLVMValueRef variable, const char *name) {
     LLVMValueRef holder = LLVMGetNamedGlobal(job->module, name);

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#include "runtime/abi.h"
+#include <kiln/abi/host.h>
 
 /* Where a group's items have stopped. They wait at different barriers if the first two share a bit. */
 struct kiln_host_arrivals {

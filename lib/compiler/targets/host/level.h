@@ -3,7 +3,7 @@
 #define KILN_TARGETS_HOST_LEVEL_H
 
 #include "ir/ir.h"
-#include "runtime/abi.h"
+#include <kiln/abi/host.h>
 
 struct level {
     const char *name, *title; /* in symbols and options, and in remarks */

@@ -1,0 +1,63 @@
+/* The table of the variables that a program shares with its kernels. */
+#ifndef KILN_ABI_VARIABLES_H
+#define KILN_ABI_VARIABLES_H
+
+#include <stdint.h>
+
+enum kiln_pointer_flag {
+    KILN_POINTER_WRITTEN = 1, /* a kernel may write through it */
+    KILN_POINTER_KEPT = 2,  /* a kernel may store it, or follow it in ways that the compiler did not trace */
+    KILN_POINTER_MAYBE = 4, /* it is a word of a union */
+};
+
+/* Evenly spaced pointers in a variable, or in a kernel's parameter. */
+struct kiln_pointer_run {
+    uint64_t offset, count, stride;
+    uint32_t param, flags;
+};
+
+enum kiln_variable_flag {
+    KILN_VARIABLE_CONSTANT = 1,
+    KILN_VARIABLE_FUNCTION = 2,
+    KILN_VARIABLE_QUIET = 8, /* no code is known to write it, so a launch compares it without waiting */
+    KILN_VARIABLE_NAMED = 4, /* by device code; otherwise the host may only hand kernels its address */
+};
+
+struct kiln_host_variable {
+    const void *address; /* NULL if the link left it out */
+    uint64_t size;
+    uint32_t align, flags;
+    const struct kiln_pointer_run *pointers;
+    uint64_t pointer_count;
+};
+
+/* What stands for the address of the function at a place in the table, on a device. No CPU has such addresses. */
+static inline uint64_t kiln_function_number(uint64_t index) {
+    return 0x4b494c4e00000000 + 16 * index;
+}
+
+struct kiln_variable_use {
+    uint32_t variable, flags; /* a place in the table, and kiln_pointer_flag bits for its address */
+};
+
+enum kiln_kernel_variable_flag {
+    KILN_FOLLOWS_POINTERS = 1,        /* it reads pointers from memory */
+    KILN_WRITES_THROUGH_POINTERS = 2, /* and may write through those */
+    KILN_USES_ORIGINALS = 4,          /* its native code uses, in place, variables that the host may change */
+};
+
+struct kiln_kernel_variables {
+    uint64_t flags;
+    const struct kiln_variable_use *uses;
+    uint64_t use_count;
+    const struct kiln_pointer_run *pointers; /* in its parameters */
+    uint64_t pointer_count;
+};
+
+struct kiln_variable_table {
+    const struct kiln_host_variable *variables;
+    uint64_t count;
+    const struct kiln_kernel_variables *kernels; /* in the order of the bundle's kernel records */
+};
+
+#endif
