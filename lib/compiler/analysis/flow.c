@@ -5,7 +5,7 @@
 
 #include "ir/shim_flow.h"
 
-struct flow_node *kiln_host_node(const struct flow *flow, LLVMBasicBlockRef block) {
+struct flow_node *kiln_flow_node(const struct flow *flow, LLVMBasicBlockRef block) {
     return block ? kiln_map_get(&flow->node_of, block) : NULL;
 }
 
@@ -17,15 +17,14 @@ static bool holds(const struct flow_node *outer, const struct flow_node *inner) 
     return outer->position <= inner->position && inner->position < outer->end;
 }
 
-struct flow_node *kiln_host_edge_target(const struct flow *flow, const struct flow_node *from,
-                                        unsigned edge) {
+struct flow_node *kiln_edge_target(const struct flow *flow, const struct flow_node *from, unsigned edge) {
     struct flow_node *to =
-        kiln_host_node(flow, LLVMGetSuccessor(LLVMGetBasicBlockTerminator(from->block), edge));
+        kiln_flow_node(flow, LLVMGetSuccessor(LLVMGetBasicBlockTerminator(from->block), edge));
     return to->is_header && !holds(to, from) ? to->parent : to;
 }
 
 static struct flow_node *loop_named(const struct flow *flow, LLVMBasicBlockRef header) {
-    return header ? kiln_host_node(flow, header)->parent : NULL;
+    return header ? kiln_flow_node(flow, header)->parent : NULL;
 }
 
 /* A block that a loop's body dominates, but that lies outside the loop, hangs from the loop's node. */
@@ -40,7 +39,7 @@ static struct flow_node *add_node(struct flow *flow, LLVMBasicBlockRef block, st
 }
 
 static void add_block(struct flow *flow, const struct kiln_shim_block *info) {
-    struct flow_node *dominator = kiln_host_node(flow, info->dominator), *node;
+    struct flow_node *dominator = kiln_flow_node(flow, info->dominator), *node;
     if (info->loop == info->block) {
         struct flow_node *loop = add_node(flow, info->block, dominator, loop_named(flow, info->outer_loop));
         loop->is_loop = true;
@@ -89,7 +88,7 @@ static unsigned own_reach(const struct flow *flow, const struct flow_node *node)
         return UINT_MAX;
     unsigned reach = 0;
     for (unsigned edge = 0; edge < edge_count(node); edge++) {
-        const struct flow_node *to = kiln_host_edge_target(flow, node, edge);
+        const struct flow_node *to = kiln_edge_target(flow, node, edge);
         unsigned position = to->is_header ? to->end : to->position;
         reach = position > reach ? position : reach;
     }
@@ -109,7 +108,7 @@ static void find_total_nodes(struct flow *flow) {
     }
 }
 
-struct flow *kiln_host_flow(struct kiln_job *job, LLVMValueRef fn) {
+struct flow *kiln_build_flow(struct kiln_job *job, LLVMValueRef fn) {
     struct flow *flow = kiln_new(job->arena, struct flow, 1);
     *flow = (struct flow){.job = job, .fn = fn};
     struct kiln_shim_block *blocks = kiln_new(job->arena, struct kiln_shim_block, LLVMCountBasicBlocks(fn));
@@ -121,14 +120,14 @@ struct flow *kiln_host_flow(struct kiln_job *job, LLVMValueRef fn) {
 
     kiln_each(node, flow->nodes) {
         for (unsigned edge = 0; edge < edge_count(node); edge++) {
-            struct flow_node *to = kiln_host_edge_target(flow, node, edge);
+            struct flow_node *to = kiln_edge_target(flow, node, edge);
             kiln_push(job->arena, &(to->is_loop ? to->first_child : to)->preds, node);
         }
     }
     return flow;
 }
 
-bool kiln_host_edge_is_partial(const struct flow_node *from, const struct flow_node *to) {
+bool kiln_edge_is_partial(const struct flow_node *from, const struct flow_node *to) {
     return from->divergent || from->splits > to->parent->splits;
 }
 
@@ -144,23 +143,23 @@ static bool follow_edge(struct flow_node *from, struct flow_node *to) {
     bool changed = false;
     for (struct flow_node *loop = from->loop; loop && !holds(loop->first_child, to); loop = loop->loop)
         changed |= raise_flag(&loop->divergent, from->divergent || from->splits > loop->first_child->splits);
-    if (kiln_host_edge_is_partial(from, to)) {
+    if (kiln_edge_is_partial(from, to)) {
         changed |= raise_flag(&to->gathers, true);
         changed |= raise_flag(&to->mixed, !to->is_loop && (to->preds.len > 1 || to->parent->is_loop));
     }
     return changed;
 }
 
-bool kiln_host_enter_node(struct flow_node *node) {
+bool kiln_enter_node(struct flow_node *node) {
     bool changed =
         raise_flag(&node->split, node->is_header ? node->parent->divergent : node->gathers && !node->total);
     node->splits = (node->parent ? node->parent->splits : 0) + node->split;
     return changed;
 }
 
-bool kiln_host_leave_node(const struct flow *flow, struct flow_node *node) {
+bool kiln_leave_node(const struct flow *flow, struct flow_node *node) {
     bool changed = false;
     for (unsigned edge = 0; edge < edge_count(node); edge++)
-        changed |= follow_edge(node, kiln_host_edge_target(flow, node, edge));
+        changed |= follow_edge(node, kiln_edge_target(flow, node, edge));
     return changed;
 }

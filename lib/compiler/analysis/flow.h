@@ -19,7 +19,7 @@ struct flow_node {
     unsigned position, end;  /* it and its descendants are nodes [position, end) */
     bool total;              /* every item that reaches its parent goes on to reach it */
 
-    /* Set by kiln_host_analyse. "Items" are those that run together: a vector's lanes, or a group. */
+    /* Set by kiln_analyse_flow. "Items" are those that run together: a vector's lanes, or a group. */
     bool divergent;  /* a block's branch may part the items; a loop may be left by only some */
     bool speculated; /* the branch is taken as uniform after a test, and the step gives up if that fails */
     bool gathers;    /* some edge to it may carry only a part of the parent's items */
@@ -54,36 +54,36 @@ struct flow {
     struct kiln_map shapes;  /* a value -> its shape */
     struct kiln_map seeds;   /* the values whose shapes were given */
 
-    /* Set before kiln_host_analyse. */
+    /* Set before kiln_analyse_flow. */
     bool speculate;      /* branches may be speculated */
     bool distrust_loads; /* items may see different values at one address */
 };
 
 /* flow.c */
-struct flow *kiln_host_flow(struct kiln_job *job, LLVMValueRef fn);
-struct flow_node *kiln_host_node(const struct flow *flow, LLVMBasicBlockRef block);
+struct flow *kiln_build_flow(struct kiln_job *job, LLVMValueRef fn);
+struct flow_node *kiln_flow_node(const struct flow *flow, LLVMBasicBlockRef block);
 /* The node that an edge leads to: a loop if it enters one, and the header if it is a back edge. */
-struct flow_node *kiln_host_edge_target(const struct flow *flow, const struct flow_node *from, unsigned edge);
+struct flow_node *kiln_edge_target(const struct flow *flow, const struct flow_node *from, unsigned edge);
 /* Whether the edge may carry only some of the items that reached its target's parent. */
-bool kiln_host_edge_is_partial(const struct flow_node *from, const struct flow_node *to);
+bool kiln_edge_is_partial(const struct flow_node *from, const struct flow_node *to);
 /* For a walk in order of position: these carry divergence into a node, and along the edges that leave it.
  * True if a flag changed. */
-bool kiln_host_enter_node(struct flow_node *node);
-bool kiln_host_leave_node(const struct flow *flow, struct flow_node *node);
+bool kiln_enter_node(struct flow_node *node);
+bool kiln_leave_node(const struct flow *flow, struct flow_node *node);
 
 /* normal_form.c. Gives each function the form that the analysis needs. */
-void kiln_host_normalise(struct kiln_job *job);
+void kiln_normalise_flow(struct kiln_job *job);
 
 /* shapes.c. Parameters are
  * uniform unless seeded. A seed with a stride is an id: it is not negative, and fits an int. */
-void kiln_host_seed(struct flow *flow, LLVMValueRef value, struct shape shape);
-void kiln_host_analyse(struct flow *flow);
-struct shape kiln_host_shape(const struct flow *flow, LLVMValueRef value);
-bool kiln_host_is_uniform(const struct flow *flow, LLVMValueRef value);
+void kiln_seed_shape(struct flow *flow, LLVMValueRef value, struct shape shape);
+void kiln_analyse_flow(struct flow *flow);
+struct shape kiln_shape_of(const struct flow *flow, LLVMValueRef value);
+bool kiln_is_uniform(const struct flow *flow, LLVMValueRef value);
 /* Whether extending the value is the same as extending the terms it is a sum of. */
-bool kiln_host_never_wraps(const struct flow *flow, LLVMValueRef value, bool is_signed);
+bool kiln_never_wraps(const struct flow *flow, LLVMValueRef value, bool is_signed);
 /* Tells a later analysis which stride a load probably has. */
-void kiln_host_hint_stride(struct kiln_job *job, LLVMValueRef load, int64_t stride);
+void kiln_hint_stride(struct kiln_job *job, LLVMValueRef load, int64_t stride);
 
 static inline bool shape_has_stride(struct shape shape) {
     return shape.certainty != STRIDE_NONE;

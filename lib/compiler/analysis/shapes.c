@@ -22,15 +22,15 @@ enum {
 
 static const struct shape uniform = {.certainty = STRIDE_EXACT}, varying = {.certainty = STRIDE_NONE};
 
-struct shape kiln_host_shape(const struct flow *flow, LLVMValueRef value) {
+struct shape kiln_shape_of(const struct flow *flow, LLVMValueRef value) {
     const struct shape *known = kiln_map_get(&flow->shapes, value);
     if (known)
         return *known;
     return LLVMIsAInstruction(value) ? (struct shape){.certainty = STRIDE_UNSEEN} : uniform;
 }
 
-bool kiln_host_is_uniform(const struct flow *flow, LLVMValueRef value) {
-    struct shape shape = kiln_host_shape(flow, value);
+bool kiln_is_uniform(const struct flow *flow, LLVMValueRef value) {
+    struct shape shape = kiln_shape_of(flow, value);
     return shape.certainty <= STRIDE_EXACT && shape.stride == 0;
 }
 
@@ -40,38 +40,37 @@ static void set_shape(struct flow *flow, LLVMValueRef value, struct shape shape)
     kiln_map_put(flow->job->arena, &flow->shapes, value, stored);
 }
 
-void kiln_host_seed(struct flow *flow, LLVMValueRef value, struct shape shape) {
+void kiln_seed_shape(struct flow *flow, LLVMValueRef value, struct shape shape) {
     set_shape(flow, value, shape);
     kiln_set_add(flow->job->arena, &flow->seeds, value);
 }
 
-void kiln_host_hint_stride(struct kiln_job *job, LLVMValueRef load, int64_t stride) {
+void kiln_hint_stride(struct kiln_job *job, LLVMValueRef load, int64_t stride) {
     LLVMSetMetadata(load, kiln_md_kind(job, STRIDE_HINT),
                     kiln_md_node(job, KILN_VALUES(kiln_int(job, 64, stride))));
 }
 
 /* Whether a vector's values span so little of their type that they can wrap once at most. */
 static bool is_short(LLVMValueRef value, int64_t stride) {
-    int64_t limit = (((uint64_t)1 << (kiln_host_bits(value) - 1)) - 1) / (KILN_HOST_ROW - 1);
+    int64_t limit = (((uint64_t)1 << (kiln_bits_of(value) - 1)) - 1) / (KILN_HOST_ROW - 1);
     return -limit <= stride && stride <= limit;
 }
 
 /* Whether a product's stride is the true one, and not what is left of it modulo the type's width. */
 static bool has_true_stride(const struct flow *flow, LLVMValueRef product, bool is_signed) {
     int64_t factor, stride;
-    if (!kiln_host_constant(LLVMGetOperand(product, 1), &factor) || (factor < 0 && !is_signed))
+    if (!kiln_read_constant(LLVMGetOperand(product, 1), &factor) || (factor < 0 && !is_signed))
         return false;
     if (kiln_opcode(product) == LLVMShl)
         factor = (uint64_t)1 << (factor & 63);
-    return !__builtin_mul_overflow(kiln_host_shape(flow, LLVMGetOperand(product, 0)).stride, factor,
-                                   &stride) &&
-           stride == kiln_host_shape(flow, product).stride;
+    return !__builtin_mul_overflow(kiln_shape_of(flow, LLVMGetOperand(product, 0)).stride, factor, &stride) &&
+           stride == kiln_shape_of(flow, product).stride;
 }
 
 static bool never_wraps(const struct flow *flow, LLVMValueRef value, bool is_signed, unsigned depth) {
-    if (kiln_host_is_uniform(flow, value))
+    if (kiln_is_uniform(flow, value))
         return true;
-    struct shape shape = kiln_host_shape(flow, value);
+    struct shape shape = kiln_shape_of(flow, value);
     LLVMOpcode opcode = kiln_opcode(value);
     if (shape.certainty != STRIDE_EXACT || !is_short(value, shape.stride) || depth > MAX_SUM_DEPTH)
         return false;
@@ -79,7 +78,7 @@ static bool never_wraps(const struct flow *flow, LLVMValueRef value, bool is_sig
         return false;
     switch (opcode) {
     case LLVMTrunc:
-        return kiln_host_bits(value) >= 32 && kiln_map_get(&flow->seeds, LLVMGetOperand(value, 0));
+        return kiln_bits_of(value) >= 32 && kiln_map_get(&flow->seeds, LLVMGetOperand(value, 0));
     case LLVMAdd:
     case LLVMSub:
     case LLVMMul:
@@ -96,7 +95,7 @@ static bool never_wraps(const struct flow *flow, LLVMValueRef value, bool is_sig
            never_wraps(flow, LLVMGetOperand(value, 1), is_signed, depth + 1);
 }
 
-bool kiln_host_never_wraps(const struct flow *flow, LLVMValueRef value, bool is_signed) {
+bool kiln_never_wraps(const struct flow *flow, LLVMValueRef value, bool is_signed) {
     return never_wraps(flow, value, is_signed, 0);
 }
 
@@ -114,7 +113,7 @@ static struct shape meet(struct shape a, struct shape b) {
 
 /* The stride is taken modulo the width of inst's type. */
 static struct shape strided(LLVMValueRef inst, enum certainty certainty, uint64_t stride) {
-    unsigned bits = kiln_host_bits(inst);
+    unsigned bits = kiln_bits_of(inst);
     if (certainty == STRIDE_NONE || bits == 0 || bits > 64)
         return varying;
     int64_t wrapped = (int64_t)(stride << (64 - bits)) >> (64 - bits);
@@ -128,26 +127,26 @@ static struct shape measured(LLVMValueRef inst, enum certainty certainty, int64_
 }
 
 static struct shape operand(const struct flow *flow, LLVMValueRef inst, unsigned index) {
-    return kiln_host_shape(flow, LLVMGetOperand(inst, index));
+    return kiln_shape_of(flow, LLVMGetOperand(inst, index));
 }
 
 static struct shape derive_extension(const struct flow *flow, LLVMValueRef inst) {
     LLVMValueRef source = LLVMGetOperand(inst, 0);
-    struct shape a = kiln_host_shape(flow, source);
+    struct shape a = kiln_shape_of(flow, source);
     bool is_zext = kiln_opcode(inst) == LLVMZExt;
     if (!shape_has_stride(a) || !is_short(source, a.stride))
         return varying;
-    bool exact = kiln_host_never_wraps(flow, source, !is_zext) ||
-                 (is_zext && LLVMGetNNeg(inst) && kiln_host_never_wraps(flow, source, true));
+    bool exact = kiln_never_wraps(flow, source, !is_zext) ||
+                 (is_zext && LLVMGetNNeg(inst) && kiln_never_wraps(flow, source, true));
     return strided(inst, exact ? STRIDE_EXACT : weaker(a.certainty, STRIDE_CHECKED), a.stride);
 }
 
 static struct shape derive_address(const struct flow *flow, LLVMValueRef gep) {
     struct shape sum = operand(flow, gep, 0);
-    struct gep_terms terms = kiln_host_gep_terms(flow->job, gep);
+    struct gep_terms terms = kiln_gep_terms(flow->job, gep);
     kiln_each(term, terms.variable) {
-        struct shape index = kiln_host_shape(flow, term.index);
-        if (index.stride != 0 && kiln_host_bits(term.index) != 64)
+        struct shape index = kiln_shape_of(flow, term.index);
+        if (index.stride != 0 && kiln_bits_of(term.index) != 64)
             return varying;
         sum = strided(gep, weaker(sum.certainty, index.certainty),
                       sum.stride + (uint64_t)index.stride * term.scale);
@@ -157,8 +156,8 @@ static struct shape derive_address(const struct flow *flow, LLVMValueRef gep) {
 
 /* A limit that a loop moves is likely to pass through every vector at some time. */
 static enum certainty limit_certainty(const struct flow *flow, LLVMValueRef limit) {
-    bool moves = LLVMIsAInstruction(limit) && kiln_host_node(flow, LLVMGetInstructionParent(limit))->loop;
-    return weaker(kiln_host_shape(flow, limit).certainty, moves ? STRIDE_LIKELY : STRIDE_CHECKED);
+    bool moves = LLVMIsAInstruction(limit) && kiln_flow_node(flow, LLVMGetInstructionParent(limit))->loop;
+    return weaker(kiln_shape_of(flow, limit).certainty, moves ? STRIDE_LIKELY : STRIDE_CHECKED);
 }
 
 /* A comparison, minimum or maximum of a value with a stride and a limit without. */
@@ -195,10 +194,10 @@ static struct shape guess_periodic(const struct flow *flow, LLVMValueRef inst) {
     unsigned side = commutes && operand(flow, inst, 1).stride;
     LLVMValueRef fixed = LLVMGetOperand(inst, !side);
     int64_t stride = operand(flow, inst, side).stride, constant = 0;
-    if (!stride || !kiln_host_is_uniform(flow, fixed) || !is_short(inst, stride))
+    if (!stride || !kiln_is_uniform(flow, fixed) || !is_short(inst, stride))
         return varying;
 
-    bool known = kiln_host_constant(fixed, &constant);
+    bool known = kiln_read_constant(fixed, &constant);
     int64_t low_bits = constant & (LONG_PERIOD - 1);
     if (known && (opcode == LLVMLShr || opcode == LLVMAShr))
         constant = (uint64_t)1 << (constant & 63);
@@ -238,15 +237,15 @@ static struct shape derive_arithmetic(const struct flow *flow, LLVMValueRef inst
     case LLVMSub:
         return strided(inst, certainty, (uint64_t)a.stride - b.stride);
     case LLVMMul:
-        if (!kiln_host_constant(LLVMGetOperand(inst, 1), &constant))
+        if (!kiln_read_constant(LLVMGetOperand(inst, 1), &constant))
             return varying;
         return strided(inst, certainty, (uint64_t)a.stride * constant);
     case LLVMShl:
-        if (!kiln_host_constant(LLVMGetOperand(inst, 1), &constant))
+        if (!kiln_read_constant(LLVMGetOperand(inst, 1), &constant))
             return varying;
         return strided(inst, certainty, (uint64_t)a.stride << (constant & 63));
     default:
-        return kiln_host_bits(inst) ? guess_periodic(flow, inst) : varying;
+        return kiln_bits_of(inst) ? guess_periodic(flow, inst) : varying;
     }
 }
 
@@ -262,16 +261,16 @@ static struct shape derive_phi(const struct flow *flow, const struct flow_node *
     struct shape shape = {.certainty = STRIDE_UNSEEN};
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
         if (!LLVMIsUndef(LLVMGetIncomingValue(phi, i)))
-            shape = meet(shape, kiln_host_shape(flow, LLVMGetIncomingValue(phi, i)));
+            shape = meet(shape, kiln_shape_of(flow, LLVMGetIncomingValue(phi, i)));
     if (shape.certainty <= STRIDE_EXACT)
         return (struct shape){STRIDE_EXACT, shape.stride, false};
     return shape_has_stride(shape) ? measured(phi, STRIDE_LIKELY, shape.stride) : varying;
 }
 
 static struct shape derive_load(const struct flow *flow, LLVMValueRef load) {
-    if (!kiln_host_is_plain_access(load))
+    if (!kiln_is_plain_access(load))
         return varying;
-    if (kiln_host_is_uniform(flow, LLVMGetOperand(load, 0)))
+    if (kiln_is_uniform(flow, LLVMGetOperand(load, 0)))
         return flow->distrust_loads ? varying : uniform;
     LLVMValueRef hint = LLVMGetMetadata(load, kiln_md_kind(flow->job, STRIDE_HINT));
     return hint ? measured(load, STRIDE_CHECKED, LLVMConstIntGetSExtValue(LLVMGetOperand(hint, 0))) : varying;
@@ -292,14 +291,14 @@ static struct shape derive(const struct flow *flow, const struct flow_node *node
         return derive_phi(flow, node, inst);
     if (LLVMIsALoadInst(inst))
         return derive_load(flow, inst);
-    if (kiln_host_has_effect(inst) || LLVMIsAAllocaInst(inst) ||
-        (LLVMIsACallInst(inst) && flow->distrust_loads && !kiln_host_is_pure_call(inst)))
+    if (kiln_has_effect(inst) || LLVMIsAAllocaInst(inst) ||
+        (LLVMIsACallInst(inst) && flow->distrust_loads && !kiln_is_pure_call(inst)))
         return varying;
 
     enum certainty agreed = agreement(flow, inst);
     if (agreed == STRIDE_EXACT)
         return uniform;
-    if (agreed != STRIDE_NONE && kiln_host_is_harmless(inst))
+    if (agreed != STRIDE_NONE && kiln_is_harmless(inst))
         return strided(inst, agreed, 0);
 
     if (LLVMIsABinaryOperator(inst))
@@ -309,7 +308,7 @@ static struct shape derive(const struct flow *flow, const struct flow_node *node
     case LLVMPtrToInt:
     case LLVMTrunc:
     case LLVMFreeze:
-        if (kiln_host_bits(inst) > kiln_host_bits(LLVMGetOperand(inst, 0)) || kiln_host_bits(inst) == 1)
+        if (kiln_bits_of(inst) > kiln_bits_of(LLVMGetOperand(inst, 0)) || kiln_bits_of(inst) == 1)
             return varying;
         return strided(inst, operand(flow, inst, 0).certainty, operand(flow, inst, 0).stride);
     case LLVMSExt:
@@ -327,7 +326,7 @@ static struct shape derive(const struct flow *flow, const struct flow_node *node
 }
 
 static bool update_value(struct flow *flow, const struct flow_node *node, LLVMValueRef inst) {
-    struct shape old = kiln_host_shape(flow, inst);
+    struct shape old = kiln_shape_of(flow, inst);
     if (!shape_has_stride(old) || kiln_map_get(&flow->seeds, inst))
         return false;
     struct shape new = meet(old, derive(flow, node, inst));
@@ -342,7 +341,7 @@ static bool may_speculate(const struct flow *flow, const struct flow_node *node)
     if (!flow->speculate || !node->ends_clean || node->splits || (node->follows_loop && !node->loop))
         return false;
     for (unsigned edge = 0; node->loop && edge < 2; edge++) {
-        const struct flow_node *to = kiln_host_edge_target(flow, node, edge);
+        const struct flow_node *to = kiln_edge_target(flow, node, edge);
         if (to->loop != node->loop)
             return false;
     }
@@ -354,9 +353,9 @@ static bool update_branch(struct flow *flow, struct flow_node *node) {
     if (node->divergent || LLVMGetNumSuccessors(branch) < 2)
         return false;
     LLVMValueRef condition = LLVMGetOperand(branch, 0);
-    if (kiln_host_is_uniform(flow, condition))
+    if (kiln_is_uniform(flow, condition))
         return false;
-    struct shape shape = kiln_host_shape(flow, condition);
+    struct shape shape = kiln_shape_of(flow, condition);
     node->speculated = shape.certainty == STRIDE_CHECKED && !shape.stride && may_speculate(flow, node);
     node->divergent = !node->speculated;
     return node->divergent;
@@ -364,7 +363,7 @@ static bool update_branch(struct flow *flow, struct flow_node *node) {
 
 static bool changes_memory(LLVMBasicBlockRef block) {
     kiln_each_in_block(inst, block)
-        if (kiln_host_has_effect(inst))
+        if (kiln_has_effect(inst))
             return true;
     return false;
 }
@@ -388,19 +387,19 @@ static void find_clean_nodes(struct flow *flow) {
     }
 }
 
-void kiln_host_analyse(struct flow *flow) {
+void kiln_analyse_flow(struct flow *flow) {
     find_clean_nodes(flow);
     for (bool changed = true; changed;) {
         changed = false;
         kiln_each(node, flow->nodes) {
-            changed |= kiln_host_enter_node(node);
+            changed |= kiln_enter_node(node);
             if (node->is_loop)
                 continue;
             kiln_each_in_block(inst, node->block)
                 if (LLVMGetTypeKind(LLVMTypeOf(inst)) != LLVMVoidTypeKind)
                     changed |= update_value(flow, node, inst);
             changed |= update_branch(flow, node);
-            changed |= kiln_host_leave_node(flow, node);
+            changed |= kiln_leave_node(flow, node);
         }
     }
 }

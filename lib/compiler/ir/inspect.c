@@ -2,13 +2,13 @@
 
 #include "ir/kernel.h"
 
-struct gep_terms kiln_host_gep_terms(struct kiln_job *job, LLVMValueRef gep) {
+struct gep_terms kiln_gep_terms(struct kiln_job *job, LLVMValueRef gep) {
     struct gep_terms terms = {0};
     LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
     for (int i = 1; i < LLVMGetNumOperands(gep); i++) {
         LLVMValueRef index = LLVMGetOperand(gep, i);
         int64_t value = 0;
-        bool is_constant = kiln_host_constant(index, &value);
+        bool is_constant = kiln_read_constant(index, &value);
         if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
             terms.constant += LLVMOffsetOfElement(LLVMGetModuleDataLayout(job->module), type, value);
             type = LLVMStructGetTypeAtIndex(type, value);
@@ -24,27 +24,27 @@ struct gep_terms kiln_host_gep_terms(struct kiln_job *job, LLVMValueRef gep) {
     return terms;
 }
 
-LLVMValueRef kiln_host_origin(LLVMValueRef pointer) {
+LLVMValueRef kiln_origin_of(LLVMValueRef pointer) {
     while (kiln_opcode(pointer) == LLVMGetElementPtr)
         pointer = LLVMGetOperand(pointer, 0);
     return pointer;
 }
 
-unsigned kiln_host_bits(LLVMValueRef value) {
+unsigned kiln_bits_of(LLVMValueRef value) {
     LLVMTypeRef type = LLVMTypeOf(value);
     if (LLVMGetTypeKind(type) == LLVMIntegerTypeKind)
         return LLVMGetIntTypeWidth(type);
     return LLVMGetTypeKind(type) == LLVMPointerTypeKind ? 64 : 0;
 }
 
-bool kiln_host_constant(LLVMValueRef value, int64_t *result) {
-    if (!LLVMIsAConstantInt(value) || kiln_host_bits(value) > 64)
+bool kiln_read_constant(LLVMValueRef value, int64_t *result) {
+    if (!LLVMIsAConstantInt(value) || kiln_bits_of(value) > 64)
         return false;
     *result = LLVMConstIntGetSExtValue(value);
     return true;
 }
 
-LLVMValueRef kiln_host_address(LLVMValueRef inst) {
+LLVMValueRef kiln_address_of(LLVMValueRef inst) {
     switch (kiln_opcode(inst)) {
     case LLVMLoad:
     case LLVMAtomicRMW:
@@ -57,13 +57,13 @@ LLVMValueRef kiln_host_address(LLVMValueRef inst) {
     }
 }
 
-LLVMTypeRef kiln_host_access_type(LLVMValueRef inst) {
+LLVMTypeRef kiln_access_type(LLVMValueRef inst) {
     if (LLVMIsALoadInst(inst))
         return LLVMTypeOf(inst);
     return LLVMTypeOf(LLVMGetOperand(inst, LLVMIsAStoreInst(inst) ? 0 : 1));
 }
 
-bool kiln_host_is_plain_access(LLVMValueRef inst) {
+bool kiln_is_plain_access(LLVMValueRef inst) {
     return (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst)) && !LLVMGetVolatile(inst) &&
            LLVMGetOrdering(inst) == LLVMAtomicOrderingNotAtomic;
 }
@@ -83,11 +83,11 @@ static uint64_t memory_effects(LLVMValueRef call) {
     return effects;
 }
 
-bool kiln_host_is_pure_call(LLVMValueRef inst) {
+bool kiln_is_pure_call(LLVMValueRef inst) {
     return LLVMIsACallInst(inst) && memory_effects(inst) == 0;
 }
 
-bool kiln_host_is_annotation(LLVMValueRef inst) {
+bool kiln_is_annotation(LLVMValueRef inst) {
     static const char *const prefixes[] = {"llvm.assume", "llvm.lifetime.", "llvm.dbg.", "llvm.donothing",
                                            "llvm.experimental.noalias.scope.decl"};
     for (size_t i = 0; i < KILN_COUNT(prefixes); i++)
@@ -96,47 +96,47 @@ bool kiln_host_is_annotation(LLVMValueRef inst) {
     return false;
 }
 
-bool kiln_host_is_division(LLVMValueRef inst) {
+bool kiln_is_division(LLVMValueRef inst) {
     LLVMOpcode opcode = kiln_opcode(inst);
     return opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
 }
 
-bool kiln_host_is_harmless(LLVMValueRef inst) {
+bool kiln_is_harmless(LLVMValueRef inst) {
     if (LLVMIsABinaryOperator(inst))
-        return !kiln_host_is_division(inst);
+        return !kiln_is_division(inst);
     return LLVMIsACastInst(inst) || LLVMIsACmpInst(inst) || LLVMIsASelectInst(inst) ||
            LLVMIsAGetElementPtrInst(inst) || LLVMIsAFreezeInst(inst) || kiln_opcode(inst) == LLVMFNeg;
 }
 
-bool kiln_host_is_cheap(LLVMValueRef inst) {
+bool kiln_is_cheap(LLVMValueRef inst) {
     static const char *const intrinsics[] = {"llvm.fmuladd.", "llvm.fabs.", "llvm.minnum.", "llvm.maxnum.",
                                              "llvm.smin.",    "llvm.smax.", "llvm.umin.",   "llvm.umax."};
     if (LLVMIsACallInst(inst))
         return kiln_starts_with_any(kiln_callee_name(inst), intrinsics, KILN_COUNT(intrinsics));
-    return kiln_host_is_harmless(inst) && kiln_opcode(inst) != LLVMFDiv && kiln_opcode(inst) != LLVMFRem;
+    return kiln_is_harmless(inst) && kiln_opcode(inst) != LLVMFDiv && kiln_opcode(inst) != LLVMFRem;
 }
 
-bool kiln_host_has_effect(LLVMValueRef inst) {
+bool kiln_has_effect(LLVMValueRef inst) {
     if (LLVMIsACallInst(inst))
-        return !kiln_host_is_annotation(inst) && (memory_effects(inst) & MEMORY_WRITES);
+        return !kiln_is_annotation(inst) && (memory_effects(inst) & MEMORY_WRITES);
     if (LLVMIsALoadInst(inst))
-        return !kiln_host_is_plain_access(inst);
-    return kiln_host_address(inst) || LLVMIsAFenceInst(inst) || LLVMIsAVAArgInst(inst);
+        return !kiln_is_plain_access(inst);
+    return kiln_address_of(inst) || LLVMIsAFenceInst(inst) || LLVMIsAVAArgInst(inst);
 }
 
-bool kiln_host_listens(LLVMValueRef inst) {
-    return kiln_host_address(inst) && !kiln_host_is_plain_access(inst) && LLVMGetFirstUse(inst);
+bool kiln_listens(LLVMValueRef inst) {
+    return kiln_address_of(inst) && !kiln_is_plain_access(inst) && LLVMGetFirstUse(inst);
 }
 
-bool kiln_host_may_listen(struct kiln_job *job, LLVMValueRef inst) {
+bool kiln_may_listen(struct kiln_job *job, LLVMValueRef inst) {
     LLVMValueRef callee = kiln_callee(inst);
     if (!callee || LLVMIsDeclaration(callee))
-        return kiln_host_listens(inst);
+        return kiln_listens(inst);
     struct kiln_values reached = kiln_reached_from(job, callee);
     kiln_each(fn, reached)
         if (LLVMIsAFunction(fn))
             kiln_each_instruction(inner, fn)
-                if (kiln_host_listens(inner))
+                if (kiln_listens(inner))
                     return true;
     return false;
 }
@@ -145,7 +145,7 @@ static bool is_truth(LLVMValueRef value, bool truth) {
     return LLVMIsAConstantInt(value) && LLVMIsNull(value) != truth;
 }
 
-struct logic kiln_host_logic(LLVMValueRef condition) {
+struct logic kiln_logic_of(LLVMValueRef condition) {
     LLVMOpcode opcode = kiln_opcode(condition);
     if (opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor)
         return (struct logic){opcode, {LLVMGetOperand(condition, 0), LLVMGetOperand(condition, 1)}};
@@ -156,21 +156,21 @@ struct logic kiln_host_logic(LLVMValueRef condition) {
     return (struct logic){0};
 }
 
-LLVMValueRef kiln_host_incoming(LLVMValueRef phi, LLVMBasicBlockRef from) {
+LLVMValueRef kiln_incoming(LLVMValueRef phi, LLVMBasicBlockRef from) {
     unsigned index = 0;
     while (LLVMGetIncomingBlock(phi, index) != from)
         index++;
     return LLVMGetIncomingValue(phi, index);
 }
 
-LLVMValueRef kiln_host_first_non_phi(LLVMBasicBlockRef block) {
+LLVMValueRef kiln_first_non_phi(LLVMBasicBlockRef block) {
     LLVMValueRef inst = LLVMGetFirstInstruction(block);
     while (LLVMIsAPHINode(inst))
         inst = LLVMGetNextInstruction(inst);
     return inst;
 }
 
-bool kiln_host_packs_into_vectors(struct kiln_job *job, LLVMTypeRef type) {
+bool kiln_packs_into_vectors(struct kiln_job *job, LLVMTypeRef type) {
     LLVMTypeKind kind = LLVMGetTypeKind(type);
     if (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind || kind == LLVMVectorTypeKind)
         return false;

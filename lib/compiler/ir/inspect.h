@@ -13,47 +13,47 @@ struct gep_terms {
     struct KILN_LIST(struct gep_term) variable;
     int64_t constant;
 };
-struct gep_terms kiln_host_gep_terms(struct kiln_job *job, LLVMValueRef gep);
+struct gep_terms kiln_gep_terms(struct kiln_job *job, LLVMValueRef gep);
 /* The pointer that a chain of GEPs starts from. */
-LLVMValueRef kiln_host_origin(LLVMValueRef pointer);
+LLVMValueRef kiln_origin_of(LLVMValueRef pointer);
 
 /* The width of an integer or pointer, else 0. */
-unsigned kiln_host_bits(LLVMValueRef value);
+unsigned kiln_bits_of(LLVMValueRef value);
 /* Reads an integer constant of up to 64 bits, as signed. */
-bool kiln_host_constant(LLVMValueRef value, int64_t *result);
+bool kiln_read_constant(LLVMValueRef value, int64_t *result);
 
 /* The address that a load, store or atomic operation uses, else NULL. */
-LLVMValueRef kiln_host_address(LLVMValueRef inst);
+LLVMValueRef kiln_address_of(LLVMValueRef inst);
 /* The type that it reads or writes. */
-LLVMTypeRef kiln_host_access_type(LLVMValueRef inst);
+LLVMTypeRef kiln_access_type(LLVMValueRef inst);
 /* A load or store that is neither atomic nor volatile. */
-bool kiln_host_is_plain_access(LLVMValueRef inst);
+bool kiln_is_plain_access(LLVMValueRef inst);
 /* A call that neither reads nor writes memory. */
-bool kiln_host_is_pure_call(LLVMValueRef inst);
+bool kiln_is_pure_call(LLVMValueRef inst);
 /* A call that only informs the optimiser, and may be left out. */
-bool kiln_host_is_annotation(LLVMValueRef inst);
+bool kiln_is_annotation(LLVMValueRef inst);
 /* Arithmetic that may be repeated, or run on any operands: it cannot trap, and touches no memory. */
-bool kiln_host_is_harmless(LLVMValueRef inst);
+bool kiln_is_harmless(LLVMValueRef inst);
 /* The same, and it takes a cycle or so. */
-bool kiln_host_is_cheap(LLVMValueRef inst);
-bool kiln_host_is_division(LLVMValueRef inst);
+bool kiln_is_cheap(LLVMValueRef inst);
+bool kiln_is_division(LLVMValueRef inst);
 /* Whether running it twice may differ from running it once. */
-bool kiln_host_has_effect(LLVMValueRef inst);
+bool kiln_has_effect(LLVMValueRef inst);
 /* An atomic or volatile access whose result is used: one work-item may hear from another through it. */
-bool kiln_host_listens(LLVMValueRef inst);
+bool kiln_listens(LLVMValueRef inst);
 /* The same, or a call of a function that has one. */
-bool kiln_host_may_listen(struct kiln_job *job, LLVMValueRef inst);
+bool kiln_may_listen(struct kiln_job *job, LLVMValueRef inst);
 
 /* A condition's logical operation, also where it is spelt as a select. The opcode is 0 if it has none. */
 struct logic {
     LLVMOpcode opcode;
     LLVMValueRef operands[2];
 };
-struct logic kiln_host_logic(LLVMValueRef condition);
+struct logic kiln_logic_of(LLVMValueRef condition);
 
-LLVMValueRef kiln_host_incoming(LLVMValueRef phi, LLVMBasicBlockRef from);
-LLVMValueRef kiln_host_first_non_phi(LLVMBasicBlockRef block);
+LLVMValueRef kiln_incoming(LLVMValueRef phi, LLVMBasicBlockRef from);
+LLVMValueRef kiln_first_non_phi(LLVMBasicBlockRef block);
 /* Whether it is a scalar of which an array is laid out as a vector is. */
-bool kiln_host_packs_into_vectors(struct kiln_job *job, LLVMTypeRef type);
+bool kiln_packs_into_vectors(struct kiln_job *job, LLVMTypeRef type);
 
 #endif

@@ -68,19 +68,19 @@ static void seed(struct flow *flow) {
     kiln_each_instruction(inst, flow->fn) {
         const char *name = kiln_callee_name(inst);
         if (strcmp(name, "kiln_global_id") == 0 || strcmp(name, "kiln_local_id") == 0)
-            kiln_host_seed(flow, inst, shape_of_id(LLVMGetOperand(inst, 0), size));
+            kiln_seed_shape(flow, inst, shape_of_id(LLVMGetOperand(inst, 0), size));
         else if (strcmp(name, KILN_ERRNO_FUNCTION) == 0)
-            kiln_host_seed(flow, inst, varying);
+            kiln_seed_shape(flow, inst, varying);
         else if (kiln_is_target_function(name) && !kiln_is_barrier(inst) &&
                  (!LLVMGetNumArgOperands(inst) || LLVMIsConstant(LLVMGetOperand(inst, 0))))
-            kiln_host_seed(flow, inst, uniform);
+            kiln_seed_shape(flow, inst, uniform);
     }
 }
 
 struct flow *kiln_analyse_meetings(struct kiln_job *copy, LLVMValueRef kernel) {
-    struct flow *flow = kiln_host_flow(copy, kernel);
+    struct flow *flow = kiln_build_flow(copy, kernel);
     seed(flow);
-    kiln_host_analyse(flow);
+    kiln_analyse_flow(flow);
     return flow;
 }
 
@@ -90,7 +90,7 @@ static bool has_dropouts(struct kiln_job *copy, LLVMValueRef kernel) {
         if (!kiln_is_barrier(inst))
             continue;
         flow = flow ? flow : kiln_analyse_meetings(copy, kernel);
-        const struct flow_node *node = kiln_host_node(flow, LLVMGetInstructionParent(inst));
+        const struct flow_node *node = kiln_flow_node(flow, LLVMGetInstructionParent(inst));
         if (node && node->splits)
             return true;
     }
@@ -115,7 +115,7 @@ struct kiln_values kiln_kernels_with_dropouts(struct kiln_job *job, bool failure
     struct kiln_job copy = kiln_begin_meetings(job, failures_count);
     struct kiln_values kernels = kiln_kernels(&copy);
     copy_written_arguments(&copy, kernels);
-    kiln_host_normalise(&copy);
+    kiln_normalise_flow(&copy);
     kiln_each(kernel, kernels)
         if (has_dropouts(&copy, kernel))
             kiln_push(job->arena, &found, LLVMGetNamedFunction(job->module, kiln_name(kernel)));

@@ -22,7 +22,7 @@ void kiln_build_instead_of_rest(struct kiln_job *job, LLVMValueRef inst);
  * happens. kiln_end_meetings ends it. */
 struct kiln_job kiln_begin_meetings(struct kiln_job *job, bool failures_count);
 void kiln_end_meetings(struct kiln_job *job, struct kiln_job *copy);
-/* Needs the form that kiln_host_normalise leaves. A barrier whose node has splits may miss some items. */
+/* Needs the form that kiln_normalise_flow leaves. A barrier whose node has splits may miss some items. */
 struct flow *kiln_analyse_meetings(struct kiln_job *copy, LLVMValueRef kernel);
 
 /* The kernels with such a barrier, as far as can be proved. */

@@ -1,7 +1,7 @@
 #include "analysis/flow.h"
 #include "passes/workarounds/workarounds.h"
 
-void kiln_host_normalise(struct kiln_job *job) {
+void kiln_normalise_flow(struct kiln_job *job) {
     kiln_work_around_irreducible_loops(job);
     kiln_run_llvm(job, "function(lower-switch,fix-irreducible,loop-simplify,lcssa)");
 }

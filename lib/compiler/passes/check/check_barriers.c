@@ -59,7 +59,7 @@ static void check_kernel(struct kiln_job *job, LLVMValueRef kernel) {
     struct kiln_map blamed = {0};
     kiln_each_instruction(inst, kernel) {
         const struct flow_node *node =
-            kiln_is_barrier(inst) ? kiln_host_node(flow, LLVMGetInstructionParent(inst)) : NULL;
+            kiln_is_barrier(inst) ? kiln_flow_node(flow, LLVMGetInstructionParent(inst)) : NULL;
         LLVMValueRef branch = node && node->splits ? parting_branch(flow, node) : NULL;
         if (!branch || !kiln_set_add(job->arena, &blamed, branch))
             continue;
@@ -83,7 +83,7 @@ bool kiln_check_barriers(struct kiln_job *job) {
     kiln_each(kernel, kernels)
         forget_dropouts(&copy, kernel);
     kiln_run_llvm(&copy, "function(simplifycfg)");
-    kiln_host_normalise(&copy);
+    kiln_normalise_flow(&copy);
     kiln_each(kernel, kernels)
         check_kernel(&copy, kernel);
     kiln_end_meetings(job, &copy);

@@ -46,13 +46,13 @@ struct barriers kiln_host_barriers_crossed(struct host_kernel *kernel, const str
     struct kiln_map seen = {0};
     struct barriers crossed = {0};
     kiln_each(use, *uses)
-        if (use != home && kiln_host_node(flow, use) && kiln_set_add(&scratch, &seen, use))
+        if (use != home && kiln_flow_node(flow, use) && kiln_set_add(&scratch, &seen, use))
             kiln_push(&scratch, &pending, use);
     kiln_each(block, pending) {
         struct barrier *barrier = kiln_map_get(&kernel->barrier_at, block);
         if (barrier)
             kiln_push(kernel->job->arena, &crossed, barrier);
-        kiln_each(pred, kiln_host_node(flow, block)->preds)
+        kiln_each(pred, kiln_flow_node(flow, block)->preds)
             if (pred->block != home && kiln_set_add(&scratch, &seen, pred->block))
                 kiln_push(&scratch, &pending, pred->block);
     }
@@ -82,17 +82,17 @@ static struct barriers crossed_by(struct host_kernel *kernel, const struct flow 
 }
 
 struct flow *kiln_host_analyse_kernel(struct host_kernel *kernel, bool along_x) {
-    struct flow *flow = kiln_host_flow(kernel->job, kernel->fn);
+    struct flow *flow = kiln_build_flow(kernel->job, kernel->fn);
     kiln_each_instruction(inst, kernel->fn) {
         enum query query = kiln_host_query(inst);
         bool is_id = query == QUERY_GLOBAL_ID || query == QUERY_LOCAL_ID || query == QUERY_LANE;
         if (along_x && is_id && kiln_host_query_dimension(inst) == 0)
-            kiln_host_seed(flow, inst, (struct shape){.certainty = STRIDE_EXACT, .stride = 1});
+            kiln_seed_shape(flow, inst, (struct shape){.certainty = STRIDE_EXACT, .stride = 1});
         else if (!along_x && (is_id || query == QUERY_STATE))
-            kiln_host_seed(flow, inst, (struct shape){.certainty = STRIDE_NONE});
-        flow->distrust_loads |= kiln_host_listens(inst);
+            kiln_seed_shape(flow, inst, (struct shape){.certainty = STRIDE_NONE});
+        flow->distrust_loads |= kiln_listens(inst);
     }
-    kiln_host_analyse(flow);
+    kiln_analyse_flow(flow);
     return flow;
 }
 
@@ -105,7 +105,7 @@ static const struct flow_node *party_of(const struct flow_node *node) {
 
 bool kiln_host_may_miss_barriers(struct host_kernel *kernel, const struct flow *flow) {
     kiln_each(barrier, kernel->barriers) {
-        const struct flow_node *node = kiln_host_node(flow, barrier->resume);
+        const struct flow_node *node = kiln_flow_node(flow, barrier->resume);
         if (node && node->splits && barrier != kernel->pause)
             return true;
     }
@@ -118,7 +118,7 @@ bool kiln_host_may_wait(const struct flow *flow, const struct flow_node *except)
             continue;
         bool repeats = node->loop && node->loop != except;
         kiln_each_in_block(inst, node->block)
-            if ((repeats || LLVMIsACallInst(inst)) && kiln_host_may_listen(flow->job, inst))
+            if ((repeats || LLVMIsACallInst(inst)) && kiln_may_listen(flow->job, inst))
                 return true;
     }
     return false;
@@ -129,7 +129,7 @@ static const struct flow_node *party_at_barriers(struct host_kernel *kernel, con
     const struct flow_node *party = NULL;
     kiln_each(barrier, kernel->barriers) {
         const struct flow_node *node =
-            barrier == kernel->pause ? NULL : kiln_host_node(flow, barrier->resume);
+            barrier == kernel->pause ? NULL : kiln_flow_node(flow, barrier->resume);
         if (node && party && party != party_of(node))
             return NULL;
         party = node ? party_of(node) : party;
@@ -212,7 +212,7 @@ static bool limit_sharing(struct host_kernel *kernel, const struct flow *flow) {
         bool cut = own->steps > MAX_SHARERS && party_of(node) == party &&
                    (!leading.len || kiln_map_get(&leading, node->block));
         if (cut)
-            kiln_host_add_barrier(kernel, kiln_host_first_non_phi(node->block));
+            kiln_host_add_barrier(kernel, kiln_first_non_phi(node->block));
         if (cut || !own->since || kiln_map_get(&kernel->barrier_at, node->block))
             *own = (struct sharing){node, 1};
     }
@@ -226,7 +226,7 @@ struct recomputation {
 };
 
 static void find_cost(struct recomputation *r, const struct flow *flow, LLVMValueRef inst) {
-    if (!kiln_host_query(inst) && !kiln_host_is_harmless(inst))
+    if (!kiln_host_query(inst) && !kiln_is_harmless(inst))
         return;
     if (LLVMIsAFreezeInst(inst)) /* a copy might choose another value */
         return;
@@ -235,7 +235,7 @@ static void find_cost(struct recomputation *r, const struct flow *flow, LLVMValu
         LLVMValueRef operand = LLVMGetOperand(inst, i);
         const unsigned *known = kiln_map_get(&r->cost, operand);
         /* Keeping a uniform operand is cheaper than keeping a result for each item. */
-        bool worth_keeping = kiln_host_is_uniform(flow, operand) && !kiln_host_is_uniform(flow, inst);
+        bool worth_keeping = kiln_is_uniform(flow, operand) && !kiln_is_uniform(flow, inst);
         if (!known && LLVMIsAInstruction(operand) && !worth_keeping)
             return;
         cost += known ? *known : 0;
@@ -334,7 +334,7 @@ static void place_variable(struct host_kernel *kernel, struct variable *variable
 
 /* A kernel that is kept whole saves its stack frame, so it needs only the allocas. */
 static void demote_for_whole_kernel(struct host_kernel *kernel) {
-    const struct flow *flow = kiln_host_flow(kernel->job, kernel->fn);
+    const struct flow *flow = kiln_build_flow(kernel->job, kernel->fn);
     struct kiln_values insts = kiln_instructions(kernel->job, kernel->fn);
     kiln_each(inst, insts)
         if (!LLVMIsAAllocaInst(inst) && !kiln_host_query(inst) && crossed_by(kernel, flow, inst).len)
@@ -356,8 +356,8 @@ static void demote_for_steps(struct host_kernel *kernel) {
         if (!crossed.len)
             continue;
         struct variable *variable = demote(kernel, inst);
-        variable->uniform = kiln_host_is_uniform(flow, inst);
-        variable->along_x = kiln_host_shape(along_x, inst);
+        variable->uniform = kiln_is_uniform(flow, inst);
+        variable->along_x = kiln_shape_of(along_x, inst);
         place_variable(kernel, variable);
         kiln_each(barrier, crossed)
             kiln_push(kernel->job->arena, &barrier->live, variable);

@@ -10,8 +10,7 @@
 enum { MAX_DEPTH = 4 };
 
 static bool is_extended_int(LLVMValueRef value) {
-    return (LLVMIsASExtInst(value) || LLVMIsAZExtInst(value)) &&
-           kiln_host_bits(LLVMGetOperand(value, 0)) == 32;
+    return (LLVMIsASExtInst(value) || LLVMIsAZExtInst(value)) && kiln_bits_of(LLVMGetOperand(value, 0)) == 32;
 }
 
 static LLVMValueRef build_low_half(struct kiln_job *job, LLVMValueRef value) {
@@ -35,14 +34,14 @@ static LLVMValueRef build_low_half_of_sum(struct kiln_job *job, LLVMValueRef val
 /* The upper half of a value whose lower half is plainly zero, or NULL. */
 static LLVMValueRef build_high_half(struct kiln_job *job, LLVMValueRef value, unsigned depth) {
     int64_t constant;
-    if (kiln_host_constant(value, &constant))
+    if (kiln_read_constant(value, &constant))
         return (uint32_t)constant ? NULL : kiln_int(job, 32, (uint64_t)constant >> 32);
     if (!LLVMIsABinaryOperator(value) || depth == MAX_DEPTH)
         return NULL;
 
     LLVMOpcode opcode = kiln_opcode(value);
     LLVMValueRef a = LLVMGetOperand(value, 0), b = LLVMGetOperand(value, 1);
-    if (opcode == LLVMShl && kiln_host_constant(b, &constant) && constant >= 32 && constant < 64)
+    if (opcode == LLVMShl && kiln_read_constant(b, &constant) && constant >= 32 && constant < 64)
         return constant == 32
                    ? build_low_half(job, a)
                    : LLVMBuildShl(job->builder, build_low_half(job, a), kiln_int(job, 32, constant - 32), "");
@@ -72,9 +71,9 @@ static LLVMValueRef build_cast(struct kiln_job *job, LLVMValueRef inst, int64_t 
 static void narrow_phi(struct kiln_job *job, LLVMValueRef phi) {
     struct kiln_values truncations = {0}, users = kiln_users(job, phi);
     kiln_each(user, users) {
-        if (LLVMIsATruncInst(user) && kiln_host_bits(user) == 32)
+        if (LLVMIsATruncInst(user) && kiln_bits_of(user) == 32)
             kiln_push(job->arena, &truncations, user);
-        else if (!kiln_host_is_harmless(user) || LLVMGetFirstUse(user))
+        else if (!kiln_is_harmless(user) || LLVMGetFirstUse(user))
             return;
     }
     if (!truncations.len)
@@ -95,14 +94,13 @@ void kiln_host_restore_casts(struct kiln_job *job, LLVMValueRef fn) {
     struct kiln_values insts = kiln_instructions(job, fn);
     kiln_each(inst, insts) {
         int64_t constant;
-        if (LLVMIsATruncInst(inst) && kiln_host_bits(inst) == 32 &&
-            is_sum_with_int(LLVMGetOperand(inst, 0))) {
+        if (LLVMIsATruncInst(inst) && kiln_bits_of(inst) == 32 && is_sum_with_int(LLVMGetOperand(inst, 0))) {
             kiln_build_before(job, inst);
             kiln_replace_and_erase(inst, build_low_half_of_sum(job, LLVMGetOperand(inst, 0)));
             continue;
         }
-        if (!LLVMIsABinaryOperator(inst) || kiln_host_bits(inst) != 64 ||
-            !kiln_host_constant(LLVMGetOperand(inst, 1), &constant))
+        if (!LLVMIsABinaryOperator(inst) || kiln_bits_of(inst) != 64 ||
+            !kiln_read_constant(LLVMGetOperand(inst, 1), &constant))
             continue;
         kiln_build_before(job, inst);
         LLVMValueRef cast = build_cast(job, inst, constant);
@@ -111,6 +109,6 @@ void kiln_host_restore_casts(struct kiln_job *job, LLVMValueRef fn) {
     }
     kiln_each_block(block, fn)
         kiln_each_phi(phi, block)
-            if (kiln_host_bits(phi) == 64)
+            if (kiln_bits_of(phi) == 64)
                 narrow_phi(job, phi);
 }

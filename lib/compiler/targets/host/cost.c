@@ -41,9 +41,9 @@ static struct price price_of_access(const struct estimate *e, struct turn *turn,
     const struct bundle *bundle = kiln_map_get(&e->bundles, inst);
     if (!kiln_vector_is_apart(e->flow, inst) || (bundle && !bundle->is_run))
         return direct_access;
-    LLVMValueRef address = kiln_host_address(inst);
+    LLVMValueRef address = kiln_address_of(inst);
     bool is_spaced =
-        shape_has_stride(kiln_host_shape(e->flow, address)) || kiln_vector_is_linear(e->flow, address);
+        shape_has_stride(kiln_shape_of(e->flow, address)) || kiln_vector_is_linear(e->flow, address);
     struct price price = is_spaced && !turn->ragged ? spaced_access : gather;
     price.vector /= bundle ? (double)bundle->members.len : 1;
     turn->uses_lanes_apart |= !kiln_host_is_in_scratch(e->flow->job, address);
@@ -51,17 +51,17 @@ static struct price price_of_access(const struct estimate *e, struct turn *turn,
 }
 
 static struct price price_of(const struct estimate *e, struct turn *turn, LLVMValueRef inst) {
-    if (kiln_host_is_plain_access(inst))
+    if (kiln_is_plain_access(inst))
         return price_of_access(e, turn, inst);
     if (kiln_opcode(inst) == LLVMFDiv || kiln_is_intrinsic(inst, "llvm.sqrt") ||
-        (kiln_host_is_division(inst) && !LLVMIsAConstant(LLVMGetOperand(inst, 1))))
+        (kiln_is_division(inst) && !LLVMIsAConstant(LLVMGetOperand(inst, 1))))
         return division;
     if (LLVMIsACallInst(inst) && !kiln_starts_with(kiln_callee_name(inst), "llvm."))
         return call;
     if (LLVMIsAPHINode(inst) || LLVMIsAGetElementPtrInst(inst) || LLVMIsASExtInst(inst) ||
         LLVMIsAZExtInst(inst) || LLVMIsATerminatorInst(inst))
         return (struct price){0};
-    return kiln_host_bits(inst) ? simple : floating;
+    return kiln_bits_of(inst) ? simple : floating;
 }
 
 static struct turn *turn_of(const struct estimate *e, const struct flow_node *node) {
@@ -70,7 +70,7 @@ static struct turn *turn_of(const struct estimate *e, const struct flow_node *no
 
 static struct result result_in(const struct estimate *e, const struct flow_node *loop, LLVMValueRef value) {
     const struct result *result = kiln_map_get(&e->results, value);
-    bool is_inside = result && kiln_host_node(e->flow, LLVMGetInstructionParent(value))->loop == loop;
+    bool is_inside = result && kiln_flow_node(e->flow, LLVMGetInstructionParent(value))->loop == loop;
     return is_inside ? *result : (struct result){0};
 }
 
@@ -85,7 +85,7 @@ static void time_instruction(struct estimate *e, const struct flow_node *node, L
         own.from_memory |= operand.from_memory && !is_carried;
     }
     own.ready[turn] += price_of(e, turn_of(e, node), inst).latency;
-    own.from_memory |= LLVMIsALoadInst(inst) && !kiln_host_is_uniform(e->flow, inst);
+    own.from_memory |= LLVMIsALoadInst(inst) && !kiln_is_uniform(e->flow, inst);
     struct result *stored = kiln_new(e->flow->job->arena, struct result, 1);
     *stored = own;
     kiln_map_put(e->flow->job->arena, &e->results, inst, stored);
@@ -93,7 +93,7 @@ static void time_instruction(struct estimate *e, const struct flow_node *node, L
 
 static bool leaves_loop(const struct flow *flow, const struct flow_node *node) {
     for (unsigned edge = 0; edge < LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(node->block)); edge++)
-        if (kiln_host_edge_target(flow, node, edge)->loop != node->loop)
+        if (kiln_edge_target(flow, node, edge)->loop != node->loop)
             return true;
     return false;
 }
@@ -102,8 +102,8 @@ static bool leaves_loop(const struct flow *flow, const struct flow_node *node) {
 static bool is_boundary(const struct flow *flow, LLVMValueRef condition) {
     if (!LLVMIsAICmpInst(condition))
         return false;
-    return kiln_host_shape(flow, LLVMGetOperand(condition, 0)).certainty <= STRIDE_CHECKED &&
-           kiln_host_shape(flow, LLVMGetOperand(condition, 1)).certainty <= STRIDE_CHECKED;
+    return kiln_shape_of(flow, LLVMGetOperand(condition, 0)).certainty <= STRIDE_CHECKED &&
+           kiln_shape_of(flow, LLVMGetOperand(condition, 1)).certainty <= STRIDE_CHECKED;
 }
 
 static void note_exit(struct estimate *e, const struct flow_node *node) {
@@ -123,7 +123,7 @@ static void price_block(struct estimate *e, const struct flow_node *node) {
     struct turn *turn = turn_of(e, node);
     kiln_each_in_block(inst, node->block) {
         struct result result = result_in(e, node->loop, inst);
-        if (!kiln_host_is_uniform(e->flow, inst) || LLVMIsAStoreInst(inst))
+        if (!kiln_is_uniform(e->flow, inst) || LLVMIsAStoreInst(inst))
             add_price(turn, price_of(e, turn, inst));
         if (LLVMIsATerminatorInst(inst) && node->divergent && result.from_memory)
             add_price(turn, leaves_loop(e->flow, node) ? guessed_exit : guessed_branch);

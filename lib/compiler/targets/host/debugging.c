@@ -124,7 +124,7 @@ bool kiln_host_notes_failure(LLVMValueRef fn) {
 
 static void check_range(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef address, LLVMValueRef size,
                         enum kiln_touch kind) {
-    if (LLVMIsAAllocaInst(kiln_host_origin(address)))
+    if (LLVMIsAAllocaInst(kiln_origin_of(address)))
         return;
     kiln_build_before(job, inst);
     size = LLVMBuildZExtOrBitCast(job->builder, size, kiln_int_type(job, 64), "");
@@ -142,12 +142,11 @@ static void check_instruction(struct kiln_job *job, LLVMValueRef inst) {
         if (!LLVMIsAMemSetInst(inst))
             check_range(job, inst, LLVMGetOperand(inst, 1), LLVMGetOperand(inst, 2), 0);
         check_range(job, inst, LLVMGetOperand(inst, 0), LLVMGetOperand(inst, 2), KILN_TOUCH_WRITES);
-    } else if (kiln_host_address(inst)) {
+    } else if (kiln_address_of(inst)) {
         bool is_atomic =
             LLVMIsAAtomicCmpXchgInst(inst) || LLVMGetOrdering(inst) != LLVMAtomicOrderingNotAtomic;
-        uint64_t size =
-            LLVMStoreSizeOfType(LLVMGetModuleDataLayout(job->module), kiln_host_access_type(inst));
-        check_range(job, inst, kiln_host_address(inst), kiln_int(job, 64, size),
+        uint64_t size = LLVMStoreSizeOfType(LLVMGetModuleDataLayout(job->module), kiln_access_type(inst));
+        check_range(job, inst, kiln_address_of(inst), kiln_int(job, 64, size),
                     (LLVMIsALoadInst(inst) ? 0 : KILN_TOUCH_WRITES) | (is_atomic ? KILN_TOUCH_ATOMIC : 0));
     }
 }

@@ -74,7 +74,7 @@ static LLVMValueRef restore_variable(struct extraction *e, const struct variable
     LLVMValueRef value =
         LLVMBuildLoad2(e->job->builder, type, build_variable_address(e, variable, false), "");
     if (!variable->uniform && variable->along_x.certainty <= STRIDE_CHECKED)
-        kiln_host_hint_stride(e->job, value, variable->along_x.stride);
+        kiln_hint_stride(e->job, value, variable->along_x.stride);
     LLVMBuildStore(e->job->builder, value, alloca);
     return alloca;
 }

@@ -21,7 +21,7 @@ static bool is_outside_shared(const struct site *site) {
     LLVMValueRef args = LLVMGetParam(kiln_function_of(site->inst), STEP_ARGS);
     return site->origin &&
            (LLVMIsAArgument(site->origin) ||
-            (LLVMIsALoadInst(site->origin) && kiln_host_origin(kiln_host_address(site->origin)) == args));
+            (LLVMIsALoadInst(site->origin) && kiln_origin_of(kiln_address_of(site->origin)) == args));
 }
 
 /* Also forgets the loads that get all their bytes from this store. */
@@ -47,8 +47,8 @@ static void drop_before(struct kiln_job *job, LLVMValueRef end) {
                 LLVMInstructionEraseFromParent(inst);
         } else if (is_fixed && later.len < MAX_LOADS) {
             later.at[later.len++] = site;
-        } else if ((kiln_host_address(inst) && !is_outside_shared(&site)) ||
-                   (LLVMIsACallInst(inst) && !kiln_host_is_pure_call(inst))) {
+        } else if ((kiln_address_of(inst) && !is_outside_shared(&site)) ||
+                   (LLVMIsACallInst(inst) && !kiln_is_pure_call(inst))) {
             return;
         }
     }

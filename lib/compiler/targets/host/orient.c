@@ -23,10 +23,10 @@ struct accesses {
 static struct accesses count_accesses(const struct flow *flow) {
     struct accesses count = {0};
     kiln_each_instruction(inst, flow->fn) {
-        LLVMValueRef address = kiln_host_address(inst);
-        if (!address || !LLVMIsAArgument(kiln_host_origin(address)))
+        LLVMValueRef address = kiln_address_of(inst);
+        if (!address || !LLVMIsAArgument(kiln_origin_of(address)))
             continue;
-        struct shape shape = kiln_host_shape(flow, address);
+        struct shape shape = kiln_shape_of(flow, address);
         if (!shape_has_stride(shape) || shape.stride > NEARBY || shape.stride < -NEARBY)
             count.distant++;
         else

@@ -20,14 +20,14 @@ static bool is_made_from_grid_size(LLVMValueRef value, unsigned depth) {
     enum query query = kiln_host_query(value);
     if (query == QUERY_GLOBAL_SIZE || query == QUERY_NUM_GROUPS)
         return kiln_host_query_dimension(value) == 0;
-    for (int i = 0; depth < MAX_DEPTH && kiln_host_is_harmless(value) && i < LLVMGetNumOperands(value); i++)
+    for (int i = 0; depth < MAX_DEPTH && kiln_is_harmless(value) && i < LLVMGetNumOperands(value); i++)
         if (is_made_from_grid_size(LLVMGetOperand(value, i), depth + 1))
             return true;
     return false;
 }
 
 static bool leaps_by_grid(LLVMValueRef phi, LLVMBasicBlockRef latch) {
-    LLVMValueRef next = kiln_host_incoming(phi, latch);
+    LLVMValueRef next = kiln_incoming(phi, latch);
     if (kiln_opcode(next) != LLVMAdd && !LLVMIsAGetElementPtrInst(next))
         return false;
     unsigned side = LLVMGetOperand(next, 0) != phi;
@@ -51,8 +51,7 @@ static bool is_grid_stride_loop(struct host_kernel *kernel, const struct flow *f
         if (kiln_map_get(&kernel->barrier_at, block))
             return false;
         kiln_each_in_block(inst, block)
-            uses_memory |=
-                kiln_host_address(inst) && LLVMIsAArgument(kiln_host_origin(kiln_host_address(inst)));
+            uses_memory |= kiln_address_of(inst) && LLVMIsAArgument(kiln_origin_of(kiln_address_of(inst)));
     }
     return leaps && uses_memory;
 }

@@ -85,19 +85,19 @@ static bool is_aligned(LLVMValueRef copy, unsigned pointer, uint64_t size) {
 static uint64_t element_size(struct kiln_job *job, LLVMValueRef alloca, const struct usage *usage) {
     if (usage->escapes || !usage->accesses.len || kiln_host_alloca_size(job, alloca) > MAX_INTERLEAVED_SIZE)
         return 0;
-    uint64_t size = kiln_size_of(job, kiln_host_access_type(usage->accesses.at[0]));
+    uint64_t size = kiln_size_of(job, kiln_access_type(usage->accesses.at[0]));
     if (size > LLVMGetAlignment(alloca) || (size & (size - 1)))
         return 0;
     kiln_each(access, usage->accesses)
-        if (kiln_size_of(job, kiln_host_access_type(access)) != size || LLVMGetAlignment(access) < size)
+        if (kiln_size_of(job, kiln_access_type(access)) != size || LLVMGetAlignment(access) < size)
             return 0;
     kiln_each(copy, usage->copies) {
         int64_t length;
-        if (LLVMIsAMemMoveInst(copy) || !kiln_host_constant(LLVMGetOperand(copy, 2), &length) ||
+        if (LLVMIsAMemMoveInst(copy) || !kiln_read_constant(LLVMGetOperand(copy, 2), &length) ||
             length <= 0 || length % size)
             return 0;
         for (unsigned i = 0; i < 2; i++)
-            if (kiln_host_origin(LLVMGetOperand(copy, i)) == alloca && !is_aligned(copy, i, size))
+            if (kiln_origin_of(LLVMGetOperand(copy, i)) == alloca && !is_aligned(copy, i, size))
                 return 0;
     }
     return size;
@@ -187,7 +187,7 @@ static LLVMValueRef build_i32(struct kiln_job *job, LLVMValueRef value) {
 static LLVMValueRef build_distance(struct kiln_job *job, LLVMValueRef pointer) {
     LLVMValueRef sum = kiln_int(job, 32, 0);
     for (; !LLVMIsAAllocaInst(pointer); pointer = LLVMGetOperand(pointer, 0)) {
-        struct gep_terms terms = kiln_host_gep_terms(job, pointer);
+        struct gep_terms terms = kiln_gep_terms(job, pointer);
         sum = LLVMBuildAdd(job->builder, sum, kiln_int(job, 32, (uint32_t)terms.constant), "");
         kiln_each(term, terms.variable) {
             LLVMValueRef scale = kiln_int(job, 32, (uint32_t)term.scale);
@@ -203,7 +203,7 @@ static void interleave(struct kiln_job *job, const struct usage *usage, enum que
     LLVMBuilderRef builder = job->builder;
     kiln_each(access, usage->accesses) {
         kiln_build_before(job, access);
-        LLVMValueRef distance = build_distance(job, kiln_host_address(access));
+        LLVMValueRef distance = build_distance(job, kiln_address_of(access));
         LLVMValueRef row =
             LLVMBuildMul(builder, distance, build_i32(job, kiln_host_build_query(job, QUERY_SPAN)), "");
         LLVMValueRef lane = build_i32(job, kiln_host_build_query(job, QUERY_LANE));
@@ -241,7 +241,7 @@ static void place_variable(struct host_kernel *kernel, const struct flow *flow, 
 }
 
 void kiln_host_place_private(struct host_kernel *kernel) {
-    const struct flow *flow = kernel->privates.len ? kiln_host_flow(kernel->job, kernel->fn) : NULL;
+    const struct flow *flow = kernel->privates.len ? kiln_build_flow(kernel->job, kernel->fn) : NULL;
     kiln_each(alloca, kernel->privates)
         place_variable(kernel, flow, alloca);
 }

@@ -109,7 +109,7 @@ static bool is_group_origin(LLVMValueRef value, const uint32_t required[3]) {
         return false;
     LLVMValueRef a = LLVMGetOperand(value, 0), b = LLVMGetOperand(value, 1);
     int64_t factor = 0;
-    if (kiln_host_constant(b, &factor) && kiln_opcode(value) == LLVMShl)
+    if (kiln_read_constant(b, &factor) && kiln_opcode(value) == LLVMShl)
         factor = (uint64_t)1 << (factor & 63);
     if (factor && factor == required[0])
         return is_query_of_x(a, QUERY_GROUP_ID);

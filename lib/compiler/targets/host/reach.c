@@ -33,7 +33,7 @@ static LLVMValueRef copy_of(struct walk *w, LLVMValueRef value) {
 static LLVMValueRef build_first_value(struct walk *w, LLVMValueRef value, unsigned depth) {
     LLVMValueRef x = LLVMGetParam(w->step, STEP_X);
     LLVMOpcode opcode = kiln_opcode(value);
-    if (kiln_host_bits(value) < MIN_ID_BITS || depth == MAX_DEPTH)
+    if (kiln_bits_of(value) < MIN_ID_BITS || depth == MAX_DEPTH)
         return NULL;
     if (value == x || (opcode == LLVMTrunc && LLVMGetOperand(value, 0) == x))
         return LLVMConstNull(LLVMTypeOf(value));
@@ -96,7 +96,7 @@ static struct outcome settle_comparison(struct walk *w, LLVMValueRef comparison)
 static struct outcome settle(struct walk *w, LLVMValueRef condition, unsigned depth) {
     if (LLVMIsAICmpInst(condition))
         return settle_comparison(w, condition);
-    struct logic logic = kiln_host_logic(condition);
+    struct logic logic = kiln_logic_of(condition);
     if ((logic.opcode != LLVMAnd && logic.opcode != LLVMOr) || depth == MAX_DEPTH)
         return (struct outcome){0};
     for (size_t i = 0; i < KILN_COUNT(logic.operands); i++) {
@@ -112,8 +112,7 @@ static LLVMValueRef build_copy(struct walk *w, LLVMValueRef inst, bool compared)
     /* A limit that depends on the group's place saves work only at the edge of the range. */
     if (KILN_READS_MEMBER(w->job, inst, id) || KILN_READS_MEMBER(w->job, inst, origin))
         return NULL;
-    if (LLVMIsATerminatorInst(inst) || kiln_host_is_annotation(inst) ||
-        (compared && !kiln_host_is_harmless(inst)))
+    if (LLVMIsATerminatorInst(inst) || kiln_is_annotation(inst) || (compared && !kiln_is_harmless(inst)))
         return NULL;
     for (int i = 0; i < LLVMGetNumOperands(inst); i++)
         if (!copy_of(w, LLVMGetOperand(inst, i)))
@@ -129,12 +128,12 @@ static LLVMValueRef build_copy(struct walk *w, LLVMValueRef inst, bool compared)
 static bool copy_block(struct walk *w, LLVMBasicBlockRef from, LLVMBasicBlockRef block, bool compared) {
     kiln_each_in_block(inst, block) {
         if (LLVMIsAStoreInst(inst) &&
-            KILN_READS_MEMBER(w->job, kiln_host_origin(kiln_host_address(inst)), carried))
+            KILN_READS_MEMBER(w->job, kiln_origin_of(kiln_address_of(inst)), carried))
             continue;
-        if (kiln_host_has_effect(inst))
+        if (kiln_has_effect(inst))
             return false;
         kiln_map_put(w->job->arena, &w->known, inst,
-                     LLVMIsAPHINode(inst) ? copy_of(w, kiln_host_incoming(inst, from))
+                     LLVMIsAPHINode(inst) ? copy_of(w, kiln_incoming(inst, from))
                                           : build_copy(w, inst, compared));
     }
     return true;
@@ -206,7 +205,7 @@ static LLVMValueRef build_reach(struct kiln_job *job, LLVMValueRef step) {
 static uint64_t constant_result(LLVMValueRef reach) {
     LLVMValueRef end = LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(reach));
     int64_t result;
-    return LLVMIsAReturnInst(end) && kiln_host_constant(LLVMGetOperand(end, 0), &result) ? result : 0;
+    return LLVMIsAReturnInst(end) && kiln_read_constant(LLVMGetOperand(end, 0), &result) ? result : 0;
 }
 
 /* A kernel that tracks its items has something to note for each of them. */

@@ -40,7 +40,7 @@ static void place_variable(struct host_kernel *kernel, LLVMValueRef global) {
 }
 
 static bool is_in_shared_memory(LLVMValueRef pointer) {
-    LLVMValueRef origin = kiln_host_origin(pointer);
+    LLVMValueRef origin = kiln_origin_of(pointer);
     return is_shared_variable(origin) || kiln_host_query(origin) == QUERY_DYNAMIC_SHARED;
 }
 
@@ -52,7 +52,7 @@ void kiln_host_place_shared(struct host_kernel *kernel) {
                 place_variable(kernel, operand);
         }
         if ((LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst)) &&
-            is_in_shared_memory(kiln_host_address(inst)))
+            is_in_shared_memory(kiln_address_of(inst)))
             LLVMSetAtomicSingleThread(inst, true);
     }
 }

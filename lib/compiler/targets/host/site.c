@@ -9,7 +9,7 @@ enum { MAX_DEPTH = 4 };
 static bool is_exact_sum(LLVMValueRef value, LLVMOpcode extension) {
     if (kiln_opcode(value) != LLVMAdd)
         return kiln_opcode(value) == LLVMOr && LLVMGetIsDisjoint(value);
-    return kiln_host_bits(value) == 64 || (extension == LLVMZExt ? LLVMGetNUW(value) : LLVMGetNSW(value));
+    return kiln_bits_of(value) == 64 || (extension == LLVMZExt ? LLVMGetNUW(value) : LLVMGetNSW(value));
 }
 
 static void add_term(struct kiln_job *job, struct site *site, struct term term, unsigned depth) {
@@ -18,7 +18,7 @@ static void add_term(struct kiln_job *job, struct site *site, struct term term, 
         term.extension = LLVMIsAZExtInst(term.index) && !LLVMGetNNeg(term.index) ? LLVMZExt : LLVMSExt;
         term.index = LLVMGetOperand(term.index, 0);
     }
-    if (kiln_host_constant(term.index, &constant) && (constant >= 0 || term.extension != LLVMZExt)) {
+    if (kiln_read_constant(term.index, &constant) && (constant >= 0 || term.extension != LLVMZExt)) {
         site->offset += (uint64_t)constant * term.scale;
     } else if (depth < MAX_DEPTH && LLVMIsAInstruction(term.index) &&
                is_exact_sum(term.index, term.extension)) {
@@ -32,12 +32,12 @@ static void add_term(struct kiln_job *job, struct site *site, struct term term, 
 
 struct site kiln_host_site(struct kiln_job *job, LLVMValueRef inst) {
     struct site site = {.inst = inst};
-    if (!kiln_host_is_plain_access(inst))
+    if (!kiln_is_plain_access(inst))
         return site;
-    site.size = kiln_size_of(job, kiln_host_access_type(inst));
-    for (site.origin = kiln_host_address(inst); LLVMIsAGetElementPtrInst(site.origin);
+    site.size = kiln_size_of(job, kiln_access_type(inst));
+    for (site.origin = kiln_address_of(inst); LLVMIsAGetElementPtrInst(site.origin);
          site.origin = LLVMGetOperand(site.origin, 0)) {
-        struct gep_terms terms = kiln_host_gep_terms(job, site.origin);
+        struct gep_terms terms = kiln_gep_terms(job, site.origin);
         site.offset += (uint64_t)terms.constant;
         kiln_each(term, terms.variable)
             add_term(job, &site, (struct term){.index = term.index, .scale = term.scale}, 0);

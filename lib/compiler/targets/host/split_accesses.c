@@ -12,7 +12,7 @@ static void split_access(struct kiln_job *job, LLVMValueRef access, LLVMTypeRef 
     uint64_t size = kiln_size_of(job, element), align = LLVMGetAlignment(access);
     kiln_build_before(job, access);
     for (unsigned i = 0; i < LLVMGetVectorSize(type); i++) {
-        LLVMValueRef address = kiln_build_offset(job, kiln_host_address(access), i * size);
+        LLVMValueRef address = kiln_build_offset(job, kiln_address_of(access), i * size);
         LLVMValueRef index = kiln_int(job, 32, i), part;
         if (LLVMIsAStoreInst(access)) {
             part = LLVMBuildStore(builder, LLVMBuildExtractElement(builder, whole, index, ""), address);
@@ -28,9 +28,9 @@ static void split_access(struct kiln_job *job, LLVMValueRef access, LLVMTypeRef 
 void kiln_host_split_accesses(struct kiln_job *job, LLVMValueRef fn) {
     struct kiln_values insts = kiln_instructions(job, fn);
     kiln_each(inst, insts) {
-        LLVMTypeRef type = kiln_host_is_plain_access(inst) ? kiln_host_access_type(inst) : NULL;
+        LLVMTypeRef type = kiln_is_plain_access(inst) ? kiln_access_type(inst) : NULL;
         if (type && LLVMGetTypeKind(type) == LLVMVectorTypeKind &&
-            kiln_host_packs_into_vectors(job, LLVMGetElementType(type)))
+            kiln_packs_into_vectors(job, LLVMGetElementType(type)))
             split_access(job, inst, type);
     }
 }

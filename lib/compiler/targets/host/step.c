@@ -32,10 +32,10 @@ LLVMValueRef kiln_host_build_member(struct kiln_job *job, LLVMValueRef step, siz
 bool kiln_host_reads_member(struct kiln_job *job, LLVMValueRef value, size_t offset, size_t size) {
     if (!LLVMIsALoadInst(value))
         return false;
-    LLVMValueRef address = kiln_host_address(value);
-    if (kiln_host_origin(address) != LLVMGetParam(kiln_function_of(value), STEP_GROUP))
+    LLVMValueRef address = kiln_address_of(value);
+    if (kiln_origin_of(address) != LLVMGetParam(kiln_function_of(value), STEP_GROUP))
         return false;
-    size_t at = LLVMIsAArgument(address) ? 0 : kiln_host_gep_terms(job, address).constant;
+    size_t at = LLVMIsAArgument(address) ? 0 : kiln_gep_terms(job, address).constant;
     return at - offset < size;
 }
 
@@ -70,14 +70,14 @@ static LLVMValueRef build_area(struct kiln_job *job, LLVMValueRef step, size_t o
 }
 
 bool kiln_host_is_in_scratch(struct kiln_job *job, LLVMValueRef pointer) {
-    LLVMValueRef origin = kiln_host_origin(pointer);
+    LLVMValueRef origin = kiln_origin_of(pointer);
     if (LLVMIsAArgument(origin))
         return origin == LLVMGetParam(LLVMGetParamParent(origin), STEP_STATE);
     return is_marked(job, origin, SCRATCH_MARK);
 }
 
 bool kiln_host_is_plain_output(struct kiln_job *job, LLVMValueRef pointer) {
-    return is_marked(job, kiln_host_origin(pointer), OUTPUT_MARK);
+    return is_marked(job, kiln_origin_of(pointer), OUTPUT_MARK);
 }
 
 static bool excludes_arguments(struct kiln_job *job, LLVMValueRef origin) {
@@ -163,13 +163,13 @@ LLVMValueRef kiln_host_build_input(struct host_kernel *kernel, LLVMValueRef step
 }
 
 struct flow *kiln_host_analyse_step(struct kiln_job *job, LLVMValueRef step, bool speculate) {
-    struct flow *flow = kiln_host_flow(job, step);
+    struct flow *flow = kiln_build_flow(job, step);
     static const enum step_param ids[] = {STEP_X, STEP_GLOBAL_X, STEP_LANE};
     for (size_t i = 0; i < KILN_COUNT(ids); i++)
-        kiln_host_seed(flow, LLVMGetParam(step, ids[i]),
-                       (struct shape){.certainty = STRIDE_EXACT, .stride = 1});
+        kiln_seed_shape(flow, LLVMGetParam(step, ids[i]),
+                        (struct shape){.certainty = STRIDE_EXACT, .stride = 1});
     flow->speculate = speculate;
-    kiln_host_analyse(flow);
+    kiln_analyse_flow(flow);
     return flow;
 }
 
@@ -219,7 +219,7 @@ LLVMValueRef kiln_host_build_is_waiting(struct host_kernel *kernel, LLVMValueRef
     struct kiln_job *job = kernel->job;
     LLVMValueRef waits_at =
         LLVMBuildLoad2(job->builder, LLVMTypeOf(barrier), build_waits_at(kernel, step), "");
-    kiln_host_hint_stride(job, waits_at, 0);
+    kiln_hint_stride(job, waits_at, 0);
     if (!LLVMIsAConstantInt(barrier) || !kiln_host_is_pause(kernel, LLVMConstIntGetZExtValue(barrier)))
         barrier = build_with_round(job, step, barrier, KILN_ODD_ROUND);
     return LLVMBuildICmp(job->builder, LLVMIntEQ, waits_at, barrier, "");

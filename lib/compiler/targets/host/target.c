@@ -48,13 +48,13 @@ static bool optimise_items(struct kiln_job *job) {
         if (kiln_is_kernel(fn) && !kiln_attribute(fn, KILN_FUNCTION_INDEX, "optnone"))
             kiln_host_restore_casts(job, fn);
     kiln_run_llvm(job, "function(early-cse,adce,simplifycfg)");
-    kiln_host_normalise(job);
+    kiln_normalise_flow(job);
     return true;
 }
 
 static bool has_atomics(LLVMValueRef fn) {
     kiln_each_instruction(inst, fn)
-        if (kiln_host_has_effect(inst) && !kiln_host_is_plain_access(inst) && !LLVMIsAMemIntrinsic(inst))
+        if (kiln_has_effect(inst) && !kiln_is_plain_access(inst) && !LLVMIsAMemIntrinsic(inst))
             return true;
     return false;
 }
@@ -107,7 +107,7 @@ static bool lower_kernels(struct kiln_job *job) {
     kiln_each(fn, functions)
         kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "optnone", 0); /* it is only read from now on */
     kiln_run_llvm(job, "function(mem2reg,scalarizer,early-cse,simplifycfg,loop-mssa(licm),adce)");
-    kiln_host_normalise(job);
+    kiln_normalise_flow(job);
     struct kiln_values steps = {0};
     kiln_each(kernel, kernels)
         for (size_t i = 0; !kernel->whole && i < kernel->steps.len; i++)

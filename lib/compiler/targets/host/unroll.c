@@ -28,12 +28,12 @@ static bool find_increment(struct kiln_job *job, LLVMBasicBlockRef loop, LLVMVal
     *increment = 0;
     if (!LLVMIsAInstruction(value) || LLVMGetInstructionParent(value) != loop)
         return true;
-    LLVMValueRef next = LLVMIsAPHINode(value) ? kiln_host_incoming(value, loop) : NULL;
+    LLVMValueRef next = LLVMIsAPHINode(value) ? kiln_incoming(value, loop) : NULL;
     if (!next || !LLVMIsAInstruction(next) || LLVMGetOperand(next, 0) != value)
         return false;
     if (!LLVMIsAGetElementPtrInst(next))
-        return kiln_opcode(next) == LLVMAdd && kiln_host_constant(LLVMGetOperand(next, 1), increment);
-    struct gep_terms terms = kiln_host_gep_terms(job, next);
+        return kiln_opcode(next) == LLVMAdd && kiln_read_constant(LLVMGetOperand(next, 1), increment);
+    struct gep_terms terms = kiln_gep_terms(job, next);
     *increment = terms.constant;
     return !terms.variable.len;
 }
@@ -57,7 +57,7 @@ static bool walks(const struct flow *flow, LLVMValueRef inst) {
 static bool has_walk(const struct flow *flow, LLVMBasicBlockRef loop) {
     kiln_each_in_block(inst, loop)
         if (walks(flow, inst))
-            return !kiln_host_node(flow, loop)->divergent;
+            return !kiln_flow_node(flow, loop)->divergent;
     return false;
 }
 
@@ -95,5 +95,5 @@ void kiln_host_unroll_walks(struct kiln_job *job, const struct kiln_values *step
     kiln_run_llvm(job,
                   "function(loop-unroll<no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>,"
                   "early-cse,simplifycfg,adce)");
-    kiln_host_normalise(job);
+    kiln_normalise_flow(job);
 }

@@ -13,19 +13,19 @@ LLVMValueRef kiln_vector_add_term(struct vectoriser *v, LLVMValueRef pointer, LL
 
 /* A GEP extends its indices by itself, and the back end needs to see that they are narrow. */
 struct address kiln_vector_split_address(struct vectoriser *v, LLVMValueRef pointer) {
-    if (kiln_host_is_uniform(v->flow, pointer))
+    if (kiln_is_uniform(v->flow, pointer))
         return (struct address){.start = kiln_vector_base(v, pointer)};
     struct address address = LLVMIsAGetElementPtrInst(pointer)
                                  ? kiln_vector_split_address(v, LLVMGetOperand(pointer, 0))
                                  : (struct address){0};
     if (!address.start)
         return address;
-    struct gep_terms terms = kiln_host_gep_terms(v->job, pointer);
+    struct gep_terms terms = kiln_gep_terms(v->job, pointer);
     address.start = kiln_vector_add_bytes(v, address.start, terms.constant);
     kiln_each(term, terms.variable) {
         if (LLVMIsASExtInst(term.index) || (LLVMIsAZExtInst(term.index) && LLVMGetNNeg(term.index)))
             term.index = LLVMGetOperand(term.index, 0);
-        if (kiln_host_is_uniform(v->flow, term.index))
+        if (kiln_is_uniform(v->flow, term.index))
             address.start =
                 kiln_vector_add_term(v, address.start, kiln_vector_base(v, term.index), term.scale);
         else

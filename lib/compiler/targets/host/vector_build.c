@@ -56,7 +56,7 @@ LLVMValueRef kiln_vector_series(struct vectoriser *v, LLVMValueRef base, int64_t
         return kiln_vector_splat(v, base);
     LLVMValueRef offsets[KILN_HOST_ROW];
     for (unsigned lane = 0; lane < v->width; lane++)
-        offsets[lane] = kiln_int(v->job, kiln_host_bits(base), (uint64_t)stride * lane);
+        offsets[lane] = kiln_int(v->job, kiln_bits_of(base), (uint64_t)stride * lane);
     LLVMValueRef steps = LLVMConstVector(offsets, v->width);
     if (kiln_is_pointer(base))
         return LLVMBuildGEP2(v->builder, kiln_int_type(v->job, 8), base, &steps, 1, "");
@@ -227,12 +227,12 @@ LLVMValueRef kiln_mask_flags(struct vectoriser *v, LLVMValueRef mask) {
 
 /* Logic is done on whole masks, because the back end would pack and unpack vectors of i1. */
 static LLVMValueRef mask_of(struct vectoriser *v, LLVMValueRef condition, unsigned depth) {
-    if (kiln_host_is_uniform(v->flow, condition)) {
+    if (kiln_is_uniform(v->flow, condition)) {
         LLVMValueRef flag = LLVMBuildFreeze(v->builder, kiln_vector_base(v, condition), "");
         return kiln_vector_splat(
             v, LLVMBuildSExtOrBitCast(v->builder, flag, LLVMGetElementType(v->mask_type), ""));
     }
-    struct logic logic = kiln_host_logic(condition);
+    struct logic logic = kiln_logic_of(condition);
     if (!logic.opcode || depth == MAX_CONDITION_DEPTH)
         return LLVMBuildFreeze(v->builder, kiln_mask_from_flags(v, kiln_vector_of(v, condition)), "");
     LLVMValueRef first = mask_of(v, logic.operands[0], depth + 1);

@@ -15,7 +15,7 @@ static bool may_join(const struct members *members, const struct site *first, co
                      int64_t stride) {
     int64_t offset = site->offset - first->offset;
     if (kiln_opcode(site->inst) != kiln_opcode(first->inst) || !kiln_host_differ_by_constant(first, site) ||
-        kiln_host_access_type(site->inst) != kiln_host_access_type(first->inst) || offset % first->size)
+        kiln_access_type(site->inst) != kiln_access_type(first->inst) || offset % first->size)
         return false;
     kiln_each(member, *members)
         if (member.offset == offset || member.offset - offset >= stride || offset - member.offset >= stride)
@@ -66,7 +66,7 @@ static struct members collect(struct kiln_job *job, const struct kiln_map *bundl
 static struct bundle find_fields(const struct flow *flow, const struct kiln_map *bundles,
                                  const struct sites *sites, size_t start) {
     const struct site *site = &sites->at[start];
-    int64_t stride = kiln_host_shape(flow, kiln_host_address(site->inst)).stride;
+    int64_t stride = kiln_shape_of(flow, kiln_address_of(site->inst)).stride;
     if (stride <= site->size || stride % site->size || stride > MAX_BUNDLE * site->size)
         return (struct bundle){0};
     struct bundle bundle = {.members = collect(flow->job, bundles, sites, start, stride)};
@@ -80,7 +80,7 @@ static struct bundle find_run(const struct flow *flow, const struct kiln_map *bu
                               const struct sites *sites, size_t start) {
     const struct site *site = &sites->at[start];
     if (!kiln_vector_is_apart(flow, site->inst) ||
-        LLVMGetTypeKind(kiln_host_access_type(site->inst)) == LLVMPointerTypeKind)
+        LLVMGetTypeKind(kiln_access_type(site->inst)) == LLVMPointerTypeKind)
         return (struct bundle){0};
     for (size_t count = MAX_RUN; count > 1; count /= 2) {
         if (count * site->size > MAX_RUN_BYTES)
@@ -96,13 +96,13 @@ static void find_in_block(const struct flow *flow, LLVMBasicBlockRef block, stru
     struct kiln_job *job = flow->job;
     struct sites sites = {0};
     kiln_each_in_block(inst, block)
-        if (LLVMIsALoadInst(inst) || kiln_host_has_effect(inst) ||
-            (LLVMIsACallInst(inst) && !kiln_host_is_pure_call(inst) && !kiln_host_is_annotation(inst)))
+        if (LLVMIsALoadInst(inst) || kiln_has_effect(inst) ||
+            (LLVMIsACallInst(inst) && !kiln_is_pure_call(inst) && !kiln_is_annotation(inst)))
             kiln_push(job->arena, &sites, kiln_host_site(job, inst));
 
     kiln_each(site, sites) {
         if (!site.origin || kiln_map_get(bundles, site.inst) ||
-            !kiln_host_packs_into_vectors(job, kiln_host_access_type(site.inst)))
+            !kiln_packs_into_vectors(job, kiln_access_type(site.inst)))
             continue;
         struct bundle *bundle = kiln_new(job->arena, struct bundle, 1);
         *bundle = find_fields(flow, bundles, &sites, site_index);
@@ -114,8 +114,8 @@ static void find_in_block(const struct flow *flow, LLVMBasicBlockRef block, stru
 }
 
 bool kiln_vector_is_apart(const struct flow *flow, LLVMValueRef access) {
-    struct shape shape = kiln_host_shape(flow, kiln_host_address(access));
-    int64_t size = kiln_size_of(flow->job, kiln_host_access_type(access));
+    struct shape shape = kiln_shape_of(flow, kiln_address_of(access));
+    int64_t size = kiln_size_of(flow->job, kiln_access_type(access));
     return !shape_has_stride(shape) || shape.stride > size || shape.stride < -size;
 }
 

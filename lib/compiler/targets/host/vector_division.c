@@ -25,7 +25,7 @@ static LLVMValueRef to_integer(struct vectoriser *v, LLVMValueRef value, LLVMTyp
 static LLVMValueRef build_ratio(struct vectoriser *v, LLVMValueRef inst, bool is_signed) {
     LLVMValueRef dividend = to_double(v, kiln_vector_of(v, LLVMGetOperand(inst, 0)), is_signed);
     LLVMValueRef divisor = LLVMGetOperand(inst, 1);
-    if (kiln_host_is_uniform(v->flow, divisor)) {
+    if (kiln_is_uniform(v->flow, divisor)) {
         /* The reciprocal is made a little too large, so that a whole quotient cannot come out just short. */
         LLVMValueRef nearly_one = LLVMConstReal(LLVMDoubleTypeInContext(v->job->context), 1 + 0x1p-40);
         LLVMValueRef reciprocal =
@@ -40,9 +40,9 @@ static LLVMValueRef build_ratio(struct vectoriser *v, LLVMValueRef inst, bool is
 
 LLVMValueRef kiln_vector_divide(struct vectoriser *v, LLVMValueRef inst) {
     int64_t constant;
-    if (kiln_host_constant(LLVMGetOperand(inst, 1), &constant) && constant != 0 && constant != -1)
+    if (kiln_read_constant(LLVMGetOperand(inst, 1), &constant) && constant != 0 && constant != -1)
         return kiln_vector_widen(v, inst);
-    if (kiln_host_bits(inst) > 32) {
+    if (kiln_bits_of(inst) > 32) {
         kiln_vector_missed(v, inst, "a division of integers wider than 32 bits runs lane by lane");
         return kiln_vector_each_lane(v, inst);
     }

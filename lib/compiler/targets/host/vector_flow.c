@@ -38,11 +38,11 @@ static struct place *place_of(const struct layout *layout, const struct flow_nod
 }
 
 static bool is_flag(LLVMValueRef value) {
-    return kiln_host_bits(value) == 1;
+    return kiln_bits_of(value) == 1;
 }
 
 static bool keeps_base_only(struct vectoriser *v, LLVMValueRef phi) {
-    return kiln_host_shape(v->flow, phi).certainty == STRIDE_EXACT;
+    return kiln_shape_of(v->flow, phi).certainty == STRIDE_EXACT;
 }
 
 static LLVMValueRef home_of(struct layout *layout, LLVMValueRef phi) {
@@ -77,7 +77,7 @@ static void write_phis(struct layout *layout, const struct flow_node *from, cons
                        LLVMValueRef mask) {
     struct vectoriser *v = layout->v;
     kiln_each_phi(phi, to->block) {
-        LLVMValueRef home = home_of(layout, phi), value = kiln_host_incoming(phi, from->block);
+        LLVMValueRef home = home_of(layout, phi), value = kiln_incoming(phi, from->block);
         if (keeps_base_only(v, phi))
             value = kiln_vector_base(v, value);
         else
@@ -114,8 +114,8 @@ static void park(struct layout *layout, const struct flow_node *from, const stru
 /* Sends all the active lanes along one edge. */
 static void take_edge(struct layout *layout, const struct flow_node *node, unsigned edge) {
     struct vectoriser *v = layout->v;
-    const struct flow_node *to = kiln_host_edge_target(v->flow, node, edge);
-    if (to->is_header || !kiln_host_edge_is_partial(node, to)) {
+    const struct flow_node *to = kiln_edge_target(v->flow, node, edge);
+    if (to->is_header || !kiln_edge_is_partial(node, to)) {
         jump(layout, node, to, v->mask);
         return;
     }
@@ -162,7 +162,7 @@ static void emit_divergent_branch(struct layout *layout, const struct flow_node 
     LLVMValueRef taken = kiln_mask_of(v, condition), again = NULL;
     const struct flow_node *header = NULL;
     for (unsigned edge = 0; edge < 2; edge++) {
-        const struct flow_node *to = kiln_host_edge_target(v->flow, node, edge);
+        const struct flow_node *to = kiln_edge_target(v->flow, node, edge);
         LLVMValueRef mask = kiln_vector_both(v, v->mask, edge ? LLVMBuildNot(v->builder, taken, "") : taken);
         if (to->is_header) {
             header = to;
@@ -211,11 +211,11 @@ static void clear_children(struct layout *layout, const struct flow_node *node) 
 static bool is_cheaper_than_test(const struct flow *flow, const struct flow_node *node) {
     LLVMValueRef end = LLVMGetBasicBlockTerminator(node->block);
     if (node->is_loop || node->first_child || !LLVMIsABranchInst(end) || LLVMIsConditional(end) ||
-        !kiln_host_edge_target(flow, node, 0)->mixed)
+        !kiln_edge_target(flow, node, 0)->mixed)
         return false;
     unsigned count = 0;
     kiln_each_in_block(inst, node->block)
-        if (inst != end && (++count > MAX_UNTESTED || !kiln_host_is_cheap(inst)))
+        if (inst != end && (++count > MAX_UNTESTED || !kiln_is_cheap(inst)))
             return false;
     return true;
 }

@@ -8,7 +8,7 @@
 enum { MAX_LINEAR_DEPTH = 10, MAX_CONDITION_DEPTH = 6 };
 
 static int64_t stride_of(struct vectoriser *v, LLVMValueRef value) {
-    return kiln_host_shape(v->flow, value).stride;
+    return kiln_shape_of(v->flow, value).stride;
 }
 
 /* Lane 0 may be inactive, so its arithmetic must not promise that nothing overflows. */
@@ -38,7 +38,7 @@ static LLVMValueRef build_base(struct vectoriser *v, LLVMValueRef inst) {
 /* Does a sum that never wraps in the wider type. An inactive lane 0 might have wrapped in the narrow one. */
 static LLVMValueRef build_extended_base(struct vectoriser *v, LLVMValueRef value, LLVMTypeRef type,
                                         bool is_signed) {
-    if (kiln_host_is_uniform(v->flow, value))
+    if (kiln_is_uniform(v->flow, value))
         return LLVMBuildIntCast2(v->builder, kiln_vector_base(v, value), type, is_signed, "");
     if (kiln_opcode(value) == LLVMTrunc)
         return LLVMBuildTruncOrBitCast(v->builder, kiln_vector_base(v, LLVMGetOperand(value, 0)), type, "");
@@ -48,7 +48,7 @@ static LLVMValueRef build_extended_base(struct vectoriser *v, LLVMValueRef value
 
 /* The last lane's value less the first's. */
 static LLVMValueRef extent_of(struct vectoriser *v, LLVMValueRef value) {
-    return kiln_int(v->job, kiln_host_bits(value), (uint64_t)stride_of(v, value) * (v->width - 1));
+    return kiln_int(v->job, kiln_bits_of(value), (uint64_t)stride_of(v, value) * (v->width - 1));
 }
 
 static LLVMValueRef build_last(struct vectoriser *v, LLVMValueRef value) {
@@ -58,7 +58,7 @@ static LLVMValueRef build_last(struct vectoriser *v, LLVMValueRef value) {
 /* Whether the lanes rise or fall steadily from the first to the last. NULL if they are sure to. */
 static LLVMValueRef build_no_wrap(struct vectoriser *v, LLVMValueRef value, bool is_signed) {
     if (LLVMIsAArgument(value) ||
-        (!v->mask && LLVMIsATruncInst(value) && kiln_host_never_wraps(v->flow, value, is_signed)))
+        (!v->mask && LLVMIsATruncInst(value) && kiln_never_wraps(v->flow, value, is_signed)))
         return NULL;
     LLVMValueRef first = kiln_vector_base(v, value), last = build_last(v, value);
     bool rises = stride_of(v, value) > 0;
@@ -69,9 +69,9 @@ static LLVMValueRef build_no_wrap(struct vectoriser *v, LLVMValueRef value, bool
 static struct lanes guard_extension(struct vectoriser *v, LLVMValueRef inst) {
     LLVMValueRef source = LLVMGetOperand(inst, 0);
     bool is_signed = kiln_opcode(inst) == LLVMSExt;
-    if (kiln_host_shape(v->flow, inst).certainty != STRIDE_EXACT)
+    if (kiln_shape_of(v->flow, inst).certainty != STRIDE_EXACT)
         return (struct lanes){.base = build_base(v, inst), .guard = build_no_wrap(v, source, is_signed)};
-    is_signed |= !kiln_host_never_wraps(v->flow, source, false); /* then it is known not to be negative */
+    is_signed |= !kiln_never_wraps(v->flow, source, false); /* then it is known not to be negative */
     return (struct lanes){.base = build_extended_base(v, source, LLVMTypeOf(inst), is_signed)};
 }
 
@@ -130,7 +130,7 @@ static struct lanes guard_pairing(struct vectoriser *v, LLVMValueRef inst) {
     struct pairing pairing = pairing_of(v, inst);
     bool is_signed = is_signed_operation(inst);
     LLVMValueRef guard = NULL;
-    if (is_signed && kiln_host_is_division(inst)) {
+    if (is_signed && kiln_is_division(inst)) {
         /* An inactive lane might hold the one number that cannot be divided by -1. */
         guard = LLVMBuildICmp(v->builder, LLVMIntSGT, pairing.fixed, LLVMConstNull(LLVMTypeOf(inst)), "");
         pairing.fixed =
@@ -151,7 +151,7 @@ static struct lanes guard_pairing(struct vectoriser *v, LLVMValueRef inst) {
 }
 
 static bool keeps_stride(struct vectoriser *v, LLVMValueRef select, unsigned side) {
-    struct shape shape = kiln_host_shape(v->flow, LLVMGetOperand(select, side));
+    struct shape shape = kiln_shape_of(v->flow, LLVMGetOperand(select, side));
     return shape_has_stride(shape) && shape.stride == stride_of(v, select);
 }
 
@@ -212,12 +212,12 @@ static bool holds_below(const struct pairing *pairing) {
 
 bool kiln_vector_usual_outcome(struct vectoriser *v, LLVMValueRef condition) {
     if (!compares_with_limit(v, condition))
-        return kiln_host_logic(condition).opcode != LLVMOr;
+        return kiln_logic_of(condition).opcode != LLVMOr;
     if (LLVMGetICmpPredicate(condition) <= LLVMIntNE)
         return LLVMGetICmpPredicate(condition) == LLVMIntNE;
     struct pairing pairing = pairing_of(v, condition);
     int64_t limit;
-    bool is_left_edge = kiln_host_constant(pairing.fixed, &limit) && limit < v->width;
+    bool is_left_edge = kiln_read_constant(pairing.fixed, &limit) && limit < v->width;
     return holds_below(&pairing) != is_left_edge;
 }
 
@@ -239,7 +239,7 @@ static LLVMValueRef build_all_compare(struct vectoriser *v, LLVMValueRef compari
 
 static LLVMValueRef build_unanimous(struct vectoriser *v, LLVMValueRef condition, bool outcome,
                                     unsigned depth) {
-    struct logic logic = kiln_host_logic(condition);
+    struct logic logic = kiln_logic_of(condition);
     if ((logic.opcode == LLVMAnd || logic.opcode == LLVMOr) && depth < MAX_CONDITION_DEPTH) {
         LLVMValueRef first = build_unanimous(v, logic.operands[0], outcome, depth + 1);
         LLVMValueRef second = build_unanimous(v, logic.operands[1], outcome, depth + 1);
@@ -261,8 +261,8 @@ LLVMValueRef kiln_vector_unanimous(struct vectoriser *v, LLVMValueRef condition,
 
 /* With `exactly`, the value must also be free of signed overflow, as it is going to be extended. */
 static bool is_linear(const struct flow *flow, LLVMValueRef value, bool exactly, unsigned depth) {
-    if (kiln_host_shape(flow, value).certainty == STRIDE_EXACT)
-        return !exactly || kiln_host_never_wraps(flow, value, true);
+    if (kiln_shape_of(flow, value).certainty == STRIDE_EXACT)
+        return !exactly || kiln_never_wraps(flow, value, true);
     LLVMOpcode opcode = kiln_opcode(value);
     bool is_product = opcode == LLVMMul || opcode == LLVMShl;
     if (depth == MAX_LINEAR_DEPTH)
@@ -276,9 +276,9 @@ static bool is_linear(const struct flow *flow, LLVMValueRef value, bool exactly,
     unsigned moving = 0;
     for (int i = 0; i < LLVMGetNumOperands(value); i++) {
         LLVMValueRef operand = LLVMGetOperand(value, i);
-        if (kiln_host_is_uniform(flow, operand))
+        if (kiln_is_uniform(flow, operand))
             continue;
-        bool is_extended = exactly || (opcode == LLVMGetElementPtr && kiln_host_bits(operand) < 64);
+        bool is_extended = exactly || (opcode == LLVMGetElementPtr && kiln_bits_of(operand) < 64);
         if ((opcode == LLVMShl && i == 1) || !is_linear(flow, operand, is_extended, depth + 1))
             return false;
         moving++;
@@ -291,7 +291,7 @@ bool kiln_vector_is_linear(const struct flow *flow, LLVMValueRef value) {
 }
 
 LLVMValueRef kiln_vector_in_lane(struct vectoriser *v, LLVMValueRef value, unsigned lane) {
-    if (kiln_host_shape(v->flow, value).certainty == STRIDE_EXACT)
+    if (kiln_shape_of(v->flow, value).certainty == STRIDE_EXACT)
         return kiln_vector_step_lanes(v, value, kiln_int(v->job, 64, lane));
     LLVMValueRef copy = LLVMInstructionClone(value);
     for (int i = 0; i < LLVMGetNumOperands(value); i++)

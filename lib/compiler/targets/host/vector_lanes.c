@@ -87,7 +87,7 @@ static LLVMValueRef load_lanes(struct vectoriser *v, LLVMTypeRef type) {
 }
 
 static bool is_exact(struct vectoriser *v, LLVMValueRef value) {
-    return kiln_host_shape(v->flow, value).certainty == STRIDE_EXACT;
+    return kiln_shape_of(v->flow, value).certainty == STRIDE_EXACT;
 }
 
 static LLVMValueRef operand_in_lane(struct vectoriser *v, LLVMValueRef operand, LLVMValueRef lane) {
@@ -153,7 +153,7 @@ LLVMValueRef kiln_vector_each_lane(struct vectoriser *v, LLVMValueRef inst) {
 static LLVMValueRef update_every_lane(struct vectoriser *v, LLVMValueRef inst) {
     struct vectoriser unmasked = *v;
     unmasked.mask = NULL;
-    struct kiln_values addresses = kiln_vector_lane_addresses(&unmasked, kiln_host_address(inst), 0, NULL);
+    struct kiln_values addresses = kiln_vector_lane_addresses(&unmasked, kiln_address_of(inst), 0, NULL);
     LLVMValueRef values = kiln_vector_of(v, LLVMGetOperand(inst, 1)),
                  results = LLVMGetPoison(LLVMTypeOf(values));
     kiln_each(address, addresses) {
@@ -190,20 +190,20 @@ bool kiln_vector_combine_atomics(struct vectoriser *v, LLVMValueRef inst) {
         [LLVMAtomicRMWBinOpUMin] = {"umin", true, true},
     };
     if (!LLVMIsAAtomicRMWInst(inst) || LLVMGetFirstUse(inst) || LLVMGetVolatile(inst) ||
-        kiln_host_bits(inst) > 64 || !kiln_host_is_uniform(v->flow, kiln_host_address(inst)))
+        kiln_bits_of(inst) > 64 || !kiln_is_uniform(v->flow, kiln_address_of(inst)))
         return false;
     size_t index = LLVMGetAtomicRMWBinOp(inst);
     if (index >= KILN_COUNT(operations) || !operations[index].reduction)
         return false;
 
-    uint64_t sign = (uint64_t)1 << (kiln_host_bits(inst) - 1);
+    uint64_t sign = (uint64_t)1 << (kiln_bits_of(inst) - 1);
     LLVMValueRef neutral = LLVMConstInt(
         LLVMTypeOf(inst), operations[index].sign * sign + operations[index].rest * (sign - 1), false);
     LLVMValueRef values = kiln_vector_of(v, LLVMGetOperand(inst, 1));
     values = kiln_mask_blend(v, v->mask, values, kiln_vector_splat(v, neutral));
     const char *name = kiln_format(v->job->arena, "llvm.vector.reduce.%s", operations[index].reduction);
     LLVMValueRef copy = LLVMInstructionClone(inst);
-    LLVMSetOperand(copy, 0, kiln_vector_base(v, kiln_host_address(inst)));
+    LLVMSetOperand(copy, 0, kiln_vector_base(v, kiln_address_of(inst)));
     LLVMSetOperand(copy, 1,
                    kiln_build_intrinsic(v->job, name, KILN_TYPES(LLVMTypeOf(values)), KILN_VALUES(values)));
     LLVMInsertIntoBuilder(v->builder, copy);

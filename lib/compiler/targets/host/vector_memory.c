@@ -200,12 +200,12 @@ static LLVMValueRef find_butterfly(struct vectoriser *v, const struct access *ac
         return NULL;
     LLVMValueRef index = address->terms.at[0].index;
     index = LLVMIsAZExtInst(index) ? LLVMGetOperand(index, 0) : index;
-    if (kiln_opcode(index) != LLVMXor || kiln_host_bits(index) < 8)
+    if (kiln_opcode(index) != LLVMXor || kiln_bits_of(index) < 8)
         return NULL;
-    unsigned side = kiln_host_is_uniform(v->flow, LLVMGetOperand(index, 0));
-    struct shape moving = kiln_host_shape(v->flow, LLVMGetOperand(index, side));
+    unsigned side = kiln_is_uniform(v->flow, LLVMGetOperand(index, 0));
+    struct shape moving = kiln_shape_of(v->flow, LLVMGetOperand(index, side));
     bool fits = moving.certainty == STRIDE_EXACT && moving.stride == 1 &&
-                kiln_host_is_uniform(v->flow, LLVMGetOperand(index, !side));
+                kiln_is_uniform(v->flow, LLVMGetOperand(index, !side));
     return fits ? index : NULL;
 }
 
@@ -213,7 +213,7 @@ static LLVMValueRef find_butterfly(struct vectoriser *v, const struct access *ac
 static LLVMValueRef emit_butterfly(struct vectoriser *v, const struct access *access,
                                    const struct address *address, LLVMValueRef index) {
     LLVMBuilderRef builder = v->builder;
-    unsigned side = kiln_host_is_uniform(v->flow, LLVMGetOperand(index, 0));
+    unsigned side = kiln_is_uniform(v->flow, LLVMGetOperand(index, 0));
     LLVMValueRef first = kiln_vector_base(v, LLVMGetOperand(index, side)),
                  flip = kiln_vector_base(v, LLVMGetOperand(index, !side));
     LLVMValueRef low_bits = LLVMConstInt(LLVMTypeOf(index), v->width - 1, false);
@@ -234,13 +234,12 @@ static LLVMValueRef emit_butterfly(struct vectoriser *v, const struct access *ac
 
 LLVMValueRef kiln_vector_access(struct vectoriser *v, LLVMValueRef inst) {
     struct access access = {
-        .inst = inst, .pointer = kiln_host_address(inst), .element = kiln_host_access_type(inst)};
-    if (!kiln_host_packs_into_vectors(v->job, access.element) ||
-        kiln_host_is_uniform(v->flow, access.pointer))
+        .inst = inst, .pointer = kiln_address_of(inst), .element = kiln_access_type(inst)};
+    if (!kiln_packs_into_vectors(v->job, access.element) || kiln_is_uniform(v->flow, access.pointer))
         return kiln_vector_each_lane(v, inst);
     access.vector = kiln_vector_type(v, access.element);
     access.size = kiln_size_of(v->job, access.element);
-    access.shape = kiln_host_shape(v->flow, access.pointer);
+    access.shape = kiln_shape_of(v->flow, access.pointer);
     access.value = LLVMIsAStoreInst(inst) ? kiln_vector_of(v, LLVMGetOperand(inst, 0)) : NULL;
     access.in_scratch = kiln_host_is_in_scratch(v->job, access.pointer);
 

@@ -19,7 +19,7 @@ static LLVMValueRef build_later(struct vectoriser *v, LLVMValueRef value, unsign
         return LLVMBuildAdd(v->builder, kiln_vector_base(v, value), LLVMBuildMul(v->builder, size, ahead, ""),
                             "");
     }
-    if (!kiln_host_is_harmless(value) || kiln_host_shape(v->flow, value).measured || ++*visits > MAX_VISITS)
+    if (!kiln_is_harmless(value) || kiln_shape_of(v->flow, value).measured || ++*visits > MAX_VISITS)
         return NULL;
     struct kiln_values operands = {0};
     bool changes = false;

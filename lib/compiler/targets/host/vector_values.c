@@ -23,7 +23,7 @@ LLVMValueRef kiln_vector_guard(struct vectoriser *v, LLVMValueRef value) {
 
 LLVMValueRef kiln_vector_of(struct vectoriser *v, LLVMValueRef value) {
     struct lanes lanes = lanes_of(v, value);
-    struct shape shape = kiln_host_shape(v->flow, value);
+    struct shape shape = kiln_shape_of(v->flow, value);
     if (!lanes.vector)
         return kiln_vector_series(v, lanes.base, shape.stride);
     if (!v->rebuild_depth || !shape_has_stride(shape) || shape.measured)
@@ -42,7 +42,7 @@ LLVMValueRef kiln_vector_rebuild(struct vectoriser *v, LLVMValueRef value) {
 }
 
 void kiln_vector_define(struct vectoriser *v, LLVMValueRef value, struct lanes lanes) {
-    struct shape shape = kiln_host_shape(v->flow, value);
+    struct shape shape = kiln_shape_of(v->flow, value);
     if (shape.measured) {
         LLVMValueRef seen = LLVMBuildFreeze(v->builder, lanes.vector, "");
         lanes.base = kiln_vector_get_part(v, seen, 0);
@@ -70,7 +70,7 @@ LLVMValueRef kiln_vector_widen(struct vectoriser *v, LLVMValueRef inst) {
         LLVMValueRef operand = LLVMGetOperand(inst, i);
         bool may_be_scalar =
             LLVMIsAGetElementPtrInst(inst) ? i > 0 || has_vector : LLVMIsASelectInst(inst) && i == 0;
-        bool stays_scalar = may_be_scalar && kiln_host_is_uniform(v->flow, operand);
+        bool stays_scalar = may_be_scalar && kiln_is_uniform(v->flow, operand);
         LLVMSetOperand(copy, i, stays_scalar ? kiln_vector_base(v, operand) : kiln_vector_of(v, operand));
         has_vector |= !stays_scalar;
     }
@@ -86,8 +86,8 @@ static bool is_on_scalars(LLVMValueRef inst) {
 
 static LLVMValueRef emit_select(struct vectoriser *v, LLVMValueRef inst) {
     LLVMValueRef condition = LLVMGetOperand(inst, 0);
-    bool is_simple = kiln_host_is_uniform(v->flow, condition) || LLVMIsACmpInst(condition);
-    if (is_on_scalars(inst) && (is_simple || kiln_host_bits(inst) == 1))
+    bool is_simple = kiln_is_uniform(v->flow, condition) || LLVMIsACmpInst(condition);
+    if (is_on_scalars(inst) && (is_simple || kiln_bits_of(inst) == 1))
         return kiln_vector_widen(v, inst);
     if (kiln_vector_part_count(LLVMTypeOf(condition)))
         return kiln_vector_each_lane(v, inst);
@@ -101,7 +101,7 @@ static LLVMValueRef emit_part(struct vectoriser *v, LLVMValueRef inst) {
     if (LLVMIsAExtractValueInst(inst) || LLVMIsAInsertValueInst(inst))
         index = LLVMGetNumIndices(inst) == 1 ? (int64_t)LLVMGetIndices(inst)[0] : -1;
     else
-        kiln_host_constant(LLVMGetOperand(inst, LLVMGetNumOperands(inst) - 1), &index);
+        kiln_read_constant(LLVMGetOperand(inst, LLVMGetNumOperands(inst) - 1), &index);
     if (index < 0 || index >= kiln_vector_part_count(LLVMTypeOf(LLVMGetOperand(inst, 0))))
         return kiln_vector_each_lane(v, inst);
     LLVMValueRef whole = kiln_vector_of(v, LLVMGetOperand(inst, 0));
@@ -133,7 +133,7 @@ static LLVMValueRef emit_repacking(struct vectoriser *v, LLVMValueRef cast) {
 }
 
 static LLVMValueRef emit_vector(struct vectoriser *v, LLVMValueRef inst) {
-    if (kiln_host_is_plain_access(inst))
+    if (kiln_is_plain_access(inst))
         return kiln_vector_access(v, inst);
     switch (kiln_opcode(inst)) {
     case LLVMCall:
@@ -150,32 +150,32 @@ static LLVMValueRef emit_vector(struct vectoriser *v, LLVMValueRef inst) {
     default:
         break;
     }
-    if (kiln_host_is_division(inst) && is_on_scalars(inst))
+    if (kiln_is_division(inst) && is_on_scalars(inst))
         return kiln_vector_divide(v, inst);
-    if (kiln_host_is_harmless(inst) && is_on_scalars(inst))
+    if (kiln_is_harmless(inst) && is_on_scalars(inst))
         return kiln_vector_widen(v, inst);
     if (kiln_vector_combine_atomics(v, inst))
         return NULL;
     kiln_vector_missed(v, inst,
-                       kiln_host_address(inst) ? "an atomic or volatile access runs lane by lane"
-                                               : "this operation runs lane by lane");
+                       kiln_address_of(inst) ? "an atomic or volatile access runs lane by lane"
+                                             : "this operation runs lane by lane");
     return LLVMIsAAtomicRMWInst(inst) ? kiln_vector_update(v, inst) : kiln_vector_each_lane(v, inst);
 }
 
 /* Whether doing it once is as good as doing it for every lane. */
 static bool is_done_once(struct vectoriser *v, LLVMValueRef inst) {
     for (int i = 0; i < LLVMGetNumOperands(inst); i++)
-        if (!kiln_host_is_uniform(v->flow, LLVMGetOperand(inst, i)))
+        if (!kiln_is_uniform(v->flow, LLVMGetOperand(inst, i)))
             return false;
     if (LLVMGetTypeKind(LLVMTypeOf(inst)) != LLVMVoidTypeKind)
-        return kiln_host_is_uniform(v->flow, inst);
-    return kiln_host_is_plain_access(inst) || LLVMIsAFenceInst(inst) || LLVMIsAMemIntrinsic(inst);
+        return kiln_is_uniform(v->flow, inst);
+    return kiln_is_plain_access(inst) || LLVMIsAFenceInst(inst) || LLVMIsAMemIntrinsic(inst);
 }
 
 void kiln_vector_emit(struct vectoriser *v, LLVMValueRef inst) {
-    if (kiln_host_is_annotation(inst))
+    if (kiln_is_annotation(inst))
         return;
-    struct shape shape = kiln_host_shape(v->flow, inst);
+    struct shape shape = kiln_shape_of(v->flow, inst);
     struct lanes lanes = {0};
     if (is_done_once(v, inst)) {
         lanes.base = kiln_vector_copy_with_bases(v, inst);
@@ -186,5 +186,5 @@ void kiln_vector_emit(struct vectoriser *v, LLVMValueRef inst) {
             lanes.vector = emit_vector(v, inst);
     }
     kiln_vector_define(v, inst, lanes);
-    v->may_give_up &= !kiln_host_has_effect(inst);
+    v->may_give_up &= !kiln_has_effect(inst);
 }

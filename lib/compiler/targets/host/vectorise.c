@@ -69,11 +69,11 @@ static bool in_divergent_loop(const struct flow_node *node) {
 
 /* Why the instruction keeps its step scalar, or NULL. */
 static const char *obstacle(const struct flow *flow, const struct flow_node *node, LLVMValueRef inst) {
-    if (!kiln_host_is_uniform(flow, inst) && !fits_in_lanes(flow->job, LLVMTypeOf(inst)))
+    if (!kiln_is_uniform(flow, inst) && !fits_in_lanes(flow->job, LLVMTypeOf(inst)))
         return "vectors cannot hold a value of this type";
     /* Lanes move in lockstep, so one that waits for a lock would wait for ever if its neighbour holds it. */
     bool may_wait = in_divergent_loop(node) || (LLVMIsACallInst(inst) && kiln_callee(inst));
-    if (may_wait && kiln_host_may_listen(flow->job, inst))
+    if (may_wait && kiln_may_listen(flow->job, inst))
         return in_divergent_loop(node) ? "this loop may wait for another work-item"
                                        : "this function may wait for another work-item";
     return NULL;
@@ -106,11 +106,11 @@ static bool is_worthwhile(struct host_kernel *kernel, struct verdict verdict) {
 }
 
 static bool leaps(const struct flow *flow, LLVMValueRef inst) {
-    LLVMValueRef address = kiln_host_address(inst);
+    LLVMValueRef address = kiln_address_of(inst);
     if (!address || kiln_host_is_in_scratch(flow->job, address) ||
-        LLVMIsAGlobalVariable(kiln_host_origin(address)))
+        LLVMIsAGlobalVariable(kiln_origin_of(address)))
         return false;
-    struct shape shape = kiln_host_shape(flow, address);
+    struct shape shape = kiln_shape_of(flow, address);
     return !shape_has_stride(shape) || shape.stride > KILN_CACHE_LINE || shape.stride < -KILN_CACHE_LINE;
 }
 
@@ -119,10 +119,10 @@ static unsigned count_lone_accesses(const struct flow *flow) {
     unsigned count = 0;
     kiln_each_instruction(inst, flow->fn) {
         const struct bundle *bundle = kiln_map_get(&bundles, inst);
-        if (!kiln_host_is_plain_access(inst) || (bundle && !bundle->is_run))
+        if (!kiln_is_plain_access(inst) || (bundle && !bundle->is_run))
             continue;
-        struct shape shape = kiln_host_shape(flow, kiln_host_address(inst));
-        uint64_t size = kiln_size_of(flow->job, kiln_host_access_type(inst));
+        struct shape shape = kiln_shape_of(flow, kiln_address_of(inst));
+        uint64_t size = kiln_size_of(flow->job, kiln_access_type(inst));
         count += shape_has_stride(shape) ? (uint64_t)llabs(shape.stride) > size : size < sizeof(float);
     }
     return count;
@@ -147,10 +147,10 @@ static void add_to_profile(struct profile *profile, const struct flow *flow) {
         unsigned carried = node->is_header && node->parent->divergent ? 2 : 0;
         kiln_each_in_block(inst, node->block) {
             profile->leaps |= leaps(flow, inst);
-            if (shape_has_stride(kiln_host_shape(flow, inst)))
+            if (shape_has_stride(kiln_shape_of(flow, inst)))
                 continue;
             work++;
-            if (kiln_is_pointer(inst) || kiln_host_bits(inst) == 1)
+            if (kiln_is_pointer(inst) || kiln_bits_of(inst) == 1)
                 continue;
             bool is_wide = kiln_size_of(flow->job, LLVMTypeOf(inst)) > sizeof(float);
             profile->wide_work += is_wide;
