@@ -10,6 +10,7 @@
 #include <llvm-c/ErrorHandling.h>
 
 #include "link/opencl.h"
+#include "passes/passes.h"
 #include "support/system.h"
 #include "targets/host/level.h"
 #include "targets/ptx/images.h"

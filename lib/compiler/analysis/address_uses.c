@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "passes/internal.h"
+#include "ir/shim.h"
 
 enum { MOST_PARAMS = 256 }; /* that one address is followed through */
 

@@ -8,7 +8,9 @@
  */
 #include <string.h>
 
-#include "passes/internal.h"
+#include "analysis/c_params.h"
+#include "ir/kernel.h"
+#include "ir/shim.h"
 
 enum { REGISTER_SIZE = 8, LARGEST_SPLIT = 16 };
 

@@ -71,9 +71,6 @@ bool kiln_edge_is_partial(const struct flow_node *from, const struct flow_node *
 bool kiln_enter_node(struct flow_node *node);
 bool kiln_leave_node(const struct flow *flow, struct flow_node *node);
 
-/* normal_form.c. Gives each function the form that the analysis needs. */
-void kiln_normalise_flow(struct kiln_job *job);
-
 /* shapes.c. Parameters are
  * uniform unless seeded. A seed with a stride is an id: it is not negative, and fits an int. */
 void kiln_seed_shape(struct flow *flow, LLVMValueRef value, struct shape shape);

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
+#include "analysis/builtins.h"
 #include "analysis/offsets.h"
-#include "passes/internal.h"
 
 struct target {
     struct object *object;

@@ -2,7 +2,7 @@
 #ifndef KILN_ANALYSIS_SPACES_H
 #define KILN_ANALYSIS_SPACES_H
 
-#include "passes/internal.h"
+#include "ir/kernel.h"
 
 /* A node is a pointer-typed instruction or parameter, a variable, a function (for what it returns), an
  * operation in which two pointers meet, or a function's memory (for pointers that are stored or become

@@ -35,8 +35,6 @@ struct kiln_variable_list {
 struct kiln_listed *kiln_listed(struct kiln_job *job, LLVMValueRef global);
 /* The symbol by which another object of the program can reach the host's copy, or NULL. */
 const char *kiln_host_symbol(struct kiln_job *job, LLVMValueRef global);
-/* Declares the host's copy of a listed variable or function. Whatever else has its name is renamed. */
-LLVMValueRef kiln_declare_original(struct kiln_job *job, const struct kiln_listed *entry, LLVMValueRef copy);
 
 /* Adds the places in a value of the type that hold a pointer, or may. */
 void kiln_find_pointers(struct kiln_job *job, LLVMTypeRef type, struct kiln_pointer_runs *runs);

@@ -107,6 +107,8 @@ LLVMValueRef kiln_md_string(struct kiln_job *job, const char *text);
 unsigned kiln_md_kind(struct kiln_job *job, const char *name);
 struct kiln_values kiln_md_operands(struct kiln_job *job, LLVMValueRef node); /* an operand may be NULL */
 const char *kiln_md_text(struct kiln_job *job, LLVMValueRef value);           /* NULL unless it is a string */
+/* Erases the list from the module, and returns its nodes. */
+struct kiln_values kiln_take_named_metadata(struct kiln_job *job, const char *name);
 
 /* New instructions go before inst, and take its source line. */
 void kiln_build_before(struct kiln_job *job, LLVMValueRef inst);
@@ -114,6 +116,8 @@ void kiln_build_before(struct kiln_job *job, LLVMValueRef inst);
 void kiln_build_after(struct kiln_job *job, LLVMValueRef inst);
 /* They go at the end of the block, without a source line. */
 void kiln_build_at_end(struct kiln_job *job, LLVMBasicBlockRef block);
+/* New instructions take the place of inst and the rest of its block, which are left unreachable. */
+void kiln_build_instead_of_rest(struct kiln_job *job, LLVMValueRef inst);
 /* Leaves only the allocas in the entry block, and builds at its open end. Returns the block with the rest. */
 LLVMBasicBlockRef kiln_open_entry(struct kiln_job *job, LLVMValueRef fn);
 /* Calls a function by name, and declares it from the arguments' types if the module lacks it. */

@@ -12,6 +12,11 @@ bool kiln_is_kernel(LLVMValueRef fn) {
     return LLVMIsAFunction(fn) && kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_KERNEL);
 }
 
+void kiln_mark_kernel(LLVMValueRef fn) {
+    if (!kiln_is_kernel(fn))
+        kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_KERNEL, kiln_name(fn));
+}
+
 struct kiln_values kiln_kernels(struct kiln_job *job) {
     struct kiln_values kernels = {0};
     kiln_each_function(fn, job->module)

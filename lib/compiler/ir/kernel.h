@@ -24,13 +24,31 @@
 #define KILN_TAG_SYMBOL "kiln.symbol"
 /* On a variable or function: its number in the program's table of variables; not in objects. */
 #define KILN_TAG_LISTED "kiln.listed"
+/* On a variable that kiln-freeze-tables had to leave: how it may be written. */
+#define KILN_TAG_CHANGE "kiln.change"
 /* The name of each kiln_variable (<kiln/abi/program.h>) starts with this. */
 #define KILN_VARIABLE_RECORD "kiln.variable"
 
 /* On a kernel that stands for a function of kiln_map: the name of its kiln_function. */
 #define KILN_TAG_FUNCTION "kiln.function"
 
+/* What the kernel of a device variable calls, with that variable, until kiln-bind-variables. */
+#define KILN_ACCESS_BODY "kiln_access_variable"
+/* On a function that stays a call: a library's slow path, or one that recurses. */
+#define KILN_TAG_APART "kiln.apart"
+/* On a function: the target whose IR it came as, if not the host's. */
+#define KILN_TAG_SOURCE "kiln.source"
+/* On a function: its kernel asks for the target, so on the host it may hold what only a CPU can run. */
+#define KILN_TAG_NATIVE "kiln.native"
+/* What glibc's errno macro calls. */
+#define KILN_ERRNO_FUNCTION "__errno_location"
+/* On a function that an optimiser has been through before Kiln. */
+#define KILN_TAG_OPTIMISED "kiln.optimised"
+#define KILN_UNOPTIMISED_ADVICE \
+    "give Kiln the source, or IR that clang wrote with -Xclang -disable-llvm-passes"
+
 bool kiln_is_kernel(LLVMValueRef fn);
+void kiln_mark_kernel(LLVMValueRef fn);
 struct kiln_values kiln_kernels(struct kiln_job *job); /* the defined ones, in the module's order */
 
 uint32_t kiln_kernel_flags(LLVMValueRef kernel); /* reads KILN_TAG_FLAGS */

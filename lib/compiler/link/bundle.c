@@ -3,8 +3,8 @@
 
 #include <llvm-c/Linker.h>
 
+#include "analysis/builtins.h"
 #include "link/link.h"
-#include "passes/internal.h"
 #include <kiln/abi/program.h>
 
 static bool is_double(LLVMValueRef value) {

@@ -5,9 +5,9 @@
 
 #include <llvm-c/BitWriter.h>
 
+#include "analysis/builtins.h"
 #include "analysis/variable_list.h"
 #include "link/link.h"
-#include "passes/internal.h"
 
 /* A hidden kiln_function_code, once for each executable or shared library. */
 static const char code_symbol[] = "kiln_functions_linked_by_kilncc";

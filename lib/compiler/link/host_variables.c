@@ -7,7 +7,6 @@
 
 #include "analysis/address_uses.h"
 #include "link/link.h"
-#include "passes/internal.h"
 #include "passes/legalise/alignment.h"
 
 static bool may_be_shared(LLVMValueRef variable) {

@@ -5,7 +5,6 @@
 #include "ir/kernel.h"
 #include "ir/report.h"
 #include "ir/shim.h"
-#include "passes/passes.h"
 
 struct kiln_archs KILN_LIST(unsigned);
 
@@ -72,9 +71,7 @@ void kiln_export_host_variables(struct kiln_job *job);
 /* variable_table.c: after every target is built. Returns the kiln_variable_table, as a constant. */
 LLVMValueRef kiln_add_variable_table(struct kiln_job *job);
 
-/* targets.c: all of these start from a module after kiln_program_passes. */
-/* Takes the job's module through the common passes and those of its target. */
-bool kiln_lower(struct kiln_job *job);
+/* targets.c: starts from a module after kiln_program_passes. */
 /* Compiles a copy of the job's module for each target. */
 bool kiln_compile_targets(struct kiln_job *job, struct kiln_request request, struct kiln_device_code *code);
 /* The newest architecture that LLVM can write PTX for and that the given one runs. */

@@ -6,8 +6,7 @@
 #include <string.h>
 
 #include "link/opencl.h"
-#include "passes/import/source.h"
-#include "passes/internal.h"
+#include "support/source_tags.h"
 
 #define NOTES "kiln.declarations"
 enum { NAME, PLACE, PROTOTYPE, RETURNS_VOID, ARGUMENTS };

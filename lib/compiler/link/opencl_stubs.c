@@ -5,8 +5,8 @@
  */
 #include <string.h>
 
+#include "analysis/c_params.h"
 #include "link/opencl.h"
-#include "passes/internal.h"
 
 enum { LARGEST_IN_REGISTERS = 16, INTEGER_REGISTERS = 6, SSE_REGISTERS = 8 };
 

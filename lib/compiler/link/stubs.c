@@ -5,8 +5,8 @@
  */
 #include <string.h>
 
+#include "analysis/c_params.h"
 #include "link/link.h"
-#include "passes/internal.h"
 #include <kiln/abi/program.h>
 
 /* Before any constructor of the user's, which may launch kernels, and after any destructor. */

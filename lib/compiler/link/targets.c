@@ -3,12 +3,9 @@
 #include <link.h>
 #include <string.h>
 
+#include "passes/passes.h"
 #include "support/system.h"
 #include "targets/ptx/images.h"
-
-bool kiln_lower(struct kiln_job *job) {
-    return kiln_run_passes(job, kiln_common_passes) && kiln_run_passes(job, job->target->passes);
-}
 
 /* Asking the loader finds the system's libraries without a compiler driver's search paths. */
 static void add_system_library(struct kiln_job *job, struct kiln_strings *argv, const char *soname) {

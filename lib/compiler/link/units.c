@@ -7,6 +7,7 @@
 #include <llvm-c/Linker.h>
 
 #include "link/opencl.h"
+#include "passes/passes.h"
 #include "support/ir_section.h"
 
 static void append_escaped(struct kiln_job *job, struct kiln_text *text, const void *bytes, size_t size) {

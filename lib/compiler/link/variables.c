@@ -6,7 +6,6 @@
  * @kiln_access_variable(@table) }
  */
 #include "link/link.h"
-#include "passes/internal.h"
 #include <kiln/abi/program.h>
 
 static LLVMValueRef add_access_kernel(struct kiln_job *job, LLVMValueRef variable) {

@@ -1,4 +1,4 @@
-/* The passes that all targets share. Each file of this folder opens with what its pass needs and leaves.
+/* The passes that all targets share. Each file of these folders opens with what its pass needs and leaves.
  *
  * After kiln_common_passes the module is in portable form, where each target's own table starts:
  *   - It holds the kernels, with one parameter for each C parameter, and the internal functions and
@@ -8,7 +8,7 @@
  *   - Helpers are inlined and locals are in SSA form. Only a large helper with many callers stays a call,
  *     and never one that uses shared memory or a function of <kiln/kernel.h>.
  *   - What is still undefined is an LLVM intrinsic, a function of device/math.def, or a function of
- *     <kiln/kernel.h>. The target defines the last two kinds in its folder of lib/device.
+ *     <kiln/kernel.h>. The target defines the last two kinds in its device/ folder.
  */
 #ifndef KILN_PASSES_PASSES_H
 #define KILN_PASSES_PASSES_H
@@ -19,29 +19,10 @@
 extern const struct kiln_pass kiln_unit_passes[];
 /* Run once on the linked files, without a target. They leave only what kernels reach. */
 extern const struct kiln_pass kiln_program_passes[];
-/* Whether those have run. */
-bool kiln_is_extracted(struct kiln_job *job);
 /* Run on a copy of that for each target. */
 extern const struct kiln_pass kiln_common_passes[];
 
-/* For the GPU targets' tables: gives every pointer and variable its address space in job->target. */
-bool kiln_lower_address_spaces(struct kiln_job *job);
-/* For all targets' tables: links and inlines what the module needs of the target's device library. */
-bool kiln_link_target_library(struct kiln_job *job);
-/* Turns each local pointer parameter into an offset from kiln_dynamic_shared(). */
-bool kiln_lower_local_params(struct kiln_job *job);
-/* Links the definitions that the module needs from bitcode, and can mark them for always-inline. */
-bool kiln_link_library(struct kiln_job *job, const void *bitcode, size_t size, bool inline_all);
-/* Rewrites math intrinsics that no back end can be trusted with as calls of device/math.def. */
-bool kiln_lower_math(struct kiln_job *job);
-/* For the GPU targets' tables: has kernels store the addresses that an initialiser cannot hold. */
-bool kiln_lower_late_addresses(struct kiln_job *job);
-/* For the GPU targets' tables, after their optimiser: makes room for atomics on one or two bytes. */
-bool kiln_pad_variables(struct kiln_job *job);
-/* For the GPU targets' tables, after their optimiser and on scalars: division and float conversions above 64 bits. */
-bool kiln_lower_wide_arithmetic(struct kiln_job *job);
-/* What llvm.fptosi.sat or llvm.fptoui.sat gives for a scalar, from a plain conversion. */
-LLVMValueRef kiln_build_saturating_conversion(struct kiln_job *job, LLVMValueRef x, LLVMTypeRef type,
-                                              bool is_signed);
+/* Takes the job's module through the common passes and those of its target. */
+bool kiln_lower(struct kiln_job *job);
 
 #endif

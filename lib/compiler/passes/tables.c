@@ -1,6 +1,9 @@
-#include "passes/barriers/meetings.h"
-#include "passes/import/source.h"
-#include "passes/internal.h"
+#include "passes/barriers/barriers.h"
+#include "passes/check/check.h"
+#include "passes/import/import.h"
+#include "passes/lower/lower.h"
+#include "passes/passes.h"
+#include "passes/program/program.h"
 #include "passes/workarounds/workarounds.h"
 
 const struct kiln_pass kiln_unit_passes[] = {
@@ -53,3 +56,7 @@ const struct kiln_pass kiln_common_passes[] = {
     {"lower-range", kiln_lower_range},
     {0},
 };
+
+bool kiln_lower(struct kiln_job *job) {
+    return kiln_run_passes(job, kiln_common_passes) && kiln_run_passes(job, job->target->passes);
+}

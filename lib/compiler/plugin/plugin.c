@@ -6,7 +6,9 @@
 #include <string.h>
 
 #include "link/link.h"
-#include "passes/import/source.h"
+#include "passes/import/import.h"
+#include "passes/passes.h"
+#include "passes/program/program.h"
 #include "support/ir_section.h"
 
 struct choice {

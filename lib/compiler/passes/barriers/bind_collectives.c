@@ -3,7 +3,9 @@
  * Needs: helpers inlined.  Leaves: no calls of kiln_group_is_whole or kiln_fold_if_apart.
  *   %whole = call i1 @kiln_group_is_whole()  ->  true
  */
+#include "passes/barriers/barriers.h"
 #include "passes/barriers/meetings.h"
+#include "passes/lower/lower.h"
 
 static void link_slow_way(struct kiln_job *job, struct kiln_values kernels) {
     kiln_set_name(LLVMGetNamedFunction(job->module, "kiln_fold_if_apart"), "kiln_fold_apart");

@@ -13,7 +13,10 @@
  *
  * With two of each flag, a fast item never writes one that a slow item has yet to read. The barrier comes first
  * so that no optimiser can make a second way into the loop, which Intel's CPU runtime then miscompiles. */
+#include "analysis/builtins.h"
+#include "ir/shim.h"
 #include "ir/shim_legalise.h"
+#include "passes/barriers/barriers.h"
 #include "passes/barriers/meetings.h"
 
 enum { ENDED, START, FIRST_BARRIER }; /* where an item goes next */

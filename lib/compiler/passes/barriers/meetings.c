@@ -1,15 +1,8 @@
 #include "passes/barriers/meetings.h"
+#include "analysis/builtins.h"
+#include "passes/barriers/barriers.h"
 
 #include <string.h>
-
-bool kiln_is_barrier(LLVMValueRef inst) {
-    return strcmp(kiln_callee_name(inst), "kiln_barrier") == 0;
-}
-
-bool kiln_is_failure(LLVMValueRef inst) {
-    return strcmp(kiln_callee_name(inst), "kiln_leave_kernel") == 0 || kiln_is_intrinsic(inst, "llvm.trap") ||
-           kiln_is_intrinsic(inst, "llvm.ubsantrap") || kiln_is_intrinsic(inst, "llvm.debugtrap");
-}
 
 static void forget_failures(struct kiln_job *job) {
     struct kiln_values calls = kiln_calls_to(job, "kiln_log_failure");
@@ -26,13 +19,6 @@ static void return_at_failures(struct kiln_job *job) {
             kiln_build_instead_of_rest(job, inst);
             LLVMBuildRetVoid(job->builder);
         }
-}
-
-void kiln_build_instead_of_rest(struct kiln_job *job, LLVMValueRef inst) {
-    LLVMBasicBlockRef block = LLVMGetInstructionParent(inst);
-    kiln_shim_split_block(inst, "rest");
-    LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(block));
-    kiln_build_at_end(job, block);
 }
 
 struct kiln_job kiln_begin_meetings(struct kiln_job *job, bool failures_count) {

@@ -1,4 +1,5 @@
 #include "analysis/flow.h"
+#include "passes/barriers/barriers.h"
 #include "passes/workarounds/workarounds.h"
 
 void kiln_normalise_flow(struct kiln_job *job) {

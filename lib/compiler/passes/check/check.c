@@ -5,15 +5,11 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "passes/internal.h"
+#include "analysis/builtins.h"
+#include "passes/check/check.h"
+#include "passes/lower/lower.h"
 
 enum { LARGEST_PRIVATE_ARRAY = 512 * 1024 }; /* CUDA's limit on local memory for one thread */
-
-static const char *const target_functions[] = {
-    "kiln_global_id",     "kiln_local_id",     "kiln_group_id",       "kiln_global_size",
-    "kiln_local_size",    "kiln_num_groups",   "kiln_barrier",        "kiln_dynamic_shared",
-    "kiln_global_offset", "kiln_work_dim",     "kiln_group_is_whole", "kiln_fold_if_apart",
-    "kiln_log_of_launch", "kiln_leave_kernel", KILN_ACCESS_BODY,      KILN_ERRNO_FUNCTION};
 
 /* What every back end takes, directly or through its target's legalising. */
 static const char *const portable_intrinsics[] = {
@@ -59,13 +55,6 @@ static const char *const portable_intrinsics[] = {
 #define KILN_EXACT(name, intrinsic, arity) #intrinsic ".",
 #include "device/math.def"
 };
-
-bool kiln_is_target_function(const char *name) {
-    for (size_t i = 0; i < KILN_COUNT(target_functions); i++)
-        if (strcmp(name, target_functions[i]) == 0)
-            return true;
-    return false;
-}
 
 static void refuse(struct kiln_job *job, LLVMValueRef inst, const char *problem, const char *way_out) {
     kiln_error(job, inst, "%s", problem);
@@ -244,7 +233,7 @@ static void refuse_host_variable(struct kiln_job *job, LLVMValueRef use, LLVMVal
         in_program && !LLVMIsThreadLocal(variable)
             ? "compile its file again with this kilncc"
             : "make it const, pass its value to the kernel, or mark it KILN_GLOBAL to keep it on the device");
-    const char *change = kiln_why_not_frozen(job, variable);
+    const char *change = kiln_variable_tag(job, variable, KILN_TAG_CHANGE);
     if (change)
         kiln_note(job, NULL, "%s", change);
 }

@@ -3,7 +3,10 @@
  * Needs: helpers inlined.  Leaves: the module as it was.
  *   if (kiln_local_id(0) < n) kiln_barrier(); kiln_barrier();  ->  warning, with a note at the condition
  */
+#include "analysis/builtins.h"
+#include "passes/barriers/barriers.h"
 #include "passes/barriers/meetings.h"
+#include "passes/check/check.h"
 
 /* A group that reads a counter between two barriers sees one value, also when the read is atomic. */
 static void trust_loads(struct kiln_job *job) {

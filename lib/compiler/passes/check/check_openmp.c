@@ -9,8 +9,8 @@
 
 #include <llvm-c/DebugInfo.h>
 
-#include "passes/import/source.h"
-#include "passes/internal.h"
+#include "passes/check/check.h"
+#include "support/source_tags.h"
 
 #define MARKER KILN_TAG_OPENMP "."
 

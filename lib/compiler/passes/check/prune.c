@@ -4,7 +4,8 @@
  * Needs: what kiln-check needs.  Leaves: no block whose probes all vanished from the copy.
  *   k: store i1 false, %flag; call @f(%flag)    f: br (load %flag), %log, %done   ->   f: br %done
  */
-#include "passes/internal.h"
+#include "passes/check/check.h"
+#include "passes/lower/lower.h"
 
 #define PROBE "kiln_probe"
 /* In the inliner's units, of which an instruction costs 5. It bounds the growth of the copy. */

@@ -5,8 +5,8 @@
  */
 #include <string.h>
 
-#include "passes/import/source.h"
-#include "passes/internal.h"
+#include "passes/check/check.h"
+#include "passes/import/import.h"
 
 static const struct {
     const char *name, *opencl, *ptx_register;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "passes/internal.h"
+#include "passes/import/import.h"
 
 struct builtin {
     const char *name;

@@ -7,8 +7,7 @@
  */
 #include <string.h>
 
-#include "passes/import/source.h"
-#include "passes/internal.h"
+#include "passes/import/import.h"
 
 static bool has_metadata(struct kiln_job *job, const char *name) {
     return LLVMGetNamedMetadata(job->module, name, strlen(name));

@@ -7,8 +7,7 @@
 
 #include <llvm-c/DebugInfo.h>
 
-#include "passes/import/source.h"
-#include "passes/internal.h"
+#include "passes/import/import.h"
 
 static const char *const properties[] = {
     "reqd_work_group_size", "work_group_size_hint",  "vec_type_hint",
@@ -101,14 +100,6 @@ static void read_nvvm_node(struct kiln_job *job, struct kiln_values node, struct
             kiln_mark_kernel(fn);
         }
     }
-}
-
-struct kiln_values kiln_take_named_metadata(struct kiln_job *job, const char *name) {
-    size_t count = LLVMGetNamedMetadataNumOperands(job->module, name);
-    struct kiln_values nodes = {kiln_new(job->arena, LLVMValueRef, count), count, count};
-    LLVMGetNamedMetadataOperands(job->module, name, nodes.at);
-    kiln_shim_erase_named_metadata(job->module, name);
-    return nodes;
 }
 
 bool kiln_mark_from_metadata(struct kiln_job *job) {

@@ -7,7 +7,7 @@
  */
 #include <kiln/tensor.h>
 
-#include "passes/internal.h"
+#include "passes/import/import.h"
 
 /* IR keeps the sign only of integers that are narrower than int. The wider ones convert alike either way. */
 static int dtype_of_param(LLVMValueRef fn, unsigned param) {

@@ -5,8 +5,7 @@
  */
 #include <string.h>
 
-#include "passes/import/source.h"
-#include "passes/internal.h"
+#include "passes/import/import.h"
 
 static bool is_from_clang(LLVMValueRef fn) {
     return kiln_tag(fn, KILN_FUNCTION_INDEX, "stack-protector-buffer-size");

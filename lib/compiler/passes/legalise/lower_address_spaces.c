@@ -6,6 +6,7 @@
  */
 #include <string.h>
 
+#include "passes/legalise/legalise.h"
 #include "passes/legalise/tags.h"
 
 struct rewrite {

@@ -4,7 +4,8 @@
  *   @bytes = global [10 x i8], align 1  ->  @bytes = global [10 x i8], align 8
  *   load i32, (@bytes + 2), align 4     ->  load i32, (@bytes + 2), align 2
  */
-#include "passes/internal.h"
+#include "ir/kernel.h"
+#include "ir/shim.h"
 #include "passes/legalise/alignment.h"
 
 enum { WIDEST_ACCESS = 16 };

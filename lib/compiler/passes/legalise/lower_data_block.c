@@ -6,8 +6,7 @@
 #include <string.h>
 
 #include "analysis/initialiser.h"
-#include "passes/internal.h"
-#include "passes/legalise/data_block.h"
+#include "passes/legalise/legalise.h"
 
 struct block {
     struct kiln_data_record record;

@@ -6,8 +6,7 @@
  *   @ring = constant {ptr} {@ring}  ->  @ring = global {ptr} {?}   and in the kernel   store @ring, @ring
  */
 #include "analysis/initialiser.h"
-#include "passes/internal.h"
-#include "passes/legalise/data_block.h"
+#include "passes/legalise/legalise.h"
 
 /* No address, and no number that a program is likely to store. */
 static const uint64_t placeholder = 0x9d3c5a7e41f86b2d;

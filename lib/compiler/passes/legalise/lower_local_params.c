@@ -3,7 +3,7 @@
  *   define void @k(ptr "kiln.local" %p)
  *     ->  define void @k(i64 "kiln.local" %p) { getelementptr i8, ptr @kiln_dynamic_shared(), i64 %p }
  */
-#include "passes/internal.h"
+#include "passes/legalise/legalise.h"
 
 static bool is_local_pointer(LLVMValueRef kernel, unsigned index) {
     return kiln_tag(kernel, index + 1, KILN_TAG_LOCAL) && kiln_is_pointer(LLVMGetParam(kernel, index));

@@ -9,8 +9,7 @@
 
 #include "ir/ir.h"
 #include "ir/shim_legalise.h"
-#include "passes/legalise/wide_arithmetic.h"
-#include "passes/passes.h"
+#include "passes/legalise/legalise.h"
 
 struct format {
     LLVMTypeRef type;

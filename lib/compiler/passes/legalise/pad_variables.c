@@ -3,8 +3,8 @@
  * Needs: nothing.  Leaves: in a module with such an operation, only writable variables of whole, aligned words.
  *   @counts = global [3 x i16], align 2  ->  @counts = global <{[3 x i16], [2 x i8]}>, align 4
  */
-#include "passes/internal.h"
 #include "passes/legalise/alignment.h"
+#include "passes/legalise/legalise.h"
 
 enum { WORD = 4 };
 

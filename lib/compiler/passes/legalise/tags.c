@@ -4,6 +4,7 @@
  *                                             : load i32, ptr addrspace(1) %p
  */
 #include "passes/legalise/tags.h"
+#include "ir/shim.h"
 
 /* The top byte of a real address is 0 or 0xff, or has four bits of the hardware's own tag. */
 enum { TAG_BITS = 8, ADDRESS_BITS = 64 - TAG_BITS, FIRST_TAG = 0x20 };

@@ -3,7 +3,7 @@
  *   call @kiln_leave_kernel(); unreachable  ->  ret void
  */
 #include "ir/shim_legalise.h"
-#include "passes/barriers/meetings.h"
+#include "passes/lower/lower.h"
 
 bool kiln_bind_log(struct kiln_job *job) {
     struct kiln_values calls = kiln_calls_to(job, "kiln_log_of_launch");

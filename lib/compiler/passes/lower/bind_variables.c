@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "analysis/variable_list.h"
-#include "passes/internal.h"
+#include "passes/lower/lower.h"
 #include <kiln/abi/program.h>
 
 static void export_variable(struct kiln_job *job, LLVMValueRef variable, const char *name) {

@@ -2,7 +2,7 @@
  * Needs: nothing.  Leaves: none of the intrinsics in the tables below.
  *   call void @llvm.prefetch(ptr %p, ...)  ->  nothing
  */
-#include "passes/internal.h"
+#include "passes/lower/lower.h"
 
 /* Saving the stack matters only to variable-length arrays, which the checks refuse. */
 static const char *const erased[] = {"llvm.prefetch",     "llvm.var.annotation", "llvm.invariant.",

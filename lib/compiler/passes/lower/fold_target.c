@@ -6,7 +6,7 @@
 
 #include <kiln/kernel.h>
 
-#include "passes/internal.h"
+#include "passes/lower/lower.h"
 
 static bool is_target_test(LLVMValueRef value) {
     return strcmp(kiln_name(value), "kiln_target") == 0;

@@ -5,7 +5,8 @@
  * Inlining everything can double the size at each level of calls, so a helper stays a call when its copies
  * would be large, unless it depends on the work-item or its group.
  */
-#include "passes/internal.h"
+#include "analysis/builtins.h"
+#include "passes/lower/lower.h"
 
 enum { ALWAYS_SMALL = 40, LARGEST_GROWTH = 5000, LARGEST_KERNEL = 2000000 }; /* in instructions */
 
@@ -15,13 +16,6 @@ struct plan {
     struct kiln_map sizes;    /* of each function with what is inlined into it, plus one */
     struct kiln_map open;     /* those being decided; only a branch for the host can recurse to one */
 };
-
-bool kiln_belongs_to_group(LLVMValueRef value) {
-    if (LLVMIsAGlobalVariable(value))
-        return kiln_marked_space(value) == SPACE_SHARED;
-    return kiln_is_meeting_point(value) ||
-           (LLVMIsDeclaration(value) && kiln_is_target_function(kiln_name(value)));
-}
 
 static size_t decide(struct plan *plan, LLVMValueRef fn) {
     size_t size = (size_t)kiln_map_get(&plan->sizes, fn), calls = 0;

@@ -6,7 +6,8 @@
 
 #include <llvm-c/BitReader.h>
 
-#include "passes/internal.h"
+#include "analysis/builtins.h"
+#include "passes/lower/lower.h"
 
 #define EMBED(name)                                                                                    \
     __asm__(".pushsection .rodata\n.balign 16\n" #name "_start: .incbin \"" KILN_LIBRARY_DIR "/" #name \

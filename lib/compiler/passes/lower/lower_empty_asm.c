@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "passes/internal.h"
+#include "passes/lower/lower.h"
 
 /* Whether it holds only spaces and comments. */
 static bool does_nothing(const char *text) {

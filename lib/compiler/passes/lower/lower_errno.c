@@ -2,7 +2,7 @@
  * Needs: every function that uses errno inlined into its kernel.  Leaves: no calls of __errno_location.
  *   %p = call ptr @__errno_location()  ->  %p = alloca i32
  */
-#include "passes/internal.h"
+#include "passes/lower/lower.h"
 
 bool kiln_lower_errno(struct kiln_job *job) {
     struct kiln_map variables = {0};

@@ -3,7 +3,7 @@
  * Needs: helpers inlined, after which LLVM has simplified the calls that it knows.  Leaves: portable form.
  *   %r = call double @pow(%x, %y)  ->  %estimate = call double @pow(%x, %y); <kiln_exact_pow(%x, %y, %estimate)>
  */
-#include "passes/internal.h"
+#include "passes/lower/lower.h"
 
 /* device/exact.inc has the corrections. */
 static const char *const functions[] = {"cbrt", "exp10", "exp2", "hypot", "log10", "log2", "pow", "tgamma"};

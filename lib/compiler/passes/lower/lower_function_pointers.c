@@ -5,7 +5,7 @@
  */
 #include "analysis/points_to.h"
 #include "analysis/variable_list.h"
-#include "passes/internal.h"
+#include "passes/lower/lower.h"
 
 enum { MOST_SPECIALISATIONS = 4096 };
 

@@ -6,64 +6,24 @@
  */
 #include "analysis/address_uses.h"
 #include "analysis/variable_list.h"
-#include "passes/internal.h"
-
-/* ---- Once for all targets ---- */
+#include "passes/lower/lower.h"
 
 static bool is_listed_variable(struct kiln_job *job, LLVMValueRef value) {
     return LLVMIsAGlobalVariable(value) && kiln_listed(job, value);
 }
 
-static void replace_in_twins(struct kiln_job *twins, LLVMValueRef global) {
-    const struct kiln_listed *entry = kiln_listed(twins, global);
-    if (entry && entry->is_twin) {
-        kiln_set_name(global, entry->symbol);
-        LLVMSetLinkage(global, LLVMExternalLinkage);
-        LLVMSetSection(global, "");
-        LLVMGlobalClearMetadata(global);
-    } else if (entry) {
-        LLVMValueRef original =
-            entry->symbol ? kiln_declare_original(twins, entry, global)
-                          : LLVMConstIntToPtr(kiln_int(twins, 64, kiln_function_number(entry->index)),
-                                              LLVMTypeOf(global));
-        if (original != global)
-            LLVMReplaceAllUsesWith(global, original);
-    }
-}
-
-/* A module with nothing but the twins, and the strings that they point to. */
-static LLVMModuleRef copy_twins(struct kiln_job *job) {
-    struct kiln_job twins = kiln_job_begin(job->session, kiln_copy_module(job), NULL);
-    struct kiln_values globals = kiln_globals(&twins), kernels = kiln_kernels(&twins);
-    kiln_each(kernel, kernels)
-        LLVMSetLinkage(kernel, LLVMInternalLinkage);
-    kiln_each_function(fn, twins.module)
-        kiln_push(job->arena, &globals, fn);
-    kiln_each(global, globals)
-        replace_in_twins(&twins, global);
-    kiln_run_llvm(&twins, "globaldce,strip");
-    kiln_shim_erase_named_metadata(twins.module, "llvm.module.flags");
-    kiln_job_end(&twins);
-    return twins.module;
-}
-
-bool kiln_mark_host_variables(struct kiln_job *job) {
-    struct kiln_variable_list *list = job->session->variables;
-    if (!list)
-        return false;
-    struct kiln_values kernels = kiln_kernels(job);
-    kiln_each(kernel, kernels) {
-        struct kiln_values reached =
-            list->entries.len ? kiln_reached_from(job, kernel) : (struct kiln_values){0};
-        kiln_each(value, reached)
-            if (is_listed_variable(job, value))
-                kiln_add_kernel_flags(job, kernel, KILN_USES_VARIABLES);
-        kiln_push(job->arena, &list->kernels, (struct kiln_kernel_needs){0});
-    }
-    kiln_each(entry, list->entries)
-        if (entry->is_twin && !list->twins)
-            list->twins = copy_twins(job);
-    return list->entries.len;
+LLVMValueRef kiln_declare_original(struct kiln_job *job, const struct kiln_listed *entry, LLVMValueRef copy) {
+    LLVMValueRef holder = LLVMGetNamedGlobal(job->module, entry->symbol);
+    holder = holder ? holder : LLVMGetNamedFunction(job->module, entry->symbol);
+    if (holder && !kiln_is_local(holder))
+        return holder;
+    if (holder)
+        kiln_set_name(holder, kiln_format(job->arena, "%s.local", entry->symbol));
+    if (LLVMIsAFunction(copy))
+        return LLVMAddFunction(job->module, entry->symbol, LLVMGlobalGetValueType(copy));
+    LLVMValueRef original = LLVMAddGlobal(job->module, LLVMGlobalGetValueType(copy), entry->symbol);
+    LLVMSetAlignment(original, LLVMGetAlignment(copy));
+    return original;
 }
 
 /* ---- What a kernel needs ---- */

@@ -7,7 +7,7 @@
  */
 #include <string.h>
 
-#include "passes/internal.h"
+#include "passes/lower/lower.h"
 
 enum shape { UNARY = 1, BINARY = 2, SCALE };
 

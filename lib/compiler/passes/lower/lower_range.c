@@ -6,7 +6,7 @@
  */
 #include <string.h>
 
-#include "passes/internal.h"
+#include "passes/lower/lower.h"
 
 #define MEMBER(name) offsetof(struct kiln_range_param, name)
 

@@ -4,11 +4,8 @@
  */
 #include <string.h>
 
-#include "passes/internal.h"
-
-bool kiln_is_sanitizer_report(LLVMValueRef inst) {
-    return kiln_starts_with(kiln_callee_name(inst), "__ubsan_handle_");
-}
+#include "analysis/builtins.h"
+#include "passes/lower/lower.h"
 
 /* -fsanitize=function looks for this number just before the code that a pointer leads to. In a kernel a
  * function pointer is not an address. */

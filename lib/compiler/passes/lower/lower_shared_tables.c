@@ -3,7 +3,7 @@
  * Needs: whatever reaches a shared variable inlined.  Leaves: shared variables that only instructions use.
  *   @buffers = constant [2 x ptr] [@front, @back]  ->  %buffers = alloca [2 x ptr], and two stores
  */
-#include "passes/internal.h"
+#include "passes/lower/lower.h"
 
 static bool is_shared(LLVMValueRef value) {
     return LLVMIsAGlobalVariable(value) && kiln_marked_space(value) == SPACE_SHARED;

@@ -5,25 +5,7 @@
  */
 #include <string.h>
 
-#include "passes/internal.h"
-
-static bool calls_indirectly(LLVMValueRef fn) {
-    kiln_each_instruction(inst, fn)
-        if (LLVMIsACallInst(inst) && !kiln_callee(inst) && !LLVMIsAInlineAsm(LLVMGetCalledValue(inst)))
-            return true;
-    return false;
-}
-
-bool kiln_may_trap(LLVMValueRef value) {
-    static const char *const traps[] = {"llvm.trap", "llvm.debugtrap", "llvm.ubsantrap", "__ubsan_handle_"};
-    if (!LLVMIsAFunction(value))
-        return false;
-    if (!LLVMIsDeclaration(value))
-        return calls_indirectly(value);
-    const char *name = kiln_name(value);
-    bool is_fortified = kiln_starts_with(name, "__") && kiln_ends_with(name, "_chk");
-    return is_fortified || kiln_starts_with_any(name, traps, KILN_COUNT(traps));
-}
+#include "passes/lower/lower.h"
 
 static struct kiln_map reached_without_log(struct kiln_job *job) {
     struct kiln_map set = {0};

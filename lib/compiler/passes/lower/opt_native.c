@@ -7,7 +7,7 @@
  */
 #include <string.h>
 
-#include "passes/internal.h"
+#include "passes/lower/lower.h"
 
 static const struct {
     const char *lane_function, *replacement;

@@ -8,14 +8,8 @@
  */
 #include <string.h>
 
-#include "passes/import/source.h"
-#include "passes/internal.h"
-
-bool kiln_is_meeting_point(LLVMValueRef value) {
-    return LLVMIsAFunction(value) && LLVMIsDeclaration(value) &&
-           (strcmp(kiln_name(value), "kiln_barrier") == 0 ||
-            kiln_attribute(value, KILN_FUNCTION_INDEX, "convergent"));
-}
+#include "analysis/builtins.h"
+#include "passes/lower/lower.h"
 
 /* An optimiser that came before Kiln may have moved accesses across a barrier already, if they were through a
  * restrict pointer that is written. Once it has inlined a helper, that shows only on the calls. */

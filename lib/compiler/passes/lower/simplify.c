@@ -2,7 +2,7 @@
  * Needs: barriers protected.  Leaves: locals in SSA form, unless a debugger is to see them.
  *   br i1 false, label %log, label %done  ->  br label %done
  */
-#include "passes/internal.h"
+#include "passes/lower/lower.h"
 
 bool kiln_keeps_locals(struct kiln_job *job) {
     kiln_each_function(fn, job->module)

@@ -10,9 +10,8 @@
 #include "analysis/address_uses.h"
 #include "analysis/points_to.h"
 #include "analysis/variable_list.h"
-#include "passes/internal.h"
-
-static const char change_kind[] = "kiln.change"; /* metadata: how the variable may be written */
+#include "passes/lower/lower.h"
+#include "passes/program/program.h"
 
 static bool is_candidate(LLVMValueRef value) {
     return LLVMIsAGlobalVariable(value) && !LLVMIsDeclaration(value) && !LLVMIsGlobalConstant(value) &&
@@ -122,14 +121,10 @@ bool kiln_freeze_tables(struct kiln_job *job) {
                  !LLVMIsThreadLocal(global) && !kiln_host_symbol(job, global))
             kiln_mark_space(global, SPACE_GLOBAL);
         else
-            kiln_set_variable_tag(job, global, change_kind, change);
+            kiln_set_variable_tag(job, global, KILN_TAG_CHANGE, change);
     }
     job->failed |= copy.failed;
     kiln_job_end(&copy);
     LLVMDisposeModule(copy.module);
     return true;
-}
-
-const char *kiln_why_not_frozen(struct kiln_job *job, LLVMValueRef global) {
-    return kiln_variable_tag(job, global, change_kind);
 }

@@ -3,12 +3,9 @@
  * Needs: the whole program, host code included, after kiln-freeze-tables.  Leaves: session->variables.
  *   @scale = global i32 1  ->  @scale = global i32 1, !kiln.listed !{!"0"}
  */
-#include <stdlib.h>
-#include <string.h>
-
 #include "analysis/address_uses.h"
 #include "analysis/variable_list.h"
-#include "passes/internal.h"
+#include "passes/program/program.h"
 
 struct listing {
     struct kiln_job *job;
@@ -16,44 +13,6 @@ struct listing {
     struct kiln_map sharing; /* what points to shared memory, and so has a copy for each work-item */
     struct kiln_values listed;
 };
-
-struct kiln_listed *kiln_listed(struct kiln_job *job, LLVMValueRef global) {
-    const struct kiln_variable_list *list = job->session->variables;
-    const char *index = list ? kiln_variable_tag(job, global, KILN_TAG_LISTED) : NULL;
-    if (index)
-        return list->entries.at[strtoul(index, NULL, 10)];
-    /* A function loses its tag when a library defines it. */
-    for (size_t i = 0; list && LLVMIsAFunction(global) && i < list->entries.len; i++) {
-        struct kiln_listed *entry = list->entries.at[i];
-        if (entry->flags & KILN_VARIABLE_FUNCTION && entry->symbol &&
-            !strcmp(entry->symbol, kiln_name(global)))
-            return entry;
-    }
-    return NULL;
-}
-
-const char *kiln_host_symbol(struct kiln_job *job, LLVMValueRef global) {
-    LLVMLinkage linkage = LLVMGetLinkage(global);
-    if (!job->session->options.in_program || (LLVMIsAGlobalVariable(global) && LLVMIsThreadLocal(global)) ||
-        linkage == LLVMAppendingLinkage || linkage == LLVMAvailableExternallyLinkage)
-        return NULL;
-    return kiln_is_local(global) ? kiln_variable_tag(job, global, KILN_TAG_SYMBOL)
-                                 : kiln_format(job->arena, "%s", kiln_name(global));
-}
-
-LLVMValueRef kiln_declare_original(struct kiln_job *job, const struct kiln_listed *entry, LLVMValueRef copy) {
-    LLVMValueRef holder = LLVMGetNamedGlobal(job->module, entry->symbol);
-    holder = holder ? holder : LLVMGetNamedFunction(job->module, entry->symbol);
-    if (holder && !kiln_is_local(holder))
-        return holder;
-    if (holder)
-        kiln_set_name(holder, kiln_format(job->arena, "%s.local", entry->symbol));
-    if (LLVMIsAFunction(copy))
-        return LLVMAddFunction(job->module, entry->symbol, LLVMGlobalGetValueType(copy));
-    LLVMValueRef original = LLVMAddGlobal(job->module, LLVMGlobalGetValueType(copy), entry->symbol);
-    LLVMSetAlignment(original, LLVMGetAlignment(copy));
-    return original;
-}
 
 static void add(struct listing *listing, LLVMValueRef global) {
     struct kiln_job *job = listing->job;

@@ -2,7 +2,7 @@
  * Needs: nothing.  Leaves: no indirectbr and no blockaddress.
  *   indirectbr ptr %next, [%add, %stop]  ->  switch (ptrtoint %next) [1: %add, 2: %stop]
  */
-#include "passes/internal.h"
+#include "passes/program/program.h"
 
 static LLVMValueRef number_of(struct kiln_job *job, struct kiln_map *numbers, LLVMBasicBlockRef block) {
     LLVMValueRef number = kiln_map_get(numbers, block);

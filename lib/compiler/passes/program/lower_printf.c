@@ -5,7 +5,8 @@
  */
 #include <string.h>
 
-#include "passes/internal.h"
+#include "analysis/builtins.h"
+#include "passes/program/program.h"
 #include <kiln/abi/log.h>
 
 enum { NONE = -1, WORD = sizeof(uint64_t) };

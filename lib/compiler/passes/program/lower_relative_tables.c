@@ -3,7 +3,7 @@
  * Needs: nothing.  Leaves: llvm.load.relative only on tables of another form, for the checks to refuse.
  *   call ptr @llvm.load.relative(@distances, %offset)  ->  load ptr, @addresses + 2 * %offset
  */
-#include "passes/internal.h"
+#include "passes/program/program.h"
 
 /* The address in "trunc (sub (ptrtoint address, ptrtoint table))", or NULL. */
 static LLVMValueRef address_in(LLVMValueRef entry, LLVMValueRef table) {

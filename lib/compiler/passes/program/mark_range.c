@@ -7,7 +7,8 @@
  */
 #include <string.h>
 
-#include "passes/internal.h"
+#include "analysis/builtins.h"
+#include "passes/program/program.h"
 
 /* The least that OpenCL lets a driver allow a kernel's parameters. */
 enum { OPENCL_ARGS_SIZE = 1024 };
@@ -96,19 +97,6 @@ static bool has_room(struct kiln_job *job, LLVMValueRef kernel) {
     uint64_t after =
         kiln_round_up(before, sizeof(void *)) + sizeof(struct kiln_range_param) + 3 * sizeof(void *);
     return after <= (before <= OPENCL_ARGS_SIZE ? OPENCL_ARGS_SIZE : KILN_MAX_ARGS_SIZE);
-}
-
-/* Importing a file leaves no other trace of its language. */
-bool kiln_mark_opencl(struct kiln_job *job) {
-    bool changed = false;
-    struct kiln_values kernels = kiln_kernels(job);
-    kiln_each(kernel, kernels) {
-        if (LLVMGetFunctionCallConv(kernel) != LLVMSPIRKERNELCallConv)
-            continue;
-        kiln_add_kernel_flags(job, kernel, KILN_FOLLOWS_OPENCL);
-        changed = true;
-    }
-    return changed;
 }
 
 bool kiln_mark_range(struct kiln_job *job) {

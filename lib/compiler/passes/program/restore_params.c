@@ -6,7 +6,8 @@
  */
 #include <string.h>
 
-#include "passes/internal.h"
+#include "analysis/c_params.h"
+#include "passes/program/program.h"
 
 static bool passes_directly(LLVMTypeRef type) {
     switch (LLVMGetTypeKind(type)) {

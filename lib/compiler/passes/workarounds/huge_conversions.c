@@ -5,7 +5,7 @@
  *
  * The code that LLVM's ExpandLargeFpConvert writes lets the exponent wrap where the result is infinite.
  */
-#include "passes/legalise/wide_arithmetic.h"
+#include "passes/legalise/legalise.h"
 #include "passes/workarounds/workarounds.h"
 
 static LLVMValueRef converted(struct kiln_job *job, LLVMValueRef inst) {

@@ -5,7 +5,7 @@
  */
 #include "targets/host/bfloat.h"
 
-#include "passes/passes.h"
+#include "passes/lower/lower.h"
 
 static bool is_bfloat(LLVMValueRef value) {
     return LLVMGetTypeKind(kiln_scalar_type(LLVMTypeOf(value))) == LLVMBFloatTypeKind;

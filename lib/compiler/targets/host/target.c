@@ -6,7 +6,9 @@
 
 #include "ir/inspect.h"
 #include "ir/shim_flow.h"
-#include "passes/passes.h"
+#include "passes/barriers/barriers.h"
+#include "passes/legalise/legalise.h"
+#include "passes/lower/lower.h"
 #include "passes/workarounds/workarounds.h"
 #include "targets/host/bfloat.h"
 #include "targets/host/host.h"

@@ -6,6 +6,7 @@
  */
 #include <llvm-c/DebugInfo.h>
 
+#include "passes/barriers/barriers.h"
 #include "targets/host/site.h"
 #include "targets/host/vector.h"
 

@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "passes/lower/lower.h"
 #include "support/system.h"
 #include "targets/ptx/ptx.h"
 

@@ -2,6 +2,7 @@
  * Needs: portable form.  Leaves: special registers for index functions, and calls of libdevice for math.
  *   call i64 @kiln_local_size(i32 0)  ->  call i32 @llvm.nvvm.read.ptx.sreg.ntid.x(), or the required size
  */
+#include "passes/lower/lower.h"
 #include "targets/ptx/ptx.h"
 
 static void fold_required_sizes(struct kiln_job *job) {

@@ -5,7 +5,6 @@
 #include "ir/kernel.h"
 #include "ir/report.h"
 #include "ir/shim.h"
-#include "passes/passes.h"
 
 bool kiln_ptx_lower_debug_info(struct kiln_job *job);
 bool kiln_ptx_lower_builtins(struct kiln_job *job);

@@ -1,5 +1,6 @@
 /* NVIDIA GPUs, through LLVM's NVPTX back end. */
 #include "passes/legalise/alignment.h"
+#include "passes/legalise/legalise.h"
 #include "passes/workarounds/workarounds.h"
 #include "targets/ptx/ptx.h"
 

@@ -2,7 +2,7 @@
 #include <float.h>
 #include <string.h>
 
-#include "passes/passes.h"
+#include "passes/legalise/legalise.h"
 #include "targets/spirv/spirv.h"
 
 static unsigned float_bits(struct kiln_job *job, LLVMValueRef value) {

@@ -4,8 +4,8 @@
  * to the phis of another, and each block after its dominators.
  *   switch %x [1: %a, 2: %a]   a: phi [%v, %s], [%v, %s]   ->   switch %x [1: %e, 2: %e]   a: phi [%v, %e]
  */
+#include "analysis/builtins.h"
 #include "ir/shim_legalise.h"
-#include "passes/barriers/meetings.h"
 #include "passes/workarounds/workarounds.h"
 #include "targets/spirv/spirv.h"
 

@@ -5,8 +5,8 @@
 #include <llvm-c/BitWriter.h>
 
 #include "passes/legalise/alignment.h"
-#include "passes/legalise/data_block.h"
-#include "passes/passes.h"
+#include "passes/legalise/legalise.h"
+#include "passes/lower/lower.h"
 #include "passes/workarounds/workarounds.h"
 #include "support/system.h"
 #include "targets/spirv/spirv.h"

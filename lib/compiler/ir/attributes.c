@@ -1,0 +1,114 @@
+/* Attributes, tags and metadata. */
+#include <string.h>
+
+#include "ir/ir.h"
+#include "ir/shim.h"
+
+static unsigned attribute_kind(const char *name) {
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+LLVMAttributeRef kiln_attribute(LLVMValueRef holder, unsigned index, const char *name) {
+    return LLVMIsAFunction(holder) ? LLVMGetEnumAttributeAtIndex(holder, index, attribute_kind(name))
+                                   : LLVMGetCallSiteEnumAttribute(holder, index, attribute_kind(name));
+}
+
+void kiln_add_attribute(LLVMValueRef holder, unsigned index, const char *name, uint64_t value) {
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(holder));
+    LLVMAttributeRef attribute = LLVMCreateEnumAttribute(context, attribute_kind(name), value);
+    if (LLVMIsAFunction(holder))
+        LLVMAddAttributeAtIndex(holder, index, attribute);
+    else
+        LLVMAddCallSiteAttribute(holder, index, attribute);
+}
+
+void kiln_remove_attribute(LLVMValueRef holder, unsigned index, const char *name) {
+    if (LLVMIsAFunction(holder))
+        LLVMRemoveEnumAttributeAtIndex(holder, index, attribute_kind(name));
+    else
+        LLVMRemoveCallSiteEnumAttribute(holder, index, attribute_kind(name));
+}
+
+void kiln_copy_attributes(struct kiln_job *job, LLVMValueRef from, unsigned from_index, LLVMValueRef to,
+                          unsigned to_index) {
+    unsigned count = LLVMGetAttributeCountAtIndex(from, from_index);
+    LLVMAttributeRef *attributes = kiln_new(job->arena, LLVMAttributeRef, count);
+    LLVMGetAttributesAtIndex(from, from_index, attributes);
+    for (unsigned i = 0; i < count; i++)
+        LLVMAddAttributeAtIndex(to, to_index, attributes[i]);
+}
+
+const char *kiln_tag(LLVMValueRef fn, unsigned index, const char *key) {
+    LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(fn, index, key, strlen(key));
+    if (!attribute)
+        return NULL;
+    unsigned len;
+    const char *value = LLVMGetStringAttributeValue(attribute, &len);
+    return len ? value : "";
+}
+
+void kiln_set_tag(LLVMValueRef fn, unsigned index, const char *key, const char *value) {
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(fn));
+    LLVMAddAttributeAtIndex(fn, index,
+                            LLVMCreateStringAttribute(context, key, strlen(key), value, strlen(value)));
+}
+
+const char *kiln_variable_tag(struct kiln_job *job, LLVMValueRef variable, const char *key) {
+    size_t count;
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(variable, &count);
+    struct kiln_values operands = {0};
+    for (unsigned i = 0; i < count; i++)
+        if (LLVMValueMetadataEntriesGetKind(entries, i) == kiln_md_kind(job, key))
+            operands = kiln_md_operands(
+                job, LLVMMetadataAsValue(job->context, LLVMValueMetadataEntriesGetMetadata(entries, i)));
+    LLVMDisposeValueMetadataEntries(entries);
+    return operands.len ? kiln_md_text(job, operands.at[0]) : NULL;
+}
+
+void kiln_set_variable_tag(struct kiln_job *job, LLVMValueRef variable, const char *key, const char *value) {
+    LLVMValueRef node = kiln_md_node(job, KILN_VALUES(kiln_md_string(job, value)));
+    LLVMGlobalSetMetadata(variable, kiln_md_kind(job, key), LLVMValueAsMetadata(node));
+}
+
+unsigned kiln_stated_alignment(LLVMValueRef holder, unsigned param) {
+    LLVMAttributeRef stated = kiln_attribute(holder, param + 1, "align");
+    return stated ? LLVMGetEnumAttributeValue(stated) : 1;
+}
+
+LLVMTypeRef kiln_byval_type(LLVMValueRef fn, unsigned param) {
+    LLVMAttributeRef byval = kiln_attribute(fn, param + 1, "byval");
+    return byval ? LLVMGetTypeAttributeValue(byval) : NULL;
+}
+
+LLVMValueRef kiln_md_node(struct kiln_job *job, const LLVMValueRef *operands, size_t count) {
+    return LLVMMDNodeInContext(job->context, (LLVMValueRef *)operands, count);
+}
+
+LLVMValueRef kiln_md_string(struct kiln_job *job, const char *text) {
+    return LLVMMDStringInContext(job->context, text, strlen(text));
+}
+
+unsigned kiln_md_kind(struct kiln_job *job, const char *name) {
+    return LLVMGetMDKindIDInContext(job->context, name, strlen(name));
+}
+
+struct kiln_values kiln_md_operands(struct kiln_job *job, LLVMValueRef node) {
+    size_t count = LLVMGetMDNodeNumOperands(node);
+    struct kiln_values operands = {kiln_new(job->arena, LLVMValueRef, count), count, count};
+    LLVMGetMDNodeOperands(node, operands.at);
+    return operands;
+}
+
+const char *kiln_md_text(struct kiln_job *job, LLVMValueRef value) {
+    unsigned len;
+    const char *text = value ? LLVMGetMDString(value, &len) : NULL;
+    return text ? kiln_format(job->arena, "%.*s", (int)len, text) : NULL;
+}
+
+struct kiln_values kiln_take_named_metadata(struct kiln_job *job, const char *name) {
+    size_t count = LLVMGetNamedMetadataNumOperands(job->module, name);
+    struct kiln_values nodes = {kiln_new(job->arena, LLVMValueRef, count), count, count};
+    LLVMGetNamedMetadataOperands(job->module, name, nodes.at);
+    kiln_shim_erase_named_metadata(job->module, name);
+    return nodes;
+}

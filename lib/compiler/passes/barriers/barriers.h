@@ -1,0 +1,12 @@
+/* The passes that depend on which barriers only some work-items may reach. */
+#ifndef KILN_PASSES_BARRIERS_BARRIERS_H
+#define KILN_PASSES_BARRIERS_BARRIERS_H
+
+#include "ir/job.h"
+
+bool kiln_bind_collectives(struct kiln_job *job);
+bool kiln_lower_dropouts(struct kiln_job *job);
+/* Gives each function the form that analysis/flow.h needs. */
+void kiln_normalise_flow(struct kiln_job *job);
+
+#endif
