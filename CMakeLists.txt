@@ -24,10 +24,10 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/kiln ${PROJECT_BINARY_DIR}/includ
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${KILN_WERROR}>:-Werror>
     "$<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes;-Wstrict-prototypes>")
 add_compile_definitions(_GNU_SOURCE)
-include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/lib/compiler ${PROJECT_SOURCE_DIR}
-    ${PROJECT_BINARY_DIR}/generated)
+include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/generated)
 
 include(cmake/Toolchain.cmake)
+include(cmake/Layers.cmake)
 include(cmake/Library.cmake)
 
 add_subdirectory(lib)

@@ -56,6 +56,7 @@ struct backend {
     bool reaches_peers;  /* `copy` takes the memory of the platform's other devices */
     bool tight_bounds;   /* host memory never follows device memory directly, so that needs no padding */
     bool release_waits;  /* `release` waits for all the work on the device */
+    bool adds_exit_work; /* its driver keeps registering exit handlers as it runs */
     bool local_params;   /* `launch` takes a local pointer as its size, not as an offset */
 
     /* Loads the driver. Fails, saying why, when there is no device. Calls come one at a time. */
@@ -110,6 +111,7 @@ struct backend {
     kiln_status (*launch)(kiln_stream *stream, const struct launch *launch);
 };
 
-extern const struct backend cuda_backend, opencl_backend, host_backend;
+#define AS_DECLARATION(name, platform) extern const struct backend platform##_backend;
+KILN_TARGETS(AS_DECLARATION)
 
 #endif

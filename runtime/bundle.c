@@ -239,9 +239,7 @@ const struct image *bundle_image(const struct bundle *bundle, enum kiln_record_k
 }
 
 const char *image_kind_name(enum kiln_record_kind kind) {
-    static const char *const names[] = {[KILN_RECORD_PTX] = "PTX",
-                                        [KILN_RECORD_CUBIN] = "cubin",
-                                        [KILN_RECORD_SPIRV] = "SPIR-V",
-                                        [KILN_RECORD_HOST] = "native code"};
+#define AS_NAME(tag, number, platform, name) [number] = name,
+    static const char *const names[] = {KILN_IMAGES(AS_NAME)};
     return (size_t)kind < COUNT(names) ? names[kind] : NULL;
 }

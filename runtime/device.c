@@ -7,22 +7,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* In order of preference. */
-enum { CUDA, OPENCL, HOST };
-static const struct backend *const backends[] = {
-    [CUDA] = &cuda_backend, [OPENCL] = &opencl_backend, [HOST] = &host_backend};
+#define AS_BACKEND(name, platform) &platform##_backend,
+static const struct backend *const backends[] = {KILN_TARGETS(AS_BACKEND)};
+enum { HOST = COUNT(backends) - 1 };
 
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, kiln_device) devices;
 static atomic_bool exiting;
 
+#define AS_UNSTARTED(name, platform) {.lock = PTHREAD_MUTEX_INITIALIZER},
 static struct {
     pthread_mutex_t lock; /* held while its driver starts */
     bool started;
     bool inherited; /* a parent process had started it, and its threads are gone */
-} platforms[COUNT(backends)] = {{.lock = PTHREAD_MUTEX_INITIALIZER},
-                                {.lock = PTHREAD_MUTEX_INITIALIZER},
-                                {.lock = PTHREAD_MUTEX_INITIALIZER}};
+} platforms[] = {KILN_TARGETS(AS_UNSTARTED)};
 
 /* ---- Fork and exit ---- */
 
@@ -139,7 +137,7 @@ static void watch_exit(const struct backend *backend) {
     for (size_t i = 0; i < COUNT(backends); i++)
         if (backends[i] == backend && !watched[i])
             watched[i] = atexit(at_exit) == 0;
-    if (backend == &opencl_backend && !main_is_watched && syscall(SYS_gettid) == getpid())
+    if (backend->adds_exit_work && !main_is_watched && syscall(SYS_gettid) == getpid())
         main_is_watched = __cxa_thread_atexit_impl(before_exit, NULL, &__dso_handle) == 0;
 }
 
@@ -245,9 +243,9 @@ static bool find_device(struct choice *choice, bool is_gpu, bool must_run_progra
     return false;
 }
 
-static bool find_gpu(struct choice *choice, bool must_run_programs) {
+static bool find_other_than_host(struct choice *choice, bool is_gpu, bool must_run_programs) {
     for (choice->platform = 0; choice->platform < HOST; choice->platform++)
-        if (find_device(choice, true, must_run_programs))
+        if (find_device(choice, is_gpu, must_run_programs))
             return true;
     return false;
 }
@@ -256,11 +254,9 @@ static bool find_gpu(struct choice *choice, bool must_run_programs) {
 static kiln_status choose_best(struct choice *choice) {
     struct failure before;
     failure_save(&before);
-    bool found = find_gpu(choice, true);
-    if (!found && !programs_all(can_run, &(struct choice){.platform = HOST})) {
-        choice->platform = OPENCL;
-        found = find_device(choice, false, true) || find_gpu(choice, false);
-    }
+    bool found = find_other_than_host(choice, true, true);
+    if (!found && !programs_all(can_run, &(struct choice){.platform = HOST}))
+        found = find_other_than_host(choice, false, true) || find_other_than_host(choice, true, false);
     failure_restore(&before); /* a missing platform is no failure here */
     if (found)
         return KILN_OK;
@@ -273,7 +269,7 @@ static kiln_status find_platform(const char *name, size_t length, size_t *platfo
         if (strlen(backends[*platform]->name) == length &&
             memcmp(backends[*platform]->name, name, length) == 0)
             return KILN_OK;
-    return kiln_set_error(KILN_INVALID_ARGUMENT, "the platforms are cuda, opencl and host, not '%.*s'",
+    return kiln_set_error(KILN_INVALID_ARGUMENT, "the platforms are %s, not '%.*s'", KILN_PLATFORMS_TEXT,
                           (int)length, name);
 }
 

@@ -289,6 +289,7 @@ static void opencl_release(const struct region *region) {
 
 const struct backend opencl_backend = {
     .name = "opencl",
+    .adds_exit_work = true,
     .local_params = true,
     .count = opencl_count,
     .may_have_gpu = opencl_may_have_gpu,

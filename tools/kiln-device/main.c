@@ -12,11 +12,9 @@
 #include "link/opencl.h"
 #include "passes/passes.h"
 #include "support/system.h"
-#include "targets/host/level.h"
-#include "targets/ptx/images.h"
 
 static const char usage[] =
-    "usage: kiln-device --emit=object|bundle|ptx|cubin|spirv|llvm [--targets=cuda,opencl,host]\n"
+    "usage: kiln-device --emit=object|FORMAT [--targets=LIST]\n"
     "                   [--arch=sm_90,...] [-v] [-w] [-Werror] [-Rpass] [-Rpass-missed]\n"
     "                   [--save-temps=PREFIX] [--sanitize=address] [--foreign=SYMBOL-LIST]\n"
     "                   [--check-kernels] -o OUT INPUT...\n"
@@ -60,24 +58,26 @@ static void read_targets(struct kiln_job *job, char *list, struct kiln_request *
         while (i < TARGET_COUNT && strcmp(name, kiln_targets[i]->platform) != 0)
             i++;
         if (i == TARGET_COUNT)
-            kiln_error(job, NULL, "unknown target '%s'; the targets are cuda, opencl and host", name);
+            kiln_error(job, NULL, "unknown target '%s'; the targets are %s", name, KILN_PLATFORMS_TEXT);
         else
             request->targets[i] = true;
     }
 }
 
-static void read_archs(struct kiln_job *job, char *list, struct kiln_request *request) {
-    for (char *name, *end = NULL; (name = strsep(&list, ","));) {
-        unsigned long arch = kiln_starts_with(name, "sm_") ? strtoul(name + strlen("sm_"), &end, 10) : 0;
-        if (kiln_host_level_named(name) < KILN_HOST_LEVELS)
-            job->session->options.host_levels |= 1U << kiln_host_level_named(name);
-        else if (arch < 50 || arch > 999 || *end)
-            kiln_error(job, NULL,
-                       "unknown architecture '%s'; write it like sm_90, from sm_50 up, or name baseline, "
-                       "avx2 or avx512",
-                       name);
-        else
-            kiln_push(job->arena, &request->archs, arch);
+static void read_archs(struct kiln_job *job, char *list) {
+    for (const char *name; (name = strsep(&list, ","));) {
+        struct kiln_text advice = {0};
+        bool is_known = false;
+        for (const struct kiln_target *const *target = kiln_targets; target < kiln_targets + TARGET_COUNT;
+             target++) {
+            if (!(*target)->is_arch)
+                continue;
+            is_known |= (*target)->is_arch(name);
+            kiln_appendf(job->arena, &advice, "%s%s", advice.len ? ", or " : "", (*target)->arch_advice);
+        }
+        if (!is_known)
+            kiln_error(job, NULL, "unknown architecture '%s'; %s", name, advice.at);
+        kiln_push(job->arena, &job->session->options.archs, name);
     }
 }
 
@@ -122,7 +122,7 @@ static struct command read_command(struct kiln_job *job, int argc, char **argv) 
         if (option == 'f')
             read_foreign_symbols(job, optarg);
         if (option == 'a')
-            read_archs(job, optarg, &command.request);
+            read_archs(job, optarg);
     }
     if (!command.emit || !command.output || optind == argc) {
         fputs(usage, stderr);
@@ -131,12 +131,6 @@ static struct command read_command(struct kiln_job *job, int argc, char **argv) 
     for (size_t i = 0; i < TARGET_COUNT; i++)
         command.request.targets[i] |= !command.request.named;
     return command;
-}
-
-/* Device code alone is for the oldest architecture that is named. */
-static void choose_ptx_arch(struct kiln_job *job, struct kiln_archs archs) {
-    if (archs.len)
-        job->session->options.ptx_arch = kiln_ptx_arch_for(kiln_oldest_arch(archs));
 }
 
 static void emit_object(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) {
@@ -158,33 +152,8 @@ static void emit_object(struct kiln_job *job, struct kiln_request request, struc
 
 static void emit_bundle(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) {
     struct kiln_device_code code = {0};
-    request.host_in_bundle = true;
     if (kiln_compile_targets(job, request, &code))
         *output = kiln_write_bundle(job, &code);
-}
-
-static void emit_ptx(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) {
-    job->target = &kiln_ptx_target;
-    choose_ptx_arch(job, request.archs);
-    if (kiln_lower(job))
-        job->target->emit(job, output);
-}
-
-static void emit_cubin(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) {
-    struct kiln_text ptx = {0};
-    if (request.archs.len > 1)
-        kiln_error(job, NULL, "a cubin is for one architecture, and --arch names %zu", request.archs.len);
-    emit_ptx(job, request, &ptx);
-    if (!job->failed)
-        kiln_assemble_cubin(job, ptx,
-                            request.archs.len ? request.archs.at[0] : job->session->options.ptx_arch, output);
-}
-
-static void emit_spirv(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) {
-    (void)request;
-    job->target = &kiln_spirv_target;
-    if (kiln_lower(job))
-        job->target->emit(job, output);
 }
 
 /* One target gives its lowered IR; several give the portable form, as it is for the first. */
@@ -195,18 +164,27 @@ static void emit_llvm(struct kiln_job *job, struct kiln_request request, struct 
             job->target = kiln_targets[i];
             count++;
         }
-    choose_ptx_arch(job, request.archs);
     if (!(count == 1 ? kiln_lower(job) : kiln_run_passes(job, kiln_common_passes)))
         return;
     const char *ir = LLVMPrintModuleToString(job->module);
     kiln_append(job->arena, output, ir, strlen(ir));
 }
 
+#define AS_WRITER(form, name, suffix)                                                                      \
+    bool kiln_emit_##form(struct kiln_job *job, struct kiln_text *image);                                  \
+    static void emit_##form(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) { \
+        (void)request;                                                                                     \
+        job->target = &kiln_##name##_target;                                                               \
+        if (kiln_lower(job))                                                                               \
+            kiln_emit_##form(job, output);                                                                 \
+    }
+KILN_FORMS(AS_WRITER)
+
+#define AS_FORM(form, name, suffix) {#form, emit_##form},
 static const struct form {
     const char *name;
     void (*emit)(struct kiln_job *job, struct kiln_request request, struct kiln_text *output);
-} forms[] = {{"object", emit_object}, {"bundle", emit_bundle}, {"ptx", emit_ptx},
-             {"cubin", emit_cubin},   {"spirv", emit_spirv},   {"llvm", emit_llvm}};
+} forms[] = {{"object", emit_object}, {"bundle", emit_bundle}, {"llvm", emit_llvm}, KILN_FORMS(AS_FORM)};
 
 static void write_output(struct kiln_job *job, const char *path, struct kiln_text output) {
     bool to_stdout = strcmp(path, "-") == 0;
@@ -223,15 +201,9 @@ static void start_llvm(struct kiln_job *job) {
     current_job = job;
     LLVMInstallFatalErrorHandler(on_fatal_error);
     LLVMContextSetDiagnosticHandler(job->context, on_diagnostic, job);
-    LLVMInitializeNativeTarget();
-    LLVMInitializeNativeAsmPrinter();
-    LLVMInitializeNativeAsmParser();
-#if LLVM_HAS_NVPTX_TARGET
-    LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
-#endif
+    for (size_t i = 0; i < TARGET_COUNT; i++)
+        if (kiln_targets[i]->start_back_end)
+            kiln_targets[i]->start_back_end();
 }
 
 int main(int argc, char **argv) {
@@ -244,8 +216,7 @@ int main(int argc, char **argv) {
     for (size_t i = 0; !job.failed && i < KILN_COUNT(forms); i++)
         form = strcmp(command.emit, forms[i].name) == 0 ? &forms[i] : form;
     if (!form && !job.failed)
-        kiln_error(&job, NULL, "cannot emit '%s'; the forms are object, bundle, ptx, cubin, spirv and llvm",
-                   command.emit);
+        kiln_error(&job, NULL, "cannot emit '%s'; choose object, " KILN_FORMS_TEXT, command.emit);
     if (!form)
         finish(&job);
 

@@ -24,6 +24,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/builtin-names.inc CONTENT 
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(kiln-rd ${sources} ${PROJECT_SOURCE_DIR}/lib/support/replace.c)
+kiln_show_folder(kiln-rd PRIVATE ${PROJECT_SOURCE_DIR}/lib support)
 target_link_libraries(kiln-rd PRIVATE kiln-compiler-shared LibXml2::LibXml2 ZLIB::ZLIB PNG::PNG LibLZMA::LibLZMA
     ${KILN_LZ4} resolv m)
 

@@ -136,10 +136,8 @@ static void print_kernel(const struct signature *kernel, const struct report *re
 }
 
 static void print_target(const struct image *image) {
-    static const char *const targets[] = {[KILN_RECORD_PTX] = "cuda",
-                                          [KILN_RECORD_CUBIN] = "cuda",
-                                          [KILN_RECORD_SPIRV] = "opencl",
-                                          [KILN_RECORD_HOST] = "host"};
+#define AS_PLATFORM(tag, number, platform, name) [number] = #platform,
+    static const char *const targets[] = {KILN_IMAGES(AS_PLATFORM)};
     if (!image_kind_name(image->kind))
         return;
     printf("target %s: %s", targets[image->kind], image_kind_name(image->kind));

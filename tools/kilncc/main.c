@@ -1,6 +1,7 @@
 #include "kilncc.h"
 
 #include <errno.h>
+#include <kiln/abi/targets.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,10 +15,10 @@ static const char help[] =
     "Files are C, OpenCL C (.cl), LLVM IR (.ll, .bc), assembly, objects and libraries.\n"
     "\n"
     "Kiln's options:\n"
-    "  --targets=LIST    any of cuda,opencl,host (default: all whose tools are installed)\n"
+    "  --targets=LIST    any of %s (default: all whose tools are installed)\n"
     "  --arch=LIST       NVIDIA architectures to build machine code for, such as sm_80,sm_90;\n"
     "                    and the host's, of baseline,avx2,avx512 (default: all three)\n"
-    "  --emit=FORMAT     write only device code: ptx, cubin, spirv, llvm or bundle\n"
+    "  --emit=FORMAT     write only device code: " KILN_FORMS_TEXT "\n"
     "  --check-kernels   on the host, stop at a shared-memory race or a barrier that only some reach\n"
     "  -static-libkiln   put the runtime inside a shared library, as it is inside programs\n"
     "  -lkiln-tensor     link the tensor library\n"
@@ -60,7 +61,7 @@ static bool hand_over_to_clang(struct driver *driver) {
 static bool drive(struct driver *driver) {
     const struct options *options = &driver->options;
     if (options->help)
-        return fputs(help, stdout) >= 0;
+        return printf(help, KILN_PLATFORMS_TEXT) >= 0;
     /* Build systems look for the word "clang" to learn which options we take. */
     if (options->version)
         return puts("kilncc " KILN_VERSION " (clang version " KILN_LLVM_VERSION ")") >= 0;

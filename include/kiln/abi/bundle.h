@@ -5,6 +5,7 @@
 #ifndef KILN_ABI_BUNDLE_H
 #define KILN_ABI_BUNDLE_H
 
+#include <kiln/abi/targets.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,13 +20,13 @@ struct kiln_bundle_header {
     uint64_t checksum; /* kiln_checksum of everything after the header */
 };
 
+/* PTX is text with a final NUL, and its variant is the lowest architecture: 75 for sm_75. A cubin's is its
+ * architecture. Native code is an ELF shared object that exports KILN_HOST_TABLE, and is empty inside a program. */
+#define KILN_AS_RECORD_KIND(tag, number, platform, name) KILN_RECORD_##tag = number,
 enum kiln_record_kind {
     KILN_RECORD_KERNEL = 1, /* a kiln_kernel_record, its parameters, then its strings */
-    KILN_RECORD_PTX,        /* text with a final NUL; variant is the lowest architecture, 75 for sm_75 */
-    KILN_RECORD_CUBIN,      /* variant is the architecture */
-    KILN_RECORD_SPIRV,
-    KILN_RECORD_HOST, /* an ELF shared object that exports KILN_HOST_TABLE; empty inside a program */
-    KILN_RECORD_DATA, /* a kiln_data_record; variant is the kind of the image that it serves */
+    KILN_RECORD_DATA = 6,   /* a kiln_data_record; variant is the kind of the image that it serves */
+    KILN_IMAGES(KILN_AS_RECORD_KIND)
 };
 
 /* The payload follows, padded with zeros to KILN_RECORD_ALIGN. Readers skip kinds that they do not know. */

@@ -11,7 +11,7 @@
 
 /* A set has a bit for each kiln_space, and one for null: address 0 is a valid one in every space but global.
  */
-enum { MAY_BE_NULL = 1 << SPACE_COUNT, CONSTANT_MEMORY_SIZE = 64 * 1024 };
+enum { MAY_BE_NULL = 1 << SPACE_COUNT };
 
 static enum kiln_space space_of_set(uintptr_t set) {
     uintptr_t spaces = set & MAY_BE_NULL ? (set & ~MAY_BE_NULL) | 1 << SPACE_GLOBAL : set;
@@ -219,17 +219,16 @@ static struct bank with_variable(struct kiln_job *job, struct bank bank, LLVMVal
     return bank;
 }
 
-/* On NVIDIA's GPUs, work-items that read different constant addresses take turns, so plain const data is
- * better off in global memory. OpenCL has program variables in global memory only from version 2.0. */
+/* Marked variables come first. */
 static void choose_constants(struct kiln_spaces *spaces) {
     struct kiln_job *job = spaces->job;
     struct bank used = {.least_padding = UINT64_MAX};
-    for (int asked = 1; asked >= (job->target->kind == TARGET_SPIRV ? 0 : 1); asked--)
+    for (int asked = 1; asked >= !job->target->prefers_constant; asked--)
         kiln_each_global(global, job->module) {
             bool wanted = asked ? kiln_marked_space(global) == SPACE_CONSTANT
                                 : LLVMIsGlobalConstant(global) && !kiln_is_device_variable(global);
             struct bank more = with_variable(job, used, global);
-            if (wanted && more.size - more.least_padding <= CONSTANT_MEMORY_SIZE &&
+            if (wanted && more.size - more.least_padding <= job->target->constant_bytes &&
                 only_instructions_use(global)) {
                 kiln_set_add(job->arena, &spaces->constant, global);
                 used = more;

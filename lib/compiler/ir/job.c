@@ -10,16 +10,8 @@
 #include "ir/report.h"
 #include "support/system.h"
 
-/* The oldest architecture that CUDA 13 knows. Every later GPU runs its PTX. */
-enum { DEFAULT_PTX_ARCH = 75 };
-
-const struct kiln_target *const kiln_targets[TARGET_COUNT] = {
-    [TARGET_PTX] = &kiln_ptx_target, [TARGET_SPIRV] = &kiln_spirv_target, [TARGET_HOST] = &kiln_host_target};
-
 struct kiln_session kiln_session_begin(void) {
-    return (struct kiln_session){.options = {.verify = getenv("KILN_VERIFY"),
-                                             .dump = getenv("KILN_DUMP"),
-                                             .ptx_arch = DEFAULT_PTX_ARCH}};
+    return (struct kiln_session){.options = {.verify = getenv("KILN_VERIFY"), .dump = getenv("KILN_DUMP")}};
 }
 
 void kiln_session_end(struct kiln_session *session) {
@@ -82,6 +74,10 @@ void kiln_run_llvm(struct kiln_job *job, const char *pipeline) {
     }
 }
 
+unsigned kiln_variant(struct kiln_job *job) {
+    return job->variant || !job->target->usual_variant ? job->variant : job->target->usual_variant(job);
+}
+
 LLVMTargetMachineRef kiln_machine(struct kiln_job *job) {
     const char *triple = LLVMGetTarget(job->module);
     LLVMTargetRef backend;
@@ -90,10 +86,10 @@ LLVMTargetMachineRef kiln_machine(struct kiln_job *job) {
     if (job->machine && LLVMGetTargetMachineTarget(job->machine) == backend)
         return job->machine;
     LLVMDisposeTargetMachine(job->machine);
-    bool ptx = kiln_starts_with(triple, "nvptx");
-    const char *cpu = ptx ? kiln_format(job->arena, "sm_%u", job->session->options.ptx_arch) : "";
-    /* Warp operations need version 6.3 of the ISA. A newer architecture raises it. */
-    job->machine = LLVMCreateTargetMachine(backend, triple, cpu, ptx ? "+ptx63" : "", LLVMCodeGenLevelDefault,
+    const struct kiln_target *target = job->target;
+    bool is_own = target && target->cpu && kiln_starts_with(triple, target->triple_start);
+    job->machine = LLVMCreateTargetMachine(backend, triple, is_own ? target->cpu(job) : "",
+                                           is_own ? target->features : "", LLVMCodeGenLevelDefault,
                                            LLVMRelocPIC, LLVMCodeModelDefault);
     return job->machine;
 }
@@ -141,6 +137,10 @@ const char *kiln_need_tool(struct kiln_job *job, enum kiln_tool tool) {
     if (!path)
         kiln_error(job, NULL, "%s", kiln_missing_tool(job->arena, tool));
     return path;
+}
+
+const char *kiln_lacks_tool(struct kiln_job *job, enum kiln_tool tool) {
+    return kiln_find_tool(job->arena, tool) ? NULL : kiln_missing_tool(job->arena, tool);
 }
 
 bool kiln_run_tool(struct kiln_job *job, const char *const *argv) {

@@ -1,4 +1,4 @@
-/* One module on its way to one target, and the tables that describe targets and passes. */
+/* One module on its way to one target. */
 #ifndef KILN_IR_JOB_H
 #define KILN_IR_JOB_H
 
@@ -6,41 +6,11 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 
+#include "ir/target.h"
 #include "support/system.h"
-
-enum kiln_space { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_SHARED, SPACE_GENERIC, SPACE_COUNT };
-enum kiln_target_kind { TARGET_PTX, TARGET_SPIRV, TARGET_HOST, TARGET_COUNT };
 
 #define KILN_HOST_TRIPLE "x86_64-unknown-linux-gnu"
 #define KILN_HOST_LAYOUT "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
-
-struct kiln_job;
-
-struct kiln_pass {
-    const char *name;                  /* runs alone as kiln-<name> */
-    bool (*run)(struct kiln_job *job); /* true if the module changed */
-};
-
-struct kiln_target {
-    enum kiln_target_kind kind;
-    const char *name;     /* as in kiln<ptx> */
-    const char *platform; /* as in --targets=cuda */
-    const char *triple;
-    const char *data_layout;
-    LLVMCallConv kernel_cc, function_cc;
-    unsigned space[SPACE_COUNT];
-    bool
-        tags_pointers; /* it has no generic pointers: one is a global pointer with a tag, and accesses branch */
-    bool barriers_need_all; /* a barrier also waits for work-items that have ended */
-    bool has_offsets;       /* its driver adds the offset of a launch to the global id */
-    bool runs_in_process;   /* Kiln's own loops run the items, and kernels reach the program's memory */
-    const struct kiln_pass *passes; /* follow the common ones; a row without a name ends the table */
-    /* Turns the lowered module into the target's image. False after reporting an error. */
-    bool (*emit)(struct kiln_job *job, struct kiln_text *image);
-};
-
-extern const struct kiln_target kiln_ptx_target, kiln_spirv_target, kiln_host_target;
-extern const struct kiln_target *const kiln_targets[TARGET_COUNT];
 
 struct kiln_options {
     bool verify;              /* check the IR after every pass; $KILN_VERIFY */
@@ -53,11 +23,10 @@ struct kiln_options {
     bool in_program;          /* the host's code is linked into the program, and can reach its variables */
     bool whole_program;       /* no other code can name the module's symbols, except the foreign ones */
     struct kiln_strings foreign;
-    bool sanitize_address;   /* -fsanitize=address */
-    bool check_kernels;      /* --check-kernels */
-    unsigned ptx_arch;       /* 75 for sm_75 */
-    unsigned host_levels;    /* a bit for each kiln_host_level that --arch names; 0 builds all */
-    const char *save_prefix; /* intermediate files are kept, under names that start with this */
+    bool sanitize_address;     /* -fsanitize=address */
+    bool check_kernels;        /* --check-kernels */
+    struct kiln_strings archs; /* what --arch names; each target picks out its own */
+    const char *save_prefix;   /* intermediate files are kept, under names that start with this */
 };
 
 /* What all the jobs of one compilation share. */
@@ -77,6 +46,7 @@ struct kiln_job {
     struct kiln_session *session;
     struct kiln_arena *arena; /* the session's */
     const struct kiln_target *target;
+    unsigned variant; /* of the target's image, where that is not the usual one; see kiln_variant */
     LLVMContextRef context;
     LLVMModuleRef module; /* borrowed */
     LLVMBuilderRef builder;
@@ -99,6 +69,8 @@ bool kiln_run_pass(struct kiln_job *job, const struct kiln_pass *pass);
 /* Runs LLVM's passes, written as for opt -passes=. The loop and SLP vectorisers are off. */
 void kiln_run_llvm(struct kiln_job *job, const char *pipeline);
 
+/* Which of its architectures the target is building for. */
+unsigned kiln_variant(struct kiln_job *job);
 /* The back end for the module's present triple, or NULL for SPIR-V. The job owns it. */
 LLVMTargetMachineRef kiln_machine(struct kiln_job *job);
 /* Gives the module the target's triple and data layout. */
@@ -109,6 +81,8 @@ bool kiln_generate(struct kiln_job *job, LLVMCodeGenFileType type, struct kiln_t
 /* Where an intermediate file goes: beside the output under -save-temps, else in a folder that ends with
  * the session. The suffix has its dot. */
 const char *kiln_temp_path(struct kiln_job *job, const char *suffix);
+/* Why the tool cannot be used, or NULL if it can. */
+const char *kiln_lacks_tool(struct kiln_job *job, enum kiln_tool tool);
 /* The tool's path, or NULL after reporting that it is missing. */
 const char *kiln_need_tool(struct kiln_job *job, enum kiln_tool tool);
 /* Runs a program of the toolchain; argv ends with NULL. If it fails, reports its output as an error. */

@@ -38,6 +38,7 @@
 #define KILN_TAG_APART "kiln.apart"
 /* On a function: the target whose IR it came as, if not the host's. */
 #define KILN_TAG_SOURCE "kiln.source"
+#define KILN_SOURCE_HOST "host" /* for OpenCL C that was compiled for the host */
 /* On a function: its kernel asks for the target, so on the host it may hold what only a CPU can run. */
 #define KILN_TAG_NATIVE "kiln.native"
 /* What glibc's errno macro calls. */

@@ -40,6 +40,7 @@ static struct kiln_kernel_info describe(struct kiln_job *job, LLVMValueRef kerne
                    .args_size = signature.size,
                    .param_count = signature.count},
         .params = signature.params,
+        .has_exact_flags = job->target->has_local_params,
         .name = copy(job, kiln_name(kernel)),
         .id = copy(job, kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_KERNEL)),
         .vec_type = copy(job, kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_VEC)),
@@ -61,8 +62,11 @@ void kiln_describe_kernels(struct kiln_job *job, struct kiln_device_code *code) 
             continue;
         }
         /* A kernel that tests its target may differ between them. */
-        struct kiln_kernel_record *record = &code->kernels.at[i].record;
-        record->flags = (record->flags & KILN_USES_BARRIER) | info.record.flags;
+        struct kiln_kernel_info *earlier = &code->kernels.at[i];
+        struct kiln_kernel_record *record = &earlier->record;
+        uint32_t barrier = (record->flags | info.record.flags) & KILN_USES_BARRIER;
+        record->flags = barrier | (earlier->has_exact_flags ? record->flags : info.record.flags);
+        earlier->has_exact_flags |= info.has_exact_flags;
         if (info.record.shared_bytes > record->shared_bytes)
             record->shared_bytes = info.record.shared_bytes;
     }

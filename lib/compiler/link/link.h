@@ -5,14 +5,11 @@
 #include "ir/kernel.h"
 #include "ir/report.h"
 #include "ir/shim.h"
-
-struct kiln_archs KILN_LIST(unsigned);
+#include "link/targets.h"
 
 struct kiln_request {
     bool targets[TARGET_COUNT];
-    bool named;              /* the user chose the targets, so a missing tool is an error */
-    struct kiln_archs archs; /* a cubin is made for each */
-    bool host_in_bundle;     /* host code goes into the bundle, not beside it */
+    bool named; /* the user chose the targets, so a missing tool is an error */
 };
 
 /* A kernel's record, before its strings have places. */
@@ -20,17 +17,12 @@ struct kiln_kernel_info {
     struct kiln_kernel_record record;
     struct kiln_param_record *params;
     const char *name, *id, *vec_type, **param_names;
-};
-
-struct kiln_image {
-    enum kiln_record_kind kind;
-    unsigned variant;
-    struct kiln_text bytes;
+    bool has_exact_flags; /* a target that needs them so has described it */
 };
 
 struct kiln_device_code {
     struct KILN_LIST(struct kiln_kernel_info) kernels;
-    struct KILN_LIST(struct kiln_image) images;
+    struct kiln_images images;
     LLVMModuleRef host; /* the lowered host module, if it is not in the bundle; the caller owns it */
 };
 
@@ -74,9 +66,6 @@ LLVMValueRef kiln_add_variable_table(struct kiln_job *job);
 /* targets.c: starts from a module after kiln_program_passes. */
 /* Compiles a copy of the job's module for each target. */
 bool kiln_compile_targets(struct kiln_job *job, struct kiln_request request, struct kiln_device_code *code);
-/* The newest architecture that LLVM can write PTX for and that the given one runs. */
-unsigned kiln_ptx_arch_for(unsigned arch);
-bool kiln_assemble_cubin(struct kiln_job *job, struct kiln_text ptx, unsigned arch, struct kiln_text *cubin);
 
 /* bundle.c */
 /* Adds what the job's module, in portable form, says of its kernels. */

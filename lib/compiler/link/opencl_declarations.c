@@ -176,7 +176,7 @@ void kiln_check_declarations(struct kiln_job *job) {
     kiln_each(each, nodes) {
         struct kiln_values node = kiln_md_operands(job, each);
         LLVMValueRef fn = LLVMGetNamedFunction(job->module, kiln_md_text(job, node.at[NAME]));
-        if (fn && kiln_is_kernel(fn) && strcmp(tag_or_empty(fn, KILN_TAG_SOURCE), kiln_host_target.name) == 0)
+        if (fn && kiln_is_kernel(fn) && strcmp(tag_or_empty(fn, KILN_TAG_SOURCE), KILN_SOURCE_HOST) == 0)
             check(job, fn, node);
     }
 }

@@ -57,9 +57,10 @@ bool kiln_plugin_knows(const char *name) {
 }
 
 static const struct kiln_target *target_of_triple(const char *triple) {
-    return kiln_starts_with(triple, "nvptx")  ? &kiln_ptx_target
-           : kiln_starts_with(triple, "spir") ? &kiln_spirv_target
-                                              : &kiln_host_target;
+    const struct kiln_target *const *target = kiln_targets;
+    while (!kiln_starts_with(triple, (*target)->triple_start))
+        target++;
+    return *target;
 }
 
 static bool extract(struct kiln_job *job) {
@@ -76,9 +77,9 @@ static bool asked(const char *word) {
     return false;
 }
 
-/* Reports the errors that no other file could put right. */
+/* Reports the errors that no other file could put right, as the first target sees them. */
 static void check_alone(struct kiln_job *job) {
-    struct kiln_job copy = kiln_job_begin(job->session, kiln_copy_module(job), &kiln_ptx_target);
+    struct kiln_job copy = kiln_job_begin(job->session, kiln_copy_module(job), kiln_targets[0]);
     job->session->options.partial = true;
     job->session->options.no_warnings = true; /* the link gives them */
     job->failed = !extract(&copy) || !kiln_run_passes(&copy, kiln_common_passes);
@@ -105,7 +106,9 @@ static void compile_alone(struct kiln_job *job) {
     kiln_name_host_variables(job);
     struct kiln_job copy = kiln_job_begin(job->session, kiln_copy_module(job), NULL);
     struct kiln_device_code code = {0};
-    struct kiln_request all = {.targets = {[TARGET_PTX] = true, [TARGET_SPIRV] = true, [TARGET_HOST] = true}};
+    struct kiln_request all = {0};
+    for (size_t i = 0; i < TARGET_COUNT; i++)
+        all.targets[i] = true;
     job->session->options.for_runtime = job->session->options.in_program = true;
     job->failed = !extract(&copy) || !kiln_compile_targets(&copy, all, &code);
     kiln_job_end(&copy);
@@ -129,10 +132,10 @@ static void start_of_pipeline(struct kiln_job *job) {
     if (is_done(job) || !kiln_run_pass(job, &kiln_unit_passes[0]))
         return;
     kiln_lower_opencl_division(job); /* C may call such a function on the host */
-    if (job->target->kind == TARGET_HOST)
+    if (job->target->runs_in_process)
         kiln_expose_variables(job);
     bool has_kernels = kiln_kernels(job).len;
-    if (job->target->kind != TARGET_HOST) {
+    if (!job->target->runs_in_process) {
         if (has_kernels && extract(job))
             kiln_lower(job);
     } else if (asked("object")) {

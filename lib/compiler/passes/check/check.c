@@ -66,16 +66,20 @@ static bool may_be_native(LLVMValueRef inst) {
     return kiln_tag(kiln_function_of(inst), KILN_FUNCTION_INDEX, KILN_TAG_NATIVE);
 }
 
-static bool written_for_ptx(struct kiln_job *job, LLVMValueRef inst) {
+static bool starts_with_own(const char *name, const char *start) {
+    return start && kiln_starts_with(name, start);
+}
+
+/* Such IR may call the vendor's library, and its assembly is the target's. */
+static bool is_vendors_ir(struct kiln_job *job, LLVMValueRef inst) {
     const char *source = kiln_tag(kiln_function_of(inst), KILN_FUNCTION_INDEX, KILN_TAG_SOURCE);
-    return job->target->kind == TARGET_PTX && source && strcmp(source, job->target->name) == 0;
+    return job->target->own_functions && source && strcmp(source, job->target->name) == 0;
 }
 
 static void check_intrinsic(struct kiln_job *job, LLVMValueRef call) {
     const char *name = kiln_callee_name(call), *operation = name + strlen("llvm.");
     if (kiln_starts_with_any(operation, portable_intrinsics, KILN_COUNT(portable_intrinsics)) ||
-        (kiln_starts_with(operation, "nvvm.") && job->target->kind == TARGET_PTX) ||
-        kiln_starts_with(operation, "va_"))
+        starts_with_own(name, job->target->own_intrinsics) || kiln_starts_with(operation, "va_"))
         return; /* a function with variable arguments is refused where it is called */
     if (kiln_starts_with(operation, "x86."))
         refuse(job, call, kiln_format(job->arena, "the x86 intrinsic '%s' cannot run in a kernel", name),
@@ -95,7 +99,7 @@ static void check_undefined_callee(struct kiln_job *job, LLVMValueRef call) {
     bool is_math =
         kiln_is_math_function(name) && kiln_math_function_type(job, name) == LLVMGetCalledFunctionType(call);
     if (is_math || kiln_is_target_function(name) || job->session->options.partial || may_be_native(call) ||
-        (kiln_starts_with(name, "__nv_") && written_for_ptx(job, call)))
+        (starts_with_own(name, job->target->own_functions) && is_vendors_ir(job, call)))
         return;
     static const char *const allocators[] = {"malloc", "calloc",        "realloc",
                                              "free",   "aligned_alloc", "posix_memalign"};
@@ -123,11 +127,11 @@ static void check_undefined_callee(struct kiln_job *job, LLVMValueRef call) {
 static void check_call(struct kiln_job *job, LLVMValueRef call) {
     LLVMValueRef callee = kiln_callee(call);
     if (kiln_is_inline_ptx(call)) {
-        if (job->target->kind != TARGET_PTX)
+        if (!job->target->takes_inline_ptx)
             refuse(job, call, "inline PTX runs only on the cuda target",
                    "put it under 'if (kiln_target() == KILN_TARGET_CUDA)'");
     } else if (LLVMIsAInlineAsm(LLVMGetCalledValue(call))) {
-        if (!may_be_native(call) && !written_for_ptx(job, call))
+        if (!may_be_native(call) && !is_vendors_ir(job, call))
             refuse(job, call, "the host's asm cannot run in a kernel",
                    "write it in C, or put it under 'if (kiln_target() == KILN_TARGET_HOST)'");
     } else if (!callee) {

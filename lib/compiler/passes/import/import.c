@@ -109,7 +109,17 @@ static void import_dynamic_shared(struct kiln_job *job) {
     }
 }
 
-static enum kiln_space space_of(const struct kiln_target *source, LLVMValueRef pointer) {
+/* A kind of IR that other compilers write, with its numbers for the address spaces. */
+struct dialect {
+    const char *name; /* of the target that it was written for */
+    unsigned space[SPACE_COUNT];
+};
+static const struct dialect nvptx_ir = {"ptx",
+                                        {[SPACE_GLOBAL] = 1, [SPACE_CONSTANT] = 4, [SPACE_SHARED] = 3}};
+static const struct dialect spir_ir = {
+    "spirv", {[SPACE_GLOBAL] = 1, [SPACE_CONSTANT] = 2, [SPACE_SHARED] = 3, [SPACE_GENERIC] = 4}};
+
+static enum kiln_space space_of(const struct dialect *source, LLVMValueRef pointer) {
     unsigned number = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
     for (enum kiln_space space = 0; space < SPACE_COUNT; space++)
         if (source->space[space] == number)
@@ -117,7 +127,7 @@ static enum kiln_space space_of(const struct kiln_target *source, LLVMValueRef p
     return SPACE_GENERIC;
 }
 
-static void mark_spaces(struct kiln_job *job, const struct kiln_target *source) {
+static void mark_spaces(struct kiln_job *job, const struct dialect *source) {
     kiln_each_global(global, job->module) {
         enum kiln_space space = space_of(source, global);
         bool is_data = space == SPACE_SHARED || space == SPACE_CONSTANT ||
@@ -136,11 +146,11 @@ static void mark_spaces(struct kiln_job *job, const struct kiln_target *source) 
                 kiln_set_tag(kernel, i + 1, KILN_TAG_LOCAL, "");
 }
 
-static void use_c_convention(struct kiln_job *job, const struct kiln_target *source) {
+static void use_c_convention(struct kiln_job *job, const char *source) {
     kiln_each_function(fn, job->module) {
         LLVMSetFunctionCallConv(fn, LLVMCCallConv);
         if (!LLVMIsDeclaration(fn))
-            kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_SOURCE, source->name);
+            kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_SOURCE, source);
         kiln_each_instruction(inst, fn)
             if (LLVMIsACallInst(inst))
                 LLVMSetInstructionCallConv(inst, LLVMCCallConv);
@@ -191,10 +201,10 @@ bool kiln_import(struct kiln_job *job) {
     kiln_lower_opencl_division(job);
     /* Host IR has SPIR's numbers, if any: clang gives them to OpenCL C under -ffake-address-space-map. */
     if (spir || ptx || uses_address_spaces(job)) {
-        const struct kiln_target *source = ptx ? &kiln_ptx_target : &kiln_spirv_target;
+        const struct dialect *source = ptx ? &nvptx_ir : &spir_ir;
         mark_spaces(job, source);
         kiln_shim_erase_address_spaces(job->module);
-        use_c_convention(job, spir || ptx ? source : &kiln_host_target);
+        use_c_convention(job, spir || ptx ? source->name : KILN_SOURCE_HOST);
         import_dynamic_shared(job);
     }
     import_indices(job);

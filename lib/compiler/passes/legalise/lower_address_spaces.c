@@ -149,7 +149,7 @@ static LLVMValueRef cast_operand(struct rewrite *rewrite, LLVMValueRef inst, uns
     if (wanted != pointer_to(rewrite, SPACE_GENERIC))
         return LLVMGetUndef(wanted);
     kiln_build_before(rewrite->job, inst);
-    return rewrite->job->target->tags_pointers
+    return !rewrite->job->target->has_generic_pointers
                ? kiln_build_tagged(rewrite->job, operand)
                : LLVMBuildPointerCast(rewrite->job->builder, operand, wanted, "");
 }
@@ -240,7 +240,7 @@ bool kiln_lower_address_spaces(struct kiln_job *job) {
         kiln_shim_set_type(inst, new_type(&rewrite, kiln_function_of(inst), inst, LLVMTypeOf(inst)));
     kiln_each(inst, instructions)
         rewrite_operands(&rewrite, inst);
-    if (job->target->tags_pointers)
+    if (!job->target->has_generic_pointers)
         kiln_branch_on_tags(&rewrite.spaces);
     instructions = kiln_all_instructions(job);
     kiln_each(inst, instructions) {

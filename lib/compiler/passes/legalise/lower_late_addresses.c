@@ -37,9 +37,8 @@ static bool is_word(struct kiln_job *job, LLVMValueRef global, struct kiln_addre
 static unsigned count_variables(struct walk *walk, LLVMValueRef constant) {
     if (LLVMIsAGlobalVariable(constant)) {
         visit_variable(walk, constant);
-        /* PoCL 7.1 garbles a table that points to a writable variable. */
         bool is_written = !LLVMIsGlobalConstant(constant) || kiln_map_get(&walk->late, constant);
-        bool is_garbled = is_written && walk->job->target->kind == TARGET_SPIRV;
+        bool is_garbled = is_written && !walk->job->target->points_to_writable;
         return kiln_map_get(&walk->finished, constant) && !is_garbled ? 1 : 2;
     }
     unsigned count = 0;

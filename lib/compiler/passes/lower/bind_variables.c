@@ -42,7 +42,7 @@ bool kiln_bind_variables(struct kiln_job *job) {
     kiln_each(call, calls) {
         LLVMValueRef kernel = kiln_function_of(call), variable = LLVMGetOperand(call, 0),
                      args[5] = {variable};
-        if (job->target->kind == TARGET_PTX && !kiln_listed(job, variable)) {
+        if (job->target->has_named_variables && !kiln_listed(job, variable)) {
             export_variable(job, variable, kiln_name(kernel) + strlen(KILN_ACCESS_PREFIX));
         } else {
             kiln_mark_space(variable, SPACE_GLOBAL);
@@ -54,5 +54,5 @@ bool kiln_bind_variables(struct kiln_job *job) {
     }
     if (calls.len)
         kiln_link_common_library(job);
-    return (job->target->kind == TARGET_PTX && export_others(job)) || calls.len;
+    return (job->target->has_named_variables && export_others(job)) || calls.len;
 }

@@ -4,8 +4,6 @@
  */
 #include <string.h>
 
-#include <kiln/kernel.h>
-
 #include "passes/lower/lower.h"
 
 static bool is_target_test(LLVMValueRef value) {
@@ -25,17 +23,14 @@ static void allow_native_code(struct kiln_job *job) {
 }
 
 bool kiln_fold_target(struct kiln_job *job) {
-    static const kiln_target_id ids[TARGET_COUNT] = {[TARGET_PTX] = KILN_TARGET_CUDA,
-                                                     [TARGET_SPIRV] = KILN_TARGET_OPENCL,
-                                                     [TARGET_HOST] = KILN_TARGET_HOST};
     struct kiln_values calls = kiln_calls_to(job, "kiln_target");
-    if (calls.len && job->target->kind == TARGET_HOST)
+    if (calls.len && job->target->runs_in_process)
         allow_native_code(job);
     struct kiln_values from_library = kiln_calls_to(job, "kiln_library_target");
     kiln_each(call, from_library)
         kiln_push(job->arena, &calls, call);
     kiln_each(call, calls)
         if (LLVMTypeOf(call) == kiln_int_type(job, 32))
-            kiln_replace_and_erase(call, kiln_int(job, 32, ids[job->target->kind]));
+            kiln_replace_and_erase(call, kiln_int(job, 32, job->target->id));
     return calls.len;
 }

@@ -9,15 +9,7 @@
 #include "analysis/builtins.h"
 #include "passes/lower/lower.h"
 
-#define EMBED(name)                                                                                    \
-    __asm__(".pushsection .rodata\n.balign 16\n" #name "_start: .incbin \"" KILN_LIBRARY_DIR "/" #name \
-            ".bc\"\n" #name "_end:\n.popsection");                                                     \
-    extern const char name##_start[] __attribute__((visibility("hidden"))),                            \
-        name##_end[] __attribute__((visibility("hidden")));
-EMBED(common)
-EMBED(ptx)
-EMBED(spirv)
-EMBED(host)
+KILN_EMBED_LIBRARY(common_start, common_end);
 
 static struct kiln_map definitions(struct kiln_job *job) {
     struct kiln_map set = {0};
@@ -71,11 +63,8 @@ bool kiln_link_common_library(struct kiln_job *job) {
 }
 
 bool kiln_link_target_library(struct kiln_job *job) {
-    const char *const bounds[TARGET_COUNT][2] = {[TARGET_PTX] = {ptx_start, ptx_end},
-                                                 [TARGET_SPIRV] = {spirv_start, spirv_end},
-                                                 [TARGET_HOST] = {host_start, host_end}};
-    const char *const *library = bounds[job->target->kind];
-    bool changed = kiln_link_library(job, library[0], library[1] - library[0], true);
+    struct kiln_library library = job->target->library;
+    bool changed = kiln_link_library(job, library.start, library.end - library.start, true);
     if (changed)
         kiln_run_llvm(job, "always-inline,globaldce");
     return changed;

@@ -27,7 +27,7 @@ bool kiln_lower_sanitizers(struct kiln_job *job) {
             /* It prepares for a longjmp, but a failed assertion returns from its kernel. */
             LLVMInstructionEraseFromParent(inst);
             changed = true;
-        } else if (kiln_is_sanitizer_report(inst) && job->target->kind != TARGET_HOST) {
+        } else if (kiln_is_sanitizer_report(inst) && !job->target->runs_in_process) {
             kiln_build_before(job, inst);
             if (LLVMIsAUnreachableInst(LLVMGetNextInstruction(inst)))
                 kiln_build_intrinsic(job, "llvm.trap", NULL, 0, NULL, 0);

@@ -1,5 +1,5 @@
-/* Give the native_ functions of <kiln/builtins.h> NVIDIA's approximate instructions.
- * Needs: the checks passed, and helpers not yet inlined.  Leaves: calls that the PTX target links.
+/* Give the native_ functions of <kiln/builtins.h> the target's approximate instructions.
+ * Needs: the checks passed, and helpers not yet inlined.  Leaves: calls that the target links.
  *   define internal float @<mangled kiln_native_sin_>(float %x) { sinf }  ->  { call float
  * @__nv_fast_sinf(%x) }
  *
@@ -8,25 +8,6 @@
 #include <string.h>
 
 #include "passes/lower/lower.h"
-
-static const struct {
-    const char *lane_function, *replacement;
-} approximations[] = {
-    {"kiln_native_cos_", "__nv_fast_cosf"},
-    {"kiln_native_divide_", "__nv_fast_fdividef"},
-    {"kiln_native_exp_", "__nv_fast_expf"},
-    {"kiln_native_exp10_", "__nv_fast_exp10f"},
-    {"kiln_native_log_", "__nv_fast_logf"},
-    {"kiln_native_log10_", "__nv_fast_log10f"},
-    {"kiln_native_log2_", "__nv_fast_log2f"},
-    {"kiln_native_powr_", "__nv_fast_powf"},
-    {"kiln_native_sin_", "__nv_fast_sinf"},
-    {"kiln_native_tan_", "__nv_fast_tanf"},
-    {"kiln_native_rsqrt_", "__nv_rsqrtf"},
-    {"kiln_native_sqrt_", "llvm.nvvm.sqrt.approx.f"},
-    {"kiln_native_recip_", "llvm.nvvm.rcp.approx.ftz.f"},
-    {"kiln_rsqrt_", "__nv_rsqrtf"}, /* within its 2 ulp */
-};
 
 static void replace_body(struct kiln_job *job, LLVMValueRef fn, const char *replacement) {
     LLVMValueRef *params = kiln_new(job->arena, LLVMValueRef, LLVMCountParams(fn));
@@ -41,15 +22,15 @@ static void replace_body(struct kiln_job *job, LLVMValueRef fn, const char *repl
 bool kiln_opt_native(struct kiln_job *job) {
     bool changed = false;
     struct kiln_values functions =
-        job->target->kind == TARGET_PTX ? kiln_functions(job) : (struct kiln_values){0};
+        job->target->approximations ? kiln_functions(job) : (struct kiln_values){0};
     kiln_each(fn, functions) {
         if (!kiln_starts_with(kiln_name(fn), "_ZL") || LLVMIsDeclaration(fn) ||
             LLVMGetReturnType(LLVMGlobalGetValueType(fn)) != LLVMFloatTypeInContext(job->context))
             continue;
-        for (size_t i = 0; i < KILN_COUNT(approximations); i++) {
-            const char *name = approximations[i].lane_function;
+        for (const struct kiln_approximation *row = job->target->approximations; row->lane_function; row++) {
+            const char *name = row->lane_function;
             if (kiln_starts_with(kiln_name(fn), kiln_format(job->arena, "_ZL%zu%s", strlen(name), name))) {
-                replace_body(job, fn, approximations[i].replacement);
+                replace_body(job, fn, row->replacement);
                 changed = true;
             }
         }

@@ -6,7 +6,7 @@
 
 bool kiln_keeps_locals(struct kiln_job *job) {
     kiln_each_function(fn, job->module)
-        if (job->target->kind == TARGET_HOST &&
+        if (job->target->runs_in_process &&
             (job->session->options.check_kernels || kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_DEBUG)))
             return true;
     return false;

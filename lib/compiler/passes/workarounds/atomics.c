@@ -22,7 +22,7 @@ static void build_assembly(struct kiln_job *job, const char *text) {
 
 static void build_fence(struct kiln_job *job, LLVMAtomicOrdering ordering, bool group_only) {
     const char *kind = ordering == LLVMAtomicOrderingSequentiallyConsistent ? "sc" : "acq_rel";
-    if (job->session->options.ptx_arch < FIRST_ARCH_WITH_FENCE)
+    if (kiln_variant(job) < FIRST_ARCH_WITH_FENCE)
         build_assembly(job, group_only ? "membar.cta;" : "membar.gl;");
     else
         build_assembly(job, kiln_format(job->arena, "fence.%s.%s;", kind, group_only ? "cta" : "gpu"));

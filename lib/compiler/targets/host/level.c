@@ -56,7 +56,9 @@ enum kiln_host_level kiln_host_level_named(const char *name) {
 }
 
 bool kiln_host_level_wanted(struct kiln_job *job, enum kiln_host_level level) {
-    unsigned named = job->session->options.host_levels;
+    unsigned named = 0;
+    kiln_each(name, job->session->options.archs)
+        named |= kiln_host_level_named(name) < KILN_HOST_LEVELS ? 1U << kiln_host_level_named(name) : 0;
     return level == KILN_HOST_BASELINE || !named || named >> level & 1;
 }
 

@@ -12,6 +12,8 @@
 #include "passes/workarounds/workarounds.h"
 #include "targets/host/bfloat.h"
 #include "targets/host/host.h"
+#include "targets/host/image.h"
+#include "targets/host/level.h"
 
 static bool is_debugged(LLVMValueRef kernel) {
     return kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_DEBUG);
@@ -184,12 +186,33 @@ static const struct kiln_pass passes[] = {
     {0},
 };
 
+static void start_back_end(void) {
+    LLVMInitializeNativeTarget();
+    LLVMInitializeNativeAsmPrinter();
+    LLVMInitializeNativeAsmParser();
+}
+
+static bool is_arch(const char *name) {
+    return kiln_host_level_named(name) < KILN_HOST_LEVELS;
+}
+
+KILN_EMBED_LIBRARY(host_start, host_end);
+
 const struct kiln_target kiln_host_target = {
-    .kind = TARGET_HOST,
     .name = "host",
     .platform = "host",
+    .id = KILN_TARGET_HOST,
     .triple = KILN_HOST_TRIPLE,
     .data_layout = KILN_HOST_LAYOUT,
+    .triple_start = "", /* whatever no other target takes */
     .runs_in_process = true,
+    .has_generic_pointers = true,
+    .points_to_writable = true,
+    .library = {host_start, host_end},
     .passes = passes,
+    .start_back_end = start_back_end,
+    .is_arch = is_arch,
+    .arch_advice = "name baseline, avx2 or avx512",
+    .missing_tool = kiln_host_missing_tool,
+    .add_images = kiln_host_add_image,
 };

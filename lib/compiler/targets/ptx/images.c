@@ -10,7 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ir/report.h"
+#include "passes/passes.h"
+
+/* The oldest architecture that CUDA 13 knows. Every later GPU runs its PTX. */
+enum { DEFAULT_PTX_ARCH = 75 };
 enum { OLDEST_DEFAULT_ARCH = 60 };
+
+struct archs KILN_LIST(unsigned);
 
 /* What LLVM can write PTX for, and ten times the first version of the ISA that has it. */
 static const struct {
@@ -51,15 +58,52 @@ static size_t row_for(unsigned arch) {
     return row;
 }
 
-unsigned kiln_ptx_arch_for(unsigned arch) {
+/* The newest architecture that LLVM can write PTX for and that the given one runs. */
+static unsigned known_arch_for(unsigned arch) {
     return known[row_for(arch)].arch;
 }
 
-unsigned kiln_oldest_arch(struct kiln_archs archs) {
+/* UINT32_MAX if there is none. */
+static unsigned oldest_of(struct archs archs) {
     unsigned oldest = UINT32_MAX;
     kiln_each(arch, archs)
         oldest = arch < oldest ? arch : oldest;
     return oldest;
+}
+
+/* 0 unless the name is like sm_90. */
+static unsigned arch_named(const char *name) {
+    char *end = NULL;
+    unsigned long arch = kiln_starts_with(name, "sm_") ? strtoul(name + strlen("sm_"), &end, 10) : 0;
+    return arch < 50 || arch > 999 || *end ? 0 : arch;
+}
+
+bool kiln_ptx_is_arch(const char *name) {
+    return arch_named(name);
+}
+
+static struct archs named_archs(struct kiln_job *job) {
+    struct archs archs = {0};
+    kiln_each(name, job->session->options.archs)
+        if (arch_named(name))
+            kiln_push(job->arena, &archs, arch_named(name));
+    return archs;
+}
+
+/* Device code alone is for the oldest architecture that is named. */
+unsigned kiln_ptx_usual_arch(struct kiln_job *job) {
+    struct archs archs = named_archs(job);
+    return archs.len && !job->session->options.for_runtime ? known_arch_for(oldest_of(archs))
+                                                           : DEFAULT_PTX_ARCH;
+}
+
+const char *kiln_ptx_missing_tool(struct kiln_job *job) {
+    const char *reason = kiln_lacks_tool(job, KILN_TOOL_LIBDEVICE);
+    return reason || !named_archs(job).len ? reason : kiln_lacks_tool(job, KILN_TOOL_PTXAS);
+}
+
+bool kiln_emit_ptx(struct kiln_job *job, struct kiln_text *image) {
+    return kiln_generate(job, LLVMAssemblyFile, image);
 }
 
 /* Among the words of a line, only an instruction's name starts with a letter and has a dot. */
@@ -103,10 +147,20 @@ static const char *const *ptxas_command(struct kiln_job *job, struct kiln_text p
     return memcpy(kiln_arena_alloc(job->arena, sizeof words), words, sizeof words);
 }
 
-bool kiln_assemble_cubin(struct kiln_job *job, struct kiln_text ptx, unsigned arch, struct kiln_text *cubin) {
+static bool assemble_cubin(struct kiln_job *job, struct kiln_text ptx, unsigned arch,
+                           struct kiln_text *cubin) {
     const char *output = kiln_temp_path(job, kiln_format(job->arena, ".sm_%u.cubin", arch));
     return kiln_run_tool(job, ptxas_command(job, ptx, arch, output, NULL)) &&
            kiln_read_output(job, output, cubin);
+}
+
+bool kiln_emit_cubin(struct kiln_job *job, struct kiln_text *image) {
+    struct archs archs = named_archs(job);
+    struct kiln_text ptx = {0};
+    if (archs.len > 1)
+        kiln_error(job, NULL, "a cubin is for one architecture, and --arch names %zu", archs.len);
+    return !job->failed && kiln_emit_ptx(job, &ptx) &&
+           assemble_cubin(job, ptx, archs.len ? archs.at[0] : kiln_variant(job), image);
 }
 
 /* What ptxas says if it refuses, else "". */
@@ -117,9 +171,8 @@ static const char *objection(struct kiln_job *job, struct kiln_text ptx, unsigne
 }
 
 /* The program's own assembly may need anything that the oldest named architecture has. Only ptxas knows. */
-static struct kiln_image fit_assembly(struct kiln_job *job, struct kiln_image image,
-                                      struct kiln_archs archs) {
-    unsigned named = kiln_oldest_arch(archs);
+static struct kiln_image fit_assembly(struct kiln_job *job, struct kiln_image image, struct archs archs) {
+    unsigned named = oldest_of(archs);
     if (!archs.len || named <= image.variant || !strstr(image.bytes.at, "// begin inline asm"))
         return image;
     size_t last = row_for(named);
@@ -129,21 +182,17 @@ static struct kiln_image fit_assembly(struct kiln_job *job, struct kiln_image im
 }
 
 static struct kiln_text compile_again(struct kiln_job *job, LLVMModuleRef program, unsigned arch) {
-    struct kiln_options *options = &job->session->options;
-    unsigned usual = options->ptx_arch;
     struct kiln_text ptx = {0};
     struct kiln_job again = kiln_job_begin(job->session, LLVMCloneModule(program), job->target);
-    options->ptx_arch = arch;
-    job->failed |= !kiln_lower(&again) || !again.target->emit(&again, &ptx);
-    options->ptx_arch = usual;
+    again.variant = arch;
+    job->failed |= !kiln_lower(&again) || !kiln_emit_ptx(&again, &ptx);
     kiln_job_end(&again);
     LLVMDisposeModule(again.module);
     return ptx;
 }
 
-struct images KILN_LIST(struct kiln_image);
-
-static void add_older(struct kiln_job *job, LLVMModuleRef program, unsigned oldest, struct images *images) {
+static void add_older(struct kiln_job *job, LLVMModuleRef program, unsigned oldest,
+                      struct kiln_images *images) {
     struct kiln_image newest = images->at[0];
     struct needs needs = needs_of(job, newest.bytes);
     unsigned covered = larger(needs.arch, OLDEST_DEFAULT_ARCH);
@@ -158,38 +207,38 @@ static void add_older(struct kiln_job *job, LLVMModuleRef program, unsigned olde
 }
 
 /* CUDA 13's ptxas knows nothing before sm_75. Such a GPU's driver compiles the PTX. */
-static void add_cubin(struct kiln_job *job, struct images images, unsigned arch,
-                      struct kiln_device_code *code) {
+static void add_cubin(struct kiln_job *job, struct kiln_images images, unsigned arch,
+                      struct kiln_images *all) {
     const struct kiln_image *ptx = images.at;
     while (ptx < images.at + images.len && ptx->variant > arch)
         ptx++;
     struct kiln_image cubin = {.kind = KILN_RECORD_CUBIN, .variant = arch};
     if (ptx == images.at + images.len)
         kiln_error(job, NULL, "--arch names sm_%u, but the inline PTX needs sm_%u", arch, ptx[-1].variant);
-    else if (arch < job->session->options.ptx_arch && strstr(objection(job, ptx->bytes, arch), "'gpu-name'"))
+    else if (arch < kiln_variant(job) && strstr(objection(job, ptx->bytes, arch), "'gpu-name'"))
         return;
-    else if (kiln_assemble_cubin(job, ptx->bytes, arch, &cubin.bytes))
-        kiln_push(job->arena, &code->images, cubin);
+    else if (assemble_cubin(job, ptx->bytes, arch, &cubin.bytes))
+        kiln_push(job->arena, all, cubin);
 }
 
-void kiln_add_ptx_images(struct kiln_job *job, LLVMModuleRef program, struct kiln_archs archs,
-                         struct kiln_device_code *code) {
+void kiln_ptx_add_images(struct kiln_job *job, LLVMModuleRef program, struct kiln_images *all) {
+    struct archs archs = named_archs(job);
     const struct kiln_options *options = &job->session->options;
-    struct kiln_image newest = {.kind = KILN_RECORD_PTX, .variant = options->ptx_arch};
-    if (!job->target->emit(job, &newest.bytes))
+    struct kiln_image newest = {.kind = KILN_RECORD_PTX, .variant = kiln_variant(job)};
+    if (!kiln_emit_ptx(job, &newest.bytes))
         return;
-    struct images images = {0};
+    struct kiln_images images = {0};
     kiln_push(job->arena, &images, fit_assembly(job, newest, archs));
-    unsigned named = kiln_ptx_arch_for(kiln_oldest_arch(archs));
+    unsigned named = known_arch_for(oldest_of(archs));
     if (images.at[0].variant == newest.variant)
         add_older(job, program, named < OLDEST_DEFAULT_ARCH ? named : OLDEST_DEFAULT_ARCH, &images);
     kiln_each(arch, archs)
-        add_cubin(job, images, arch, code);
+        add_cubin(job, images, arch, all);
     kiln_each(image, images) {
         if (options->save_prefix)
             kiln_write_temp(job, image_index ? kiln_format(job->arena, ".sm_%u.ptx", image.variant) : ".ptx",
                             image.bytes.at, image.bytes.len);
         image.bytes.len++; /* the final NUL */
-        kiln_push(job->arena, &code->images, image);
+        kiln_push(job->arena, all, image);
     }
 }

@@ -2,6 +2,7 @@
 #include "passes/legalise/alignment.h"
 #include "passes/legalise/legalise.h"
 #include "passes/workarounds/workarounds.h"
+#include "targets/ptx/images.h"
 #include "targets/ptx/ptx.h"
 
 /* For each loop that they change, LLVM's loop passes walk the code that follows it. */
@@ -40,10 +41,6 @@ static bool optimise(struct kiln_job *job) {
     return true;
 }
 
-static bool emit(struct kiln_job *job, struct kiln_text *image) {
-    return kiln_generate(job, LLVMAssemblyFile, image);
-}
-
 static const struct kiln_pass passes[] = {
     {"local-params", kiln_lower_local_params},
     {"ptx-alignment", kiln_lower_alignment},
@@ -80,12 +77,46 @@ static const struct kiln_pass passes[] = {
     {0},
 };
 
+static const struct kiln_approximation approximations[] = {
+    {"kiln_native_cos_", "__nv_fast_cosf"},
+    {"kiln_native_divide_", "__nv_fast_fdividef"},
+    {"kiln_native_exp_", "__nv_fast_expf"},
+    {"kiln_native_exp10_", "__nv_fast_exp10f"},
+    {"kiln_native_log_", "__nv_fast_logf"},
+    {"kiln_native_log10_", "__nv_fast_log10f"},
+    {"kiln_native_log2_", "__nv_fast_log2f"},
+    {"kiln_native_powr_", "__nv_fast_powf"},
+    {"kiln_native_sin_", "__nv_fast_sinf"},
+    {"kiln_native_tan_", "__nv_fast_tanf"},
+    {"kiln_native_rsqrt_", "__nv_rsqrtf"},
+    {"kiln_native_sqrt_", "llvm.nvvm.sqrt.approx.f"},
+    {"kiln_native_recip_", "llvm.nvvm.rcp.approx.ftz.f"},
+    {"kiln_rsqrt_", "__nv_rsqrtf"}, /* within its 2 ulp */
+    {0},
+};
+
+static void start_back_end(void) {
+#if LLVM_HAS_NVPTX_TARGET
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+#endif
+}
+
+static const char *cpu(struct kiln_job *job) {
+    return kiln_format(job->arena, "sm_%u", kiln_variant(job));
+}
+
+KILN_EMBED_LIBRARY(ptx_start, ptx_end);
+
 const struct kiln_target kiln_ptx_target = {
-    .kind = TARGET_PTX,
     .name = "ptx",
     .platform = "cuda",
+    .id = KILN_TARGET_CUDA,
     .triple = "nvptx64-nvidia-cuda",
     .data_layout = "e-i64:64-i128:128-v16:16-v32:32-n16:32:64",
+    .triple_start = "nvptx",
     .kernel_cc = LLVMPTXKernelCallConv,
     .function_cc = LLVMCCallConv,
     /* Local memory is space 5, but the back end wants allocas in the generic space and moves them itself. */
@@ -94,6 +125,23 @@ const struct kiln_target kiln_ptx_target = {
               [SPACE_CONSTANT] = 4,
               [SPACE_SHARED] = 3,
               [SPACE_GENERIC] = 0},
+    .has_generic_pointers = true,
+    .has_named_variables = true,
+    .points_to_writable = true,
+    .prefers_constant = false, /* work-items that read different constant addresses take turns */
+    .takes_inline_ptx = true,
+    .constant_bytes = 64 * 1024,
+    .own_intrinsics = "llvm.nvvm.",
+    .own_functions = "__nv_",
+    .approximations = approximations,
+    .library = {ptx_start, ptx_end},
     .passes = passes,
-    .emit = emit,
+    .start_back_end = start_back_end,
+    .cpu = cpu,
+    .features = "+ptx63", /* for warp operations; a newer architecture raises it */
+    .is_arch = kiln_ptx_is_arch,
+    .arch_advice = "write it like sm_90, from sm_50 up",
+    .usual_variant = kiln_ptx_usual_arch,
+    .missing_tool = kiln_ptx_missing_tool,
+    .add_images = kiln_ptx_add_images,
 };

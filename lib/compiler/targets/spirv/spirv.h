@@ -91,4 +91,9 @@ bool kiln_spirv_is_trap(LLVMValueRef inst);
 /* Deletes unreachable blocks, and puts each of the others after those that dominate it. */
 void kiln_order_blocks(struct kiln_job *job, LLVMValueRef fn);
 
+/* image.c */
+bool kiln_emit_spirv(struct kiln_job *job, struct kiln_text *image);
+const char *kiln_spirv_missing_tool(struct kiln_job *job);
+void kiln_spirv_add_image(struct kiln_job *job, LLVMModuleRef program, struct kiln_images *images);
+
 #endif

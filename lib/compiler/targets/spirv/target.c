@@ -2,8 +2,6 @@
  * core of LLVM which the Khronos translator and the drivers all take. docs/spirv.md describes the result. */
 #include <string.h>
 
-#include <llvm-c/BitWriter.h>
-
 #include "passes/legalise/alignment.h"
 #include "passes/legalise/legalise.h"
 #include "passes/lower/lower.h"
@@ -78,46 +76,17 @@ static const struct kiln_pass passes[] = {
     {0},
 };
 
-/* Where C allows fusing within an expression, the code already calls mad. Only -ffp-contract=fast, which
- * marks each operation, lets a driver fuse more. */
-static const char *contraction_option(struct kiln_job *job) {
-    struct kiln_values all = kiln_all_instructions(job);
-    kiln_each(inst, all)
-        if ((kiln_opcode(inst) == LLVMFAdd || kiln_opcode(inst) == LLVMFSub) &&
-            !(LLVMGetFastMathFlags(inst) & LLVMFastMathAllowContract))
-            return "--spirv-fp-contract=off";
-    return "--spirv-fp-contract=fast";
-}
-
-static bool emit(struct kiln_job *job, struct kiln_text *image) {
-    const char *translator = kiln_need_tool(job, KILN_TOOL_LLVM_SPIRV),
-               *validator = kiln_need_tool(job, KILN_TOOL_SPIRV_VAL);
-    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(job->module);
-    const char *input =
-        kiln_write_temp(job, ".spirv.bc", LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
-    LLVMDisposeMemoryBuffer(bitcode);
-    const char *output = kiln_temp_path(job, ".spv");
-    if (!kiln_run_tool(job, (const char *[]){translator, "--spirv-max-version=1.1", contraction_option(job),
-                                             input, "-o", output, NULL}) ||
-        !kiln_read_output(job, output, image))
-        return false;
-    /* Some drivers take only 1.0. The translator writes 1.1 for SpecId, which the unified specification allows
-     * in every version. The validator checks that nothing else is later. */
-    const uint32_t version = 0x10000;
-    if (image->len >= 2 * sizeof version)
-        memcpy(image->at + sizeof version, &version, sizeof version);
-    return kiln_run_tool(
-        job, (const char *[]){validator, kiln_write_temp(job, ".spv", image->at, image->len), NULL});
-}
+KILN_EMBED_LIBRARY(spirv_start, spirv_end);
 
 const struct kiln_target kiln_spirv_target = {
-    .kind = TARGET_SPIRV,
     .name = "spirv",
     .platform = "opencl",
+    .id = KILN_TARGET_OPENCL,
     .triple = "spir64-unknown-unknown",
     /* Sizes and alignments as on x86-64, so that no offset changes with the triple. */
     .data_layout = "e-i64:64-i128:128-f80:128-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-"
                    "v1024:1024-n8:16:32:64",
+    .triple_start = "spir",
     .kernel_cc = LLVMSPIRKERNELCallConv,
     .function_cc = LLVMSPIRFUNCCallConv,
     .space = {[SPACE_PRIVATE] = 0,
@@ -126,9 +95,15 @@ const struct kiln_target kiln_spirv_target = {
               [SPACE_SHARED] = 3,
               [SPACE_GENERIC] = 1},
     /* Generic pointers are optional in OpenCL 3.0, and Mesa 26.1 crashes on some. */
-    .tags_pointers = true,
+    .has_generic_pointers = false, /* Mesa crashes on some */
+    .has_local_params = true,
+    .points_to_writable = false, /* PoCL 7.1 garbles such a table */
+    .prefers_constant = true,    /* global memory has variables only from OpenCL 2.0 */
     .has_offsets = true,
     .barriers_need_all = true,
+    .constant_bytes = 64 * 1024,
+    .library = {spirv_start, spirv_end},
     .passes = passes,
-    .emit = emit,
+    .missing_tool = kiln_spirv_missing_tool,
+    .add_images = kiln_spirv_add_image,
 };

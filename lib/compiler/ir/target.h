@@ -1,0 +1,91 @@
+/* A target's row: the facts that passes ask for, and its own hooks. docs/adding-a-target.md explains. */
+#ifndef KILN_IR_TARGET_H
+#define KILN_IR_TARGET_H
+
+#include <kiln/abi/bundle.h>
+#include <kiln/kernel.h>
+
+#include <llvm-c/Core.h>
+
+#include "support/arena.h"
+
+enum kiln_space { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_SHARED, SPACE_GENERIC, SPACE_COUNT };
+
+struct kiln_job;
+
+struct kiln_pass {
+    const char *name;                  /* runs alone as kiln-<name> */
+    bool (*run)(struct kiln_job *job); /* true if the module changed */
+};
+
+struct kiln_image {
+    enum kiln_record_kind kind;
+    unsigned variant;
+    struct kiln_text bytes;
+};
+struct kiln_images KILN_LIST(struct kiln_image);
+
+/* A faster and less exact function that takes the place of one of <kiln/builtins.h>. */
+struct kiln_approximation {
+    const char *lane_function, *replacement;
+};
+
+/* Bitcode that the build has made of a device/ folder. KILN_EMBED_LIBRARY declares the bounds for its own. */
+struct kiln_library {
+    const char *start, *end;
+};
+#define KILN_EMBED_LIBRARY(start, end)                                                                     \
+    __asm__(".pushsection .rodata\n.balign 16\n" #start ": .incbin \"" KILN_LIBRARY_PATH "\"\n" #end ":\n" \
+            ".popsection");                                                                                \
+    extern const char start[] __attribute__((visibility("hidden"))),                                       \
+        end[] __attribute__((visibility("hidden")))
+
+struct kiln_target {
+    const char *name;     /* as in kiln<ptx> */
+    const char *platform; /* as in --targets=cuda */
+    kiln_target_id id;    /* what kiln_target() gives */
+
+    /* Its IR. */
+    const char *triple, *data_layout;
+    const char *triple_start; /* given a module whose triple starts so, the plugin lowers for this target */
+    LLVMCallConv kernel_cc, function_cc;
+    unsigned space[SPACE_COUNT];
+
+    /* What it can do. */
+    bool
+        runs_in_process; /* Kiln's own loops run the items, and kernels can call the host and use its memory */
+    bool has_generic_pointers; /* otherwise such a pointer is a global one with a tag, and accesses branch */
+    bool has_local_params; /* it takes shared memory as a parameter, so its flags of a kernel must be exact */
+    bool has_offsets;      /* its driver adds the offset of a launch to the global id */
+    bool has_named_variables; /* its driver finds a variable by name, and can copy to it */
+    bool points_to_writable;  /* an initialiser may hold the address of a variable that is written */
+    bool prefers_constant;    /* const data without a mark is best kept in constant memory */
+    bool barriers_need_all;   /* a barrier also waits for work-items that have ended */
+    bool takes_inline_ptx;
+    uint64_t constant_bytes;    /* the limit of constant memory */
+    const char *own_intrinsics; /* how their names start, or NULL */
+    const char
+        *own_functions; /* the same for the vendor's library, which IR written for this target may call */
+    const struct kiln_approximation *approximations; /* ends with an empty row; may be NULL */
+
+    struct kiln_library library;    /* defines the functions of <kiln/kernel.h> and device/math.def */
+    const struct kiln_pass *passes; /* follow the common ones; a row without a name ends the table */
+
+    /* For a target with a back end in LLVM. Each may be NULL. */
+    void (*start_back_end)(void);
+    const char *(*cpu)(struct kiln_job *job);
+    const char *features;
+
+    /* For a target that --arch can choose among. Each may be NULL. */
+    bool (*is_arch)(const char *name);
+    const char *arch_advice; /* how to write one */
+    unsigned (*usual_variant)(struct kiln_job *job);
+
+    /* Says which tool is missing, or gives NULL. */
+    const char *(*missing_tool)(struct kiln_job *job);
+    /* Turns the lowered module into images. `program` is what it was copied from, for a target that builds more
+     * than one variant. */
+    void (*add_images)(struct kiln_job *job, LLVMModuleRef program, struct kiln_images *images);
+};
+
+#endif
