@@ -56,7 +56,7 @@ void *kiln_reserve(struct kiln_arena *arena, void *items, size_t *cap, size_t wa
     for (size_t index = 0, item##_live_ = 1; item##_live_ && index < (list).len; index++)       \
         for (__typeof__(*(list).at) item = (item##_live_ = 0, (list).at[index]); !item##_live_; \
              item##_live_ = 1)
-#define kiln_each(item, list) kiln_each_at(item##_index, item, list)
+#define kiln_each(item, list) kiln_each_at(item##_at_, item, list)
 
 struct kiln_strings KILN_LIST(const char *);
 

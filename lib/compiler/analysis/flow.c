@@ -55,7 +55,7 @@ static void add_block(struct flow *flow, const struct kiln_shim_block *info) {
 static void number_nodes(struct flow *flow) {
     struct flow_nodes *nodes = &flow->nodes;
     unsigned *size = kiln_new(flow->job->arena, unsigned, nodes->len);
-    kiln_each(node, *nodes)
+    kiln_each_at(node_index, node, *nodes)
         node->position = node_index;
     for (size_t i = nodes->len; i-- > 0;) {
         struct flow_node *node = nodes->at[i];

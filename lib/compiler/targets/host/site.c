@@ -48,7 +48,7 @@ struct site kiln_host_site(struct kiln_job *job, LLVMValueRef inst) {
 bool kiln_host_differ_by_constant(const struct site *a, const struct site *b) {
     if (!a->origin || a->origin != b->origin || a->terms.len != b->terms.len)
         return false;
-    kiln_each(term, a->terms) {
+    kiln_each_at(term_index, term, a->terms) {
         const struct term *other = &b->terms.at[term_index];
         if (term.index != other->index || term.extension != other->extension || term.scale != other->scale)
             return false;

@@ -97,7 +97,7 @@ LLVMValueRef kiln_vector_join(struct vectoriser *v, struct kiln_values parts) {
 static LLVMValueRef pack_fields(struct vectoriser *v, struct kiln_values parts, unsigned bits) {
     LLVMTypeRef word = kiln_int_type(v->job, parts.len * bits), words = kiln_vector_type(v, word);
     LLVMValueRef all = LLVMConstNull(words);
-    kiln_each(part, parts) {
+    kiln_each_at(part_index, part, parts) {
         LLVMValueRef wide = LLVMBuildZExt(v->builder, LLVMBuildFreeze(v->builder, part, ""), words, "");
         LLVMValueRef shift = kiln_vector_splat(v, LLVMConstInt(word, part_index * bits, false));
         all = LLVMBuildOr(v->builder, LLVMBuildShl(v->builder, wide, shift, ""), all, "");

@@ -100,7 +100,7 @@ static void find_in_block(const struct flow *flow, LLVMBasicBlockRef block, stru
             (LLVMIsACallInst(inst) && !kiln_is_pure_call(inst) && !kiln_is_annotation(inst)))
             kiln_push(job->arena, &sites, kiln_host_site(job, inst));
 
-    kiln_each(site, sites) {
+    kiln_each_at(site_index, site, sites) {
         if (!site.origin || kiln_map_get(bundles, site.inst) ||
             !kiln_packs_into_vectors(job, kiln_access_type(site.inst)))
             continue;

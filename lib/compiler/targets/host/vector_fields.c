@@ -60,7 +60,7 @@ static struct kiln_values load_and_shuffle(struct vectoriser *v, const struct ac
 static LLVMValueRef by_member(struct vectoriser *v, const struct access *access, const struct bundle *bundle,
                               struct kiln_values fields) {
     LLVMValueRef result = LLVMGetPoison(LLVMArrayType2(access->vector, bundle->members.len));
-    kiln_each(member, bundle->members)
+    kiln_each_at(member_index, member, bundle->members)
         result = LLVMBuildInsertValue(v->builder, result,
                                       fields.at[(member.offset - lowest_offset(bundle)) / access->size],
                                       member_index, "");
@@ -94,7 +94,7 @@ static LLVMValueRef emit_load_bundle(struct vectoriser *v, const struct access *
         return load_bundle(v, access, bundle);
     struct fork fork = kiln_fork_begin(v, condition);
     kiln_fork_otherwise(v, &fork, load_bundle(v, access, bundle));
-    kiln_each(member, bundle->members)
+    kiln_each_at(member_index, member, bundle->members)
         result = LLVMBuildInsertValue(v->builder, result, kiln_vector_scattered(v, access, member.offset),
                                       member_index, "");
     return kiln_fork_end(v, &fork, result);
@@ -143,7 +143,7 @@ static void emit_store_run(struct vectoriser *v, const struct access *access, co
     struct kiln_values rows = kiln_vector_transpose(v, stored_fields(v, access, bundle));
     struct kiln_values addresses =
         kiln_vector_lane_addresses(v, access->pointer, lowest_from_last(bundle), type);
-    kiln_each(address, addresses)
+    kiln_each_at(address_index, address, addresses)
         kiln_vector_store(v, kiln_vector_run_of_lane(v, rows, address_index), address);
 }
 

@@ -156,7 +156,7 @@ static LLVMValueRef update_every_lane(struct vectoriser *v, LLVMValueRef inst) {
     struct kiln_values addresses = kiln_vector_lane_addresses(&unmasked, kiln_address_of(inst), 0, NULL);
     LLVMValueRef values = kiln_vector_of(v, LLVMGetOperand(inst, 1)),
                  results = LLVMGetPoison(LLVMTypeOf(values));
-    kiln_each(address, addresses) {
+    kiln_each_at(address_index, address, addresses) {
         LLVMValueRef copy = LLVMInstructionClone(inst);
         LLVMSetOperand(copy, 0, address);
         LLVMSetOperand(copy, 1, kiln_vector_get_part(v, values, address_index));

@@ -108,7 +108,7 @@ static LLVMValueRef emit_consecutive(struct vectoriser *v, const struct access *
 static LLVMValueRef emit_one_by_one(struct vectoriser *v, const struct access *access,
                                     struct kiln_values addresses) {
     LLVMValueRef result = LLVMGetPoison(access->vector);
-    kiln_each(address, addresses) {
+    kiln_each_at(address_index, address, addresses) {
         if (access->value)
             kiln_vector_store(v, kiln_vector_get_part(v, access->value, address_index), address);
         else

@@ -286,7 +286,7 @@ void kiln_host_vectorise(struct host_kernel *kernel) {
         return;
     }
     size_t accepted = 0;
-    kiln_each(step, kernel->steps) {
+    kiln_each_at(step_index, step, kernel->steps) {
         struct flow *flow = kiln_host_analyse_step(job, step.scalar, false);
         struct verdict verdict = kiln_host_estimate(flow);
         unsigned lone_accesses = count_lone_accesses(flow);

@@ -234,7 +234,7 @@ void kiln_ptx_add_images(struct kiln_job *job, LLVMModuleRef program, struct kil
         add_older(job, program, named < OLDEST_DEFAULT_ARCH ? named : OLDEST_DEFAULT_ARCH, &images);
     kiln_each(arch, archs)
         add_cubin(job, images, arch, all);
-    kiln_each(image, images) {
+    kiln_each_at(image_index, image, images) {
         if (options->save_prefix)
             kiln_write_temp(job, image_index ? kiln_format(job->arena, ".sm_%u.ptx", image.variant) : ".ptx",
                             image.bytes.at, image.bytes.len);

@@ -220,7 +220,7 @@ static bool replace_pointers_by_offsets(struct kiln_job *job, LLVMValueRef kerne
         else if (LLVMIsAGetElementPtrInst(inst) && is_in_a_table(tables, inst))
             LLVMSetIsInBounds(inst, false); /* no object lies at the stand-in addresses */
     }
-    kiln_each(table, tables) {
+    kiln_each_at(table_index, table, tables) {
         LLVMValueRef stand_in = LLVMConstIntToPtr(kiln_int(job, 64, table.base), LLVMTypeOf(table.param));
         LLVMReplaceAllUsesWith(table.param, stand_in);
         kiln_set_add(job->arena, &tables.at[table_index].flow.pointers, stand_in);
