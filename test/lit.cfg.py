@@ -1,4 +1,4 @@
-"""Substitutions and features for every suite. docs/testing.md lists them."""
+"""Substitutions and features for every suite. docs/internals/testing.md lists them."""
 
 import os
 import shlex

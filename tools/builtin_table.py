@@ -165,7 +165,7 @@ def name_index() -> str:
     lines = []
     for page, header in PAGES.items():
         names = " ".join(f"`{row.name}`" for row in read_rows(header))
-        lines.append([f"[{page}](reference/{page}.md)", names])
+        lines.append([f"[{page}]({page}.md)", names])
     return markdown_table(["Page", "Names"], lines)
 
 
@@ -177,7 +177,7 @@ def filled(page: Path, text: str) -> str:
 
 def wanted_files() -> dict[Path, str]:
     pages = {ROOT / f"docs/reference/{page}.md": reference_tables(header) for page, header in PAGES.items()}
-    pages[ROOT / "docs/language.md"] = name_index()
+    pages[ROOT / "docs/reference/language.md"] = name_index()
     return {
         ROOT / "include/kiln/builtins/conversion_names.h": conversion_names(),
         ROOT / "test/language/Inputs/rows.h": test_rows(),

@@ -1,5 +1,5 @@
 /** @file
- * OpenCL's vector types and built-in functions, for kernels and host code. docs/language.md is the manual.
+ * OpenCL's vector types and built-in functions, for kernels and host code. docs/reference/language.md is the manual.
  *
  * The headers of builtins/ are the table from which the reference, `kiln doc` and the accuracy tests are
  * made. A row is a comment "signature: meaning [accuracy]" and the macro below it, which names the types it

@@ -1,4 +1,4 @@
-/* Reduced cases of faults in OpenCL drivers. docs/spirv.md lists them with their workarounds. */
+/* Reduced cases of faults in OpenCL drivers. docs/devices/spirv.md lists them with their workarounds. */
 // RUN: %compile -O2 -ffp-contract=off -lm && %run-everywhere
 #include "same_as_host.h"
 

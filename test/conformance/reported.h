@@ -1,4 +1,4 @@
-/* Code of the kinds that LLVM or the SPIR-V translator has been reported to get wrong. docs/workarounds.md has
+/* Code of the kinds that LLVM or the SPIR-V translator has been reported to get wrong. docs/internals/workarounds.md has
  * the outcome.
  *
  *     REPORTS(name) {

@@ -1,7 +1,7 @@
 /* A bundle is a header, then records. Numbers are little-endian.
  *
  * This folder is what compiled code and the runtime agree on. Users store objects and bundles that hold these
- * layouts, so a change to one needs a new version and a reader for the old. docs/formats.md describes them. */
+ * layouts, so a change to one needs a new version and a reader for the old. docs/internals/formats.md describes them. */
 #ifndef KILN_ABI_BUNDLE_H
 #define KILN_ABI_BUNDLE_H
 

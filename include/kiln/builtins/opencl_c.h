@@ -1,5 +1,5 @@
 /* What OpenCL C 1.2 has built in. kilncc includes this before every .cl file, in place of clang's
- * declarations, so that OpenCL C and C share one set of definitions. docs/opencl-c.md is the manual. */
+ * declarations, so that OpenCL C and C share one set of definitions. docs/guide/opencl-c.md is the manual. */
 #ifndef KILN_BUILTINS_OPENCL_C_H
 #define KILN_BUILTINS_OPENCL_C_H
 

@@ -1,5 +1,5 @@
 /* The variables that a program and its kernels share, on their way to a kiln_variable_table (<kiln/abi/variables.h>).
- * docs/architecture.md explains the whole. */
+ * docs/internals/architecture.md explains the whole. */
 #ifndef KILN_ANALYSIS_VARIABLE_LIST_H
 #define KILN_ANALYSIS_VARIABLE_LIST_H
 

@@ -1,4 +1,4 @@
-/* A target's row: the facts that passes ask for, and its own hooks. docs/adding-a-target.md explains. */
+/* A target's row: the facts that passes ask for, and its own hooks. docs/internals/adding-a-target.md explains. */
 #ifndef KILN_IR_TARGET_H
 #define KILN_IR_TARGET_H
 

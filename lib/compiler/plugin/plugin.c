@@ -1,4 +1,4 @@
-/* What each of the plugin's names runs. docs/plugin.md is the manual. */
+/* What each of the plugin's names runs. docs/reference/plugin.md is the manual. */
 #include "plugin/plugin.h"
 
 #include <stdio.h>

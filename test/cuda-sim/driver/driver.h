@@ -9,7 +9,7 @@
 
 enum { MAX_DEVICES = 8, MULTIPROCESSORS = 4, MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64 };
 
-/* From the environment; docs/cuda-testing.md lists the variables. */
+/* From the environment; docs/internals/cuda-testing.md lists the variables. */
 extern struct settings {
     int device_count, architecture, driver_version, registers;
     size_t memory;

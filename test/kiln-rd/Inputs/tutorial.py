@@ -1,4 +1,4 @@
-"""Follow docs/kiln-rd-tutorial.md: tutorial.py FOLDER ROOT [--full]. Without --full, runs are cut short."""
+"""Follow docs/guide/kiln-rd-tutorial.md: tutorial.py FOLDER ROOT [--full]. Without --full, runs are cut short."""
 
 import re
 import shlex
@@ -10,7 +10,7 @@ from rd import enter, kiln_rd, run
 root = Path(sys.argv[2]).resolve()
 enter(sys.argv[1])
 Path("docs").symlink_to(root / "docs")
-blocks = re.findall(r"```(\w+)\n(.*?)```", (root / "docs/kiln-rd-tutorial.md").read_text(), re.DOTALL)
+blocks = re.findall(r"```(\w+)\n(.*?)```", (root / "docs/guide/kiln-rd-tutorial.md").read_text(), re.DOTALL)
 formula, function, parameters = (text for language, text in blocks if language == "c")
 assert all(line in Path("docs/patterns/coral.vti").read_text() for line in formula.splitlines())
 

@@ -17,7 +17,7 @@ def opt(passes):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-manual = Path(root, "docs/plugin.md").read_text()
+manual = Path(root, "docs/reference/plugin.md").read_text()
 every = set()
 for target in ("ptx", "spirv", "host"):
     names = passes_in("lib/compiler/passes/tables.c") + passes_in(f"lib/compiler/targets/{target}/target.c")
@@ -25,7 +25,7 @@ for target in ("ptx", "spirv", "host"):
     assert whole.returncode == 0 and parts.returncode == 0, whole.stderr + parts.stderr
     assert whole.stdout == parts.stdout, f"the passes of kiln<{target}> give another result one by one"
     for name in names:
-        assert name.startswith(f"{target}-") or f"`{name}`" in manual, f"docs/plugin.md lacks {name}"
+        assert name.startswith(f"{target}-") or f"`{name}`" in manual, f"docs/reference/plugin.md lacks {name}"
     every.update(names)
 
 # On input that it does not expect, a pass may refuse, but it must not crash.

@@ -1,4 +1,4 @@
-/* The host target: what its stages know about a kernel. docs/host.md gives the overview. */
+/* The host target: what its stages know about a kernel. docs/devices/host.md gives the overview. */
 #ifndef KILN_TARGETS_HOST_HOST_H
 #define KILN_TARGETS_HOST_HOST_H
 

@@ -1,5 +1,5 @@
 /* The CPU. A kernel is cut at its barriers into steps, each step is vectorised across work-items, and loops
- * over a group's items are put around it. docs/host.md explains the whole. */
+ * over a group's items are put around it. docs/devices/host.md explains the whole. */
 #include <string.h>
 
 #include <llvm-c/DebugInfo.h>

@@ -1,5 +1,5 @@
 /* SPIR-V for OpenCL. The optimiser makes much that SPIR-V lacks, so the passes reduce the module to a small
- * core of LLVM which the Khronos translator and the drivers all take. docs/spirv.md describes the result. */
+ * core of LLVM which the Khronos translator and the drivers all take. docs/devices/spirv.md describes the result. */
 #include <string.h>
 
 #include "passes/legalise/alignment.h"
