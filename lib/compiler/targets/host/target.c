@@ -11,9 +11,9 @@
 #include "passes/lower/lower.h"
 #include "passes/workarounds/workarounds.h"
 #include "targets/host/bfloat.h"
-#include "targets/host/host.h"
 #include "targets/host/image.h"
-#include "targets/host/level.h"
+#include "targets/host/kernel/host.h"
+#include "targets/host/kernel/level.h"
 
 static bool is_debugged(LLVMValueRef kernel) {
     return kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_DEBUG);

@@ -1,5 +1,5 @@
 /* The loops over groups and work-items that surround a kernel's steps. */
-#include "targets/host/frame.h"
+#include "targets/host/kernel/frame.h"
 
 static inline size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;

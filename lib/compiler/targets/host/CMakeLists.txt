@@ -1,0 +1,8 @@
+set(stages kernel prepare steps plan vectorise loops)
+list(TRANSFORM stages PREPEND targets/host/)
+foreach(stage ${stages})
+    kiln_add_layer(${stage} USES passes)
+    string(REPLACE / - name kiln-${stage})
+    kiln_show_folder(${name} PRIVATE ${PROJECT_SOURCE_DIR}/lib/compiler ${stages})
+endforeach()
+kiln_add_target(host USES ${stages})

@@ -1,0 +1,96 @@
+/* Build what the runtime calls: for each kernel and level its plan and its entry, and then KILN_HOST_TABLE. */
+#include "targets/host/kernel/host.h"
+#include "targets/host/kernel/level.h"
+
+/* Where the areas lie in scratch. The items' state comes last, as only a launch tells its size. */
+struct scratch {
+    struct area fixed;
+    uint64_t shared_at, temporary_at, state_at, per_item;
+};
+
+static uint64_t place_area(struct area *whole, struct area area, uint64_t copies) {
+    return kiln_host_reserve(whole, kiln_host_padded_size(area) * copies,
+                             area.align > KILN_CACHE_LINE ? area.align : KILN_CACHE_LINE);
+}
+
+static struct scratch lay_out_scratch(const struct host_kernel *kernel) {
+    unsigned span = 1;
+    for (enum kiln_host_level level = 0; level < KILN_HOST_LEVELS; level++)
+        span = kernel->span[level] > span ? kernel->span[level] : span;
+    struct scratch scratch = {.per_item = kiln_host_padded_size(kernel->state)};
+    place_area(&scratch.fixed, kernel->carried, 2);
+    scratch.fixed.size += KILN_HOST_MARGIN;
+    scratch.shared_at = place_area(&scratch.fixed, kernel->shared, 1);
+    scratch.temporary_at = place_area(&scratch.fixed, kernel->temporary, span);
+    scratch.state_at = place_area(&scratch.fixed, kernel->state, 0);
+    scratch.fixed.size += KILN_HOST_MARGIN;
+    if (scratch.fixed.align > KILN_MAX_ALIGN)
+        scratch.fixed.size += scratch.fixed.align;
+    return scratch;
+}
+
+static LLVMValueRef build_plan(struct host_kernel *kernel, enum kiln_host_level level,
+                               const struct scratch *scratch, LLVMValueRef baseline) {
+    struct kiln_job *job = kernel->job;
+    struct kiln_values sweeps = {0};
+    for (size_t i = 0; i <= kernel->barriers.len; i++)
+        kiln_push(job->arena, &sweeps,
+                  i < kernel->steps.len ? kiln_host_build_sweep(kernel, level, i) : sweeps.at[0]);
+    LLVMValueRef members[] = {
+        kiln_add_constant(job, LLVMConstArray2(kiln_pointer_type(job), sweeps.at, sweeps.len), "sweeps"),
+        kiln_int(job, 64, kernel->barriers.len),
+        kiln_host_or_null(job, kernel->assumes_int_ids ? baseline : NULL),
+        kiln_int(job, 64, kernel->swaps_x_and_y),
+        kiln_int(job, 64, kernel->joins_groups),
+        kiln_int(job, 64, kiln_tag(kernel->fn, KILN_FUNCTION_INDEX, KILN_TAG_NO_OFFSET) != NULL),
+        kiln_int(job, 64, scratch->fixed.align),
+        kiln_int(job, 64, kiln_host_padded_size(kernel->carried)),
+        kiln_int(job, 64, scratch->shared_at),
+        kiln_int(job, 64, scratch->temporary_at),
+        kiln_int(job, 64, scratch->state_at),
+    };
+    _Static_assert(sizeof members == sizeof(struct kiln_host_plan), "one value for each member");
+    return kiln_add_constant(job, kiln_struct(job, members, KILN_COUNT(members)), "plan");
+}
+
+static LLVMValueRef build_entry(struct host_kernel *kernel, enum kiln_host_level level, LLVMValueRef plan) {
+    struct kiln_job *job = kernel->job;
+    LLVMTypeRef pointer = kiln_pointer_type(job), number = kiln_int_type(job, 64);
+    LLVMValueRef entry = kiln_host_add_function(
+        job, kiln_format(job->arena, "%s.%s", kernel->name, kiln_host_level(level)->name),
+        KILN_TYPES(pointer, number, number, pointer, pointer));
+    struct kiln_values args = {0};
+    for (unsigned i = 0; i < LLVMCountParams(entry); i++)
+        kiln_push(job->arena, &args, LLVMGetParam(entry, i));
+    kiln_push(job->arena, &args, plan);
+    kiln_build_call(job, "kiln_host_run", LLVMVoidTypeInContext(job->context), args.at, args.len);
+    LLVMBuildRetVoid(job->builder);
+    return entry;
+}
+
+static LLVMValueRef build_row(struct host_kernel *kernel) {
+    struct kiln_job *job = kernel->job;
+    struct scratch scratch = lay_out_scratch(kernel);
+    kiln_host_append_short_steps(kernel);
+    LLVMValueRef members[KILN_HOST_LEVELS + 2] = {0};
+    for (enum kiln_host_level level = 0; level < KILN_HOST_LEVELS; level++) {
+        LLVMValueRef entry = NULL;
+        if (kernel->span[level])
+            entry =
+                build_entry(kernel, level, build_plan(kernel, level, &scratch, members[KILN_HOST_BASELINE]));
+        members[level] = kiln_host_or_null(job, entry);
+    }
+    members[KILN_HOST_LEVELS] = kiln_int(job, 64, scratch.fixed.size);
+    members[KILN_HOST_LEVELS + 1] = kiln_int(job, 64, scratch.per_item);
+    _Static_assert(sizeof members == sizeof(struct kiln_host_code), "one value for each member");
+    return kiln_struct(job, members, KILN_COUNT(members));
+}
+
+void kiln_host_build_table(struct kiln_job *job, const struct host_kernels *kernels) {
+    struct kiln_values rows = {0};
+    kiln_each(kernel, *kernels)
+        kiln_push(job->arena, &rows, build_row(kernel));
+    LLVMTypeRef row_type = rows.len ? LLVMTypeOf(rows.at[0]) : kiln_int_type(job, 64);
+    LLVMSetLinkage(kiln_add_constant(job, LLVMConstArray2(row_type, rows.at, rows.len), KILN_HOST_TABLE),
+                   LLVMExternalLinkage);
+}

@@ -1,0 +1,100 @@
+/* Unroll the loops in which each work-item walks along memory of its own. Several turns' accesses then form
+ * a run, which vector code does with one access for each lane.
+ *
+ *   for (j = 0; j < n; j++)            for (j = 0; j + 3 < n; j += 4)
+ *       sum += a[i * n + j];     ->        sum += a[i * n + j], ..., sum += a[i * n + j + 3];
+ */
+#include <llvm-c/DebugInfo.h>
+
+#include "passes/barriers/barriers.h"
+#include "targets/host/plan/site.h"
+#include "targets/host/vectorise/vector.h"
+
+enum { MAX_BODY = 48 }; /* instructions */
+
+static bool is_short_loop(LLVMBasicBlockRef block) {
+    LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+    if (!LLVMIsABranchInst(branch) || !LLVMIsConditional(branch) ||
+        (LLVMGetSuccessor(branch, 0) != block && LLVMGetSuccessor(branch, 1) != block))
+        return false;
+    unsigned length = 0;
+    kiln_each_in_block(inst, block)
+        length++;
+    return length <= MAX_BODY;
+}
+
+/* What each turn adds to the value. False if that is not a constant. */
+static bool find_increment(struct kiln_job *job, LLVMBasicBlockRef loop, LLVMValueRef value,
+                           int64_t *increment) {
+    *increment = 0;
+    if (!LLVMIsAInstruction(value) || LLVMGetInstructionParent(value) != loop)
+        return true;
+    LLVMValueRef next = LLVMIsAPHINode(value) ? kiln_incoming(value, loop) : NULL;
+    if (!next || !LLVMIsAInstruction(next) || LLVMGetOperand(next, 0) != value)
+        return false;
+    if (!LLVMIsAGetElementPtrInst(next))
+        return kiln_opcode(next) == LLVMAdd && kiln_read_constant(LLVMGetOperand(next, 1), increment);
+    struct gep_terms terms = kiln_gep_terms(job, next);
+    *increment = terms.constant;
+    return !terms.variable.len;
+}
+
+static bool walks(const struct flow *flow, LLVMValueRef inst) {
+    LLVMBasicBlockRef loop = LLVMGetInstructionParent(inst);
+    struct site site = kiln_host_site(flow->job, inst);
+    int64_t increment;
+    if (!site.origin || !kiln_vector_is_apart(flow, inst) ||
+        !find_increment(flow->job, loop, site.origin, &increment))
+        return false;
+    uint64_t bytes = increment;
+    kiln_each(term, site.terms) {
+        if (!find_increment(flow->job, loop, term.index, &increment))
+            return false;
+        bytes += (uint64_t)increment * term.scale;
+    }
+    return bytes == (uint64_t)site.size || bytes == -(uint64_t)site.size;
+}
+
+static bool has_walk(const struct flow *flow, LLVMBasicBlockRef loop) {
+    kiln_each_in_block(inst, loop)
+        if (walks(flow, inst))
+            return !kiln_flow_node(flow, loop)->divergent;
+    return false;
+}
+
+/* A loop's metadata must name itself first. */
+static LLVMValueRef build_request(struct kiln_job *job) {
+    LLVMValueRef count = kiln_md_node(
+        job, KILN_VALUES(kiln_md_string(job, "llvm.loop.unroll.count"), kiln_int(job, 32, MAX_RUN)));
+    LLVMMetadataRef operands[] = {LLVMTemporaryMDNode(job->context, NULL, 0), LLVMValueAsMetadata(count)};
+    LLVMMetadataRef request = LLVMMDNodeInContext2(job->context, operands, KILN_COUNT(operands));
+    LLVMMetadataReplaceAllUsesWith(operands[0], request);
+    return LLVMMetadataAsValue(job->context, request);
+}
+
+/* The user's requests are dropped: they were made for one work-item, and vectors already hold many. */
+static bool request_unrolling(struct kiln_job *job, LLVMValueRef step) {
+    const struct flow *flow = NULL;
+    bool requested = false;
+    kiln_each_block(block, step) {
+        if (is_short_loop(block) && !flow)
+            flow = kiln_host_analyse_step(job, step, false);
+        bool wanted = is_short_loop(block) && has_walk(flow, block);
+        LLVMSetMetadata(LLVMGetBasicBlockTerminator(block), kiln_md_kind(job, "llvm.loop"),
+                        wanted ? build_request(job) : NULL);
+        requested |= wanted;
+    }
+    return requested;
+}
+
+void kiln_host_unroll_walks(struct kiln_job *job, const struct kiln_values *steps) {
+    bool requested = false;
+    kiln_each(step, *steps)
+        requested |= request_unrolling(job, step);
+    if (!requested)
+        return;
+    kiln_run_llvm(job,
+                  "function(loop-unroll<no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>,"
+                  "early-cse,simplifycfg,adce)");
+    kiln_normalise_flow(job);
+}

@@ -1,0 +1,316 @@
+/* Decide which steps are vectorised and how widely, and have their vector copies written.
+ *
+ * For each level a step gets two. The wide one takes a whole span, which is several registers' worth so
+ * that their latencies overlap. It has no mask to begin with, and gives up if its lanes disagree at a
+ * boundary test such as `if (i < n)`. The narrow one takes one register's worth, under a mask.
+ * Needs: steps without switches or vector operations, reducible, in loop-simplify and LCSSA form. */
+#include <stdlib.h>
+
+#include "ir/report.h"
+#include "targets/host/plan/cost.h"
+#include "targets/host/vectorise/vector.h"
+
+enum {
+    MIN_LANES = 4,
+    MAX_TEMPORARY = 256 * 1024, /* bytes of private arrays for one span */
+    SHORT_WORK = 24,
+    MAX_WIDE_WORK = 600, /* operations on registers in a wide step, beyond the first register's */
+    /* The back end's time grows faster than a function's length. So a kernel with a step of more instructions
+     * than the first number gets one vector copy only, and one with more than the second gets none. */
+    LONG_STEP = 3000,
+    LONGEST_STEP = 12000,
+    /* The same for a step's accesses that become one for each lane, as those of a wide vector type do. */
+    MANY_LONE_ACCESSES = 160,
+    MOST_LONE_ACCESSES = 640,
+    USUAL_2D_WIDTH = 16, /* of a group, where the kernel does not say */
+    USUAL_1D_WIDTH = 32,
+    LONG_ROW = 128, /* so that the short steps of a tree mostly have whole spans */
+};
+
+/* What a kernel's steps do with values that differ between lanes. */
+struct profile {
+    unsigned work;        /* operations in the longest step */
+    unsigned wide_work;   /* on 64-bit numbers, in all steps */
+    unsigned narrow_work; /* on all other numbers */
+    unsigned carried;     /* the most 32-bit values that an innermost loop carries round */
+    bool is_long;         /* it gets one vector copy only */
+    bool has_loop, wants_one_register;
+    bool leaps; /* neighbours use global memory that is far apart */
+};
+
+static bool fits_in_lanes(struct kiln_job *job, LLVMTypeRef type) {
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMStructTypeKind:
+    case LLVMArrayTypeKind:
+    case LLVMVectorTypeKind:
+        for (unsigned i = 0; i < kiln_vector_part_count(type); i++)
+            if (!fits_in_lanes(job, kiln_vector_part_type(type, i)))
+                return false;
+        return kiln_vector_part_count(type) > 0;
+    case LLVMIntegerTypeKind:
+        return LLVMGetIntTypeWidth(type) <= 128;
+    case LLVMVoidTypeKind:
+    case LLVMPointerTypeKind:
+    case LLVMHalfTypeKind:
+    case LLVMFloatTypeKind:
+    case LLVMDoubleTypeKind:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool in_divergent_loop(const struct flow_node *node) {
+    for (const struct flow_node *loop = node->loop; loop; loop = loop->loop)
+        if (loop->divergent)
+            return true;
+    return false;
+}
+
+/* Why the instruction keeps its step scalar, or NULL. */
+static const char *obstacle(const struct flow *flow, const struct flow_node *node, LLVMValueRef inst) {
+    if (!kiln_is_uniform(flow, inst) && !fits_in_lanes(flow->job, LLVMTypeOf(inst)))
+        return "vectors cannot hold a value of this type";
+    /* Lanes move in lockstep, so one that waits for a lock would wait for ever if its neighbour holds it. */
+    bool may_wait = in_divergent_loop(node) || (LLVMIsACallInst(inst) && kiln_callee(inst));
+    if (may_wait && kiln_may_listen(flow->job, inst))
+        return in_divergent_loop(node) ? "this loop may wait for another work-item"
+                                       : "this function may wait for another work-item";
+    return NULL;
+}
+
+static bool can_vectorise(struct host_kernel *kernel, const struct flow *flow) {
+    kiln_each(node, flow->nodes) {
+        if (node->is_loop)
+            continue;
+        kiln_each_in_block(inst, node->block) {
+            const char *reason = obstacle(flow, node, inst);
+            if (reason) {
+                kiln_remark_missed(kernel->job, inst, "%skernel '%s' is not vectorised: %s",
+                                   kernel->barriers.len ? "this part of " : "", kernel->name, reason);
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool is_worthwhile(struct host_kernel *kernel, struct verdict verdict) {
+    if (!verdict.slower_loop || kiln_host_is_under_test())
+        return true;
+    kiln_remark_missed(kernel->job, verdict.slower_loop,
+                       "%skernel '%s' is not vectorised: scalar code is faster, as each work-item uses "
+                       "memory of its own in this loop",
+                       kernel->barriers.len ? "this part of " : "", kernel->name);
+    return false;
+}
+
+static bool leaps(const struct flow *flow, LLVMValueRef inst) {
+    LLVMValueRef address = kiln_address_of(inst);
+    if (!address || kiln_host_is_in_scratch(flow->job, address) ||
+        LLVMIsAGlobalVariable(kiln_origin_of(address)))
+        return false;
+    struct shape shape = kiln_shape_of(flow, address);
+    return !shape_has_stride(shape) || shape.stride > KILN_CACHE_LINE || shape.stride < -KILN_CACHE_LINE;
+}
+
+static unsigned count_lone_accesses(const struct flow *flow) {
+    struct kiln_map bundles = kiln_vector_find_bundles(flow);
+    unsigned count = 0;
+    kiln_each_instruction(inst, flow->fn) {
+        const struct bundle *bundle = kiln_map_get(&bundles, inst);
+        if (!kiln_is_plain_access(inst) || (bundle && !bundle->is_run))
+            continue;
+        struct shape shape = kiln_shape_of(flow, kiln_address_of(inst));
+        uint64_t size = kiln_size_of(flow->job, kiln_access_type(inst));
+        count += shape_has_stride(shape) ? (uint64_t)llabs(shape.stride) > size : size < sizeof(float);
+    }
+    return count;
+}
+
+static bool has_few_enough(struct host_kernel *kernel, unsigned lone_accesses) {
+    if (lone_accesses > MOST_LONE_ACCESSES)
+        kiln_remark_missed(
+            kernel->job, kernel->fn,
+            "%skernel '%s' is not vectorised: it has over %d accesses that each work-item makes alone",
+            kernel->barriers.len ? "part of " : "", kernel->name, MOST_LONE_ACCESSES);
+    return lone_accesses <= MOST_LONE_ACCESSES;
+}
+
+static void add_to_profile(struct profile *profile, const struct flow *flow) {
+    unsigned work = 0;
+    kiln_each(node, flow->nodes) {
+        profile->has_loop |= node->is_loop;
+        if (node->is_loop)
+            continue;
+        /* A divergent loop also carries its mask, and the results of the lanes that have left. */
+        unsigned carried = node->is_header && node->parent->divergent ? 2 : 0;
+        kiln_each_in_block(inst, node->block) {
+            profile->leaps |= leaps(flow, inst);
+            if (shape_has_stride(kiln_shape_of(flow, inst)))
+                continue;
+            work++;
+            if (kiln_is_pointer(inst) || kiln_bits_of(inst) == 1)
+                continue;
+            bool is_wide = kiln_size_of(flow->job, LLVMTypeOf(inst)) > sizeof(float);
+            profile->wide_work += is_wide;
+            profile->narrow_work += !is_wide;
+            carried += node->is_header && LLVMIsAPHINode(inst) ? 1 + is_wide : 0;
+        }
+        profile->carried = carried > profile->carried ? carried : profile->carried;
+    }
+    profile->work = work > profile->work ? work : profile->work;
+}
+
+static bool is_mostly_wide(const struct profile *profile) {
+    return profile->wide_work > profile->narrow_work;
+}
+
+/* The longest run of neighbours along x that the kernel's launches are likely to have. */
+static unsigned expected_row(const struct host_kernel *kernel) {
+    if (kernel->joins_groups)
+        return KILN_HOST_ROW;
+    if (kernel->required_size[0])
+        return kernel->required_size[0];
+    if (kernel->hinted_size[0] >= MIN_LANES)
+        return kernel->hinted_size[0];
+    return kiln_host_has_rows(kernel->fn) ? USUAL_2D_WIDTH : USUAL_1D_WIDTH;
+}
+
+static void choose_widths(struct host_kernel *kernel, enum kiln_host_level index,
+                          const struct profile *profile) {
+    const struct level *level = kiln_host_level(index);
+    unsigned lanes = level->vector_bytes / sizeof(float);
+    /* A short step would spend half its time on the tests that precede each span. */
+    bool has_long_rows = kernel->barriers.len ? expected_row(kernel) >= LONG_ROW
+                                              : kernel->joins_groups && profile->work <= SHORT_WORK;
+    unsigned registers = profile->has_loop || has_long_rows ? 4 : 2;
+    if (is_mostly_wide(profile))
+        registers /= 2;
+    if (profile->wants_one_register && !kiln_host_is_under_test())
+        registers = 1;
+    while (registers > 1 && (profile->carried * registers > level->registers ||
+                             profile->work * (registers - 1) > MAX_WIDE_WORK))
+        registers /= 2;
+
+    unsigned span = lanes * registers, row = expected_row(kernel);
+    while (span > 1 && (span > row || span * kernel->temporary.size > MAX_TEMPORARY))
+        span /= 2;
+    kernel->span[index] = span < MIN_LANES ? 1 : span;
+    kernel->narrow_lanes[index] = lanes < span ? lanes : span;
+}
+
+static LLVMValueRef write_step(struct host_kernel *kernel, const struct flow *flow,
+                               enum kiln_host_level index, const struct profile *profile) {
+    struct kiln_job *job = kernel->job;
+    bool narrow = !flow->speculate;
+    struct kiln_map bundles = kiln_vector_find_bundles(flow);
+    struct vectoriser v = {
+        .job = job,
+        .builder = job->builder,
+        .flow = flow,
+        .bundles = &bundles,
+        .level = kiln_host_level(index),
+        .width = narrow ? kernel->narrow_lanes[index] : kernel->span[index],
+        .prefetches = kernel->barriers.len && !narrow && kiln_host_has_rows(kernel->fn),
+        .reports = narrow,
+    };
+    unsigned mask_bits = v.level->mask_registers ? 1 : is_mostly_wide(profile) ? 64 : 32;
+    v.mask_type = kiln_vector_type(&v, kiln_int_type(job, mask_bits));
+    v.fn = kiln_host_add_step(
+        job,
+        kiln_format(job->arena, "%s.%s.%s", kiln_name(flow->fn), v.level->name, narrow ? "narrow" : "wide"),
+        1);
+    kiln_vector_emit_step(&v, narrow);
+    return v.fn;
+}
+
+static bool truncates_global_id(LLVMValueRef step) {
+    kiln_each_use(use, LLVMGetParam(step, STEP_GLOBAL_X))
+        if (LLVMIsATruncInst(LLVMGetUser(use)))
+            return true;
+    return false;
+}
+
+static void write_steps(struct host_kernel *kernel, struct step *step, const struct flow *narrow,
+                        const struct profile *profile) {
+    const struct flow *wide =
+        profile->is_long ? NULL : kiln_host_analyse_step(kernel->job, step->scalar, true);
+    for (enum kiln_host_level level = KILN_HOST_AVX2; level < KILN_HOST_LEVELS; level++) {
+        if (!kernel->span[level])
+            continue;
+        step->wide[level] = wide ? write_step(kernel, wide, level, profile) : NULL;
+        step->narrow[level] = write_step(kernel, narrow, level, profile);
+    }
+    kernel->assumes_int_ids |= truncates_global_id(step->scalar);
+}
+
+static size_t longest_step(const struct host_kernel *kernel) {
+    size_t longest = 0;
+    kiln_each(step, kernel->steps) {
+        size_t length = kiln_instructions(kernel->job, step.scalar).len;
+        longest = length > longest ? length : longest;
+    }
+    return longest;
+}
+
+/* Returns the widths in words, or NULL if the kernel stays scalar. */
+static const char *choose_levels(struct host_kernel *kernel, const struct profile *profile) {
+    struct kiln_job *job = kernel->job;
+    struct kiln_text widths = {0};
+    for (enum kiln_host_level level = KILN_HOST_AVX2; level < KILN_HOST_LEVELS; level++) {
+        if (!kiln_host_level_wanted(job, level) || (widths.len && profile->is_long))
+            continue;
+        choose_widths(kernel, level, profile);
+        if (kernel->span[level] == 1) {
+            kiln_remark_missed(job, kernel->fn, "kernel '%s' is not vectorised: %s", kernel->name,
+                               expected_row(kernel) < MIN_LANES ? "its groups are too narrow along x"
+                                                                : "its private arrays are too large");
+            return NULL;
+        }
+        kiln_appendf(job->arena, &widths, widths.len ? ", %u with %s" : "%u work-items at a time with %s",
+                     kernel->span[level], kiln_host_level(level)->title);
+    }
+    return widths.at;
+}
+
+void kiln_host_vectorise(struct host_kernel *kernel) {
+    struct kiln_job *job = kernel->job;
+    struct flow **flows = kiln_new(job->arena, struct flow *, kernel->steps.len);
+    size_t length = longest_step(kernel);
+    struct profile profile = {.is_long = length > LONG_STEP};
+    if (length > LONGEST_STEP) {
+        kiln_remark_missed(job, kernel->fn,
+                           "kernel '%s' is not vectorised: it has over %d instructions without a barrier",
+                           kernel->name, LONGEST_STEP);
+        return;
+    }
+    size_t accepted = 0;
+    kiln_each_at(step_index, step, kernel->steps) {
+        struct flow *flow = kiln_host_analyse_step(job, step.scalar, false);
+        struct verdict verdict = kiln_host_estimate(flow);
+        unsigned lone_accesses = count_lone_accesses(flow);
+        if (!can_vectorise(kernel, flow) || !is_worthwhile(kernel, verdict) ||
+            !has_few_enough(kernel, lone_accesses))
+            continue;
+        profile.is_long |= lone_accesses > MANY_LONE_ACCESSES;
+        flows[step_index] = flow;
+        add_to_profile(&profile, flow);
+        profile.wants_one_register |= verdict.wants_one_register;
+        accepted++;
+    }
+    /* Such a kernel reuses its cache lines from one row of a group to the next. */
+    if (profile.leaps && kiln_host_has_rows(kernel->fn))
+        kernel->joins_groups = false;
+    const char *widths = choose_levels(kernel, &profile);
+    if (!widths)
+        return;
+
+    for (size_t i = 0; i < kernel->steps.len; i++)
+        if (flows[i])
+            write_steps(kernel, &kernel->steps.at[i], flows[i], &profile);
+    if (accepted)
+        kiln_remark(job, kernel->fn, "%skernel '%s' is vectorised%s: %s",
+                    accepted < kernel->steps.len ? "part of " : "", kernel->name,
+                    kernel->swaps_x_and_y ? " along y" : "", widths);
+}

@@ -1,0 +1,62 @@
+/* What the files that write a vector step's loads and stores share. */
+#ifndef KILN_TARGETS_HOST_ACCESS_H
+#define KILN_TARGETS_HOST_ACCESS_H
+
+#include "targets/host/vectorise/vector.h"
+
+struct access {
+    LLVMValueRef inst, pointer;
+    LLVMValueRef value; /* the vector to store, or NULL for a load */
+    LLVMTypeRef element, vector;
+    int64_t size;
+    struct shape shape;
+    bool in_scratch;
+};
+
+/* ---- vector_memory.c ---- */
+
+/* Neither needs its address aligned. */
+LLVMValueRef kiln_vector_load(struct vectoriser *v, LLVMTypeRef type, LLVMValueRef address);
+void kiln_vector_store(struct vectoriser *v, LLVMValueRef value, LLVMValueRef address);
+/* Stores what all the lanes write, as one piece. */
+void kiln_vector_store_whole(struct vectoriser *v, const struct access *access, LLVMValueRef value,
+                             LLVMValueRef address);
+/* The condition for a direct form, or NULL. Where the step can still give up, it does so at a boundary. */
+LLVMValueRef kiln_vector_direct_condition(struct vectoriser *v, const struct access *access,
+                                          bool needs_all_lanes);
+/* A gather or scatter. */
+LLVMValueRef kiln_vector_scattered(struct vectoriser *v, const struct access *access, int64_t offset);
+
+/* vector_fields.c: does the bundle's work at its first load or its last store. */
+LLVMValueRef kiln_vector_bundled(struct vectoriser *v, const struct access *access,
+                                 const struct bundle *bundle);
+
+/* vector_prefetch.c: does nothing where that is not likely to pay. */
+void kiln_vector_prefetch(struct vectoriser *v, const struct access *access);
+
+/* ---- vector_addresses.c ---- */
+
+/* Not inbounds, since an inactive lane may point anywhere. */
+LLVMValueRef kiln_vector_add_bytes(struct vectoriser *v, LLVMValueRef pointer, int64_t offset);
+LLVMValueRef kiln_vector_add_term(struct vectoriser *v, LLVMValueRef pointer, LLVMValueRef index,
+                                  int64_t scale);
+/* A pointer as a uniform part and the terms that differ between lanes. */
+struct address {
+    LLVMValueRef start; /* NULL if even the origin differs */
+    struct KILN_LIST(struct gep_term) terms;
+};
+struct address kiln_vector_split_address(struct vectoriser *v, LLVMValueRef pointer);
+/* The pointer plus an offset, as a vector. */
+LLVMValueRef kiln_vector_addresses(struct vectoriser *v, LLVMValueRef pointer, int64_t offset);
+/* The same, but inactive lanes get a spare location of the type, since a branch for each would be hard to
+ * predict. */
+LLVMValueRef kiln_vector_safe_addresses(struct vectoriser *v, LLVMValueRef pointer, int64_t offset,
+                                        LLVMTypeRef type);
+/* Those as scalars. */
+struct kiln_values kiln_vector_lane_addresses(struct vectoriser *v, LLVMValueRef pointer, int64_t offset,
+                                              LLVMTypeRef type);
+/* first, first + stride, ... as scalars. The stride is an i64. */
+struct kiln_values kiln_vector_spaced_addresses(struct vectoriser *v, LLVMValueRef first,
+                                                LLVMValueRef stride);
+
+#endif

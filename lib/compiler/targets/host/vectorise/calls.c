@@ -1,0 +1,174 @@
+/* The calls of a vector step: LLVM's intrinsics on vectors, libm's functions from glibc's libmvec, and all
+ * the others lane by lane. */
+#include <string.h>
+
+#include "targets/host/vectorise/vector.h"
+
+/* The intrinsics that work on each element of a vector by itself. */
+enum overload { ON_RESULT = 1, ON_OPERAND = 2 };
+static const struct intrinsic {
+    const char *name;
+    enum overload overload;
+    bool last_is_flag; /* the last operand is a constant, and stays scalar */
+} intrinsics[] = {
+#define PLAIN(name) {name, ON_RESULT, false}
+#define OVERFLOW(name) {name ".with.overflow", ON_OPERAND, false}
+    PLAIN("fmuladd"),
+    PLAIN("fma"),
+    PLAIN("sqrt"),
+    PLAIN("fabs"),
+    PLAIN("copysign"),
+    PLAIN("floor"),
+    PLAIN("ceil"),
+    PLAIN("trunc"),
+    PLAIN("rint"),
+    PLAIN("nearbyint"),
+    PLAIN("round"),
+    PLAIN("roundeven"),
+    PLAIN("minnum"),
+    PLAIN("maxnum"),
+    PLAIN("minimum"),
+    PLAIN("maximum"),
+    PLAIN("smin"),
+    PLAIN("smax"),
+    PLAIN("umin"),
+    PLAIN("umax"),
+    PLAIN("sadd.sat"),
+    PLAIN("uadd.sat"),
+    PLAIN("ssub.sat"),
+    PLAIN("usub.sat"),
+    PLAIN("fshl"),
+    PLAIN("fshr"),
+    PLAIN("bswap"),
+    PLAIN("bitreverse"),
+    PLAIN("ctpop"),
+    OVERFLOW("sadd"),
+    OVERFLOW("uadd"),
+    OVERFLOW("ssub"),
+    OVERFLOW("usub"),
+    OVERFLOW("smul"),
+    OVERFLOW("umul"),
+    {"abs", ON_RESULT, true},
+    {"ctlz", ON_RESULT, true},
+    {"cttz", ON_RESULT, true},
+    {"is.fpclass", ON_OPERAND, true},
+    {"fptosi.sat", ON_RESULT | ON_OPERAND, false},
+    {"fptoui.sat", ON_RESULT | ON_OPERAND, false},
+};
+
+/* libmvec has had the first group since glibc 2.22, and the second since 2.35. */
+static const char *const old_math[] = {"sin", "cos", "exp", "log", "pow"};
+static const char *const new_math[] = {"tan",  "asin",  "acos",  "atan",  "atan2", "sinh",  "cosh",
+                                       "tanh", "asinh", "acosh", "atanh", "exp2",  "exp10", "expm1",
+                                       "log2", "log10", "log1p", "cbrt",  "hypot", "erf",   "erfc"};
+
+static bool is_intrinsic_named(const char *callee, const char *name) {
+    return kiln_starts_with(callee, "llvm.") && kiln_starts_with(callee + strlen("llvm."), name) &&
+           callee[strlen("llvm.") + strlen(name)] == '.';
+}
+
+static LLVMValueRef widen_intrinsic(struct vectoriser *v, LLVMValueRef call,
+                                    const struct intrinsic *intrinsic) {
+    struct kiln_job *job = v->job;
+    struct kiln_values args = kiln_arguments(job, call);
+    for (size_t i = 0; i < args.len - intrinsic->last_is_flag; i++)
+        args.at[i] = kiln_vector_of(v, args.at[i]);
+    struct kiln_types types = {0};
+    if (intrinsic->overload & ON_RESULT)
+        kiln_push(job->arena, &types, kiln_vector_type(v, LLVMTypeOf(call)));
+    if (intrinsic->overload & ON_OPERAND)
+        kiln_push(job->arena, &types, LLVMTypeOf(args.at[0]));
+
+    LLVMValueRef result = kiln_build_intrinsic(job, kiln_format(job->arena, "llvm.%s", intrinsic->name),
+                                               types.at, types.len, args.at, args.len);
+    if (LLVMCanValueUseFastMathFlags(call))
+        LLVMSetFastMathFlags(result, LLVMGetFastMathFlags(call));
+    return result;
+}
+
+/* The entry of the list that the call is to, as libm's function or as LLVM's intrinsic. */
+static const char *find_math(LLVMValueRef call, const char *const *names, size_t count) {
+    LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(call));
+    if ((kind != LLVMFloatTypeKind && kind != LLVMDoubleTypeKind) || !kiln_callee(call) ||
+        !LLVMIsDeclaration(kiln_callee(call)))
+        return NULL;
+    const char *callee = kiln_callee_name(call), *suffix = kind == LLVMFloatTypeKind ? "f" : "";
+    for (size_t i = 0; i < count; i++)
+        if (is_intrinsic_named(callee, names[i]) ||
+            (kiln_starts_with(callee, names[i]) && strcmp(callee + strlen(names[i]), suffix) == 0))
+            return names[i];
+    return NULL;
+}
+
+/* The name follows the x86-64 vector function ABI. */
+static LLVMValueRef declare_math(struct vectoriser *v, LLVMValueRef call, const char *name) {
+    struct kiln_job *job = v->job;
+    uint64_t size = kiln_size_of(job, LLVMTypeOf(call));
+    /* AVX-512's exp10f is 3.7 units in the last place off, where 3 are allowed (glibc 2.36). */
+    const struct level *level =
+        size == sizeof(float) && strcmp(name, "exp10") == 0 ? kiln_host_level(KILN_HOST_AVX2) : v->level;
+    unsigned lanes = level->register_bytes / size, arity = LLVMGetNumArgOperands(call);
+    const char *symbol = kiln_format(job->arena, "_ZGV%cN%u%s_%s%s", level->math_letter, lanes,
+                                     arity == 1 ? "v" : "vv", name, size == sizeof(float) ? "f" : "");
+    LLVMValueRef fn = LLVMGetNamedFunction(job->module, symbol);
+    if (fn)
+        return fn;
+    LLVMTypeRef type = LLVMVectorType(LLVMTypeOf(call), lanes);
+    fn = LLVMAddFunction(job->module, symbol,
+                         LLVMFunctionType(type, (LLVMTypeRef[]){type, type}, arity, false));
+    kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "memory", 0);
+    kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "nounwind", 0);
+    kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "willreturn", 0);
+    kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "nonlazybind", 0);
+    return fn;
+}
+
+static LLVMValueRef call_math(struct vectoriser *v, LLVMValueRef call, LLVMValueRef fn) {
+    LLVMTypeRef type = LLVMGlobalGetValueType(fn);
+    unsigned lanes = LLVMGetVectorSize(LLVMGetReturnType(type));
+    /* An odd value in an inactive lane would send the whole call down libmvec's slow path. */
+    LLVMValueRef harmless = kiln_vector_splat(v, LLVMConstReal(LLVMTypeOf(call), 1));
+    struct kiln_values args = kiln_arguments(v->job, call), results = {0};
+    for (size_t i = 0; i < args.len; i++)
+        args.at[i] = kiln_mask_blend(v, v->mask, kiln_vector_of(v, args.at[i]), harmless);
+
+    for (unsigned first = 0; first < v->width; first += lanes) {
+        int indices[KILN_HOST_ROW];
+        for (unsigned i = 0; i < lanes; i++)
+            indices[i] = (first + i) % v->width;
+        LLVMValueRef pieces[2];
+        for (size_t i = 0; i < args.len; i++)
+            pieces[i] = kiln_vector_shuffle(v, args.at[i], NULL, indices, lanes);
+        kiln_push(v->job->arena, &results, LLVMBuildCall2(v->builder, type, fn, pieces, args.len, ""));
+    }
+    return kiln_vector_pick(v, kiln_vector_join(v, results), NULL, 0, 1, v->width);
+}
+
+/* The reference is weak, so that the program also links and runs where libmvec is older. */
+static LLVMValueRef call_math_if_present(struct vectoriser *v, LLVMValueRef call, LLVMValueRef fn) {
+    LLVMSetLinkage(fn, LLVMExternalWeakLinkage);
+    struct fork fork = kiln_fork_begin(v, LLVMBuildIsNotNull(v->builder, fn, ""));
+    kiln_fork_otherwise(v, &fork, call_math(v, call, fn));
+    return kiln_fork_end(v, &fork, kiln_vector_each_lane(v, call));
+}
+
+LLVMValueRef kiln_vector_call(struct vectoriser *v, LLVMValueRef call) {
+    const char *callee = kiln_callee_name(call);
+    bool on_scalars =
+        LLVMGetNumArgOperands(call) && !kiln_vector_part_count(LLVMTypeOf(LLVMGetOperand(call, 0)));
+    for (size_t i = 0; on_scalars && i < KILN_COUNT(intrinsics); i++)
+        if (is_intrinsic_named(callee, intrinsics[i].name))
+            return widen_intrinsic(v, call, &intrinsics[i]);
+
+    const char *name = find_math(call, old_math, KILN_COUNT(old_math));
+    if (name)
+        return call_math(v, call, declare_math(v, call, name));
+    name = find_math(call, new_math, KILN_COUNT(new_math));
+    if (name)
+        return call_math_if_present(v, call, declare_math(v, call, name));
+
+    kiln_vector_missed(v, call,
+                       *callee ? kiln_format(v->job->arena, "the call to '%s' runs lane by lane", callee)
+                               : "this call runs lane by lane");
+    return kiln_vector_each_lane(v, call);
+}

@@ -1,0 +1,164 @@
+/* The loads and stores of a bundle. Memory holds each lane's fields together, and a vector holds one field of
+ * every lane, so the work is in the shuffles between the two. */
+#include "targets/host/vectorise/access.h"
+
+static int64_t lowest_offset(const struct bundle *bundle) {
+    int64_t lowest = 0;
+    kiln_each(member, bundle->members)
+        lowest = member.offset < lowest ? member.offset : lowest;
+    return lowest;
+}
+
+/* The next three give a vector for each field. */
+
+/* Row r of the transposition holds the runs of lanes r, r + n, r + 2n and so on. */
+static struct kiln_values load_runs(struct vectoriser *v, LLVMTypeRef type, struct kiln_values addresses) {
+    struct kiln_values rows = {0};
+    for (size_t row = 0, count = LLVMGetVectorSize(type); row < count; row++) {
+        struct kiln_values runs = {0};
+        for (size_t lane = row; lane < v->width; lane += count)
+            kiln_push(v->job->arena, &runs, kiln_vector_load(v, type, addresses.at[lane]));
+        kiln_push(v->job->arena, &rows, kiln_vector_join(v, runs));
+    }
+    return kiln_vector_transpose(v, rows);
+}
+
+static struct kiln_values load_words(struct vectoriser *v, const struct access *access, LLVMValueRef start) {
+    LLVMValueRef words = kiln_vector_load(v, kiln_vector_type(v, kiln_int_type(v->job, 32)), start);
+    struct kiln_values fields = {0};
+    for (int64_t shift = 0; shift < 32; shift += 8 * access->size) {
+        LLVMValueRef field =
+            LLVMBuildLShr(v->builder, words, kiln_vector_splat(v, kiln_int(v->job, 32, shift)), "");
+        kiln_push(v->job->arena, &fields, LLVMBuildTrunc(v->builder, field, access->vector, ""));
+    }
+    return fields;
+}
+
+/* The last vector is moved back to end at the last element that is wanted, so nothing beyond is read. */
+static struct kiln_values load_and_shuffle(struct vectoriser *v, const struct access *access,
+                                           LLVMValueRef start, int field_count) {
+    int factor = access->shape.stride / access->size, width = v->width, indices[KILN_HOST_ROW];
+    int count = (width - 1) * factor + field_count, whole = (count - 1) / width * width;
+    struct kiln_values parts = {0}, fields = {0};
+    for (int first = 0; first <= whole; first += width) {
+        int64_t offset = (first < whole ? first : count - width) * access->size;
+        kiln_push(v->job->arena, &parts,
+                  kiln_vector_load(v, access->vector, kiln_vector_add_bytes(v, start, offset)));
+    }
+    LLVMValueRef all = kiln_vector_join(v, parts);
+    for (int field = 0; field < field_count; field++) {
+        for (int lane = 0; lane < width; lane++) {
+            int element = lane * factor + field;
+            indices[lane] = element < whole ? element : whole + element - (count - width);
+        }
+        kiln_push(v->job->arena, &fields, kiln_vector_shuffle(v, all, NULL, indices, width));
+    }
+    return fields;
+}
+
+/* Gives an array with a vector for each member. */
+static LLVMValueRef by_member(struct vectoriser *v, const struct access *access, const struct bundle *bundle,
+                              struct kiln_values fields) {
+    LLVMValueRef result = LLVMGetPoison(LLVMArrayType2(access->vector, bundle->members.len));
+    kiln_each_at(member_index, member, bundle->members)
+        result = LLVMBuildInsertValue(v->builder, result,
+                                      fields.at[(member.offset - lowest_offset(bundle)) / access->size],
+                                      member_index, "");
+    return result;
+}
+
+static LLVMValueRef load_bundle(struct vectoriser *v, const struct access *access,
+                                const struct bundle *bundle) {
+    int64_t lowest = lowest_offset(bundle), stride = access->shape.stride;
+    int count = 0;
+    kiln_each(member, bundle->members)
+        if ((member.offset - lowest) / access->size >= count)
+            count = (member.offset - lowest) / access->size + 1;
+    LLVMValueRef start = kiln_vector_add_bytes(v, kiln_vector_base(v, access->pointer), lowest);
+    struct kiln_values fields;
+    if (count * access->size == stride && kiln_vector_fills_word(access->element, count))
+        fields = load_words(v, access, start);
+    else if (count == MAX_RUN && count * access->size == MAX_RUN_BYTES)
+        fields = load_runs(v, LLVMVectorType(access->element, count),
+                           kiln_vector_spaced_addresses(v, start, kiln_int(v->job, 64, stride)));
+    else
+        fields = load_and_shuffle(v, access, start, count);
+    return by_member(v, access, bundle, fields);
+}
+
+static LLVMValueRef emit_load_bundle(struct vectoriser *v, const struct access *access,
+                                     const struct bundle *bundle) {
+    LLVMValueRef result = LLVMGetPoison(LLVMArrayType2(access->vector, bundle->members.len));
+    LLVMValueRef condition = kiln_vector_direct_condition(v, access, true);
+    if (!condition)
+        return load_bundle(v, access, bundle);
+    struct fork fork = kiln_fork_begin(v, condition);
+    kiln_fork_otherwise(v, &fork, load_bundle(v, access, bundle));
+    kiln_each_at(member_index, member, bundle->members)
+        result = LLVMBuildInsertValue(v->builder, result, kiln_vector_scattered(v, access, member.offset),
+                                      member_index, "");
+    return kiln_fork_end(v, &fork, result);
+}
+
+/* The vectors to store, in the order of their addresses. */
+static struct kiln_values stored_fields(struct vectoriser *v, const struct access *access,
+                                        const struct bundle *bundle) {
+    size_t count = bundle->members.len;
+    struct kiln_values fields = {.at = kiln_new(v->job->arena, LLVMValueRef, count), .len = count};
+    kiln_each(member, bundle->members)
+        fields.at[(member.offset - lowest_offset(bundle)) / access->size] =
+            kiln_vector_of(v, LLVMGetOperand(member.inst, 0));
+    return fields;
+}
+
+static int64_t lowest_from_last(const struct bundle *bundle) {
+    return lowest_offset(bundle) - bundle->members.at[bundle->members.len - 1].offset;
+}
+
+static void emit_store_bundle(struct vectoriser *v, const struct access *access,
+                              const struct bundle *bundle) {
+    LLVMValueRef condition = kiln_vector_direct_condition(v, access, true);
+    struct fork fork = condition ? kiln_fork_begin(v, condition) : (struct fork){0};
+    kiln_vector_store_whole(
+        v, access, kiln_vector_interleave(v, stored_fields(v, access, bundle)),
+        kiln_vector_add_bytes(v, kiln_vector_base(v, access->pointer), lowest_from_last(bundle)));
+    if (!condition)
+        return;
+    kiln_fork_otherwise(v, &fork, NULL);
+    kiln_each(member, bundle->members)
+        kiln_vector_each_lane(v, member.inst);
+    kiln_fork_end(v, &fork, NULL);
+}
+
+static LLVMValueRef emit_load_run(struct vectoriser *v, const struct access *access,
+                                  const struct bundle *bundle) {
+    LLVMTypeRef type = LLVMVectorType(access->element, bundle->members.len);
+    struct kiln_values addresses =
+        kiln_vector_lane_addresses(v, access->pointer, lowest_offset(bundle), type);
+    return by_member(v, access, bundle, load_runs(v, type, addresses));
+}
+
+static void emit_store_run(struct vectoriser *v, const struct access *access, const struct bundle *bundle) {
+    LLVMTypeRef type = LLVMVectorType(access->element, bundle->members.len);
+    struct kiln_values rows = kiln_vector_transpose(v, stored_fields(v, access, bundle));
+    struct kiln_values addresses =
+        kiln_vector_lane_addresses(v, access->pointer, lowest_from_last(bundle), type);
+    kiln_each_at(address_index, address, addresses)
+        kiln_vector_store(v, kiln_vector_run_of_lane(v, rows, address_index), address);
+}
+
+LLVMValueRef kiln_vector_bundled(struct vectoriser *v, const struct access *access,
+                                 const struct bundle *bundle) {
+    size_t index = 0;
+    while (bundle->members.at[index].inst != access->inst)
+        index++;
+    if (access->value) {
+        if (index + 1 == bundle->members.len)
+            (bundle->is_run ? emit_store_run : emit_store_bundle)(v, access, bundle);
+        return NULL;
+    }
+    if (index == 0)
+        kiln_map_put(v->job->arena, &v->loaded, bundle,
+                     (bundle->is_run ? emit_load_run : emit_load_bundle)(v, access, bundle));
+    return LLVMBuildExtractValue(v->builder, kiln_map_get(&v->loaded, bundle), index, "");
+}

@@ -1,0 +1,265 @@
+/* The loads and stores of a vector step. The address's stride picks a direct form, which runs if the
+ * stride's guard holds and the form suits the mask. Otherwise each lane uses its own address.
+ *
+ *   address                          form
+ *   the same in all lanes            a scalar load, and a splat
+ *   a[i], a[n - i]                   a vector, reversed if need be
+ *   a[i ^ n]                         vectors, permuted in registers
+ *   a bundle: a[2i], a[2i + 1]       vectors, shuffled
+ *   a run: a[k], a[k + 1]            a short vector for each lane, transposed
+ *   any other stride, even a[i * n]  a scalar access for each lane
+ *   no stride                        a gather or a scatter
+ */
+#include "targets/host/vectorise/access.h"
+
+/* An output of this many bytes is taken not to stay in the caches until it is read. */
+enum { STREAMED_BYTES = 16 << 20 };
+
+LLVMValueRef kiln_vector_load(struct vectoriser *v, LLVMTypeRef type, LLVMValueRef address) {
+    LLVMValueRef load = LLVMBuildLoad2(v->builder, type, address, "");
+    LLVMSetAlignment(load, 1);
+    return load;
+}
+
+void kiln_vector_store(struct vectoriser *v, LLVMValueRef value, LLVMValueRef address) {
+    LLVMSetAlignment(LLVMBuildStore(v->builder, value, address), 1);
+}
+
+/* A streaming store saves reading the line first, if it fills whole lines. */
+void kiln_vector_store_whole(struct vectoriser *v, const struct access *access, LLVMValueRef value,
+                             LLVMValueRef address) {
+    struct kiln_job *job = v->job;
+    uint64_t bytes = kiln_size_of(job, LLVMTypeOf(value)), item_bytes = access->shape.stride;
+    if (v->mask || bytes < KILN_CACHE_LINE || bytes != item_bytes * v->width ||
+        !kiln_host_is_plain_output(job, access->pointer)) {
+        kiln_vector_prefetch(v, access);
+        kiln_vector_store(v, value, address);
+        return;
+    }
+    LLVMTypeRef word = kiln_int_type(job, 64);
+    LLVMValueRef items =
+        kiln_host_build_member(job, v->fn, offsetof(struct kiln_host_group, launch_items), word);
+    LLVMValueRef is_large =
+        LLVMBuildICmp(v->builder, LLVMIntUGE, items, kiln_int(job, 64, STREAMED_BYTES / item_bytes), "");
+    /* The bits of the address that must be zero: all of them, if the output is small. */
+    LLVMValueRef bits = LLVMBuildSelect(v->builder, is_large, kiln_int(job, 64, KILN_CACHE_LINE - 1),
+                                        LLVMConstAllOnes(word), "");
+    bits = LLVMBuildAnd(v->builder, LLVMBuildPtrToInt(v->builder, address, word, ""), bits, "");
+
+    struct fork fork = kiln_fork_begin(v, LLVMBuildIsNotNull(v->builder, bits, ""));
+    kiln_vector_prefetch(v, access);
+    kiln_vector_store(v, value, address);
+    kiln_fork_otherwise(v, &fork, NULL);
+    LLVMValueRef store = LLVMBuildStore(v->builder, value, address);
+    LLVMSetAlignment(store, KILN_CACHE_LINE);
+    LLVMSetMetadata(store, kiln_md_kind(job, "nontemporal"),
+                    kiln_md_node(job, KILN_VALUES(kiln_int(job, 32, 1))));
+    kiln_fork_end(v, &fork, NULL);
+}
+
+/* A masked load or store if the address is one pointer, and a gather or scatter if it is a vector. */
+static LLVMValueRef build_masked(struct vectoriser *v, LLVMTypeRef type, LLVMValueRef address,
+                                 LLVMValueRef value, LLVMValueRef mask) {
+    LLVMValueRef align = kiln_int(v->job, 32, 1), flags = kiln_mask_flags(v, mask);
+    bool is_one = kiln_is_pointer(address);
+    if (!value)
+        return kiln_build_intrinsic(v->job, is_one ? "llvm.masked.load" : "llvm.masked.gather",
+                                    KILN_TYPES(type, LLVMTypeOf(address)),
+                                    KILN_VALUES(address, align, flags, LLVMConstNull(type)));
+    kiln_build_intrinsic(v->job, is_one ? "llvm.masked.store" : "llvm.masked.scatter",
+                         KILN_TYPES(type, LLVMTypeOf(address)), KILN_VALUES(value, address, align, flags));
+    return NULL;
+}
+
+/* Scratch memory has margins and no other thread uses it, so inactive lanes may be read and written back. */
+static LLVMValueRef access_vector(struct vectoriser *v, const struct access *access, LLVMValueRef address,
+                                  LLVMValueRef value, LLVMValueRef mask) {
+    if (mask && !access->in_scratch)
+        return build_masked(v, access->vector, address, value, mask);
+    LLVMValueRef old = !value || mask ? kiln_vector_load(v, access->vector, address) : NULL;
+    if (!value)
+        return old;
+    kiln_vector_store_whole(v, access, kiln_mask_blend(v, mask, value, old), address);
+    return NULL;
+}
+
+static LLVMValueRef reverse(struct vectoriser *v, LLVMValueRef vector) {
+    return vector ? kiln_vector_pick(v, vector, NULL, v->width - 1, -1, v->width) : NULL;
+}
+
+static LLVMValueRef access_consecutive(struct vectoriser *v, const struct access *access, LLVMValueRef mask) {
+    LLVMValueRef address = kiln_vector_base(v, access->pointer);
+    if (access->shape.stride > 0)
+        return access_vector(v, access, address, access->value, mask);
+    address = kiln_vector_add_bytes(v, address, access->shape.stride * (v->width - 1));
+    LLVMValueRef value = reverse(v, access->value);
+    return reverse(v, access_vector(v, access, address, value, reverse(v, mask)));
+}
+
+/* Masked stores are slow without mask registers, so a mask that happens to be full is worth a test. */
+static LLVMValueRef emit_consecutive(struct vectoriser *v, const struct access *access) {
+    if (!v->mask || !access->value || v->level->mask_registers || access->in_scratch)
+        return access_consecutive(v, access, v->mask);
+    struct fork fork = kiln_fork_begin(v, kiln_mask_all(v, v->mask));
+    kiln_fork_otherwise(v, &fork, access_consecutive(v, access, NULL));
+    return kiln_fork_end(v, &fork, access_consecutive(v, access, v->mask));
+}
+
+static LLVMValueRef emit_one_by_one(struct vectoriser *v, const struct access *access,
+                                    struct kiln_values addresses) {
+    LLVMValueRef result = LLVMGetPoison(access->vector);
+    kiln_each_at(address_index, address, addresses) {
+        if (access->value)
+            kiln_vector_store(v, kiln_vector_get_part(v, access->value, address_index), address);
+        else
+            result = LLVMBuildInsertElement(v->builder, result, kiln_vector_load(v, access->element, address),
+                                            kiln_int(v->job, 32, address_index), "");
+    }
+    return access->value ? NULL : result;
+}
+
+static bool is_scattered_in_hardware(struct vectoriser *v, const struct access *access) {
+    return access->size >= 4 && (!access->value || v->level->mask_registers);
+}
+
+LLVMValueRef kiln_vector_scattered(struct vectoriser *v, const struct access *access, int64_t offset) {
+    if (is_scattered_in_hardware(v, access))
+        return build_masked(v, access->vector, kiln_vector_addresses(v, access->pointer, offset),
+                            access->value, v->mask);
+    return build_masked(v, access->vector,
+                        kiln_vector_safe_addresses(v, access->pointer, offset, access->element),
+                        access->value, NULL);
+}
+
+/* For a guard that fails. Unless the stride was a guess, that is so rare that the shortest code is the best. */
+static LLVMValueRef emit_rarely(struct vectoriser *v, const struct access *access) {
+    bool was_guessed = access->shape.certainty == STRIDE_LIKELY && v->flow->speculate;
+    return is_scattered_in_hardware(v, access) || was_guessed ? kiln_vector_scattered(v, access, 0)
+                                                              : kiln_vector_each_lane(v, access->inst);
+}
+
+LLVMValueRef kiln_vector_direct_condition(struct vectoriser *v, const struct access *access,
+                                          bool needs_all_lanes) {
+    LLVMValueRef guard = kiln_vector_guard(v, access->pointer);
+    if (guard && v->may_give_up && access->shape.certainty == STRIDE_CHECKED) {
+        kiln_vector_give_up_unless(v, guard);
+        return NULL;
+    }
+    return kiln_vector_both(v, guard, needs_all_lanes ? kiln_mask_all(v, v->mask) : NULL);
+}
+
+static LLVMValueRef emit_strided(struct vectoriser *v, const struct access *access) {
+    bool is_consecutive = access->shape.stride == access->size || access->shape.stride == -access->size;
+    bool takes_mask = is_consecutive && (v->level->mask_registers || access->size >= 4 || access->in_scratch);
+    bool is_splat = access->shape.stride == 0 && !access->value;
+    LLVMValueRef condition = kiln_vector_direct_condition(v, access, !takes_mask && !is_splat), direct;
+
+    struct fork fork = condition ? kiln_fork_begin(v, condition) : (struct fork){0};
+    if (is_splat)
+        direct =
+            kiln_vector_splat(v, kiln_vector_load(v, access->element, kiln_vector_base(v, access->pointer)));
+    else if (takes_mask)
+        direct = emit_consecutive(v, access);
+    else
+        direct =
+            is_consecutive
+                ? access_consecutive(v, access, NULL)
+                : emit_one_by_one(v, access,
+                                  kiln_vector_spaced_addresses(v, kiln_vector_base(v, access->pointer),
+                                                               kiln_int(v->job, 64, access->shape.stride)));
+    if (!condition)
+        return direct;
+    kiln_fork_otherwise(v, &fork, direct);
+    return kiln_fork_end(v, &fork, emit_rarely(v, access));
+}
+
+/* A column of a matrix: the stride is uniform, but known only at run time. */
+static LLVMValueRef emit_linear(struct vectoriser *v, const struct access *access) {
+    if (v->mask && !v->flow->speculate)
+        return kiln_vector_scattered(v, access, 0);
+    struct vectoriser unmasked = *v;
+    unmasked.mask = NULL;
+    struct fork fork = v->mask ? kiln_fork_begin(v, kiln_mask_all(v, v->mask)) : (struct fork){0};
+    LLVMValueRef direct = emit_one_by_one(
+        v, access, kiln_vector_lane_addresses(&unmasked, access->pointer, 0, access->element));
+    if (!v->mask)
+        return direct;
+    kiln_fork_otherwise(v, &fork, direct);
+    return kiln_fork_end(v, &fork, kiln_vector_scattered(v, access, 0));
+}
+
+/* ---- Butterflies: a[i ^ n], as in sorting networks, Fourier transforms and some reductions ---- */
+
+/* The value i ^ n in the address, where i rises by one and n is uniform; or NULL. */
+static LLVMValueRef find_butterfly(struct vectoriser *v, const struct access *access,
+                                   const struct address *address) {
+    if (!address->start || address->terms.len != 1 || address->terms.at[0].scale != access->size ||
+        access->size < 4 ||
+        kiln_is_pointer(LLVMIsALoadInst(access->inst) ? access->inst : LLVMGetOperand(access->inst, 0)) ||
+        v->width * access->size < v->level->register_bytes)
+        return NULL;
+    LLVMValueRef index = address->terms.at[0].index;
+    index = LLVMIsAZExtInst(index) ? LLVMGetOperand(index, 0) : index;
+    if (kiln_opcode(index) != LLVMXor || kiln_bits_of(index) < 8)
+        return NULL;
+    unsigned side = kiln_is_uniform(v->flow, LLVMGetOperand(index, 0));
+    struct shape moving = kiln_shape_of(v->flow, LLVMGetOperand(index, side));
+    bool fits = moving.certainty == STRIDE_EXACT && moving.stride == 1 &&
+                kiln_is_uniform(v->flow, LLVMGetOperand(index, !side));
+    return fits ? index : NULL;
+}
+
+/* With i aligned to the width, the lanes cover one aligned block, in the order of the low bits of n. */
+static LLVMValueRef emit_butterfly(struct vectoriser *v, const struct access *access,
+                                   const struct address *address, LLVMValueRef index) {
+    LLVMBuilderRef builder = v->builder;
+    unsigned side = kiln_is_uniform(v->flow, LLVMGetOperand(index, 0));
+    LLVMValueRef first = kiln_vector_base(v, LLVMGetOperand(index, side)),
+                 flip = kiln_vector_base(v, LLVMGetOperand(index, !side));
+    LLVMValueRef low_bits = LLVMConstInt(LLVMTypeOf(index), v->width - 1, false);
+    struct fork fork =
+        kiln_fork_begin(v, LLVMBuildIsNull(builder, LLVMBuildAnd(builder, first, low_bits, ""), ""));
+
+    LLVMValueRef block =
+        LLVMBuildAnd(builder, LLVMBuildXor(builder, first, flip, ""), LLVMConstNot(low_bits), "");
+    block = LLVMBuildZExtOrBitCast(builder, block, LLVMTypeOf(address->terms.at[0].index), "");
+    LLVMValueRef value = access->value ? kiln_vector_flip(v, access->value, flip) : NULL, mask = v->mask;
+    if (mask && (value || !access->in_scratch))
+        mask = kiln_mask_flip(v, mask, flip, access->size);
+    LLVMValueRef loaded =
+        access_vector(v, access, kiln_vector_add_term(v, address->start, block, access->size), value, mask);
+    kiln_fork_otherwise(v, &fork, loaded ? kiln_vector_flip(v, loaded, flip) : NULL);
+    return kiln_fork_end(v, &fork, emit_rarely(v, access));
+}
+
+LLVMValueRef kiln_vector_access(struct vectoriser *v, LLVMValueRef inst) {
+    struct access access = {
+        .inst = inst, .pointer = kiln_address_of(inst), .element = kiln_access_type(inst)};
+    if (!kiln_packs_into_vectors(v->job, access.element) || kiln_is_uniform(v->flow, access.pointer))
+        return kiln_vector_each_lane(v, inst);
+    access.vector = kiln_vector_type(v, access.element);
+    access.size = kiln_size_of(v->job, access.element);
+    access.shape = kiln_shape_of(v->flow, access.pointer);
+    access.value = LLVMIsAStoreInst(inst) ? kiln_vector_of(v, LLVMGetOperand(inst, 0)) : NULL;
+    access.in_scratch = kiln_host_is_in_scratch(v->job, access.pointer);
+
+    const struct bundle *bundle = kiln_map_get(v->bundles, inst);
+    if (!access.value && (!bundle || bundle->members.at[0].inst == inst))
+        kiln_vector_prefetch(v, &access);
+    if (bundle)
+        return kiln_vector_bundled(v, &access, bundle);
+    if (access.shape.certainty >= STRIDE_LIKELY) {
+        struct address address = kiln_vector_split_address(v, access.pointer);
+        LLVMValueRef butterfly = find_butterfly(v, &access, &address);
+        if (butterfly)
+            return emit_butterfly(v, &access, &address, butterfly);
+    }
+    if (shape_has_stride(access.shape))
+        return emit_strided(v, &access);
+    if (kiln_vector_is_linear(v->flow, access.pointer))
+        return emit_linear(v, &access);
+    kiln_vector_missed(v, inst,
+                       access.value ? "this store is a scatter: its addresses do not step evenly along x"
+                                    : "this load is a gather: its addresses do not step evenly along x");
+    return kiln_vector_scattered(v, &access, 0);
+}
