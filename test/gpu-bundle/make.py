@@ -15,6 +15,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 TESTS = HERE.parent
+TOOLS = TESTS.parent / "tools"
 MAX_MEGABYTES = 50
 ON_CUDA = re.compile(rb"%on-cuda|%on-each(?!-)|%run-everywhere")
 MARK = "left-out"  # every bundle has this file, so a folder without it is never replaced
@@ -50,10 +51,10 @@ def add_tools(bundle, build, cuda_include):
     version = run(build / "bin/kiln", "--version", capture_output=True, text=True).stdout
     (bundle / "version").write_text(version.split()[1] + "\n")
 
-    kernels = TESTS / "bench/kernels"
+    kernels = TOOLS / "bench/kernels"
     (bundle / "kernels.cu").write_text("".join(path.read_text() for path in sorted(kernels.glob("*.cu"))))
-    sources = [HERE / "times.c", TESTS / "bench/cases.c", *sorted(kernels.glob("*.c"))]
-    flags = ["-O2", "--targets=cuda", "-rdynamic", f"-I{TESTS}", f"-I{cuda_include}"]
+    sources = [HERE / "times.c", TOOLS / "bench/cases.c", *sorted(kernels.glob("*.c"))]
+    flags = ["-O2", "--targets=cuda", "-rdynamic", f"-I{TOOLS}", f"-I{cuda_include}"]
     run(build / "bin/kilncc", *flags, *sources, simulator, "-o", bundle / "times")
 
 
@@ -62,7 +63,7 @@ def add_tensor_times(bundle, build):
     shutil.copy(HERE / "tensors.cu", bundle)
     program = bundle / "tensor-times"
     library = ["-Wl,-Bstatic", "-lkiln-tensor", "-Wl,-Bdynamic"]
-    run(build / "bin/kilncc", "-O2", f"-I{TESTS}", HERE / "tensor_times.c", *library, "-o", program)
+    run(build / "bin/kilncc", "-O2", f"-I{TOOLS}", HERE / "tensor_times.c", *library, "-o", program)
     env = {
         "LD_LIBRARY_PATH": str(bundle / "simulator"),
         "KILN_CACHE_SIZE": "0",
