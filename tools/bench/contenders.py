@@ -4,11 +4,12 @@ import functools
 import os
 import subprocess
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from report import BenchError
+from report import Bench, BenchError, Environment
 
 PEER_NAMES = {"pocl": "PoCL", "intel": "Intel"}
 
@@ -22,11 +23,11 @@ class Case:
 
 @dataclass
 class Contender:
-    command: list
-    env: dict = field(default_factory=dict)
+    command: Sequence[str | Path]
+    env: Environment = field(default_factory=dict)
     scale: float = 1
     # "given" is the case's group size, and "free" the runtime's own choice. The faster one counts.
-    groups: tuple = ("given",)
+    groups: tuple[str, ...] = ("given",)
 
 
 @dataclass
@@ -38,7 +39,7 @@ class Result:
 class Timer:
     """The other end of timers/main.c."""
 
-    def __init__(self, name, contender):
+    def __init__(self, name: str, contender: Contender) -> None:
         self.name = name
         self.process = subprocess.Popen(
             contender.command,
@@ -48,7 +49,8 @@ class Timer:
             text=True,
         )
 
-    def ask(self, request):
+    def ask(self, request: str) -> list[str]:
+        assert self.process.stdout
         with suppress(BrokenPipeError):
             print(request, file=self.process.stdin, flush=True)
         answer = self.process.stdout.readline().split()
@@ -56,15 +58,17 @@ class Timer:
             raise BenchError(f"{self.name} ended with status {self.process.wait()} at '{request}'")
         return answer
 
-    def time(self, groups):
+    def time(self, groups: str) -> float:
         time.sleep(0.005)  # The last contender's threads may spin for a moment before they sleep.
         return float(self.ask(f"time {groups}")[0])
 
-    def close(self):
+    def close(self) -> None:
         self.process.communicate()
 
 
-def measure_case(bench, case, contenders, timers, is_close):
+def measure_case(
+    bench: Bench, case: Case, contenders: dict[str, Contender], timers: dict[str, Timer], is_close: bool
+) -> dict[str, Result]:
     work, runs = {}, {}
     for name, contender in contenders.items():
         amount, any_group = timers[name].ask(f"load {case.name} {contender.scale * bench.options.scale}")
@@ -76,7 +80,9 @@ def measure_case(bench, case, contenders, timers, is_close):
     return {name: Result(min(t for (who, _), t in times.items() if who == name), work[name]) for name in work}
 
 
-def measure(bench, cases, contenders, is_close=False):
+def measure(
+    bench: Bench, cases: list[Case], contenders: dict[str, Contender], is_close: bool = False
+) -> dict[str, dict[str, Result]]:
     """Checks and times each case. Gives results[case name][contender name]."""
     with ExitStack() as stack:
         timers = {}
@@ -87,24 +93,24 @@ def measure(bench, cases, contenders, is_close=False):
 
 
 @functools.cache
-def common_objects(bench):
+def common_objects(bench: Bench) -> list[str]:
     bench.run("gcc", "-O2", "-c", bench.source / "cases.c", bench.source / "timers" / "main.c")
     return ["cases.o", "main.o", "-lm"]
 
 
 @functools.cache
-def build_timer(bench, name, compiler, *flags):
+def build_timer(bench: Bench, name: str, compiler: str | Path, *flags: str | Path) -> Path:
     source = bench.source / "timers" / f"{name}.c"
     bench.run(compiler, "-O2", source, *flags, *common_objects(bench), "-o", f"time-{name}")
     return bench.work / f"time-{name}"
 
 
-def openmp_timer(bench):
+def openmp_timer(bench: Bench) -> Path:
     return build_timer(bench, "openmp", "gcc", "-O3", "-march=native", "-fopenmp")
 
 
 @functools.cache
-def selected_cases(bench):
+def selected_cases(bench: Bench) -> list[Case]:
     listing = map(str.split, bench.run(openmp_timer(bench), "list").splitlines())
     cases = [Case(name, kind, bound == "memory") for name, kind, bound in listing]
     if not bench.options.kernels:
@@ -116,32 +122,34 @@ def selected_cases(bench):
     return [case for case in cases if wanted & {case.name, case.set}]
 
 
-def cases_in(bench, *sets):
+def cases_in(bench: Bench, *sets: str) -> list[Case]:
     return [case for case in selected_cases(bench) if case.set in sets]
 
 
-def kernel_file(bench, case, suffix):
+def kernel_file(bench: Bench, case: Case, suffix: str) -> Path:
     return bench.source / "kernels" / (case.name + suffix)
 
 
-def kiln(bench, env=None, **settings):
+def kiln(
+    bench: Bench, env: Environment | None = None, scale: float = 1, groups: tuple[str, ...] = ("given",)
+) -> Contender:
     sources = [kernel_file(bench, case, ".c") for case in selected_cases(bench)]
     flags = ["--targets=host", "-rdynamic", *bench.options.flags]
     program = build_timer(bench, "kiln", bench.kilncc, *flags, *sources)
-    return Contender([program], {"KILN_DEVICE": "host"} | (env or {}), **settings)
+    return Contender([program], {"KILN_DEVICE": "host"} | (env or {}), scale, groups)
 
 
-def openmp(bench):
+def openmp(bench: Bench) -> Contender:
     # Unbound threads can share one core for a whole short run.
     return Contender([openmp_timer(bench)], {"OMP_PROC_BIND": "true"})
 
 
-def opencl_flags(bench):
+def opencl_flags(bench: Bench) -> list[str | Path]:
     loader = Path(os.environ["KILN_OPENCL_LIBRARY"])
     return [f"-idirafter{bench.build / 'env/include'}", loader, f"-Wl,-rpath,{loader.parent}"]
 
 
-def peers(bench, env=None):
+def peers(bench: Bench, env: Environment | None = None) -> dict[str, Contender]:
     toolchain = bench.build / "env"
     command = [build_timer(bench, "opencl", "gcc", *opencl_flags(bench)), bench.source / "kernels"]
     drivers = {

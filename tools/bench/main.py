@@ -7,17 +7,18 @@ import importlib
 import shlex
 import sys
 from pathlib import Path
+from types import ModuleType
 
 from report import Bench, BenchError
 
 
-def find_suites():
-    names = sorted(path.stem for path in (Path(__file__).parent / "suites").glob("*.py"))
+def find_suites() -> dict[str, ModuleType]:
+    names = sorted(path.stem for path in (Path(__file__).parent / "suites").glob("[a-z]*.py"))
     return {name: importlib.import_module(f"suites.{name}") for name in names}
 
 
-def parse_options(suites):
-    listing = "".join(f"\n  {name:12}{suite.__doc__.splitlines()[0]}" for name, suite in suites.items())
+def parse_options(suites: dict[str, ModuleType]) -> argparse.Namespace:
+    listing = "".join(f"\n  {name:12}{str(suite.__doc__).splitlines()[0]}" for name, suite in suites.items())
     parser = argparse.ArgumentParser(
         prog="tools/dev bench",
         description=__doc__,
@@ -40,7 +41,7 @@ def parse_options(suites):
     return options
 
 
-def main():
+def main() -> int:
     suites = find_suites()
     options = parse_options(suites)
     bench = Bench(options)

@@ -1,12 +1,20 @@
 """What every suite works with: paths, options, commands, interleaved timing, and Markdown output."""
 
+import argparse
 import os
 import re
 import shlex
 import subprocess
 import time
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from statistics import median
+from typing import Any, TypeVar
+
+Environment = dict[str, str]
+Row = list[Any]  # of a table: a name, then figures
+Timing = Callable[[], float]  # runs something once, and gives its seconds
+Key = TypeVar("Key")
 
 
 class BenchError(Exception):
@@ -14,16 +22,16 @@ class BenchError(Exception):
 
 
 class Bench:
-    def __init__(self, options):
+    def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
         self.source = Path(__file__).resolve().parent
         self.root = self.source.parents[1]
-        self.build = options.build.resolve()
+        self.build: Path = options.build.resolve()
         self.kilncc = self.build / "bin" / "kilncc"
-        self.work = self.build / "bench"
+        self.work: Path = self.build / "bench"
         self.work.mkdir(exist_ok=True)
 
-    def run(self, *command, env=None):
+    def run(self, *command: object, env: Environment | None = None) -> str:
         """Runs a command in the work folder, with `env` added to the environment, and returns its output."""
         words = [str(word) for word in command]
         try:
@@ -41,32 +49,32 @@ class Bench:
             raise BenchError(f"{shlex.join(words)} failed:\n{result.stdout}{result.stderr}")
         return result.stdout
 
-    def seconds(self, *command, env=None):
+    def seconds(self, *command: object, env: Environment | None = None) -> float:
         start = time.perf_counter()
         self.run(*command, env=env)
         return time.perf_counter() - start
 
     @property
-    def many_turns(self):
-        return 8 * self.options.rounds
+    def many_turns(self) -> int:
+        return 8 * int(self.options.rounds)
 
-    def take_turns(self, contenders, count):
+    def take_turns(self, contenders: Mapping[Key, Timing], count: int) -> dict[Key, list[float]]:
         """Maps each key to what its function returned. They take turns, so noise hits all alike."""
         rounds = [{key: measure() for key, measure in contenders.items()} for _ in range(count)]
         return {key: [times[key] for times in rounds] for key in contenders}
 
-    def best_times(self, contenders):
+    def best_times(self, contenders: Mapping[Key, Timing]) -> dict[Key, float]:
         return {key: min(times) for key, times in self.take_turns(contenders, self.options.rounds).items()}
 
-    def median_times(self, contenders):
+    def median_times(self, contenders: Mapping[Key, Timing]) -> dict[Key, float]:
         """For a ratio that cannot be far from its goal, which one contender's lucky turn would decide."""
         return {key: median(times) for key, times in self.take_turns(contenders, self.many_turns).items()}
 
-    def describe_machine(self):
-        model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
+    def describe_machine(self) -> None:
+        model = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
         print(f"{model}, {len(os.sched_getaffinity(0))} threads, load {os.getloadavg()[0]:.1f}")
 
-    def table(self, title, header, rows):
+    def table(self, title: str, header: Sequence[str], rows: Sequence[Row]) -> None:
         """Prints floats with three digits or more, and None as an empty cell."""
         lines = [[cell_text(cell) for cell in row] for row in [header, *rows]]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
@@ -76,7 +84,9 @@ class Bench:
             print("|", " | ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]), "|")
         print(flush=True)
 
-    def goal(self, what, value, at_least=None, at_most=None):
+    def goal(
+        self, what: str, value: float, at_least: float | None = None, at_most: float | None = None
+    ) -> None:
         met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
         bounds = [
             f"{word} {n}" for word, n in [("at least", at_least), ("at most", at_most)] if n is not None
@@ -84,7 +94,7 @@ class Bench:
         print(f"- {what}: {value:.2f} (goal: {', '.join(bounds)}; {'met' if met else 'NOT MET'})", flush=True)
 
 
-def cell_text(cell):
+def cell_text(cell: object) -> str:
     if isinstance(cell, float):
         return f"{cell:.{2 if cell < 10 else 1 if cell < 100 else 0}f}"
     return "" if cell is None else str(cell)

@@ -1,13 +1,14 @@
 """Memory-bound kernels on the host against OpenMP loops."""
 
 from contenders import cases_in, kiln, measure, openmp
+from report import Bench, Row
 
 
-def run(bench):
+def run(bench: Bench) -> None:
     cases = [case for case in cases_in(bench, "core") if case.memory_bound]
     if not cases:
         return
-    rows = []
+    rows: list[Row] = []
     for kernel, by in measure(
         bench, cases, {"Kiln": kiln(bench), "OpenMP": openmp(bench)}, is_close=True
     ).items():

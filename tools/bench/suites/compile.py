@@ -1,13 +1,14 @@
 """Compile time against nvcc: the kernels to PTX, and a whole program."""
 
 import functools
+from pathlib import Path
 from statistics import geometric_mean
 
-from contenders import cases_in, kernel_file
-from report import BenchError
+from contenders import Case, cases_in, kernel_file
+from report import Bench, BenchError, Row
 
 
-def compare(bench, name, kiln_words, nvcc_words):
+def compare(bench: Bench, name: str, kiln_words: list[str | Path], nvcc_words: list[str | Path]) -> Row:
     times = bench.best_times(
         {
             "kilncc": functools.partial(bench.seconds, bench.kilncc, "-O2", *kiln_words),
@@ -17,7 +18,7 @@ def compare(bench, name, kiln_words, nvcc_words):
     return [name, times["kilncc"] * 1e3, times["nvcc"] * 1e3, times["nvcc"] / times["kilncc"]]
 
 
-def compare_ptx(bench, case):
+def compare_ptx(bench: Bench, case: Case) -> Row:
     row = compare(
         bench,
         case.name,
@@ -30,7 +31,7 @@ def compare_ptx(bench, case):
     return row
 
 
-def compare_programs(bench):
+def compare_programs(bench: Bench) -> Row:
     saxpy = bench.source / "programs" / "saxpy"
     row = compare(
         bench,
@@ -43,7 +44,7 @@ def compare_programs(bench):
     return row
 
 
-def run(bench):
+def run(bench: Bench) -> None:
     columns = ["kilncc (ms)", "nvcc (ms)", "nvcc / kilncc"]
     rows = [compare_ptx(bench, case) for case in cases_in(bench, "core", "launch")]
     if rows:

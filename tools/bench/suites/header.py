@@ -2,10 +2,12 @@
 
 import functools
 
+from report import Bench, Row
+
 KERNEL = "#include <kiln/kernel.h>\nKILN_KERNEL void twice(float *x) { x[kiln_global_id(0)] *= 2; }\n"
 
 
-def run(bench):
+def run(bench: Bench) -> None:
     sources = {
         "plain.c": KERNEL,
         "builtins.c": "#include <kiln/builtins.h>\n" + KERNEL,
@@ -22,7 +24,7 @@ def run(bench):
             for name in sources
         }
     )
-    rows = []
+    rows: list[Row] = []
     for header, suffix in ("<kiln/builtins.h>", "c"), ("clang's <opencl-c.h>", "cl"):
         without, with_header = times[f"plain.{suffix}"] * 1e3, times[f"builtins.{suffix}"] * 1e3
         rows.append([header, without, with_header, with_header - without])

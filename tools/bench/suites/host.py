@@ -3,6 +3,7 @@
 from statistics import geometric_mean
 
 from contenders import cases_in, kiln, measure, peers
+from report import Bench, Row
 
 TITLES = {
     "core": "Host target",
@@ -12,7 +13,7 @@ TITLES = {
 GOALS = {"PoCL": 1, "Intel": 1.2}
 
 
-def run(bench):
+def run(bench: Bench) -> None:
     rivals = peers(bench)
     for kind, title in TITLES.items():
         cases = cases_in(bench, kind)
@@ -25,7 +26,7 @@ def run(bench):
             for peer in rivals
         }
         means = {peer: geometric_mean(ratios[peer].values()) for peer in rivals}
-        rows = [
+        rows: list[Row] = [
             [kernel, *(by[name].seconds * 1e3 for name in contenders), *(ratios[p][kernel] for p in rivals)]
             for kernel, by in results.items()
         ]

@@ -2,10 +2,10 @@
 
 import functools
 
-from report import BenchError
+from report import Bench, BenchError
 
 
-def milliseconds(bench, cache_size, expect_cached):
+def milliseconds(bench: Bench, cache_size: str, expect_cached: bool | None) -> float:
     env = {"KILN_CACHE_DIR": str(bench.work / "cache"), "KILN_CACHE_SIZE": cache_size}
     seconds, cached = bench.run("./compile-at-run-time", env=env).split()
     if expect_cached is not None and int(cached) != expect_cached:
@@ -13,7 +13,7 @@ def milliseconds(bench, cache_size, expect_cached):
     return float(seconds) * 1e3
 
 
-def run(bench):
+def run(bench: Bench) -> None:
     source = bench.source / "programs" / "compile_at_run_time.c"
     bench.run(bench.kilncc, "-O2", source, "-lkiln-compiler", "-o", "compile-at-run-time")
     milliseconds(bench, "1M", None)

@@ -1,9 +1,10 @@
 """The cost of an empty launch and wait on the host, against the OpenCL runtimes."""
 
 from contenders import cases_in, kiln, measure, peers
+from report import Bench
 
 
-def run(bench):
+def run(bench: Bench) -> None:
     for case in cases_in(bench, "launch"):
         results = measure(bench, [case], {"Kiln": kiln(bench), **peers(bench)})[case.name]
         ratios = {name: result.seconds / results["Kiln"].seconds for name, result in results.items()}

@@ -1,14 +1,16 @@
 """Gray-Scott through kiln-rd on the host, against a float4 OpenCL kernel of Ready's kind."""
 
 import functools
+import importlib
 import itertools
 import re
 import subprocess
 import sys
+from types import ModuleType
 
 import numpy as np
 from contenders import opencl_flags, peers
-from report import BenchError
+from report import Bench, BenchError, Environment, Row
 
 CASES = {"256²": ((256, 256, 1), 1000), "2048²": ((2048, 2048, 1), 20), "128³": ((128, 128, 128), 20)}
 PARAMETERS = {"timestep": 1.0, "D_a": 0.16, "D_b": 0.08, "k": 0.06, "F": 0.04}
@@ -20,10 +22,11 @@ FORMULA = """
 WEIGHTS = {2: ([-20, 4, 1], 6), 3: ([-128, 14, 3, 1], 30)}
 
 
-def peer_laplacian(chemical, dimensions):
+def peer_laplacian(chemical: str, dimensions: int) -> str:
     """Loads three blocks of each row, and makes the neighbours along x by swizzling them."""
     weights, divisor = WEIGHTS[dimensions]
-    lines, groups = [], [[] for _ in weights]
+    lines = []
+    groups: list[list[str]] = [[] for _ in weights]
     for row, (z, y) in enumerate(itertools.product((-1, 0, 1) if dimensions == 3 else (0,), (-1, 0, 1))):
         start = f"X * (Y * ((z + {z}) & (Z - 1)) + ((y + {y}) & (Y - 1)))"
         left, centre, right = (f"{chemical}{row}_{x}" for x in range(3))
@@ -40,7 +43,7 @@ def peer_laplacian(chemical, dimensions):
     return "\n".join([*lines, f"const float4 laplacian_{chemical} = ({total}) / {divisor}.0f;"])
 
 
-def peer_kernel(dimensions):
+def peer_kernel(dimensions: int) -> str:
     constants = "".join(f"const float4 {name} = {value}f;\n" for name, value in PARAMETERS.items())
     return f"""
 kernel void gray_scott_{dimensions}d(global float4 *a_in, global float4 *b_in, global float4 *a_out, global float4 *b_out) {{
@@ -53,23 +56,23 @@ kernel void gray_scott_{dimensions}d(global float4 *a_in, global float4 *b_in, g
 }}"""
 
 
-def run_kiln(bench, steps, output):
+def run_kiln(bench: Bench, steps: int, output: str) -> float:
     """The seconds spent on steps."""
     options = ["--device", "host", "--steps", str(steps), "--verbose", "-o", output]
-    command = [bench.build / "bin/kiln-rd", "run", "start.vti", *options]
+    command = [str(bench.build / "bin/kiln-rd"), "run", "start.vti", *options]
     result = subprocess.run(command, cwd=bench.work, capture_output=True, text=True, check=False)
     if result.returncode:
         raise BenchError(result.stderr)
-    return float(re.search(r"in (\S+) s", result.stderr)[1])
+    return float(re.findall(r"in (\S+) s", result.stderr)[0])
 
 
-def run_case(bench, rd, size, steps):
+def run_case(bench: Bench, rd: ModuleType, size: tuple[int, int, int], steps: int) -> dict[str, float]:
     start = np.random.default_rng(0).uniform(0.2, 0.6, (2, *reversed(size))).astype(np.float32)
     (bench.work / "start.vti").write_text(rd.pattern_text(rd.formula_rule(FORMULA, PARAMETERS), list(start)))
     run_kiln(bench, steps, "end.vti")
     wanted = np.ravel(rd.load(bench.work / "end.vti"))
 
-    def time_peer(name, env):
+    def time_peer(name: str, env: Environment) -> float:
         start.tofile(bench.work / "state")
         seconds = float(bench.run("./gray_scott_peer", bench.work, *size, steps, "state", env=env))
         if not np.allclose(np.fromfile(bench.work / "state", np.float32), wanted, atol=1e-3):
@@ -80,15 +83,15 @@ def run_case(bench, rd, size, steps):
     return bench.best_times({"Kiln": lambda: run_kiln(bench, steps, "end.png")} | contenders)
 
 
-def run(bench):
+def run(bench: Bench) -> None:
     sys.path.append(str(bench.root / "test/kiln-rd/Inputs"))
-    import rd
+    rd = importlib.import_module("rd")
 
     sources = [bench.source / "programs/gray_scott_peer.c", bench.source / "timers/opencl.c"]
     bench.run("gcc", "-O2", *sources, *opencl_flags(bench), "-o", "gray_scott_peer")
     for dimensions in WEIGHTS:
         (bench.work / f"gray_scott_{dimensions}d.cl").write_text(peer_kernel(dimensions))
-    rows = []
+    rows: list[Row] = []
     for name, (size, steps) in CASES.items():
         times = run_case(bench, rd, size, steps)
         speeds = [float(np.prod(size)) * steps / seconds / 1e6 for seconds in times.values()]

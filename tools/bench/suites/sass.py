@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import geometric_mean
 
 from contenders import cases_in, kernel_file
-from report import BenchError
+from report import Bench, BenchError
 
 ARCH = "sm_90"
 
@@ -17,12 +18,15 @@ class Code:
     local_bytes: int
 
 
-def function_attributes(listing, name):
+Pairs = dict[str, tuple[Code, Code]]  # each kernel's code from Kiln and from nvcc
+
+
+def function_attributes(listing: str, name: str) -> dict[str, int]:
     found = re.findall(rf"nvinfo : EIATTR_{name}\b.*?index@\((\S+)\).*?\.word\s+(0x\w+)", listing, re.DOTALL)
     return {function: int(value, 16) for function, value in found}
 
 
-def assemble(bench, stem):
+def assemble(bench: Bench, stem: str) -> dict[str, Code]:
     """Gives each kernel's code. The listing stays in the work folder, beside the PTX."""
     bench.run("ptxas", f"-arch={ARCH}", f"{stem}.ptx", "-o", f"{stem}.cubin")
     listing = bench.run("nvdisasm", f"{stem}.cubin")
@@ -38,7 +42,7 @@ def assemble(bench, stem):
     return kernels
 
 
-def compare(bench, source, cuda_source):
+def compare(bench: Bench, source: Path, cuda_source: Path) -> Pairs:
     stem = source.stem
     bench.run(bench.kilncc, "-O2", *bench.options.flags, "--emit=ptx", source, "-o", f"{stem}.kiln.ptx")
     bench.run("nvcc", "-ptx", f"-arch={ARCH}", "-x", "cu", cuda_source, "-o", f"{stem}.nvcc.ptx")
@@ -48,7 +52,7 @@ def compare(bench, source, cuda_source):
     return {name: (kiln[name], nvcc[name]) for name in sorted(kiln)}
 
 
-def report(bench, title, pairs):
+def report(bench: Bench, title: str, pairs: Pairs) -> None:
     ratios = {name: kiln.instructions / nvcc.instructions for name, (kiln, nvcc) in pairs.items()}
     rows = [
         [
@@ -70,9 +74,9 @@ def report(bench, title, pairs):
     bench.goal("Kernels with local memory where nvcc has none", needless, at_most=0)
 
 
-def run(bench):
+def run(bench: Bench) -> None:
     for title, sets in {"core kernels": ["core"], "other kernels": ["extra", "held-out"]}.items():
-        pairs = {}
+        pairs: Pairs = {}
         for case in cases_in(bench, *sets):
             pairs |= compare(bench, kernel_file(bench, case, ".c"), kernel_file(bench, case, ".cu"))
         if pairs:

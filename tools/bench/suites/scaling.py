@@ -3,14 +3,15 @@
 import os
 import random
 import subprocess
+from pathlib import Path
 
-from report import BenchError
+from report import Bench, BenchError, Row
 
 TARGETS = ["cuda", "opencl", "host"]
 VARIABLES = 8
 
 
-def statement(choose):
+def statement(choose: random.Random) -> str:
     x, y, z = (f"v{choose.randrange(VARIABLES)}" for _ in range(3))
     n = choose.randrange(1, 30)
     forms = [
@@ -23,7 +24,7 @@ def statement(choose):
     return choose.choice(forms)
 
 
-def kernel(number, lines):
+def kernel(number: int, lines: int) -> list[str]:
     choose = random.Random(number)
     names = [f"v{n}" for n in range(VARIABLES)]
     return [
@@ -35,7 +36,7 @@ def kernel(number, lines):
     ]
 
 
-def write_source(bench, kernels, lines):
+def write_source(bench: Bench, kernels: int, lines: int) -> Path:
     source = [
         "#include <kiln/kernel.h>",
         "static unsigned mix(unsigned x, unsigned y) { return (x ^ y >> 7) * 0x9e3779b1; }",
@@ -47,18 +48,25 @@ def write_source(bench, kernels, lines):
     return path
 
 
-def cost(bench, source, target):
+def cost(bench: Bench, source: Path, target: str) -> tuple[float, float]:
     """Processor seconds of all the programs that kilncc runs, and the megabytes of the largest."""
-    command = [bench.kilncc, "-O2", f"--targets={target}", source, "-o", bench.work / "scaling"]
+    command: list[str | Path] = [
+        bench.kilncc,
+        "-O2",
+        f"--targets={target}",
+        source,
+        "-o",
+        bench.work / "scaling",
+    ]
     _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
     if status:
         raise BenchError(f"{source.name} does not compile for {target}")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def compare(bench, title, small, large):
+def compare(bench: Bench, title: str, small: tuple[int, int], large: tuple[int, int]) -> None:
     sources = [write_source(bench, *size) for size in (small, large)]
-    rows = []
+    rows: list[Row] = []
     for target in TARGETS:
         (time, memory), (later, more) = (cost(bench, source, target) for source in sources)
         rows.append([target, time, later, later / time, memory, more, more / memory])
@@ -68,6 +76,6 @@ def compare(bench, title, small, large):
     bench.goal("Growth in memory", max(row[6] for row in rows), at_most=10)
 
 
-def run(bench):
+def run(bench: Bench) -> None:
     compare(bench, "One kernel of 1,000 and of 10,000 lines", (1, 1000), (1, 10000))
     compare(bench, "20 and 200 kernels of 10 lines", (20, 10), (200, 10))

@@ -1,13 +1,14 @@
 """Host kernels at ten times the size."""
 
 from contenders import cases_in, kiln, measure
+from report import Bench, Row
 
 
-def run(bench):
+def run(bench: Bench) -> None:
     cases = cases_in(bench, "core")
     if not cases:
         return
-    rows = []
+    rows: list[Row] = []
     for kernel, by in measure(
         bench, cases, {"usual": kiln(bench), "large": kiln(bench, scale=10)}, is_close=True
     ).items():

@@ -4,16 +4,22 @@ import functools
 import statistics
 import tempfile
 import timeit
+from collections.abc import Callable
+from typing import Any
 
-import numexpr
+import numexpr  # type: ignore[import-untyped]
 import numpy as np
-from report import BenchError
+from numpy.typing import NDArray
+from report import Bench, BenchError, Environment, Row
 
 SIDE, SMALL_SIDE = 3000, 5
 NAMES = ["a", "b", "c", "d", "mean", "deviation", "weights"]
 
+Array = NDArray[np.float32]
+Peer = Callable[[], Any]  # computes a case, and gives an array or a number
 
-def numpy_convolution(a, weights, out):
+
+def numpy_convolution(a: Array, weights: Array, out: Array) -> Any:
     padded = np.pad(a, 1)
     total = np.zeros_like(a)
     for (y, x), weight in np.ndenumerate(weights):
@@ -21,31 +27,31 @@ def numpy_convolution(a, weights, out):
     return np.maximum(total, 0, out=out)
 
 
-def numexpr_convolution(a, weights, out):
+def numexpr_convolution(a: Array, weights: Array, out: Array) -> Any:
     padded = np.pad(a, 1)
-    values = {f"w{y}{x}": weight for (y, x), weight in np.ndenumerate(weights)}
+    values: dict[str, object] = {f"w{y}{x}": weight for (y, x), weight in np.ndenumerate(weights)}
     values |= {f"p{y}{x}": padded[y : y + SIDE, x : x + SIDE] for y, x in np.ndindex(3, 3)}
     numexpr.evaluate(" + ".join(f"w{y}{x} * p{y}{x}" for y, x in np.ndindex(3, 3)), values, out=out)
     return numexpr.evaluate("where(out > 0, out, 0)", out=out)
 
 
-def numpy_softmax(a, out):
+def numpy_softmax(a: Array, out: Array) -> Any:
     np.exp(np.subtract(a, a.max(1, keepdims=True), out=out), out=out)
     return np.divide(out, out.sum(1, keepdims=True), out=out)
 
 
-def numexpr_softmax(a, out):
+def numexpr_softmax(a: Array, out: Array) -> Any:
     numexpr.evaluate("exp(a - greatest)", {"a": a, "greatest": a.max(1, keepdims=True)}, out=out)
     return numexpr.evaluate("e / total", {"e": out, "total": out.sum(1, keepdims=True)}, out=out)
 
 
-def peers(inputs):
+def peers(inputs: list[Array]) -> dict[str, tuple[Peer, Peer | None]]:
     """For each case, NumPy's way and numexpr's. Both write to memory that exists, as Kiln does."""
     a, b, c, d, mean, deviation, weights = inputs
     out = np.empty_like(a)
     values = dict(zip(NAMES, inputs, strict=True)) | {"k": np.float32(2.5), "bt": b.T}
 
-    def fused(text):
+    def fused(text: str) -> Peer:
         return lambda: numexpr.evaluate(text, values, out=out)
 
     return {
@@ -62,11 +68,11 @@ def peers(inputs):
     }
 
 
-def seconds(bench, *arguments, env=None):
+def seconds(bench: Bench, *arguments: object, env: Environment | None = None) -> float:
     return float(bench.run("./tensors", *arguments, env=env))
 
 
-def program_contenders(bench, case):
+def program_contenders(bench: Bench, case: str) -> dict[str, Callable[..., float]]:
     return {
         "Kiln": functools.partial(seconds, bench, "kiln", case, SIDE),
         # Unbound threads can share one core for a whole short run.
@@ -74,14 +80,14 @@ def program_contenders(bench, case):
     }
 
 
-def check(case, who, got, expected):
+def check(case: str, who: str, got: Array, expected: Array) -> None:
     if not np.allclose(got, expected, rtol=1e-5, atol=1e-5 * np.abs(expected).max()):
         raise BenchError(f"{who} gives a wrong result for {case}")
 
 
-def compare_speed(bench, folder):
+def compare_speed(bench: Bench, folder: str) -> list[str]:
     seconds(bench, "first", "chain", SIDE, folder)
-    rows = []
+    rows: list[Row] = []
     for case, (in_numpy, in_numexpr) in peers(
         [np.load(f"{folder}/{i}.npy") for i in range(len(NAMES))]
     ).items():
@@ -108,8 +114,8 @@ def compare_speed(bench, folder):
     return [row[0] for row in rows]
 
 
-def compare_overheads(bench, cases):
-    rows = []
+def compare_overheads(bench: Bench, cases: list[str]) -> None:
+    rows: list[Row] = []
     for case in cases:
         first = functools.partial(seconds, bench, "first", case, SMALL_SIDE)
         first()
@@ -127,7 +133,7 @@ def compare_overheads(bench, cases):
         bench.goal(f"{what}, the most", max(row[column] for row in rows), at_most=goal)
 
 
-def run(bench):
+def run(bench: Bench) -> None:
     programs = bench.source / "programs"
     bench.run("gcc", "-O3", "-march=native", "-fopenmp", "-c", programs / "tensor_loops.c")
     openmp = bench.run("gcc", "-print-file-name=libgomp.so").strip()

@@ -6,16 +6,17 @@ from contextlib import ExitStack
 from dataclasses import replace
 from statistics import harmonic_mean, median
 
-from contenders import Timer, cases_in, kiln
+from contenders import Case, Timer, cases_in, kiln
+from report import Bench, Row
 
 
-def time_apart(timers):
+def time_apart(timers: list[Timer]) -> float:
     """What two threads would take if they shared nothing but the machine."""
     with ThreadPoolExecutor() as pool:
-        return harmonic_mean(pool.map(lambda timer: timer.time("given"), timers)) / len(timers)
+        return float(harmonic_mean(pool.map(lambda timer: timer.time("given"), timers))) / len(timers)
 
 
-def measure_case(bench, case, timers):
+def measure_case(bench: Bench, case: Case, timers: list[Timer]) -> Row:
     for timer in timers:
         timer.ask(f"load {case.name} {bench.options.scale}")
         timer.ask("check given")
@@ -29,7 +30,7 @@ def measure_case(bench, case, timers):
     return [case.name, median(one) * 1e3, median(two) * 1e3, *gains]
 
 
-def run(bench):
+def run(bench: Bench) -> None:
     cases = [case for case in cases_in(bench, "core") if not case.memory_bound]
     if not cases:
         return

@@ -1,0 +1,1 @@
+"""Each module here is a suite of benchmarks."""
