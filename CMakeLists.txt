@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Kiln VERSION 0.1.0 LANGUAGES C CXX)
+project(Kiln VERSION 0.2.0 LANGUAGES C CXX)
 
 option(KILN_WERROR "Treat compiler warnings as errors" OFF)
 option(KILN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -1,7 +1,7 @@
 # rattler-build build --recipe cmake/conda/recipe.yaml --channel conda-forge
 package:
   name: kiln
-  version: 0.1.0
+  version: 0.2.0
 
 source:
   path: ../..

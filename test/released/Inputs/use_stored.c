@@ -1,4 +1,5 @@
-/* Calls the code of a stored object or library, or with -DBUNDLE launches the kernel of the bundle in $BUNDLE. */
+/* Calls the code of a stored object or library, or with -DBUNDLE launches kernels of the bundle in $BUNDLE.
+ * VERSION is that of the stored bundle's format. */
 #include "conformance/harness.h"
 
 #include <kiln/tensor.h>
@@ -26,6 +27,17 @@ TEST(bundle) {
     fetch_arrays(__FILE__, __LINE__);
     expect_shuffled(out, 10);
 }
+
+#if VERSION >= 2
+TEST(exact_range_with_offset) {
+    kiln_kernel *kernel = kiln_module_kernel(kiln_module_load_file(device, getenv("BUNDLE")), "mark");
+    int *out = memset(ARRAY(int, 2048), 0, 2048 * sizeof(int)), *on_device = ON_DEVICE(out);
+    kiln_arg arg = {&on_device, sizeof on_device};
+    EXPECT_OK(kiln_launch_args(stream, KILN_RANGE(.global = {1031}, .offset = {5}), kernel, &arg, 1));
+    fetch_arrays(__FILE__, __LINE__);
+    EXPECT_EACH(i, 2048, out[i], i >= 5 && i < 5 + 1031 ? 100 + 1031 : 0);
+}
+#endif
 #else
 int stored_square(int x);
 kiln_status stored_launch(kiln_stream *stream, int *out, int *sum);
@@ -47,6 +59,15 @@ TEST(mapped_function) {
     EXPECT_EACH(i, 3, cubes[i], numbers[i] * numbers[i] * numbers[i]);
     kiln_scope_destroy(scope);
 }
+
+#if VERSION >= 2
+int stored_tally(kiln_stream *stream, size_t items, int each);
+
+TEST(unmarked_variables) {
+    EXPECT_EQ(stored_tally(stream, 1031, 2), 2 * 1031 - 1);
+    EXPECT_EQ(stored_tally(stream, 7, 3), 2 * 1031 + 3 * 7 - 1);
+}
+#endif
 #endif
 
 #ifdef OBJECT
