@@ -159,7 +159,7 @@ static kiln_status read_habits(const kiln_device_info *info, struct opencl_devic
     TRY(ASK(state->id, CL_DEVICE_PLATFORM, platform));
     TRY(ASK(state->id, CL_DRIVER_VERSION, version));
     if (strcmp(info->architecture, "rusticl") == 0) {
-        state->faults = KILN_FAULT_MATH_EDGES;
+        state->faults = KILN_FAULT_MATH_EDGES | KILN_FAULT_WRAPPED_COUNTERS;
         state->rewrite = REWRITE_FOR_MESA;
     }
     if (strstr(info->name, "llvmpipe")) {

@@ -196,3 +196,52 @@ TEST(gamma_and_erfc_at_the_edges) {
     EXPECT(x[2] > 0 && fabsl(x[2] - erfcl(9.875)) <= 16 * 0x1p-149L);
     EXPECT(is_within(16, 24, x[3], erfcl(9.1F)));
 }
+
+/* ---- Mesa miscounts the turns of a loop whose counter ends it by wrapping. ---- */
+
+enum { WRAPPING_LOOPS = 8, MOST_TURNS = 32 };
+
+/* Each stores its counter, so that no compiler does without the loop. */
+static void wrap_counters(long (*out)[MOST_TURNS], bool always) {
+    long *at = out[0];
+    for (unsigned i = -22; i > 6; i++)
+        *at++ = i;
+    at = out[1];
+    for (unsigned i = 5; i < -3U; i--)
+        *at++ = i;
+    at = out[2];
+    for (signed char i = 120; i >= -124; i = (signed char)(i + 1))
+        *at++ = i;
+    at = out[3];
+    for (unsigned long i = -9; always && i >= 8; i += 2)
+        *at++ = (long)i;
+    at = out[4];
+    unsigned short last = -7;
+    do
+        *at++ = last;
+    while (++last > 4);
+    at = out[5];
+    for (unsigned i = -5;; i++) {
+        *at++ = i;
+        if (i < 7 || !always)
+            break;
+    }
+    for (unsigned step = 1; step < 3; step++) {
+        at = out[5 + step];
+        for (unsigned i = -6 * step; i > 6; i += step)
+            *at++ = i;
+    }
+}
+
+KILN_KERNEL void wrapping_loops(long (*out)[MOST_TURNS], bool always) {
+    wrap_counters(out, always);
+}
+
+TEST(counters_that_wrap) {
+    long expected[WRAPPING_LOOPS][MOST_TURNS] = {0};
+    long(*out)[MOST_TURNS] = memset(make_array(sizeof expected), 0, sizeof expected);
+    wrap_counters(expected, true);
+    LAUNCH(KILN_RANGE(.global = {1}), wrapping_loops, ON_DEVICE(out), true);
+    EXPECT_EACH(i, WRAPPING_LOOPS * MOST_TURNS, out[i / MOST_TURNS][i % MOST_TURNS],
+                expected[i / MOST_TURNS][i % MOST_TURNS]);
+}

@@ -16,6 +16,8 @@ enum kiln_driver_fault {
     KILN_FAULT_UNMASKED_LOADS = 4,
     /* llvmpipe with AVX-512 and LLVM up to 22: a choice between a value and a merge of its bits is wrong. */
     KILN_FAULT_MASKED_MERGES = 8,
+    /* Mesa 26.1: a loop whose counter ends it by wrapping runs too long. */
+    KILN_FAULT_WRAPPED_COUNTERS = 16,
 };
 
 #endif
