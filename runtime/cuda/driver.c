@@ -1,6 +1,6 @@
 #include "runtime/cuda/driver.h"
 
-#include "runtime/vendor.h"
+#include "runtime/base/vendor.h"
 
 struct cuda_driver cuda;
 

@@ -2,8 +2,8 @@
 #ifndef KILN_RUNTIME_CUDA_DRIVER_H
 #define KILN_RUNTIME_CUDA_DRIVER_H
 
+#include "runtime/base/objects.h"
 #include "runtime/cuda/api.h"
-#include "runtime/objects.h"
 
 #define AS_CUDA_TYPE(name, type) typedef type name;
 #define AS_CUDA_FIELD(type, name) type name;

@@ -1,8 +1,8 @@
 /* The host platform: memory is the process's own, and kernels are native functions that run whole groups. */
+#include "runtime/base/objects.h"
 #include "runtime/host/cpu.h"
 #include "runtime/host/pool.h"
 #include "runtime/host/queue.h"
-#include "runtime/objects.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "runtime/host/pool.h"
 
-#include "runtime/error.h"
+#include "runtime/base/error.h"
+#include "runtime/base/util.h"
 #include "runtime/host/team.h"
-#include "runtime/util.h"
 
 #include <errno.h>
 #include <limits.h>

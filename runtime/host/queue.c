@@ -1,6 +1,6 @@
 #include "runtime/host/queue.h"
 
-#include "runtime/error.h"
+#include "runtime/base/error.h"
 #include "runtime/host/pool.h"
 
 #include <pthread.h>

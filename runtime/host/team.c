@@ -1,6 +1,6 @@
 #include "runtime/host/team.h"
 
-#include "runtime/util.h"
+#include "runtime/base/util.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

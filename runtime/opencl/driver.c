@@ -1,6 +1,6 @@
 #include "runtime/opencl/driver.h"
 
-#include "runtime/vendor.h"
+#include "runtime/base/vendor.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef KILN_RUNTIME_OPENCL_DRIVER_H
 #define KILN_RUNTIME_OPENCL_DRIVER_H
 
-#include "runtime/objects.h"
+#include "runtime/base/objects.h"
 #include "runtime/opencl/api.h"
 #include "runtime/opencl/image.h"
 

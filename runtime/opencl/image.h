@@ -2,7 +2,7 @@
 #ifndef KILN_RUNTIME_OPENCL_IMAGE_H
 #define KILN_RUNTIME_OPENCL_IMAGE_H
 
-#include "runtime/spirv.h"
+#include "runtime/base/spirv.h"
 
 /* What OpenCL leaves optional. */
 enum need { NEEDS_DOUBLE = 1, NEEDS_LONG_ATOMICS = 2, NEEDS_GLOBAL_VARIABLES = 4 };

@@ -1,6 +1,6 @@
 /* kiln inspect: the targets and kernels of a file, with the registers that ptxas gives each kernel. */
 #include "commands.h"
-#include "runtime/bundle.h"
+#include "runtime/base/bundle.h"
 #include "support/elf.h"
 #include "support/system.h"
 #include <kiln/abi/program.h>

@@ -1,5 +1,5 @@
 /* A libFuzzer target for the readers of bundles and bare images. */
-#include "runtime/bundle.h"
+#include "runtime/base/bundle.h"
 #include "runtime/opencl/image.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Batches form a graph: each follows its stream's previous one, and perhaps one that the stream awaited.
  * Whoever learns that one is done finishes all that it follows, and a failure flows along the same edges. */
-#include "runtime/objects.h"
+#include "runtime/base/objects.h"
 
 #include <stdlib.h>
 

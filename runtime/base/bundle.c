@@ -1,7 +1,7 @@
-#include "runtime/bundle.h"
+#include "runtime/base/bundle.h"
 
-#include "runtime/error.h"
-#include "runtime/util.h"
+#include "runtime/base/error.h"
+#include "runtime/base/util.h"
 
 #include <elf.h>
 #include <inttypes.h>

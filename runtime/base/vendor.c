@@ -1,4 +1,4 @@
-#include "runtime/vendor.h"
+#include "runtime/base/vendor.h"
 
 #include <dlfcn.h>
 #include <elf.h>

@@ -2,8 +2,8 @@
 #ifndef KILN_RUNTIME_SPIRV_H
 #define KILN_RUNTIME_SPIRV_H
 
-#include "runtime/error.h"
-#include "runtime/util.h"
+#include "runtime/base/error.h"
+#include "runtime/base/util.h"
 
 #include <stdbool.h>
 

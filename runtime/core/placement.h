@@ -5,7 +5,7 @@
 #ifndef KILN_RUNTIME_PLACEMENT_H
 #define KILN_RUNTIME_PLACEMENT_H
 
-#include "runtime/objects.h"
+#include "runtime/base/objects.h"
 
 struct cluster {
     const char *host;

@@ -1,5 +1,5 @@
 /* Events. Each recording is a new object, so that recording again does not disturb those who wait. */
-#include "runtime/objects.h"
+#include "runtime/base/objects.h"
 
 #include <stdlib.h>
 

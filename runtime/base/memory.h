@@ -3,7 +3,7 @@
 #ifndef KILN_RUNTIME_MEMORY_H
 #define KILN_RUNTIME_MEMORY_H
 
-#include "runtime/backend.h"
+#include "runtime/base/backend.h"
 
 #include <pthread.h>
 #include <sys/queue.h>

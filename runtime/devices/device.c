@@ -1,6 +1,6 @@
 /* Choosing, opening and closing devices, and what happens to them at a fork and at exit. */
-#include "runtime/objects.h"
-#include "runtime/trace.h"
+#include "runtime/base/objects.h"
+#include "runtime/core/trace.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Streams: sticky errors, and what is known about how far their work has come. */
-#include "runtime/log.h"
-#include "runtime/objects.h"
-#include "runtime/trace.h"
+#include "runtime/base/objects.h"
+#include "runtime/core/log.h"
+#include "runtime/core/trace.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
 #ifndef KILN_RUNTIME_MIRROR_H
 #define KILN_RUNTIME_MIRROR_H
 
-#include "runtime/objects.h"
+#include "runtime/base/objects.h"
 #include <kiln/abi/variables.h>
 
 /* Sets module->mirror, for a program that needs one. */

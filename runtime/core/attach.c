@@ -1,5 +1,5 @@
 /* Data that libraries keep with a device or a stream. The device's lock guards every list. */
-#include "runtime/objects.h"
+#include "runtime/base/objects.h"
 
 #include <stdlib.h>
 

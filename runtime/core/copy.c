@@ -1,6 +1,6 @@
 /* Copies, fills and prefetches. Every copy is checked as a box of slices, and queued one slice at a time. */
-#include "runtime/objects.h"
-#include "runtime/trace.h"
+#include "runtime/base/objects.h"
+#include "runtime/core/trace.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* Formats a kernel's printf on the host, one conversion at a time. One that is unknown, or lacks its
  * argument, is printed as it stands. */
-#include "runtime/log.h"
+#include "runtime/core/log.h"
 
-#include "runtime/util.h"
+#include "runtime/base/util.h"
 #include <kiln/abi/log.h>
 
 #include <math.h>

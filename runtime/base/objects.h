@@ -5,12 +5,12 @@
 #ifndef KILN_RUNTIME_OBJECTS_H
 #define KILN_RUNTIME_OBJECTS_H
 
-#include "runtime/backend.h"
-#include "runtime/bundle.h"
-#include "runtime/error.h"
-#include "runtime/memory.h"
-#include "runtime/results.h"
-#include "runtime/util.h"
+#include "runtime/base/backend.h"
+#include "runtime/base/bundle.h"
+#include "runtime/base/error.h"
+#include "runtime/base/memory.h"
+#include "runtime/base/results.h"
+#include "runtime/base/util.h"
 #include <kiln/abi/program.h>
 
 #include <pthread.h>

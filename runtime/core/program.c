@@ -1,7 +1,7 @@
 /* The kernels that are compiled into the process, and the way from kiln_launch through a stub to one.
  * A program's bundle is loaded on a device when one of its kernels is first needed there. */
-#include "runtime/mirror.h"
-#include "runtime/objects.h"
+#include "runtime/base/objects.h"
+#include "runtime/core/mirror.h"
 
 #include <inttypes.h>
 #include <search.h>

@@ -1,8 +1,8 @@
 /* Checks a launch against the kernel's signature and the device's limits, and hands it to the platform. */
-#include "runtime/log.h"
-#include "runtime/mirror.h"
-#include "runtime/objects.h"
-#include "runtime/trace.h"
+#include "runtime/base/objects.h"
+#include "runtime/core/log.h"
+#include "runtime/core/mirror.h"
+#include "runtime/core/trace.h"
 
 /* Sets *uses_ordinary if the kernel is given the caller's own memory. */
 static kiln_status check_pointers(kiln_device *device, const struct launch *launch, bool *uses_ordinary) {

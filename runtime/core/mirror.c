@@ -4,9 +4,9 @@
  *
  * A variable has unfinished writes on at most one stream of a device, and is never sent while it has any. A
  * launch that would break either rule first waits for the device. */
-#include "runtime/mirror.h"
+#include "runtime/core/mirror.h"
 
-#include "runtime/placement.h"
+#include "runtime/core/placement.h"
 
 #include <stdlib.h>
 

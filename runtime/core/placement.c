@@ -1,4 +1,4 @@
-#include "runtime/placement.h"
+#include "runtime/core/placement.h"
 
 #include <link.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Modules and their kernels. A kernel is opened on the device when it is first asked for. */
-#include "runtime/mirror.h"
-#include "runtime/objects.h"
+#include "runtime/base/objects.h"
+#include "runtime/core/mirror.h"
 
 #include <errno.h>
 #include <search.h>

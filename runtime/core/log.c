@@ -3,9 +3,9 @@
  *
  * Logs go straight to the platform, so that they are read even when the stream has failed, and count in no
  * statistics. */
-#include "runtime/log.h"
+#include "runtime/core/log.h"
 
-#include "runtime/objects.h"
+#include "runtime/base/objects.h"
 #include <kiln/abi/log.h>
 
 #include <inttypes.h>

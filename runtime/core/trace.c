@@ -2,9 +2,9 @@
  * clock as it is reached, and places the others by their distance from it.
  *
  * The file is valid JSON after every write. Work whose marks fail is left out; tracing never fails it. */
-#include "runtime/trace.h"
+#include "runtime/core/trace.h"
 
-#include "runtime/objects.h"
+#include "runtime/base/objects.h"
 
 #include <errno.h>
 #include <inttypes.h>

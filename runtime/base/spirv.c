@@ -1,8 +1,8 @@
 /* Reads a SPIR-V module, and recovers the signatures of the kernels in a bare one. OpenCL cannot be asked for
  * them, and it needs to be told which arguments are pointers. */
-#include "runtime/spirv.h"
+#include "runtime/base/spirv.h"
 
-#include "runtime/bundle.h"
+#include "runtime/base/bundle.h"
 
 #include <stdlib.h>
 
