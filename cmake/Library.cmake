@@ -1,14 +1,16 @@
-# kiln_add_library(NAME SOURCES file... [APART file...] [LINK target...] [SYSTEM library...])
+# kiln_add_library(NAME SOURCES file... [LAYERS target...] [APART file...] [LINK target...] [SYSTEM library...])
 #
 # Builds a library that users link, as libNAME.a (target NAME-static) and libNAME.so (NAME-shared).
 # Both export only what is marked KILN_API. The target NAME-objects holds the SOURCES with all their names.
+# LAYERS names object libraries that are part of it.
 # APART names files that a static link can take without the rest, and that share no internal name with it.
 # LINK names other libraries of this kind, without the suffix.
 function(kiln_add_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;APART;LINK;SYSTEM")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LAYERS;APART;LINK;SYSTEM")
     add_library(${name}-objects OBJECT ${arg_SOURCES})
     set_target_properties(${name}-objects PROPERTIES C_VISIBILITY_PRESET hidden)
-    set(objects $<TARGET_OBJECTS:${name}-objects>)
+    set(parts ${name}-objects ${arg_LAYERS})
+    list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
     set(apart)
     if(arg_APART)
         add_library(${name}-apart OBJECT ${arg_APART})
@@ -21,7 +23,7 @@ function(kiln_add_library name)
     add_custom_command(OUTPUT ${merged}
         COMMAND ${CMAKE_LINKER} -r -o ${merged} ${objects}
         COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${merged}
-        DEPENDS ${name}-objects ${objects}
+        DEPENDS ${parts} ${objects}
         COMMAND_EXPAND_LISTS VERBATIM)
 
     add_library(${name}-static STATIC ${merged} ${apart})

@@ -1,4 +1,38 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/work_item\\.c$")
-kiln_add_library(kiln SOURCES ${sources} APART work_item.c SYSTEM pthread ${CMAKE_DL_LIBS})
-kiln_show_folder(kiln-objects PUBLIC ${PROJECT_SOURCE_DIR} runtime)
+# The layers, from the lowest up: base; each platform and core, which see only base; and devices, which sees base and
+# core and reaches the platforms through their tables. None sees lib/.
+function(kiln_add_runtime_layer folder)
+    set(name kiln-runtime-${folder})
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+    if(NOT sources)
+        message(FATAL_ERROR "runtime/${folder} has no C files; each platform in <kiln/abi/targets.h> needs some")
+    endif()
+    add_library(${name} OBJECT ${sources})
+    set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden)
+    kiln_show_folder(${name} PUBLIC ${PROJECT_SOURCE_DIR} runtime/${folder})
+    target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+set(list ${PROJECT_SOURCE_DIR}/include/kiln/abi/targets.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list})
+file(READ ${list} text)
+string(REGEX MATCH "#define KILN_TARGETS\\(X\\)([^\n]*\\\\\n)*[^\n]*" text "${text}")
+string(REGEX MATCHALL "X\\([^,()]+,[^,()]+\\)" platforms "${text}")
+list(TRANSFORM platforms REPLACE ".*, *([a-z0-9_]+) *\\)" "\\1")
+
+kiln_add_runtime_layer(base)
+set(layers kiln-runtime-base)
+foreach(folder ${platforms} core)
+    kiln_add_runtime_layer(${folder} kiln-runtime-base)
+    list(APPEND layers kiln-runtime-${folder})
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS devices/*.c)
+kiln_add_library(kiln SOURCES ${sources} LAYERS ${layers} APART work_item.c SYSTEM pthread ${CMAKE_DL_LIBS})
+kiln_show_folder(kiln-objects PRIVATE ${PROJECT_SOURCE_DIR} runtime/devices)
+target_link_libraries(kiln-objects PRIVATE kiln-runtime-core)
+
+# A tool that links kiln-objects gets the whole runtime, and may include base.
+kiln_show_folder(kiln-objects INTERFACE ${PROJECT_SOURCE_DIR} runtime/base)
+foreach(layer ${layers})
+    target_sources(kiln-objects INTERFACE $<TARGET_OBJECTS:${layer}>)
+endforeach()

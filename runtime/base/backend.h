@@ -1,4 +1,5 @@
-/* What a platform supplies. Common code has checked every argument by the time that it calls a backend.
+/* What a platform supplies, as `const struct backend NAME_backend` in its folder. Common code has checked every
+ * argument by the time that it calls a backend.
  *
  * A function that returns a failure has recorded its message. Those that return nothing leave the thread's
  * latest failure alone. Calls that queue work on one stream come one at a time; all others may overlap. */
@@ -51,6 +52,8 @@ struct launch {
 /* An empty slot means that the platform has no use for the step, unless its comment says otherwise. */
 struct backend {
     const char *name;
+    bool
+        runs_in_place; /* kernels are the program's own code, and use its memory and variables where they are */
     bool stages_sources; /* `copy` has read ordinary memory by the time that it returns */
     bool bounds_queues;  /* queueing blocks when too much work is ahead */
     bool reaches_peers;  /* `copy` takes the memory of the platform's other devices */
@@ -68,6 +71,9 @@ struct backend {
     bool (*can_load)(size_t index, const struct bundle *bundle);
     /* Sets device->state and device->native. `close` follows even if this fails. */
     kiln_status (*open)(kiln_device *device, size_t index);
+    /* For a context and a device that other code got from the driver, these stand for `describe` and `open`. */
+    kiln_status (*describe_native)(void *id, kiln_device_info *info, size_t *index);
+    kiln_status (*open_native)(kiln_device *device, void *context, void *id);
     void (*close)(kiln_device *device);
 
     /* Sets region->base. If the region is `registered`, base is given, and the platform adopts it. */
@@ -110,8 +116,5 @@ struct backend {
     kiln_status (*find_variable)(kiln_module *module, const char *name, struct region *region);
     kiln_status (*launch)(kiln_stream *stream, const struct launch *launch);
 };
-
-#define AS_DECLARATION(name, platform) extern const struct backend platform##_backend;
-KILN_TARGETS(AS_DECLARATION)
 
 #endif

@@ -1,4 +1,4 @@
-/* The objects behind the public handles, and what common code shares about them.
+/* The objects behind the public handles, which the platforms and common code share.
  *
  * Locks are taken in this order: the list of devices, a device's mirror_lock, its load_lock,
  * its results.release_lock, its lock, a stream's lock, the device's results.lock, the registry of memory. */
@@ -8,14 +8,38 @@
 #include "runtime/base/backend.h"
 #include "runtime/base/bundle.h"
 #include "runtime/base/error.h"
-#include "runtime/base/memory.h"
-#include "runtime/base/results.h"
 #include "runtime/base/util.h"
 #include <kiln/abi/program.h>
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/queue.h>
+
+enum { CLASSES_PER_DOUBLING = 8, SIZE_CLASSES = 64 * CLASSES_PER_DOUBLING + 1 };
+
+/* A device's blocks of memory. */
+struct heap {
+    /* Guarded by the registry's lock. The version counts changes to the set of blocks that are not retired. */
+    LIST_HEAD(, block) blocks;
+    _Atomic uint64_t version;
+
+    /* Guarded by the device's lock. Both queues have their oldest block first. */
+    TAILQ_HEAD(, block) retired, pooled;
+    LIST_HEAD(, block) classes[SIZE_CLASSES];
+    size_t retired_count, retired_bytes, pooled_bytes, used_bytes, device_bytes;
+    uint64_t allocations;
+    _Atomic uint64_t epoch; /* counts retirements */
+    _Atomic bool has_garbage;
+};
+
+TAILQ_HEAD(batches, batch);
+
+/* What a device's launches have left for the host to collect. */
+struct results {
+    pthread_mutex_t release_lock; /* so that no wait returns while another thread releases its results */
+    pthread_mutex_t lock;         /* guards what follows; its holder never waits for a driver */
+    struct batches unfinished, finished;
+};
 
 struct kiln_device {
     const struct backend *backend;
@@ -112,97 +136,14 @@ struct kiln_kernel {
     size_t shared_bytes; /* static, as the device counts it */
 };
 
-/* ---- device.c ---- */
+/* Set while this thread runs a stream's callback. */
+extern _Thread_local bool inside_callback;
 
-/* Fails for NULL, for a device that did not survive a fork, and inside a callback. */
+/* These fail for NULL, for a device that did not survive a fork, and inside a callback. */
 kiln_status device_check(kiln_device *device);
-/* Makes a device that only lacks what backend->open sets. device_publish finishes it or, given a failure,
- * destroys it. */
-kiln_device *device_new(const struct backend *backend, size_t index, const kiln_device_info *info);
-kiln_device *device_publish(kiln_device *device, kiln_status status);
-/* Visits the open devices, none of which can close meanwhile. Does nothing once the process is exiting. */
-void devices_visit(void (*visit)(kiln_device *device, const void *data), const void *data);
-
-/* ---- attach.c ---- */
-
-void attachments_destroy(kiln_device *device, struct attachment **attachments);
-
-/* ---- stream.c ---- */
-
 kiln_status stream_check(kiln_stream *stream);
-/* Work is queued between these two, with the stream locked. If stream_begin fails, the work is skipped and
- * stream_end must not follow. stream_end makes a failure stick, and returns it. */
-kiln_status stream_begin(kiln_stream *stream);
-kiln_status stream_end(kiln_stream *stream, kiln_status status);
-/* For work that turns out to be empty: returns the error that has stuck, if any. */
-kiln_status stream_skip(kiln_stream *stream);
-/* Makes the latest failure stick, if `status` is one, and returns the status. */
-kiln_status stream_stick(kiln_stream *stream, kiln_status status);
-/* Waits. A failure sticks and is returned, but one that had stuck before is left for kiln_stream_wait. */
-kiln_status stream_drain(kiln_stream *stream);
-/* Drains the stream if its unfinished work may write this host memory. */
-kiln_status stream_wait_for_writers(kiln_stream *stream, const void *start, size_t bytes);
-/* Drains each stream, and keeps the thread's latest failure as it is. */
-void device_drain(kiln_device *device);
-/* For a stream of the runtime's own: destroys it, and returns its first failure. */
-kiln_status stream_close(kiln_stream *stream);
-/* At exit, these wait for the streams that have results, and report the failures that have stuck. */
-void device_collect_results(kiln_device *device);
-void device_report_failures(kiln_device *device);
-/* Memory that was freed before this epoch can be released without waiting. Needs the device's lock. */
-uint64_t device_safe_epoch(kiln_device *device);
-bool inside_callback(void);
-/* Not 0 while this thread waits for work, which it may be running itself. */
-extern _Thread_local unsigned thread_waits;
-/* These two come after stream_begin. stream_stage gives memory that lives until the work is done, or NULL. */
-void *stream_stage(kiln_stream *stream, size_t bytes);
-void stream_note_write(kiln_stream *stream, uintptr_t from, uintptr_t to);
 
-/* Needs the stream's lock. */
-static inline bool stream_has_results(const kiln_stream *stream) {
-    return stream->open_batch || stream->last_batch;
-}
-
-/* ---- copy.c ---- */
-
-/* Queues a copy with no check, trace or count. Needs the stream's lock, and both sides must outlive it. */
-kiln_status stream_copy(kiln_stream *stream, void *to, const struct region *to_region, const void *from,
-                        const struct region *from_region, size_t bytes);
-
-/* ---- mirror.c ---- */
-
-/* Waits for the launches that may write program variables among these bytes of the host's. */
-void mirror_settle(kiln_device *device, const void *start, size_t bytes);
-
-/* ---- module.c ---- */
-
-/* Reads and loads module->bundle from `bytes`. The caller frees the module if this fails. */
-kiln_status module_open(kiln_module *module, const void *bytes, size_t size);
 /* Says that the module has no `wanted` for its device. */
 kiln_status fail_no_image(const kiln_module *module, const char *wanted);
-void module_free(kiln_module *module);
-/* Needs the device's load_lock. */
-kiln_kernel *module_kernel_by_id(kiln_module *module, const char *id);
-
-/* ---- program.c ---- */
-
-/* Makes every thread look its kernels up again. */
-void programs_invalidate(void);
-extern pthread_rwlock_t stubs_lock;
-/* True if each executable and library with kernels passes. None can be unloaded meanwhile. */
-typedef bool program_test(const struct kiln_program *program, const void *data);
-bool programs_all(program_test *test, const void *data);
-
-/* ---- range.c ---- */
-
-/* Sets launch->local and launch->groups for launch->kernel, or says why the range cannot run. */
-kiln_status range_resolve(const kiln_range *range, struct launch *launch);
-size_t preferred_group_size(const kiln_kernel *kernel);
-
-/* ---- launch.c ---- */
-
-/* Checks and queues a launch whose kernel and arguments are set. Any failure sticks. */
-kiln_status launch_queue(kiln_stream *stream, const kiln_range *range, size_t range_size,
-                         struct launch *launch);
 
 #endif

@@ -1,5 +1,5 @@
 /* The map from an address to its block, for all devices at once. Their memory shares one address space. */
-#include "runtime/base/objects.h"
+#include "runtime/base/registry.h"
 
 #include <search.h>
 #include <stdlib.h>

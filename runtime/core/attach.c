@@ -1,5 +1,5 @@
-/* Data that libraries keep with a device or a stream. The device's lock guards every list. */
-#include "runtime/base/objects.h"
+/* The device's lock guards every list of attachments. */
+#include "runtime/core/attach.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,10 @@
 /* Copies, fills and prefetches. Every copy is checked as a box of slices, and queued one slice at a time. */
-#include "runtime/base/objects.h"
+#include "runtime/base/registry.h"
+#include "runtime/core/progress.h"
+#include "runtime/core/queue.h"
+#include "runtime/core/stream.h"
 #include "runtime/core/trace.h"
+#include "runtime/core/use.h"
 
 #include <stdlib.h>
 
@@ -121,12 +125,6 @@ static kiln_status queue_slices(kiln_stream *stream, struct box box) {
     return KILN_OK;
 }
 
-kiln_status stream_copy(kiln_stream *stream, void *to, const struct region *to_region, const void *from,
-                        const struct region *from_region, size_t bytes) {
-    struct transfer transfer = {to, from, bytes, 1, bytes, bytes, *to_region, *from_region};
-    return stream->device->backend->copy(stream, &transfer);
-}
-
 static struct side ordinary_side(void *start, size_t width, size_t rows) {
     return (struct side){start, width, width * rows, .region = {.base = start, .kind = MEMORY_ORDINARY}};
 }
@@ -159,7 +157,7 @@ static const char *direction(const struct box *box) {
 /* Host memory may be a variable of the program, which is not up to date while a kernel may write it. */
 static void settle(kiln_device *device, const struct side *side) {
     if (side->region.kind != MEMORY_DEVICE)
-        mirror_settle(device, side->start, side->span);
+        uses_settle(device, side->start, side->span);
 }
 
 /* Memory that the runtime allocated is neither read early nor a variable. */
@@ -200,7 +198,7 @@ static bool is_peer(const kiln_device *device, const struct region *region) {
 
 static bool reaches(const kiln_device *device, const struct region *region) {
     return !is_foreign(device, region) || is_peer(device, region) || region->kind != MEMORY_DEVICE ||
-           region->device->backend == &host_backend;
+           region->device->backend->runs_in_place;
 }
 
 static void treat_as_ordinary(const kiln_device *device, struct region *region) {

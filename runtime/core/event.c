@@ -1,5 +1,7 @@
 /* Events. Each recording is a new object, so that recording again does not disturb those who wait. */
-#include "runtime/base/objects.h"
+#include "runtime/core/progress.h"
+#include "runtime/core/queue.h"
+#include "runtime/core/results.h"
 
 #include <stdlib.h>
 

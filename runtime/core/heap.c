@@ -3,7 +3,11 @@
  * Freeing never waits. A block is retired, and released once every stream has been seen to pass the work
  * that it had at that moment. A block that is freed in stream order goes to the pool instead, where that
  * stream may have it back at once, and any other after the stream has passed that point. */
-#include "runtime/base/objects.h"
+#include "runtime/core/heap.h"
+
+#include "runtime/base/registry.h"
+#include "runtime/core/progress.h"
+#include "runtime/core/queue.h"
 
 #include <stdlib.h>
 

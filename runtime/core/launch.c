@@ -1,7 +1,12 @@
 /* Checks a launch against the kernel's signature and the device's limits, and hands it to the platform. */
-#include "runtime/base/objects.h"
+#include "runtime/core/launch.h"
+
+#include "runtime/base/registry.h"
 #include "runtime/core/log.h"
 #include "runtime/core/mirror.h"
+#include "runtime/core/progress.h"
+#include "runtime/core/queue.h"
+#include "runtime/core/range.h"
 #include "runtime/core/trace.h"
 
 /* Sets *uses_ordinary if the kernel is given the caller's own memory. */
@@ -142,7 +147,7 @@ kiln_status launch_queue(kiln_stream *stream, const kiln_range *range, size_t ra
     launch->shared_bytes = range->shared_bytes;
     if (range_resolve(range, launch) != KILN_OK || place_shared(device, launch, values, offsets) != KILN_OK)
         return refuse(stream, launch->kernel);
-    if (device->backend == &host_backend)
+    if (device->backend->runs_in_place)
         return submit_in_place(stream, launch);
     return mirror_is_needed(launch) ? submit_mirrored(stream, launch, values, &addresses)
                                     : submit(stream, launch, false);

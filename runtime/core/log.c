@@ -5,7 +5,9 @@
  * statistics. */
 #include "runtime/core/log.h"
 
-#include "runtime/base/objects.h"
+#include "runtime/core/queue.h"
+#include "runtime/core/results.h"
+#include "runtime/core/stream.h"
 #include <kiln/abi/log.h>
 
 #include <inttypes.h>

@@ -7,6 +7,9 @@
 #include "runtime/core/mirror.h"
 
 #include "runtime/core/placement.h"
+#include "runtime/core/queue.h"
+#include "runtime/core/results.h"
+#include "runtime/core/use.h"
 
 #include <stdlib.h>
 
@@ -34,19 +37,6 @@ struct mirror {
     /* Guarded by the device's results.lock, as the shadows are. */
     struct use *spare;
     bool is_disowned;
-};
-
-/* The launches of one stream from one collection of results to the next. */
-struct use {
-    struct result result;
-    LIST_ENTRY(use) link;
-    struct use *next_spare;
-    struct mirror *mirror;
-    kiln_stream *stream;
-    bool is_open, writes;
-    uintptr_t written_from, written_to;
-    struct region pinned; /* receives the written variables, one after the other */
-    unsigned char access[];
 };
 
 const struct kiln_kernel_variables *variables_of(const kiln_kernel *kernel) {
@@ -176,23 +166,6 @@ static kiln_status release_use(struct result *result) {
     mirror->spare = use;
     pthread_mutex_unlock(&mirror->placement.device->results.lock);
     return KILN_OK;
-}
-
-static bool may_write(const struct use *use, const void *start, size_t bytes) {
-    return (uintptr_t)start < use->written_to && use->written_from < (uintptr_t)start + bytes;
-}
-
-void mirror_settle(kiln_device *device, const void *start, size_t bytes) {
-    if (!device->writing_uses)
-        return;
-    const struct use *use;
-    pthread_mutex_lock(&device->results.lock);
-    LIST_FOREACH(use, &device->uses, link)
-        if (may_write(use, start, bytes))
-            break;
-    pthread_mutex_unlock(&device->results.lock);
-    if (use)
-        device_drain(device);
 }
 
 /* ---- To the device ---- */

@@ -1,6 +1,9 @@
 /* Modules and their kernels. A kernel is opened on the device when it is first asked for. */
-#include "runtime/base/objects.h"
+#include "runtime/core/module.h"
+
 #include "runtime/core/mirror.h"
+#include "runtime/core/queue.h"
+#include "runtime/core/range.h"
 
 #include <errno.h>
 #include <search.h>
@@ -170,15 +173,6 @@ kiln_status module_open(kiln_module *module, const void *bytes, size_t size) {
     TRY(module->device->backend->module_load(module));
     module->device->compilations++;
     return KILN_OK;
-}
-
-kiln_status fail_no_image(const kiln_module *module, const char *wanted) {
-    const kiln_device_info *info = &module->device->info;
-    if (module->bundle.bare)
-        return kiln_set_error(KILN_UNSUPPORTED, "the image is %s, and %s needs %s",
-                              image_kind_name(module->bundle.images->kind), info->id, wanted);
-    return kiln_set_error(KILN_UNSUPPORTED, "the %s has no %s for %s; build it with --targets=%s",
-                          module->program ? "program" : "bundle", wanted, info->id, info->platform);
 }
 
 static void keep(void *kernel) {

@@ -1,7 +1,12 @@
 /* The kernels that are compiled into the process, and the way from kiln_launch through a stub to one.
  * A program's bundle is loaded on a device when one of its kernels is first needed there. */
-#include "runtime/base/objects.h"
+#include "runtime/core/program.h"
+
+#include "runtime/core/device_list.h"
+#include "runtime/core/launch.h"
 #include "runtime/core/mirror.h"
+#include "runtime/core/module.h"
+#include "runtime/core/queue.h"
 
 #include <inttypes.h>
 #include <search.h>
@@ -85,7 +90,7 @@ static void disown_program(kiln_device *device, const void *program) {
         }
     }
     pthread_mutex_unlock(&device->lock);
-    if (loaded && device->backend == &host_backend)
+    if (loaded && device->backend->runs_in_place)
         device_drain(device);
 }
 

@@ -1,5 +1,5 @@
 /* From the range that the caller gave to a group size and a number of groups. */
-#include "runtime/base/objects.h"
+#include "runtime/core/range.h"
 
 /* Eight warps suit nearly any kernel on a GPU. A CPU runs a row of a group as one vector loop. */
 enum { GPU_GROUP = 256, GPU_ROW = 32, CPU_GROUP = 1024, CPU_GROUPS_PER_THREAD = 8 };

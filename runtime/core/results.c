@@ -1,6 +1,8 @@
 /* Batches form a graph: each follows its stream's previous one, and perhaps one that the stream awaited.
  * Whoever learns that one is done finishes all that it follows, and a failure flows along the same edges. */
-#include "runtime/base/objects.h"
+#include "runtime/core/results.h"
+
+#include "runtime/core/sticky.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
 /* The two calls for marked variables. From the address of the host's copy the runtime finds the
  * kernel that the compiler made for the variable, and moves the bytes through a buffer on the device. */
-#include "runtime/base/objects.h"
+#include "runtime/core/program.h"
+#include "runtime/core/queue.h"
 
 #include <search.h>
 

@@ -413,6 +413,7 @@ static kiln_status host_launch(kiln_stream *stream, const struct launch *launch)
 
 const struct backend host_backend = {
     .name = "host",
+    .runs_in_place = true,
     .count = host_count,
     .describe = host_describe,
     .open = host_open,

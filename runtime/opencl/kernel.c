@@ -1,4 +1,5 @@
 /* OpenCL kernels and launches. */
+#include "runtime/base/registry.h"
 #include "runtime/opencl/driver.h"
 
 #include <stdlib.h>

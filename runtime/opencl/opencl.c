@@ -230,27 +230,19 @@ static kiln_status opencl_open(kiln_device *device, size_t index) {
     return make_anchor(device);
 }
 
-static kiln_status adopt_context(kiln_device *device, cl_context context, cl_device_id id) {
+static kiln_status opencl_describe_native(void *id, kiln_device_info *info, size_t *index) {
+    TRY(check_usable(id));
+    *index = 0;
+    while (*index < usable_count && usable[*index] != id)
+        ++*index; /* a sub-device is not listed, and gets the number after the last */
+    return describe_id(id, info);
+}
+
+static kiln_status opencl_open_native(kiln_device *device, void *context, void *id) {
     TRY(read_state(device, id));
     TRY(OPENCL_CALL(clRetainContext, context));
     device->native = context;
     return make_anchor(device);
-}
-
-kiln_device *kiln_device_wrap_opencl(void *context, void *device_id) {
-    if (!context || !device_id) {
-        kiln_set_error(KILN_INVALID_ARGUMENT, "cannot wrap cl_context %p with cl_device_id %p", context,
-                       device_id);
-        return NULL;
-    }
-    kiln_device_info info = {0};
-    size_t count = kiln_device_count(opencl_backend.name), index = 0;
-    if (count == 0 || check_usable(device_id) != KILN_OK || describe_id(device_id, &info) != KILN_OK)
-        return NULL;
-    while (index < count && usable[index] != device_id)
-        index++; /* a sub-device is not listed, and gets the number after the last */
-    kiln_device *device = device_new(&opencl_backend, index, &info);
-    return device ? device_publish(device, adopt_context(device, context, device_id)) : NULL;
 }
 
 static void opencl_close(kiln_device *device) {
@@ -296,6 +288,8 @@ const struct backend opencl_backend = {
     .describe = opencl_describe,
     .can_load = opencl_can_load,
     .open = opencl_open,
+    .describe_native = opencl_describe_native,
+    .open_native = opencl_open_native,
     .close = opencl_close,
     .alloc = opencl_alloc,
     .release = opencl_release,

@@ -1,12 +1,8 @@
-/* Blocks of memory: which one an address belongs to (registry.c), and their life from allocation through
- * the pool to release (heap.c). */
-#ifndef KILN_RUNTIME_MEMORY_H
-#define KILN_RUNTIME_MEMORY_H
+/* Blocks of memory, and which one an address belongs to. */
+#ifndef KILN_RUNTIME_REGISTRY_H
+#define KILN_RUNTIME_REGISTRY_H
 
-#include "runtime/base/backend.h"
-
-#include <pthread.h>
-#include <sys/queue.h>
+#include "runtime/base/objects.h"
 
 struct block {
     /* Guarded by the registry's lock. */
@@ -23,25 +19,6 @@ struct block {
     kiln_stream *stream; /* whose work up to `ticket` may still use a pooled block */
     uint64_t ticket;
 };
-
-enum { CLASSES_PER_DOUBLING = 8, SIZE_CLASSES = 64 * CLASSES_PER_DOUBLING + 1 };
-
-struct heap {
-    /* Guarded by the registry's lock. The version counts changes to the set of blocks that are not retired.
-     */
-    LIST_HEAD(, block) blocks;
-    _Atomic uint64_t version;
-
-    /* Guarded by the device's lock. Both queues have their oldest block first. */
-    TAILQ_HEAD(, block) retired, pooled;
-    LIST_HEAD(, block) classes[SIZE_CLASSES];
-    size_t retired_count, retired_bytes, pooled_bytes, used_bytes, device_bytes;
-    uint64_t allocations;
-    _Atomic uint64_t epoch; /* counts retirements */
-    _Atomic bool has_garbage;
-};
-
-/* ---- registry.c ---- */
 
 extern pthread_rwlock_t registry_lock;
 
@@ -63,15 +40,5 @@ kiln_status region_find(kiln_device *device, const void *pointer, size_t bytes, 
 /* Fails unless kernels on the device may use the region, in which `pointer` lies. */
 kiln_status region_check_use(kiln_device *device, const struct region *region, const void *pointer,
                              const char *role);
-
-/* ---- heap.c ---- */
-
-void heap_init(struct heap *heap);
-/* Releases every block. The device has no work left. */
-void heap_destroy(kiln_device *device);
-/* Releases freed blocks that no work can use any longer. */
-void heap_collect(kiln_device *device);
-/* The stream has no work left, and is going away. Needs the device's lock. */
-void heap_forget_stream(kiln_stream *stream);
 
 #endif

@@ -4,10 +4,7 @@
 #ifndef KILN_RUNTIME_RESULTS_H
 #define KILN_RUNTIME_RESULTS_H
 
-#include <kiln/runtime.h>
-#include <pthread.h>
-#include <stdbool.h>
-#include <sys/queue.h>
+#include "runtime/base/objects.h"
 
 /* The start of a client's object. Each hook is called once, in this order, and among results in the order of
  * attaching. A hook's failure sticks to the stream, reaches every event behind the launch if it comes from
@@ -36,18 +33,14 @@ kiln_status result_attach(kiln_stream *stream, struct result *result);
 
 /* A point in a stream's work, which stands for all the results before it. NULL stands for none. */
 struct batch;
-TAILQ_HEAD(batches, batch);
-
-/* A device's. */
-struct results {
-    pthread_mutex_t release_lock; /* so that no wait returns while another thread releases its results */
-    pthread_mutex_t lock;         /* guards what follows; its holder never waits for a driver */
-    struct batches unfinished, finished;
-};
 
 void results_init(struct results *results);
 
-/* These three need the stream's lock. */
+/* These four need the stream's lock. */
+static inline bool stream_has_results(const kiln_stream *stream) {
+    return stream->open_batch || stream->last_batch;
+}
+
 /* Queues the copies of what is attached. The caller drops the batch. */
 struct batch *results_queue(kiln_stream *stream);
 /* The same for a callback that is queued next. The batch lives until that has run, and is not dropped. */

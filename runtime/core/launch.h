@@ -1,0 +1,11 @@
+/* The way of every launch to its platform. */
+#ifndef KILN_RUNTIME_LAUNCH_H
+#define KILN_RUNTIME_LAUNCH_H
+
+#include "runtime/base/objects.h"
+
+/* Checks and queues a launch whose kernel and arguments are set. Any failure sticks. */
+kiln_status launch_queue(kiln_stream *stream, const kiln_range *range, size_t range_size,
+                         struct launch *launch);
+
+#endif
