@@ -91,13 +91,13 @@ struct backend {
     /* Runs in a new child process. An empty slot means that the platform cannot be used there. */
     void (*stream_after_fork)(kiln_stream *stream);
 
-    /* A mark is one recording of an event. */
-    kiln_status (*mark_record)(kiln_stream *stream, void **mark);
-    void (*mark_destroy)(kiln_device *device, void *mark);
-    kiln_status (*mark_query)(kiln_device *device, void *mark);
-    kiln_status (*mark_wait)(kiln_device *device, void *mark);
-    kiln_status (*mark_elapsed)(kiln_device *device, void *start, void *end, double *seconds);
-    kiln_status (*await_mark)(kiln_stream *stream, void *mark);
+    /* A stamp is one recording of an event. */
+    kiln_status (*stamp_record)(kiln_stream *stream, void **stamp);
+    void (*stamp_destroy)(kiln_device *device, void *stamp);
+    kiln_status (*stamp_query)(kiln_device *device, void *stamp);
+    kiln_status (*stamp_wait)(kiln_device *device, void *stamp);
+    kiln_status (*stamp_elapsed)(kiln_device *device, void *start, void *end, double *seconds);
+    kiln_status (*await_stamp)(kiln_stream *stream, void *stamp);
 
     kiln_status (*callback)(kiln_stream *stream, void (*function)(void *), void *data);
     kiln_status (*copy)(kiln_stream *stream, const struct transfer *transfer);

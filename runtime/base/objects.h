@@ -78,9 +78,9 @@ struct checkpoint {
     uint64_t ticket, epoch;
 };
 
-/* A mark that tells when an exposed stream has passed a checkpoint. */
+/* A stamp that tells when an exposed stream has passed a checkpoint. */
 struct probe {
-    void *mark; /* NULL if there is none */
+    void *stamp; /* NULL if there is none */
     struct checkpoint point;
 };
 

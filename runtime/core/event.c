@@ -7,7 +7,7 @@
 
 /* A point in a stream, and what the work before it leaves on the host. */
 struct point {
-    void *mark; /* NULL if the stream had failed */
+    void *stamp; /* NULL if the stream had failed */
     struct batch *batch;
     uintptr_t written_from, written_to;
 };
@@ -15,7 +15,7 @@ struct point {
 struct recording {
     atomic_size_t references;
     struct point point;
-    struct failure failure[]; /* present if there is no mark */
+    struct failure failure[]; /* present if there is no stamp */
 };
 
 struct kiln_event {
@@ -39,8 +39,8 @@ static struct recording *hold(kiln_event *event) {
 }
 
 static void drop_point(kiln_device *device, struct point point) {
-    if (point.mark)
-        device->backend->mark_destroy(device, point.mark);
+    if (point.stamp)
+        device->backend->stamp_destroy(device, point.stamp);
     batch_drop(point.batch);
 }
 
@@ -84,14 +84,14 @@ static kiln_status record_point(kiln_stream *stream, struct point *point) {
     point->batch = results_queue(stream);
     point->written_from = stream->exposed ? 0 : stream->written_from;
     point->written_to = stream->exposed ? UINTPTR_MAX : stream->written_to;
-    void *mark = NULL;
-    kiln_status status = stream->device->backend->mark_record(stream, &mark);
-    point->mark = status == KILN_OK ? mark : NULL;
+    void *stamp = NULL;
+    kiln_status status = stream->device->backend->stamp_record(stream, &stamp);
+    point->stamp = status == KILN_OK ? stamp : NULL;
     return stream_end(stream, status);
 }
 
 static struct recording *new_recording(kiln_device *device, struct point point) {
-    struct recording *recording = malloc(sizeof *recording + (point.mark ? 0 : sizeof(struct failure)));
+    struct recording *recording = malloc(sizeof *recording + (point.stamp ? 0 : sizeof(struct failure)));
     if (!recording) {
         drop_point(device, point);
         lost.references++;
@@ -99,7 +99,7 @@ static struct recording *new_recording(kiln_device *device, struct point point) 
     }
     atomic_init(&recording->references, 1);
     recording->point = point;
-    if (!point.mark)
+    if (!point.stamp)
         failure_save(recording->failure);
     return recording;
 }
@@ -130,20 +130,20 @@ kiln_status kiln_event_record(kiln_event *event, kiln_stream *stream) {
     return status;
 }
 
-typedef kiln_status mark_question(kiln_device *device, void *mark);
+typedef kiln_status stamp_question(kiln_device *device, void *stamp);
 
-static kiln_status reach(kiln_device *device, const struct recording *recording, mark_question *question) {
-    if (!recording->point.mark)
+static kiln_status reach(kiln_device *device, const struct recording *recording, stamp_question *question) {
+    if (!recording->point.stamp)
         return recorded_failure(recording);
     thread_waits++;
-    kiln_status status = question(device, recording->point.mark);
+    kiln_status status = question(device, recording->point.stamp);
     if (status == KILN_OK)
         status = results_collect(device, recording->point.batch, true);
     thread_waits--;
     return status;
 }
 
-static kiln_status ask(kiln_event *event, mark_question *question) {
+static kiln_status ask(kiln_event *event, stamp_question *question) {
     struct recording *recording = hold(event);
     if (!recording)
         return KILN_OK;
@@ -154,12 +154,12 @@ static kiln_status ask(kiln_event *event, mark_question *question) {
 
 kiln_status kiln_event_query(kiln_event *event) {
     TRY(event_check(event));
-    return tell_user(ask(event, event->device->backend->mark_query));
+    return tell_user(ask(event, event->device->backend->stamp_query));
 }
 
 static kiln_status event_wait(kiln_event *event) {
     TRY(event_check(event));
-    return ask(event, event->device->backend->mark_wait);
+    return ask(event, event->device->backend->stamp_wait);
 }
 
 kiln_status kiln_event_wait(kiln_event *event) {
@@ -168,12 +168,12 @@ kiln_status kiln_event_wait(kiln_event *event) {
 
 static kiln_status await(kiln_stream *stream, const struct recording *recording) {
     TRY(stream_begin(stream));
-    if (!recording->point.mark)
+    if (!recording->point.stamp)
         return stream_end(stream, recorded_failure(recording));
     stream->last_callback = stream->queued;
     if (recording->point.written_to)
         stream_note_write(stream, recording->point.written_from, recording->point.written_to);
-    kiln_status status = stream->device->backend->await_mark(stream, recording->point.mark);
+    kiln_status status = stream->device->backend->await_stamp(stream, recording->point.stamp);
     return stream_end(stream, status != KILN_OK ? status : results_await(stream, recording->point.batch));
 }
 
@@ -192,9 +192,9 @@ static kiln_status measure(kiln_device *device, struct recording *const ends[2],
         if (!ends[i])
             return kiln_set_error(KILN_INVALID_ARGUMENT, "the %s event was never recorded",
                                   i ? "end" : "start");
-        TRY(reach(device, ends[i], device->backend->mark_wait));
+        TRY(reach(device, ends[i], device->backend->stamp_wait));
     }
-    return device->backend->mark_elapsed(device, ends[0]->point.mark, ends[1]->point.mark, seconds);
+    return device->backend->stamp_elapsed(device, ends[0]->point.stamp, ends[1]->point.stamp, seconds);
 }
 
 kiln_status kiln_event_elapsed(kiln_event *start, kiln_event *end, double *seconds) {

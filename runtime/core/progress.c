@@ -38,14 +38,14 @@ static void probe(kiln_stream *stream) {
     const struct backend *backend = stream->device->backend;
     struct failure before;
     failure_save(&before);
-    if (stream->probe.mark && backend->mark_query(stream->device, stream->probe.mark) != KILN_NOT_READY) {
+    if (stream->probe.stamp && backend->stamp_query(stream->device, stream->probe.stamp) != KILN_NOT_READY) {
         stream_pass(stream, stream->probe.point);
-        backend->mark_destroy(stream->device, stream->probe.mark);
-        stream->probe.mark = NULL;
+        backend->stamp_destroy(stream->device, stream->probe.stamp);
+        stream->probe.stamp = NULL;
     }
-    if (!stream->probe.mark && stream->oldest < stream->device->heap.epoch) {
+    if (!stream->probe.stamp && stream->oldest < stream->device->heap.epoch) {
         stream->probe.point = checkpoint(stream);
-        backend->mark_record(stream, &stream->probe.mark);
+        backend->stamp_record(stream, &stream->probe.stamp);
     }
     failure_restore(&before);
 }

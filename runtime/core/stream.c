@@ -109,8 +109,8 @@ kiln_status stream_retire(kiln_stream *stream) {
 
 void stream_free(kiln_stream *stream) {
     kiln_device *device = stream->device;
-    if (stream->probe.mark)
-        device->backend->mark_destroy(device, stream->probe.mark);
+    if (stream->probe.stamp)
+        device->backend->stamp_destroy(device, stream->probe.stamp);
     device->backend->stream_destroy(stream);
     pthread_mutex_destroy(&stream->lock);
     free(stream->track);

@@ -1,7 +1,7 @@
-/* Each piece of work lies between two marks. A wait adds one more to the now idle stream, reads the host's
+/* Each piece of work lies between two stamps. A wait adds one more to the now idle stream, reads the host's
  * clock as it is reached, and places the others by their distance from it.
  *
- * The file is valid JSON after every write. Work whose marks fail is left out; tracing never fails it. */
+ * The file is valid JSON after every write. Work whose stamps fail is left out; tracing never fails it. */
 #include "runtime/core/trace.h"
 
 #include "runtime/base/objects.h"
@@ -41,9 +41,9 @@ static atomic_uint track_count;
 
 /* Replaces %p with the process's id, so that the ranks of one job can write a file each. */
 static void expand_path(char *path, size_t size, const char *pattern) {
-    const char *mark = strstr(pattern, "%p");
-    if (mark)
-        snprintf(path, size, "%.*s%d%s", (int)(mark - pattern), pattern, getpid(), mark + 2);
+    const char *place = strstr(pattern, "%p");
+    if (place)
+        snprintf(path, size, "%.*s%d%s", (int)(place - pattern), pattern, getpid(), place + 2);
     else
         snprintf(path, size, "%s", pattern);
 }
@@ -122,15 +122,15 @@ kiln_status trace_add_track(kiln_stream *stream) {
 static void *record(kiln_stream *stream) {
     struct failure before;
     failure_save(&before);
-    void *mark = NULL;
-    kiln_status status = stream->device->backend->mark_record(stream, &mark);
+    void *stamp = NULL;
+    kiln_status status = stream->device->backend->stamp_record(stream, &stamp);
     failure_restore(&before);
-    return status == KILN_OK ? mark : NULL;
+    return status == KILN_OK ? stamp : NULL;
 }
 
-static void discard(kiln_device *device, void *mark) {
-    if (mark)
-        device->backend->mark_destroy(device, mark);
+static void discard(kiln_device *device, void *stamp) {
+    if (stamp)
+        device->backend->stamp_destroy(device, stamp);
 }
 
 void trace_begin(kiln_stream *stream) {
@@ -164,24 +164,24 @@ struct span *trace_take(kiln_stream *stream) {
     return spans;
 }
 
-/* A mark, and the moment at which it was reached. */
+/* A stamp, and the moment at which it was reached. */
 struct anchor {
-    void *mark;
+    void *stamp;
     uint64_t ns;
 };
 
 static struct anchor drop_anchor(kiln_stream *stream) {
     pthread_mutex_lock(&stream->lock);
-    void *mark = record(stream);
+    void *stamp = record(stream);
     pthread_mutex_unlock(&stream->lock);
-    if (mark)
-        stream->device->backend->mark_wait(stream->device, mark);
-    return (struct anchor){mark, now_ns() - origin};
+    if (stamp)
+        stream->device->backend->stamp_wait(stream->device, stamp);
+    return (struct anchor){stamp, now_ns() - origin};
 }
 
 static bool distance(kiln_device *device, void *from, void *to, uint64_t *ns) {
     double seconds = 0;
-    if (!from || !to || device->backend->mark_elapsed(device, from, to, &seconds) != KILN_OK)
+    if (!from || !to || device->backend->stamp_elapsed(device, from, to, &seconds) != KILN_OK)
         return false;
     *ns = seconds > 0 ? (uint64_t)(seconds * 1e9) : 0;
     return true;
@@ -190,7 +190,7 @@ static bool distance(kiln_device *device, void *from, void *to, uint64_t *ns) {
 static void write_span(kiln_stream *stream, const struct span *span, struct anchor anchor) {
     struct trace_track *track = stream->track;
     uint64_t age, duration;
-    if (!distance(stream->device, span->start, anchor.mark, &age) ||
+    if (!distance(stream->device, span->start, anchor.stamp, &age) ||
         !distance(stream->device, span->start, span->end, &duration))
         return;
     if (!track->end_ns)
@@ -222,7 +222,7 @@ void trace_write(kiln_stream *stream, struct span *spans) {
         close_array(file);
         pthread_mutex_unlock(&file_lock);
     }
-    discard(stream->device, anchor.mark);
+    discard(stream->device, anchor.stamp);
     for (struct span *next; spans; spans = next) {
         next = spans->next;
         discard(stream->device, spans->start);

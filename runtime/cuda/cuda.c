@@ -151,7 +151,7 @@ static bool cuda_identify(kiln_device *device, const void *pointer, struct regio
     return true;
 }
 
-/* ---- Streams and marks ---- */
+/* ---- Streams and stamps ---- */
 
 static kiln_status cuda_stream_create(kiln_stream *stream) {
     kiln_device *device = stream->device;
@@ -190,38 +190,38 @@ static kiln_status cuda_callback(kiln_stream *stream, void (*function)(void *), 
     return CUDA_CALL_ON(stream->device, cuLaunchHostFunc, stream->native, function, data);
 }
 
-static void cuda_mark_destroy(kiln_device *device, void *mark) {
-    IN_CONTEXT(device, cuda.cuEventDestroy(mark));
+static void cuda_stamp_destroy(kiln_device *device, void *stamp) {
+    IN_CONTEXT(device, cuda.cuEventDestroy(stamp));
 }
 
-static kiln_status cuda_mark_record(kiln_stream *stream, void **mark) {
+static kiln_status cuda_stamp_record(kiln_stream *stream, void **stamp) {
     CUevent event;
     TRY(CUDA_CALL_ON(stream->device, cuEventCreate, &event, CU_EVENT_DEFAULT));
     kiln_status status = CUDA_CALL_ON(stream->device, cuEventRecord, event, stream->native);
     if (status == KILN_OK)
-        *mark = event;
+        *stamp = event;
     else
-        cuda_mark_destroy(stream->device, event);
+        cuda_stamp_destroy(stream->device, event);
     return status;
 }
 
-static kiln_status cuda_mark_query(kiln_device *device, void *mark) {
-    return CUDA_CALL_ON(device, cuEventQuery, mark);
+static kiln_status cuda_stamp_query(kiln_device *device, void *stamp) {
+    return CUDA_CALL_ON(device, cuEventQuery, stamp);
 }
 
-static kiln_status cuda_mark_wait(kiln_device *device, void *mark) {
-    return CUDA_CALL_ON(device, cuEventSynchronize, mark);
+static kiln_status cuda_stamp_wait(kiln_device *device, void *stamp) {
+    return CUDA_CALL_ON(device, cuEventSynchronize, stamp);
 }
 
-static kiln_status cuda_mark_elapsed(kiln_device *device, void *start, void *end, double *seconds) {
+static kiln_status cuda_stamp_elapsed(kiln_device *device, void *start, void *end, double *seconds) {
     float milliseconds;
     TRY(CUDA_CALL_ON(device, cuEventElapsedTime, &milliseconds, start, end));
     *seconds = milliseconds * 1e-3;
     return KILN_OK;
 }
 
-static kiln_status cuda_await_mark(kiln_stream *stream, void *mark) {
-    return CUDA_CALL_ON(stream->device, cuStreamWaitEvent, stream->native, mark, 0);
+static kiln_status cuda_await_stamp(kiln_stream *stream, void *stamp) {
+    return CUDA_CALL_ON(stream->device, cuStreamWaitEvent, stream->native, stamp, 0);
 }
 
 /* ---- Copies ---- */
@@ -302,12 +302,12 @@ const struct backend cuda_backend = {
     .stream_destroy = cuda_stream_destroy,
     .stream_wait = cuda_stream_wait,
     .stream_is_idle = cuda_stream_is_idle,
-    .mark_record = cuda_mark_record,
-    .mark_destroy = cuda_mark_destroy,
-    .mark_query = cuda_mark_query,
-    .mark_wait = cuda_mark_wait,
-    .mark_elapsed = cuda_mark_elapsed,
-    .await_mark = cuda_await_mark,
+    .stamp_record = cuda_stamp_record,
+    .stamp_destroy = cuda_stamp_destroy,
+    .stamp_query = cuda_stamp_query,
+    .stamp_wait = cuda_stamp_wait,
+    .stamp_elapsed = cuda_stamp_elapsed,
+    .await_stamp = cuda_await_stamp,
     .callback = cuda_callback,
     .copy = cuda_copy,
     .fill = cuda_fill,

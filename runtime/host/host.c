@@ -128,91 +128,92 @@ static kiln_status host_callback(kiln_stream *stream, void (*function)(void *), 
     return KILN_OK;
 }
 
-/* ---- Marks ---- */
+/* ---- Stamps ---- */
 
-struct mark {
+struct stamp {
     atomic_size_t references;
     struct queue *queue;
     uint64_t ticket;
-    _Atomic uint64_t ns; /* stays 0 if the mark was skipped */
+    _Atomic uint64_t ns; /* stays 0 if the stamp was skipped */
 };
 
-struct mark_command {
+struct stamp_command {
     struct command command;
-    struct mark *mark;
+    struct stamp *stamp;
 };
 
-static void host_mark_destroy(kiln_device *device, void *handle) {
+static void host_stamp_destroy(kiln_device *device, void *handle) {
     (void)device;
-    struct mark *mark = handle;
-    if (--mark->references == 0) {
-        queue_drop(mark->queue);
-        free(mark);
+    struct stamp *stamp = handle;
+    if (--stamp->references == 0) {
+        queue_drop(stamp->queue);
+        free(stamp);
     }
 }
 
-static bool run_stamp(struct command *command, bool skipped) {
-    struct mark *mark = ((struct mark_command *)command)->mark;
-    mark->ns = skipped ? 0 : now_ns();
-    host_mark_destroy(NULL, mark);
+static bool run_record(struct command *command, bool skipped) {
+    struct stamp *stamp = ((struct stamp_command *)command)->stamp;
+    stamp->ns = skipped ? 0 : now_ns();
+    host_stamp_destroy(NULL, stamp);
     return true;
 }
 
-static kiln_status host_mark_record(kiln_stream *stream, void **handle) {
-    struct mark *mark = new_object(sizeof *mark, "an event");
-    struct mark_command *stamp = mark ? command_new(sizeof *stamp, run_stamp) : NULL;
-    if (!stamp) {
-        free(mark);
+static kiln_status host_stamp_record(kiln_stream *stream, void **handle) {
+    struct stamp *stamp = new_object(sizeof *stamp, "an event");
+    struct stamp_command *record = stamp ? command_new(sizeof *record, run_record) : NULL;
+    if (!record) {
+        free(stamp);
         return KILN_OUT_OF_MEMORY;
     }
-    mark->references = 2;
-    mark->queue = stream->state;
-    queue_hold(mark->queue);
-    *handle = stamp->mark = mark;
-    mark->ticket = queue_push(mark->queue, &stamp->command);
+    stamp->references = 2;
+    stamp->queue = stream->state;
+    queue_hold(stamp->queue);
+    *handle = record->stamp = stamp;
+    stamp->ticket = queue_push(stamp->queue, &record->command);
     return KILN_OK;
 }
 
-static kiln_status host_mark_query(kiln_device *device, void *handle) {
+static kiln_status host_stamp_query(kiln_device *device, void *handle) {
     (void)device;
-    struct mark *mark = handle;
-    if (!queue_has_passed(mark->queue, mark->ticket))
+    struct stamp *stamp = handle;
+    if (!queue_has_passed(stamp->queue, stamp->ticket))
         return KILN_NOT_READY;
-    return mark->ns ? KILN_OK : kiln_set_error(KILN_DEVICE_ERROR, "the work before the event did not finish");
+    return stamp->ns ? KILN_OK
+                     : kiln_set_error(KILN_DEVICE_ERROR, "the work before the event did not finish");
 }
 
-static kiln_status host_mark_wait(kiln_device *device, void *handle) {
-    struct mark *mark = handle;
-    queue_wait(mark->queue, mark->ticket);
-    return host_mark_query(device, mark);
+static kiln_status host_stamp_wait(kiln_device *device, void *handle) {
+    struct stamp *stamp = handle;
+    queue_wait(stamp->queue, stamp->ticket);
+    return host_stamp_query(device, stamp);
 }
 
-static kiln_status host_mark_elapsed(kiln_device *device, void *start, void *end, double *seconds) {
-    TRY(host_mark_query(device, start));
-    TRY(host_mark_query(device, end));
-    *seconds = (double)(int64_t)(((struct mark *)end)->ns - ((struct mark *)start)->ns) * 1e-9;
+static kiln_status host_stamp_elapsed(kiln_device *device, void *start, void *end, double *seconds) {
+    TRY(host_stamp_query(device, start));
+    TRY(host_stamp_query(device, end));
+    *seconds = (double)(int64_t)(((struct stamp *)end)->ns - ((struct stamp *)start)->ns) * 1e-9;
     return KILN_OK;
 }
 
-/* The mark was recorded earlier, so waiting for it, which may run the other queue here, cannot deadlock. */
+/* The stamp was recorded earlier, so waiting for it, which may run the other queue here, cannot deadlock. */
 static bool run_await(struct command *command, bool skipped) {
-    struct mark *mark = ((struct mark_command *)command)->mark;
-    if (!skipped && !queue_has_passed(mark->queue, mark->ticket)) {
+    struct stamp *stamp = ((struct stamp_command *)command)->stamp;
+    if (!skipped && !queue_has_passed(stamp->queue, stamp->ticket)) {
         pool_begin_blocking();
-        queue_wait(mark->queue, mark->ticket);
+        queue_wait(stamp->queue, stamp->ticket);
         pool_end_blocking();
     }
-    bool reached = skipped || mark->ns;
-    host_mark_destroy(NULL, mark);
+    bool reached = skipped || stamp->ns;
+    host_stamp_destroy(NULL, stamp);
     return reached;
 }
 
-static kiln_status host_await_mark(kiln_stream *stream, void *handle) {
-    struct mark_command *await = command_new(sizeof *await, run_await);
+static kiln_status host_await_stamp(kiln_stream *stream, void *handle) {
+    struct stamp_command *await = command_new(sizeof *await, run_await);
     if (!await)
         return KILN_OUT_OF_MEMORY;
-    await->mark = handle;
-    await->mark->references++;
+    await->stamp = handle;
+    await->stamp->references++;
     queue_push(stream->state, &await->command);
     return KILN_OK;
 }
@@ -425,12 +426,12 @@ const struct backend host_backend = {
     .stream_wait = host_stream_wait,
     .stream_is_idle = host_stream_is_idle,
     .stream_after_fork = host_stream_after_fork,
-    .mark_record = host_mark_record,
-    .mark_destroy = host_mark_destroy,
-    .mark_query = host_mark_query,
-    .mark_wait = host_mark_wait,
-    .mark_elapsed = host_mark_elapsed,
-    .await_mark = host_await_mark,
+    .stamp_record = host_stamp_record,
+    .stamp_destroy = host_stamp_destroy,
+    .stamp_query = host_stamp_query,
+    .stamp_wait = host_stamp_wait,
+    .stamp_elapsed = host_stamp_elapsed,
+    .await_stamp = host_await_stamp,
     .callback = host_callback,
     .copy = host_copy,
     .fill = host_fill,

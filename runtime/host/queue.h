@@ -16,7 +16,7 @@ struct command {
     STAILQ_ENTRY(command) link;
 };
 
-/* Queues are counted, since marks and workers may outlive the stream. */
+/* Queues are counted, since stamps and workers may outlive the stream. */
 struct queue *queue_create(void);
 void queue_hold(struct queue *queue);
 void queue_drop(struct queue *queue);

@@ -83,12 +83,12 @@ kiln_status opencl_stream_create(kiln_stream *stream);
 void opencl_stream_destroy(kiln_stream *stream);
 kiln_status opencl_stream_wait(kiln_stream *stream);
 bool opencl_stream_is_idle(kiln_stream *stream);
-kiln_status opencl_mark_record(kiln_stream *stream, void **mark);
-void opencl_mark_destroy(kiln_device *device, void *mark);
-kiln_status opencl_mark_query(kiln_device *device, void *mark);
-kiln_status opencl_mark_wait(kiln_device *device, void *mark);
-kiln_status opencl_mark_elapsed(kiln_device *device, void *start, void *end, double *seconds);
-kiln_status opencl_await_mark(kiln_stream *stream, void *mark);
+kiln_status opencl_stamp_record(kiln_stream *stream, void **stamp);
+void opencl_stamp_destroy(kiln_device *device, void *stamp);
+kiln_status opencl_stamp_query(kiln_device *device, void *stamp);
+kiln_status opencl_stamp_wait(kiln_device *device, void *stamp);
+kiln_status opencl_stamp_elapsed(kiln_device *device, void *start, void *end, double *seconds);
+kiln_status opencl_await_stamp(kiln_stream *stream, void *stamp);
 kiln_status opencl_callback(kiln_stream *stream, void (*function)(void *), void *data);
 kiln_status opencl_copy(kiln_stream *stream, const struct transfer *transfer);
 kiln_status opencl_fill(kiln_stream *stream, void *to, const void *pattern, size_t pattern_bytes,

@@ -135,34 +135,34 @@ kiln_status opencl_stream_wait(kiln_stream *stream) {
     return status != KILN_OK ? status : check_progress(failure);
 }
 
-/* ---- Marks ---- */
+/* ---- Stamps ---- */
 
-kiln_status opencl_mark_record(kiln_stream *stream, void **mark) {
+kiln_status opencl_stamp_record(kiln_stream *stream, void **stamp) {
     cl_event event = NULL;
     kiln_status status = OPENCL_CALL(clEnqueueMarkerWithWaitList, stream->native, 0, NULL, &event);
     TRY(opencl_submit(stream, status, event));
     TRY(OPENCL_CALL(clRetainEvent, event));
-    *mark = event;
+    *stamp = event;
     return KILN_OK;
 }
 
-void opencl_mark_destroy(kiln_device *device, void *mark) {
+void opencl_stamp_destroy(kiln_device *device, void *stamp) {
     (void)device;
-    opencl.clReleaseEvent(mark);
+    opencl.clReleaseEvent(stamp);
 }
 
-kiln_status opencl_mark_query(kiln_device *device, void *mark) {
+kiln_status opencl_stamp_query(kiln_device *device, void *stamp) {
     (void)device;
-    cl_int state = progress(mark);
+    cl_int state = progress(stamp);
     return state > CL_COMPLETE ? KILN_NOT_READY : check_progress(state);
 }
 
-kiln_status opencl_mark_wait(kiln_device *device, void *mark) {
+kiln_status opencl_stamp_wait(kiln_device *device, void *stamp) {
     (void)device;
-    return OPENCL_CALL(clWaitForEvents, 1, &(cl_event){mark});
+    return OPENCL_CALL(clWaitForEvents, 1, &(cl_event){stamp});
 }
 
-kiln_status opencl_mark_elapsed(kiln_device *device, void *start, void *end, double *seconds) {
+kiln_status opencl_stamp_elapsed(kiln_device *device, void *start, void *end, double *seconds) {
     (void)device;
     cl_ulong from, to;
     TRY(OPENCL_CALL(clGetEventProfilingInfo, start, CL_PROFILING_COMMAND_END, sizeof from, &from, NULL));
@@ -171,10 +171,10 @@ kiln_status opencl_mark_elapsed(kiln_device *device, void *start, void *end, dou
     return KILN_OK;
 }
 
-kiln_status opencl_await_mark(kiln_stream *stream, void *mark) {
+kiln_status opencl_await_stamp(kiln_stream *stream, void *stamp) {
     cl_event event = NULL;
     kiln_status status =
-        OPENCL_CALL(clEnqueueBarrierWithWaitList, stream->native, 1, &(cl_event){mark}, &event);
+        OPENCL_CALL(clEnqueueBarrierWithWaitList, stream->native, 1, &(cl_event){stamp}, &event);
     return opencl_submit(stream, status, event);
 }
 
@@ -225,9 +225,9 @@ kiln_status opencl_callback(kiln_stream *stream, void (*function)(void *), void 
         return opencl_check(error, "clCreateUserEvent");
     }
     void *before = NULL;
-    kiln_status status = opencl_mark_record(stream, &before);
+    kiln_status status = opencl_stamp_record(stream, &before);
     if (status == KILN_OK)
-        status = opencl_await_mark(stream, call->gate);
+        status = opencl_await_stamp(stream, call->gate);
     if (status == KILN_OK)
         status = OPENCL_CALL(clSetEventCallback, before, CL_COMPLETE, start_call, call);
     if (status != KILN_OK)
@@ -306,7 +306,7 @@ kiln_status opencl_copy(kiln_stream *stream, const struct transfer *transfer) {
         return copy_rectangle(stream, transfer);
     void *after = NULL;
     if (!is_on_device(from) && (stream->exposed || !opencl_stream_is_idle(stream)))
-        TRY(opencl_mark_record(stream, &after));
+        TRY(opencl_stamp_record(stream, &after));
     kiln_status status = KILN_OK;
     for (size_t row = 0; row < transfer->rows && status == KILN_OK; row++)
         status = copy_row(stream, transfer, row, after);
