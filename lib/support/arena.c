@@ -149,3 +149,10 @@ bool kiln_starts_with_any(const char *text, const char *const *prefixes, size_t 
             return true;
     return false;
 }
+
+bool kiln_is_one_of(const char *text, const char *const *names, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(text, names[i]) == 0)
+            return true;
+    return false;
+}

@@ -78,6 +78,7 @@ void kiln_appendf(struct kiln_arena *arena, struct kiln_text *text, const char *
 bool kiln_starts_with(const char *text, const char *prefix);
 bool kiln_ends_with(const char *text, const char *suffix);
 bool kiln_starts_with_any(const char *text, const char *const *prefixes, size_t count);
+bool kiln_is_one_of(const char *text, const char *const *names, size_t count);
 
 static inline size_t kiln_round_up(size_t size, size_t multiple) {
     return (size + multiple - 1) / multiple * multiple;

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "ir/shim.h"
+#include "ir/address.h"
+#include "ir/inspect.h"
 
 enum { MOST_PARAMS = 256 }; /* that one address is followed through */
 
@@ -48,8 +49,7 @@ static unsigned follow_local(struct walk *walk, LLVMValueRef local) {
         LLVMValueRef user = LLVMGetUser(use);
         if (LLVMIsALoadInst(user) && kiln_is_pointer(user))
             follow(walk, user);
-        else if (!(LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != local) &&
-                 !kiln_starts_with(kiln_callee_name(user), "llvm.lifetime."))
+        else if (!kiln_stores_other_than(user, local) && !kiln_is_lifetime_marker(user))
             return USE_ESCAPES;
     }
     return 0;
@@ -67,7 +67,7 @@ static unsigned use_as_argument(struct walk *walk, LLVMValueRef call, unsigned i
         return index == 0 ? USE_WRITES : USE_READS;
     if (kiln_attribute(call, index + 1, "byval"))
         return USE_READS;
-    if (kiln_starts_with(name, "llvm.threadlocal.address"))
+    if (kiln_is_intrinsic(call, "llvm.threadlocal.address"))
         return follow(walk, call);
     if (strcmp(name, "kiln_variable_write") == 0 && index == 1)
         return USE_UPLOADS;
@@ -159,11 +159,11 @@ static unsigned use_by(struct walk *walk, LLVMUseRef use) {
 
 /* Whether every value that the pointer may have is an address that the walk has followed. */
 static bool is_own(const struct walk *walk, LLVMValueRef pointer, LLVMValueRef variable) {
-    if (LLVMIsNull(pointer) || kiln_shim_underlying_object(pointer) == variable)
+    if (LLVMIsNull(pointer) || kiln_object_of(pointer) == variable)
         return true;
-    LLVMValueRef phi = LLVMIsAPHINode(kiln_shim_underlying_object(pointer));
+    LLVMValueRef phi = LLVMIsAPHINode(kiln_object_of(pointer));
     for (unsigned i = 0; phi && i < LLVMCountIncoming(phi); i++) {
-        LLVMValueRef source = kiln_shim_underlying_object(LLVMGetIncomingValue(phi, i));
+        LLVMValueRef source = kiln_object_of(LLVMGetIncomingValue(phi, i));
         if (source != variable && source != phi)
             return false;
     }
@@ -193,9 +193,7 @@ static bool is_exported(LLVMValueRef global) {
 
 struct kiln_values kiln_host_roots(struct kiln_job *job) {
     const struct kiln_options *options = &job->session->options;
-    struct kiln_values roots = {0}, globals = kiln_globals(job);
-    kiln_each_function(fn, job->module)
-        kiln_push(job->arena, &globals, fn);
+    struct kiln_values roots = {0}, globals = kiln_globals_and_functions(job);
     for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(job->module); alias;
          alias = LLVMGetNextGlobalAlias(alias))
         if (!options->whole_program && is_exported(alias))
@@ -207,9 +205,7 @@ struct kiln_values kiln_host_roots(struct kiln_job *job) {
             kiln_push(job->arena, &roots, global);
     }
     kiln_each(name, options->foreign) {
-        LLVMValueRef named = LLVMGetNamedGlobal(job->module, name);
-        named = named ? named : LLVMGetNamedFunction(job->module, name);
-        named = named ? named : LLVMGetNamedGlobalAlias(job->module, name, strlen(name));
+        LLVMValueRef named = kiln_named_global(job, name);
         if (named && is_exported(named))
             kiln_push(job->arena, &roots, named);
     }

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+#include <kiln/kernel.h>
+
+#include "ir/inspect.h"
+
 static const char *const target_functions[] = {
     "kiln_global_id",     "kiln_local_id",     "kiln_group_id",       "kiln_global_size",
     "kiln_local_size",    "kiln_num_groups",   "kiln_barrier",        "kiln_dynamic_shared",
@@ -9,10 +13,7 @@ static const char *const target_functions[] = {
     "kiln_log_of_launch", "kiln_leave_kernel", KILN_ACCESS_BODY,      KILN_ERRNO_FUNCTION};
 
 bool kiln_is_target_function(const char *name) {
-    for (size_t i = 0; i < KILN_COUNT(target_functions); i++)
-        if (strcmp(name, target_functions[i]) == 0)
-            return true;
-    return false;
+    return kiln_is_one_of(name, target_functions, KILN_COUNT(target_functions));
 }
 
 bool kiln_is_sanitizer_report(LLVMValueRef inst) {
@@ -21,7 +22,7 @@ bool kiln_is_sanitizer_report(LLVMValueRef inst) {
 
 static bool calls_indirectly(LLVMValueRef fn) {
     kiln_each_instruction(inst, fn)
-        if (LLVMIsACallInst(inst) && !kiln_callee(inst) && !LLVMIsAInlineAsm(LLVMGetCalledValue(inst)))
+        if (kiln_is_indirect_call(inst))
             return true;
     return false;
 }
@@ -51,10 +52,15 @@ bool kiln_belongs_to_group(LLVMValueRef value) {
 }
 
 bool kiln_is_barrier(LLVMValueRef inst) {
-    return strcmp(kiln_callee_name(inst), "kiln_barrier") == 0;
+    return kiln_is_call_to(inst, "kiln_barrier");
 }
 
 bool kiln_is_failure(LLVMValueRef inst) {
-    return strcmp(kiln_callee_name(inst), "kiln_leave_kernel") == 0 || kiln_is_intrinsic(inst, "llvm.trap") ||
+    return kiln_is_call_to(inst, "kiln_leave_kernel") || kiln_is_intrinsic(inst, "llvm.trap") ||
            kiln_is_intrinsic(inst, "llvm.ubsantrap") || kiln_is_intrinsic(inst, "llvm.debugtrap");
+}
+
+bool kiln_is_inline_ptx(LLVMValueRef inst) {
+    LLVMValueRef assembly = kiln_inline_asm_of(inst);
+    return assembly && kiln_starts_with(LLVMGetInlineAsmAsmString(assembly, &(size_t){0}), KILN_PTX_BEGIN_);
 }

@@ -17,5 +17,7 @@ bool kiln_belongs_to_group(LLVMValueRef value);
 bool kiln_is_barrier(LLVMValueRef inst);
 /* Whether it is a call by which a work-item ends after a failed assertion or a trap. */
 bool kiln_is_failure(LLVMValueRef inst);
+/* Whether the instruction is a KILN_PTX statement. */
+bool kiln_is_inline_ptx(LLVMValueRef inst);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ir/address.h"
 #include "ir/shim.h"
 #include "ir/shim_legalise.h"
 
@@ -12,19 +13,6 @@ bool kiln_holds_address(LLVMValueRef constant) {
         if (kiln_holds_address(LLVMGetOperand(constant, i)))
             return true;
     return false;
-}
-
-LLVMValueRef kiln_address_base(struct kiln_job *job, LLVMValueRef address, int64_t *offset) {
-    for (;;) {
-        if (kiln_is_pointer(address))
-            address = kiln_shim_strip_offsets(job->module, address, offset);
-        LLVMOpcode opcode = kiln_opcode(address);
-        if (opcode == LLVMAdd && LLVMIsAConstantInt(LLVMGetOperand(address, 1)))
-            *offset += LLVMConstIntGetSExtValue(LLVMGetOperand(address, 1));
-        else if (opcode != LLVMPtrToInt && opcode != LLVMIntToPtr && opcode != LLVMAddrSpaceCast)
-            return address;
-        address = LLVMGetOperand(address, 0);
-    }
 }
 
 void kiln_write_constant(struct kiln_job *job, LLVMValueRef constant, unsigned char *bytes, uint64_t offset,

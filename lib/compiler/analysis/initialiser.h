@@ -12,8 +12,6 @@ struct kiln_address {
 struct kiln_addresses KILN_LIST(struct kiln_address);
 
 bool kiln_holds_address(LLVMValueRef constant);
-/* The variable, number or other expression that an address counts from. Adds the distance to *offset. */
-LLVMValueRef kiln_address_base(struct kiln_job *job, LLVMValueRef address, int64_t *offset);
 /* Writes the constant over zeros at bytes + offset, except for the parts that it adds to addresses. */
 void kiln_write_constant(struct kiln_job *job, LLVMValueRef constant, unsigned char *bytes, uint64_t offset,
                          struct kiln_addresses *addresses);

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ir/address.h"
+#include "ir/inspect.h"
+
 static int64_t gcd(int64_t x, int64_t y) {
     return y ? gcd(y, x % y) : llabs(x);
 }
@@ -35,34 +38,21 @@ struct kiln_offsets kiln_negate_offsets(struct kiln_offsets x) {
 }
 
 /* An array of one element or none may be the open end of a struct. */
-static struct kiln_offsets offsets_of_index(LLVMValueRef index, int64_t size, uint64_t length) {
-    int64_t offset;
-    if (LLVMIsAConstantInt(index))
-        return __builtin_mul_overflow(LLVMConstIntGetSExtValue(index), size, &offset)
-                   ? kiln_any_offset()
-                   : kiln_exact_offset(offset);
-    if (length > 1)
-        return (struct kiln_offsets){0, size, 0, (int64_t)(length - 1) * size};
+static struct kiln_offsets offsets_of_index(struct gep_index index) {
+    int64_t size = index.bytes, times = 1, offset;
+    if (index.is_member || kiln_read_constant(index.value, &times))
+        return __builtin_mul_overflow(times, size, &offset) ? kiln_any_offset() : kiln_exact_offset(offset);
+    if (index.length > 1)
+        return (struct kiln_offsets){0, size, 0, (int64_t)(index.length - 1) * size};
     return (struct kiln_offsets){0, size, -KILN_FAR, KILN_FAR};
 }
 
 struct kiln_offsets kiln_offsets_of_gep(struct kiln_job *job, LLVMValueRef gep) {
     struct kiln_offsets sum = kiln_exact_offset(0);
-    LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
     if (!kiln_is_pointer(gep))
         return kiln_any_offset();
-    for (int i = 1; i < LLVMGetNumOperands(gep); i++) {
-        LLVMValueRef index = LLVMGetOperand(gep, i);
-        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-            unsigned member = LLVMConstIntGetZExtValue(index);
-            sum = kiln_add_offsets(sum, kiln_exact_offset(kiln_member_offset(job, type, member)));
-            type = kiln_member_type(type, member);
-        } else {
-            uint64_t length = i > 1 ? kiln_member_count(type) : 0;
-            type = i > 1 ? LLVMGetElementType(type) : type;
-            sum = kiln_add_offsets(sum, offsets_of_index(index, kiln_size_of(job, type), length));
-        }
-    }
+    kiln_each_gep_index(index, job, gep)
+        sum = kiln_add_offsets(sum, offsets_of_index(index));
     return sum;
 }
 

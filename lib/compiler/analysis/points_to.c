@@ -6,6 +6,8 @@
 
 #include "analysis/builtins.h"
 #include "analysis/offsets.h"
+#include "ir/address.h"
+#include "ir/inspect.h"
 
 struct target {
     struct object *object;
@@ -251,10 +253,7 @@ static bool is_printer(const char *name) {
     static const char *const names[] = {"printf",        "fprintf",       "dprintf",       "sprintf",
                                         "snprintf",      "__printf_chk",  "__fprintf_chk", "__dprintf_chk",
                                         "__sprintf_chk", "__snprintf_chk"};
-    for (size_t i = 0; i < KILN_COUNT(names); i++)
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    return false;
+    return kiln_is_one_of(name, names, KILN_COUNT(names));
 }
 
 static bool only_reads(struct kiln_job *job, LLVMValueRef call, unsigned argument) {
@@ -289,9 +288,9 @@ static void call_outside(struct kiln_points_to *a, LLVMValueRef call) {
 }
 
 static int64_t length_of(LLVMValueRef call) {
-    LLVMValueRef length = LLVMGetOperand(call, 2);
-    bool known = LLVMIsAConstantInt(length) && LLVMConstIntGetZExtValue(length) < KILN_FAR;
-    return known ? (int64_t)LLVMConstIntGetZExtValue(length) : KILN_FAR;
+    int64_t length;
+    bool known = kiln_read_constant(LLVMGetOperand(call, 2), &length) && length >= 0 && length < KILN_FAR;
+    return known ? length : KILN_FAR;
 }
 
 static void call_intrinsic(struct kiln_points_to *a, LLVMValueRef call) {

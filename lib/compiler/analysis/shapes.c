@@ -10,6 +10,7 @@
  *
  * Only exact strides are trusted. The others choose which fast path to offer behind a guard. */
 #include "analysis/flow.h"
+#include "ir/address.h"
 #include "ir/inspect.h"
 #include <kiln/abi/host.h>
 
@@ -46,8 +47,7 @@ void kiln_seed_shape(struct flow *flow, LLVMValueRef value, struct shape shape) 
 }
 
 void kiln_hint_stride(struct kiln_job *job, LLVMValueRef load, int64_t stride) {
-    LLVMSetMetadata(load, kiln_md_kind(job, STRIDE_HINT),
-                    kiln_md_node(job, KILN_VALUES(kiln_int(job, 64, stride))));
+    kiln_set_metadata(job, load, STRIDE_HINT, KILN_VALUES(kiln_int(job, 64, stride)));
 }
 
 /* Whether a vector's values span so little of their type that they can wrap once at most. */
@@ -250,9 +250,8 @@ static struct shape derive_arithmetic(const struct flow *flow, LLVMValueRef inst
 }
 
 static bool is_min_or_max(LLVMValueRef call) {
-    const char *name = kiln_callee_name(call);
-    return kiln_starts_with(name, "llvm.smin.") || kiln_starts_with(name, "llvm.smax.") ||
-           kiln_starts_with(name, "llvm.umin.") || kiln_starts_with(name, "llvm.umax.");
+    return kiln_is_intrinsic(call, "llvm.smin") || kiln_is_intrinsic(call, "llvm.smax") ||
+           kiln_is_intrinsic(call, "llvm.umin") || kiln_is_intrinsic(call, "llvm.umax");
 }
 
 static struct shape derive_phi(const struct flow *flow, const struct flow_node *node, LLVMValueRef phi) {
@@ -272,7 +271,7 @@ static struct shape derive_load(const struct flow *flow, LLVMValueRef load) {
         return varying;
     if (kiln_is_uniform(flow, LLVMGetOperand(load, 0)))
         return flow->distrust_loads ? varying : uniform;
-    LLVMValueRef hint = LLVMGetMetadata(load, kiln_md_kind(flow->job, STRIDE_HINT));
+    LLVMValueRef hint = kiln_metadata(flow->job, load, STRIDE_HINT);
     return hint ? measured(load, STRIDE_CHECKED, LLVMConstIntGetSExtValue(LLVMGetOperand(hint, 0))) : varying;
 }
 
@@ -396,7 +395,7 @@ void kiln_analyse_flow(struct flow *flow) {
             if (node->is_loop)
                 continue;
             kiln_each_in_block(inst, node->block)
-                if (LLVMGetTypeKind(LLVMTypeOf(inst)) != LLVMVoidTypeKind)
+                if (!kiln_is_void(LLVMTypeOf(inst)))
                     changed |= update_value(flow, node, inst);
             changed |= update_branch(flow, node);
             changed |= kiln_leave_node(flow, node);

@@ -214,7 +214,7 @@ static struct bank with_variable(struct kiln_job *job, struct bank bank, LLVMVal
     enum { UNIT = 16 };
     unsigned align = LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(job->module), global);
     uint64_t padding = align > UNIT ? align - UNIT : 0;
-    bank.size += kiln_round_up(kiln_size_of(job, LLVMGlobalGetValueType(global)), UNIT) + padding;
+    bank.size += kiln_round_up(kiln_variable_size(job, global), UNIT) + padding;
     bank.least_padding = padding < bank.least_padding ? padding : bank.least_padding;
     return bank;
 }

@@ -1,6 +1,8 @@
 /* Attributes, tags and metadata. */
 #include <string.h>
 
+#include <llvm-c/DebugInfo.h>
+
 #include "ir/ir.h"
 #include "ir/shim.h"
 
@@ -53,6 +55,10 @@ void kiln_set_tag(LLVMValueRef fn, unsigned index, const char *key, const char *
                             LLVMCreateStringAttribute(context, key, strlen(key), value, strlen(value)));
 }
 
+void kiln_remove_tag(LLVMValueRef fn, unsigned index, const char *key) {
+    LLVMRemoveStringAttributeAtIndex(fn, index, key, strlen(key));
+}
+
 const char *kiln_variable_tag(struct kiln_job *job, LLVMValueRef variable, const char *key) {
     size_t count;
     LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(variable, &count);
@@ -80,6 +86,11 @@ LLVMTypeRef kiln_byval_type(LLVMValueRef fn, unsigned param) {
     return byval ? LLVMGetTypeAttributeValue(byval) : NULL;
 }
 
+void kiln_set_byval_type(LLVMValueRef fn, unsigned param, LLVMTypeRef type) {
+    LLVMAttributeRef byval = LLVMCreateTypeAttribute(LLVMGetTypeContext(type), attribute_kind("byval"), type);
+    LLVMAddAttributeAtIndex(fn, param + 1, byval);
+}
+
 LLVMValueRef kiln_md_node(struct kiln_job *job, const LLVMValueRef *operands, size_t count) {
     return LLVMMDNodeInContext(job->context, (LLVMValueRef *)operands, count);
 }
@@ -90,6 +101,26 @@ LLVMValueRef kiln_md_string(struct kiln_job *job, const char *text) {
 
 unsigned kiln_md_kind(struct kiln_job *job, const char *name) {
     return LLVMGetMDKindIDInContext(job->context, name, strlen(name));
+}
+
+LLVMValueRef kiln_metadata(struct kiln_job *job, LLVMValueRef inst, const char *kind) {
+    return LLVMGetMetadata(inst, kiln_md_kind(job, kind));
+}
+
+void kiln_set_metadata(struct kiln_job *job, LLVMValueRef inst, const char *kind,
+                       const LLVMValueRef *operands, size_t count) {
+    LLVMSetMetadata(inst, kiln_md_kind(job, kind), kiln_md_node(job, operands, count));
+}
+
+void kiln_set_loop_options(struct kiln_job *job, LLVMValueRef latch, const LLVMValueRef *options,
+                           size_t count) {
+    LLVMMetadataRef *operands = kiln_new(job->arena, LLVMMetadataRef, 1 + count);
+    operands[0] = LLVMTemporaryMDNode(job->context, NULL, 0);
+    for (size_t i = 0; i < count; i++)
+        operands[1 + i] = LLVMValueAsMetadata(options[i]);
+    LLVMMetadataRef node = LLVMMDNodeInContext2(job->context, operands, 1 + count);
+    LLVMMetadataReplaceAllUsesWith(operands[0], node); /* a loop's node starts with itself */
+    LLVMSetMetadata(latch, kiln_md_kind(job, "llvm.loop"), LLVMMetadataAsValue(job->context, node));
 }
 
 struct kiln_values kiln_md_operands(struct kiln_job *job, LLVMValueRef node) {

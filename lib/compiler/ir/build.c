@@ -11,7 +11,7 @@ void kiln_copy_byval_param(struct kiln_job *job, LLVMValueRef fn, unsigned index
     LLVMValueRef param = LLVMGetParam(fn, index);
     LLVMAttributeRef stated = kiln_attribute(fn, index + 1, "align");
     unsigned align = stated ? LLVMGetEnumAttributeValue(stated) : kiln_align_of(job, type);
-    kiln_build_before(job, kiln_first_instruction(fn));
+    kiln_build_at_start(job, fn);
     LLVMValueRef copy = LLVMBuildAlloca(job->builder, type, "");
     LLVMSetAlignment(copy, align);
     LLVMReplaceAllUsesWith(param, copy);
@@ -21,6 +21,10 @@ void kiln_copy_byval_param(struct kiln_job *job, LLVMValueRef fn, unsigned index
 void kiln_build_before(struct kiln_job *job, LLVMValueRef inst) {
     LLVMPositionBuilderBefore(job->builder, inst);
     LLVMSetCurrentDebugLocation2(job->builder, LLVMInstructionGetDebugLoc(inst));
+}
+
+void kiln_build_at_start(struct kiln_job *job, LLVMValueRef fn) {
+    kiln_build_before(job, kiln_first_instruction(fn));
 }
 
 void kiln_build_after(struct kiln_job *job, LLVMValueRef inst) {
@@ -102,9 +106,56 @@ LLVMValueRef kiln_build_loop(struct kiln_job *job, LLVMValueRef inst, LLVMValueR
 }
 
 LLVMValueRef kiln_build_offset(struct kiln_job *job, LLVMValueRef pointer, uint64_t bytes) {
-    LLVMValueRef index = kiln_int(job, 64, bytes);
-    return bytes ? LLVMBuildInBoundsGEP2(job->builder, kiln_int_type(job, 8), pointer, &index, 1, "")
-                 : pointer;
+    return bytes ? kiln_build_inbounds_byte_gep(job, pointer, kiln_int(job, 64, bytes)) : pointer;
+}
+
+LLVMValueRef kiln_build_inbounds_byte_gep(struct kiln_job *job, LLVMValueRef pointer, LLVMValueRef bytes) {
+    return LLVMBuildInBoundsGEP2(job->builder, kiln_int_type(job, 8), pointer, &bytes, 1, "");
+}
+
+LLVMValueRef kiln_build_byte_gep(struct kiln_job *job, LLVMValueRef pointer, LLVMValueRef bytes) {
+    return LLVMBuildGEP2(job->builder, kiln_int_type(job, 8), pointer, &bytes, 1, "");
+}
+
+LLVMValueRef kiln_build_address_bits(struct kiln_job *job, LLVMValueRef pointer) {
+    return LLVMBuildPtrToInt(job->builder, pointer, kiln_int_type(job, 64), "");
+}
+
+LLVMValueRef kiln_build_splat(struct kiln_job *job, LLVMValueRef scalar, unsigned lanes) {
+    LLVMValueRef none = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(scalar), lanes));
+    LLVMValueRef first = LLVMBuildInsertElement(job->builder, none, scalar, kiln_int(job, 32, 0), "");
+    LLVMValueRef zeros = LLVMConstNull(LLVMVectorType(kiln_int_type(job, 32), lanes));
+    return LLVMBuildShuffleVector(job->builder, first, none, zeros, "");
+}
+
+LLVMValueRef kiln_build_resize(struct kiln_job *job, LLVMValueRef value, unsigned bits) {
+    return LLVMBuildIntCast2(job->builder, value, kiln_int_type(job, bits), false, "");
+}
+
+static void describe_part(LLVMValueRef part, LLVMValueRef whole, uint64_t offset) {
+    uint64_t bits = LLVMGetAlignment(whole) | offset;
+    LLVMSetAlignment(part, bits & -bits);
+    LLVMSetVolatile(part, LLVMGetVolatile(whole));
+}
+
+LLVMValueRef kiln_build_load_part(struct kiln_job *job, LLVMValueRef load, LLVMTypeRef type,
+                                  uint64_t offset) {
+    LLVMValueRef address = kiln_build_offset(job, LLVMGetOperand(load, 0), offset);
+    LLVMValueRef part = LLVMBuildLoad2(job->builder, type, address, "");
+    describe_part(part, load, offset);
+    return part;
+}
+
+void kiln_build_store_part(struct kiln_job *job, LLVMValueRef store, LLVMValueRef value, uint64_t offset) {
+    LLVMValueRef address = kiln_build_offset(job, LLVMGetOperand(store, 1), offset);
+    describe_part(LLVMBuildStore(job->builder, value, address), store, offset);
+}
+
+void kiln_build_asm(struct kiln_job *job, const char *text, const char *clobbers) {
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(job->context), NULL, 0, false);
+    LLVMValueRef assembly = LLVMGetInlineAsm(type, text, strlen(text), clobbers, strlen(clobbers), true,
+                                             false, LLVMInlineAsmDialectATT, false);
+    LLVMBuildCall2(job->builder, type, assembly, NULL, 0, "");
 }
 
 void kiln_replace_and_erase(LLVMValueRef inst, LLVMValueRef replacement) {
@@ -199,4 +250,9 @@ void kiln_build_instead_of_rest(struct kiln_job *job, LLVMValueRef inst) {
     kiln_shim_split_block(inst, "rest");
     LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(block));
     kiln_build_at_end(job, block);
+}
+
+void kiln_return_at(struct kiln_job *job, LLVMValueRef inst) {
+    kiln_build_instead_of_rest(job, inst);
+    LLVMBuildRetVoid(job->builder);
 }

@@ -1,40 +1,11 @@
 #include "ir/inspect.h"
 
+#include <string.h>
+
 #include "ir/kernel.h"
 
-struct gep_terms kiln_gep_terms(struct kiln_job *job, LLVMValueRef gep) {
-    struct gep_terms terms = {0};
-    LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
-    for (int i = 1; i < LLVMGetNumOperands(gep); i++) {
-        LLVMValueRef index = LLVMGetOperand(gep, i);
-        int64_t value = 0;
-        bool is_constant = kiln_read_constant(index, &value);
-        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-            terms.constant += LLVMOffsetOfElement(LLVMGetModuleDataLayout(job->module), type, value);
-            type = LLVMStructGetTypeAtIndex(type, value);
-            continue;
-        }
-        if (i > 1)
-            type = LLVMGetElementType(type);
-        if (is_constant)
-            terms.constant += value * kiln_size_of(job, type);
-        else
-            kiln_push(job->arena, &terms.variable, {index, kiln_size_of(job, type)});
-    }
-    return terms;
-}
-
-LLVMValueRef kiln_origin_of(LLVMValueRef pointer) {
-    while (kiln_opcode(pointer) == LLVMGetElementPtr)
-        pointer = LLVMGetOperand(pointer, 0);
-    return pointer;
-}
-
 unsigned kiln_bits_of(LLVMValueRef value) {
-    LLVMTypeRef type = LLVMTypeOf(value);
-    if (LLVMGetTypeKind(type) == LLVMIntegerTypeKind)
-        return LLVMGetIntTypeWidth(type);
-    return LLVMGetTypeKind(type) == LLVMPointerTypeKind ? 64 : 0;
+    return kiln_is_pointer(value) ? 64 : kiln_int_bits(LLVMTypeOf(value));
 }
 
 bool kiln_read_constant(LLVMValueRef value, int64_t *result) {
@@ -44,17 +15,49 @@ bool kiln_read_constant(LLVMValueRef value, int64_t *result) {
     return true;
 }
 
+LLVMValueRef kiln_untruncated(LLVMValueRef value) {
+    return kiln_opcode(value) == LLVMTrunc ? LLVMGetOperand(value, 0) : value;
+}
+
+bool kiln_is_extension(LLVMValueRef value) {
+    return LLVMIsASExtInst(value) || LLVMIsAZExtInst(value);
+}
+
+bool kiln_is_addition(LLVMValueRef value) {
+    return kiln_opcode(value) == LLVMAdd || (kiln_opcode(value) == LLVMOr && LLVMGetIsDisjoint(value));
+}
+
+bool kiln_is_conditional_branch(LLVMValueRef inst) {
+    return LLVMIsABranchInst(inst) && LLVMIsConditional(inst);
+}
+
+int kiln_address_operand(LLVMValueRef inst) {
+    return LLVMIsAStoreInst(inst) ? 1 : LLVMIsALoadInst(inst) || kiln_is_atomic_update(inst) ? 0 : -1;
+}
+
 LLVMValueRef kiln_address_of(LLVMValueRef inst) {
-    switch (kiln_opcode(inst)) {
-    case LLVMLoad:
-    case LLVMAtomicRMW:
-    case LLVMAtomicCmpXchg:
+    int operand = kiln_address_operand(inst);
+    return operand < 0 ? NULL : LLVMGetOperand(inst, operand);
+}
+
+LLVMValueRef kiln_written_address(LLVMValueRef inst) {
+    if (LLVMIsAMemIntrinsic(inst))
         return LLVMGetOperand(inst, 0);
-    case LLVMStore:
-        return LLVMGetOperand(inst, 1);
-    default:
-        return NULL;
-    }
+    return LLVMIsALoadInst(inst) ? NULL : kiln_address_of(inst);
+}
+
+bool kiln_stores_other_than(LLVMValueRef inst, LLVMValueRef pointer) {
+    return LLVMIsAStoreInst(inst) && LLVMGetOperand(inst, 0) != pointer;
+}
+
+bool kiln_is_atomic_update(LLVMValueRef inst) {
+    return LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst);
+}
+
+bool kiln_is_atomic_access(LLVMValueRef inst) {
+    if (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst))
+        return LLVMGetOrdering(inst) != LLVMAtomicOrderingNotAtomic;
+    return kiln_is_atomic_update(inst);
 }
 
 LLVMTypeRef kiln_access_type(LLVMValueRef inst) {
@@ -64,8 +67,7 @@ LLVMTypeRef kiln_access_type(LLVMValueRef inst) {
 }
 
 bool kiln_is_plain_access(LLVMValueRef inst) {
-    return (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst)) && !LLVMGetVolatile(inst) &&
-           LLVMGetOrdering(inst) == LLVMAtomicOrderingNotAtomic;
+    return kiln_address_of(inst) && !kiln_is_atomic_access(inst) && !LLVMGetVolatile(inst);
 }
 
 /* The memory attribute has two bits for each kind of place: the lower for reads, the upper for writes. */
@@ -87,13 +89,48 @@ bool kiln_is_pure_call(LLVMValueRef inst) {
     return LLVMIsACallInst(inst) && memory_effects(inst) == 0;
 }
 
+bool kiln_is_call_to(LLVMValueRef inst, const char *name) {
+    return strcmp(kiln_callee_name(inst), name) == 0;
+}
+
+bool kiln_is_intrinsic(LLVMValueRef inst, const char *name) {
+    LLVMValueRef callee = kiln_callee(inst);
+    return callee && LLVMGetIntrinsicID(callee) &&
+           LLVMGetIntrinsicID(callee) == LLVMLookupIntrinsicID(name, strlen(name));
+}
+
+const char *kiln_intrinsic_name(struct kiln_job *job, LLVMValueRef inst) {
+    LLVMValueRef callee = kiln_callee(inst);
+    unsigned id = callee ? LLVMGetIntrinsicID(callee) : 0;
+    if (!id)
+        return "";
+    /* Drop the types from the end of the name, for as long as it means the same intrinsic. */
+    const char *name = kiln_name(callee);
+    while (strrchr(name, '.') != name + strlen("llvm")) {
+        const char *shorter = kiln_format(job->arena, "%.*s", (int)(strrchr(name, '.') - name), name);
+        if (LLVMLookupIntrinsicID(shorter, strlen(shorter)) != id)
+            break;
+        name = shorter;
+    }
+    return name + strlen("llvm.");
+}
+
+LLVMValueRef kiln_inline_asm_of(LLVMValueRef inst) {
+    return LLVMIsACallInst(inst) ? LLVMIsAInlineAsm(LLVMGetCalledValue(inst)) : NULL;
+}
+
+bool kiln_is_indirect_call(LLVMValueRef inst) {
+    return LLVMIsACallInst(inst) && !kiln_callee(inst) && !kiln_inline_asm_of(inst);
+}
+
+bool kiln_is_lifetime_marker(LLVMValueRef inst) {
+    return kiln_starts_with(kiln_callee_name(inst), "llvm.lifetime.");
+}
+
 bool kiln_is_annotation(LLVMValueRef inst) {
     static const char *const prefixes[] = {"llvm.assume", "llvm.lifetime.", "llvm.dbg.", "llvm.donothing",
                                            "llvm.experimental.noalias.scope.decl"};
-    for (size_t i = 0; i < KILN_COUNT(prefixes); i++)
-        if (kiln_starts_with(kiln_callee_name(inst), prefixes[i]))
-            return true;
-    return false;
+    return kiln_starts_with_any(kiln_callee_name(inst), prefixes, KILN_COUNT(prefixes));
 }
 
 bool kiln_is_division(LLVMValueRef inst) {
@@ -171,8 +208,7 @@ LLVMValueRef kiln_first_non_phi(LLVMBasicBlockRef block) {
 }
 
 bool kiln_packs_into_vectors(struct kiln_job *job, LLVMTypeRef type) {
-    LLVMTypeKind kind = LLVMGetTypeKind(type);
-    if (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind || kind == LLVMVectorTypeKind)
+    if (kiln_is_aggregate(type) || kiln_is_vector(type))
         return false;
     uint64_t bits = LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(job->module), type);
     return bits <= 64 && bits == 8 * kiln_size_of(job, type);

@@ -1,37 +1,50 @@
-/* Questions about single instructions, which several parts of the host target ask. */
+/* Questions about single instructions and values. */
 #ifndef KILN_IR_INSPECT_H
 #define KILN_IR_INSPECT_H
 
-#include "ir/ir.h"
-
-/* What a GEP adds to its pointer: a constant, and each variable index times a number of bytes. */
-struct gep_term {
-    LLVMValueRef index;
-    int64_t scale;
-};
-struct gep_terms {
-    struct KILN_LIST(struct gep_term) variable;
-    int64_t constant;
-};
-struct gep_terms kiln_gep_terms(struct kiln_job *job, LLVMValueRef gep);
-/* The pointer that a chain of GEPs starts from. */
-LLVMValueRef kiln_origin_of(LLVMValueRef pointer);
+#include "ir/address.h"
 
 /* The width of an integer or pointer, else 0. */
 unsigned kiln_bits_of(LLVMValueRef value);
 /* Reads an integer constant of up to 64 bits, as signed. */
 bool kiln_read_constant(LLVMValueRef value, int64_t *result);
+/* The operand of a trunc, else the value itself. */
+LLVMValueRef kiln_untruncated(LLVMValueRef value);
+bool kiln_is_extension(LLVMValueRef value); /* sext or zext */
+bool kiln_is_addition(LLVMValueRef value);  /* also where it is spelt as a disjoint or */
+bool kiln_is_conditional_branch(LLVMValueRef inst);
 
-/* The address that a load, store or atomic operation uses, else NULL. */
+/* An access is a load, a store or an atomic update. A call of memset, memcpy or memmove is none. */
+
+/* The address that an access uses, else NULL. */
 LLVMValueRef kiln_address_of(LLVMValueRef inst);
-/* The type that it reads or writes. */
+/* The number of that operand, else -1. */
+int kiln_address_operand(LLVMValueRef inst);
+/* The type that it reads or writes. Needs an access. */
 LLVMTypeRef kiln_access_type(LLVMValueRef inst);
+/* The address that an access, or one of those calls, may write to, else NULL. */
+LLVMValueRef kiln_written_address(LLVMValueRef inst);
+/* For a user of the pointer: whether it is a store through it that does not give it away. */
+bool kiln_stores_other_than(LLVMValueRef inst, LLVMValueRef pointer);
 /* A load or store that is neither atomic nor volatile. */
 bool kiln_is_plain_access(LLVMValueRef inst);
+bool kiln_is_atomic_access(LLVMValueRef inst);
+bool kiln_is_atomic_update(LLVMValueRef inst); /* atomicrmw or cmpxchg */
+
+bool kiln_is_call_to(LLVMValueRef inst, const char *name);
+/* True for a call of the intrinsic, such as "llvm.memset", whatever it is overloaded on. */
+bool kiln_is_intrinsic(LLVMValueRef inst, const char *name);
+/* "umul.with.overflow" for a call of llvm.umul.with.overflow.i32; "" for any other instruction. */
+const char *kiln_intrinsic_name(struct kiln_job *job, LLVMValueRef inst);
+/* The assembly that the instruction runs, or NULL. */
+LLVMValueRef kiln_inline_asm_of(LLVMValueRef inst);
+bool kiln_is_indirect_call(LLVMValueRef inst);
+bool kiln_is_lifetime_marker(LLVMValueRef inst);
 /* A call that neither reads nor writes memory. */
 bool kiln_is_pure_call(LLVMValueRef inst);
 /* A call that only informs the optimiser, and may be left out. */
 bool kiln_is_annotation(LLVMValueRef inst);
+
 /* Arithmetic that may be repeated, or run on any operands: it cannot trap, and touches no memory. */
 bool kiln_is_harmless(LLVMValueRef inst);
 /* The same, and it takes a cycle or so. */

@@ -7,8 +7,6 @@
 
 #include <llvm-c/DebugInfo.h>
 
-#include "ir/shim.h"
-
 static LLVMValueRef first_from(LLVMBasicBlockRef block) {
     while (block && !LLVMGetFirstInstruction(block))
         block = LLVMGetNextBasicBlock(block);
@@ -35,6 +33,13 @@ struct kiln_values kiln_globals(struct kiln_job *job) {
     struct kiln_values list = {0};
     kiln_each_global(global, job->module)
         kiln_push(job->arena, &list, global);
+    return list;
+}
+
+struct kiln_values kiln_globals_and_functions(struct kiln_job *job) {
+    struct kiln_values list = kiln_globals(job);
+    kiln_each_function(fn, job->module)
+        kiln_push(job->arena, &list, fn);
     return list;
 }
 
@@ -81,6 +86,19 @@ struct kiln_values kiln_arguments(struct kiln_job *job, LLVMValueRef call) {
     return list;
 }
 
+struct kiln_map kiln_set_of(struct kiln_job *job, struct kiln_values values) {
+    struct kiln_map set = {0};
+    kiln_each(value, values)
+        kiln_set_add(job->arena, &set, value);
+    return set;
+}
+
+LLVMValueRef kiln_named_global(struct kiln_job *job, const char *name) {
+    LLVMValueRef global = LLVMGetNamedGlobal(job->module, name);
+    global = global ? global : LLVMGetNamedFunction(job->module, name);
+    return global ? global : LLVMGetNamedGlobalAlias(job->module, name, strlen(name));
+}
+
 static bool has_computed_goto(LLVMModuleRef module) {
     kiln_each_function(fn, module)
         kiln_each_use(use, fn)
@@ -123,12 +141,6 @@ const char *kiln_callee_name(LLVMValueRef inst) {
     return callee ? kiln_name(callee) : "";
 }
 
-bool kiln_is_intrinsic(LLVMValueRef inst, const char *name) {
-    LLVMValueRef callee = kiln_callee(inst);
-    return callee && LLVMGetIntrinsicID(callee) &&
-           LLVMGetIntrinsicID(callee) == LLVMLookupIntrinsicID(name, strlen(name));
-}
-
 LLVMOpcode kiln_opcode(LLVMValueRef value) {
     return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
 }
@@ -141,34 +153,13 @@ bool kiln_is_pointer(LLVMValueRef value) {
     return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
 }
 
-const char *kiln_constant_string(struct kiln_job *job, LLVMValueRef pointer) {
-    int64_t offset = 0;
-    LLVMValueRef global = LLVMIsAGlobalVariable(kiln_shim_strip_offsets(job->module, pointer, &offset));
-    LLVMValueRef bytes = global && LLVMIsGlobalConstant(global) ? LLVMGetInitializer(global) : NULL;
-    if (bytes && LLVMIsNull(bytes))
-        return "";
-    if (!bytes || !LLVMIsAConstantDataArray(bytes) || !LLVMIsConstantString(bytes))
-        return NULL;
-    size_t len;
-    const char *text = LLVMGetAsString(bytes, &len);
-    return (uint64_t)offset < len ? kiln_format(job->arena, "%.*s", (int)(len - offset), text + offset)
-                                  : NULL;
+uint64_t kiln_variable_size(struct kiln_job *job, LLVMValueRef global) {
+    return kiln_size_of(job, LLVMGlobalGetValueType(global));
 }
 
-LLVMTypeRef kiln_scalar_type(LLVMTypeRef type) {
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
-}
-
-bool kiln_is_portable_lane_count(unsigned lanes) {
-    return (lanes >= 2 && lanes <= 4) || lanes == 8 || lanes == 16;
-}
-
-uint64_t kiln_size_of(struct kiln_job *job, LLVMTypeRef type) {
-    return LLVMABISizeOfType(LLVMGetModuleDataLayout(job->module), type);
-}
-
-unsigned kiln_align_of(struct kiln_job *job, LLVMTypeRef type) {
-    return LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type);
+uint64_t kiln_alloca_size(struct kiln_job *job, LLVMValueRef alloca) {
+    return kiln_size_of(job, LLVMGetAllocatedType(alloca)) *
+           LLVMConstIntGetZExtValue(LLVMGetOperand(alloca, 0));
 }
 
 void kiln_replace_variable(struct kiln_job *job, LLVMValueRef old, LLVMValueRef value) {
@@ -184,31 +175,6 @@ void kiln_replace_variable(struct kiln_job *job, LLVMValueRef old, LLVMValueRef 
     LLVMSetExternallyInitialized(variable, LLVMIsExternallyInitialized(old));
     LLVMReplaceAllUsesWith(old, variable);
     LLVMDeleteGlobal(old);
-}
-
-unsigned kiln_member_count(LLVMTypeRef type) {
-    if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
-        return LLVMCountStructElementTypes(type);
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : LLVMGetArrayLength2(type);
-}
-
-LLVMTypeRef kiln_member_type(LLVMTypeRef type, unsigned index) {
-    return LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMStructGetTypeAtIndex(type, index)
-                                                       : LLVMGetElementType(type);
-}
-
-uint64_t kiln_member_offset(struct kiln_job *job, LLVMTypeRef type, unsigned index) {
-    if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
-        return LLVMOffsetOfElement(LLVMGetModuleDataLayout(job->module), type, index);
-    return index * kiln_size_of(job, LLVMGetElementType(type));
-}
-
-LLVMTypeRef kiln_int_type(struct kiln_job *job, unsigned bits) {
-    return LLVMIntTypeInContext(job->context, bits);
-}
-
-LLVMTypeRef kiln_pointer_type(struct kiln_job *job) {
-    return LLVMPointerTypeInContext(job->context, 0);
 }
 
 LLVMValueRef kiln_int(struct kiln_job *job, unsigned bits, uint64_t value) {

@@ -32,11 +32,15 @@ LLVMValueRef kiln_next_instruction(LLVMValueRef inst);
 
 struct kiln_values kiln_functions(struct kiln_job *job); /* declarations too */
 struct kiln_values kiln_globals(struct kiln_job *job);
+struct kiln_values kiln_globals_and_functions(struct kiln_job *job);
 struct kiln_values kiln_instructions(struct kiln_job *job, LLVMValueRef fn);
 struct kiln_values kiln_all_instructions(struct kiln_job *job);
 struct kiln_values kiln_users(struct kiln_job *job, LLVMValueRef value); /* each user once */
 struct kiln_values kiln_calls_to(struct kiln_job *job, const char *name);
 struct kiln_values kiln_arguments(struct kiln_job *job, LLVMValueRef call);
+struct kiln_map kiln_set_of(struct kiln_job *job, struct kiln_values values);
+/* The variable, function or alias of that name, or NULL. */
+LLVMValueRef kiln_named_global(struct kiln_job *job, const char *name);
 
 /* A copy of the job's module, which the caller owns. */
 LLVMModuleRef kiln_copy_module(struct kiln_job *job);
@@ -51,16 +55,20 @@ LLVMValueRef kiln_function_of(LLVMValueRef inst);
 LLVMValueRef kiln_callee(LLVMValueRef inst);
 /* Its name, or "". */
 const char *kiln_callee_name(LLVMValueRef inst);
-/* True for a call of the intrinsic, such as "llvm.memset", whatever it is overloaded on. */
-bool kiln_is_intrinsic(LLVMValueRef inst, const char *name);
 /* An instruction's or constant expression's opcode, or 0. */
 LLVMOpcode kiln_opcode(LLVMValueRef value);
 /* Whether other files cannot name the function or variable. */
 bool kiln_is_local(LLVMValueRef global);
 bool kiln_is_pointer(LLVMValueRef value);
-/* The text of a constant string, or NULL. */
-const char *kiln_constant_string(struct kiln_job *job, LLVMValueRef pointer);
 
+/* A vector is none of the types of its elements. */
+bool kiln_is_void(LLVMTypeRef type);
+bool kiln_is_integer(LLVMTypeRef type);
+unsigned kiln_int_bits(LLVMTypeRef type);   /* 0 if the type is no integer */
+unsigned kiln_float_bits(LLVMTypeRef type); /* 0 unless it is half, bfloat, float or double */
+bool kiln_is_short_float(LLVMTypeRef type); /* half or bfloat */
+bool kiln_is_vector(LLVMTypeRef type);
+bool kiln_is_aggregate(LLVMTypeRef type); /* a struct or an array */
 /* The element of a vector, else the type itself. */
 LLVMTypeRef kiln_scalar_type(LLVMTypeRef type);
 /* OpenCL's lengths: 2, 3, 4, 8 and 16. */
@@ -69,6 +77,10 @@ uint64_t kiln_size_of(struct kiln_job *job, LLVMTypeRef type);
 unsigned kiln_align_of(struct kiln_job *job, LLVMTypeRef type);
 LLVMTypeRef kiln_int_type(struct kiln_job *job, unsigned bits);
 LLVMTypeRef kiln_pointer_type(struct kiln_job *job); /* in address space 0 */
+LLVMTypeRef kiln_pointer_type_in(struct kiln_job *job, enum kiln_space space);
+
+uint64_t kiln_variable_size(struct kiln_job *job, LLVMValueRef global);
+uint64_t kiln_alloca_size(struct kiln_job *job, LLVMValueRef alloca); /* needs a constant count */
 LLVMValueRef kiln_int(struct kiln_job *job, unsigned bits, uint64_t value);
 LLVMValueRef kiln_struct(struct kiln_job *job, const LLVMValueRef *members, size_t count);
 /* A private, constant global variable that holds the value. */
@@ -76,7 +88,7 @@ LLVMValueRef kiln_add_constant(struct kiln_job *job, LLVMValueRef value, const c
 /* Replaces a variable by one like it with another initial value, which may have another type. */
 void kiln_replace_variable(struct kiln_job *job, LLVMValueRef old, LLVMValueRef value);
 
-/* Of a struct, an array or a vector. */
+/* Of a struct, an array or a vector. Any other type has no members. */
 unsigned kiln_member_count(LLVMTypeRef type);
 LLVMTypeRef kiln_member_type(LLVMTypeRef type, unsigned index);
 uint64_t kiln_member_offset(struct kiln_job *job, LLVMTypeRef type, unsigned index);
@@ -91,6 +103,7 @@ void kiln_copy_attributes(struct kiln_job *job, LLVMValueRef from, unsigned from
 /* String attributes of a function. A missing one gives NULL. */
 const char *kiln_tag(LLVMValueRef fn, unsigned index, const char *key);
 void kiln_set_tag(LLVMValueRef fn, unsigned index, const char *key, const char *value);
+void kiln_remove_tag(LLVMValueRef fn, unsigned index, const char *key);
 /* The same for a variable, which keeps them as metadata. */
 const char *kiln_variable_tag(struct kiln_job *job, LLVMValueRef variable, const char *key);
 void kiln_set_variable_tag(struct kiln_job *job, LLVMValueRef variable, const char *key, const char *value);
@@ -98,6 +111,7 @@ void kiln_set_variable_tag(struct kiln_job *job, LLVMValueRef variable, const ch
 unsigned kiln_stated_alignment(LLVMValueRef holder, unsigned param);
 /* The type of a parameter that is passed as a pointer to its bytes, or NULL. */
 LLVMTypeRef kiln_byval_type(LLVMValueRef fn, unsigned param);
+void kiln_set_byval_type(LLVMValueRef fn, unsigned param, LLVMTypeRef type);
 /* Makes the body work on a local copy of a byval parameter. */
 void kiln_copy_byval_param(struct kiln_job *job, LLVMValueRef fn, unsigned index);
 
@@ -105,6 +119,13 @@ void kiln_copy_byval_param(struct kiln_job *job, LLVMValueRef fn, unsigned index
 LLVMValueRef kiln_md_node(struct kiln_job *job, const LLVMValueRef *operands, size_t count);
 LLVMValueRef kiln_md_string(struct kiln_job *job, const char *text);
 unsigned kiln_md_kind(struct kiln_job *job, const char *name);
+/* An instruction's node of that kind, or NULL. */
+LLVMValueRef kiln_metadata(struct kiln_job *job, LLVMValueRef inst, const char *kind);
+void kiln_set_metadata(struct kiln_job *job, LLVMValueRef inst, const char *kind,
+                       const LLVMValueRef *operands, size_t count);
+/* Replaces the options of the loop that the branch closes. Each is a node. */
+void kiln_set_loop_options(struct kiln_job *job, LLVMValueRef latch, const LLVMValueRef *options,
+                           size_t count);
 struct kiln_values kiln_md_operands(struct kiln_job *job, LLVMValueRef node); /* an operand may be NULL */
 const char *kiln_md_text(struct kiln_job *job, LLVMValueRef value);           /* NULL unless it is a string */
 /* Erases the list from the module, and returns its nodes. */
@@ -112,12 +133,16 @@ struct kiln_values kiln_take_named_metadata(struct kiln_job *job, const char *na
 
 /* New instructions go before inst, and take its source line. */
 void kiln_build_before(struct kiln_job *job, LLVMValueRef inst);
+/* They go before all others of the function. */
+void kiln_build_at_start(struct kiln_job *job, LLVMValueRef fn);
 /* They go after inst, and after any phis that follow it. */
 void kiln_build_after(struct kiln_job *job, LLVMValueRef inst);
 /* They go at the end of the block, without a source line. */
 void kiln_build_at_end(struct kiln_job *job, LLVMBasicBlockRef block);
 /* New instructions take the place of inst and the rest of its block, which are left unreachable. */
 void kiln_build_instead_of_rest(struct kiln_job *job, LLVMValueRef inst);
+/* Puts a return without a value there. */
+void kiln_return_at(struct kiln_job *job, LLVMValueRef inst);
 /* Leaves only the allocas in the entry block, and builds at its open end. Returns the block with the rest. */
 LLVMBasicBlockRef kiln_open_entry(struct kiln_job *job, LLVMValueRef fn);
 /* Calls a function by name, and declares it from the arguments' types if the module lacks it. */
@@ -128,7 +153,21 @@ LLVMValueRef kiln_build_intrinsic(struct kiln_job *job, const char *name, const 
                                   size_t type_count, const LLVMValueRef *args, size_t count);
 /* Puts a loop from 0 to count - 1 before inst. New instructions go in its body. Returns its counter. */
 LLVMValueRef kiln_build_loop(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef count);
+/* The pointer plus a number of bytes. The first is inbounds too, and gives the pointer itself for 0. */
 LLVMValueRef kiln_build_offset(struct kiln_job *job, LLVMValueRef pointer, uint64_t bytes);
+LLVMValueRef kiln_build_inbounds_byte_gep(struct kiln_job *job, LLVMValueRef pointer, LLVMValueRef bytes);
+LLVMValueRef kiln_build_byte_gep(struct kiln_job *job, LLVMValueRef pointer, LLVMValueRef bytes);
+/* The pointer as an i64. */
+LLVMValueRef kiln_build_address_bits(struct kiln_job *job, LLVMValueRef pointer);
+/* Zero-extends or truncates an integer. */
+LLVMValueRef kiln_build_resize(struct kiln_job *job, LLVMValueRef value, unsigned bits);
+LLVMValueRef kiln_build_splat(struct kiln_job *job, LLVMValueRef scalar, unsigned lanes);
+/* Loads and stores at an offset from the address of a load or store, keeping its volatility. */
+LLVMValueRef kiln_build_load_part(struct kiln_job *job, LLVMValueRef load, LLVMTypeRef type, uint64_t offset);
+void kiln_build_store_part(struct kiln_job *job, LLVMValueRef store, LLVMValueRef value, uint64_t offset);
+/* Assembly that has side effects, and no operands. */
+void kiln_build_asm(struct kiln_job *job, const char *text, const char *clobbers);
+
 void kiln_replace_and_erase(LLVMValueRef inst, LLVMValueRef replacement); /* NULL if inst has no uses */
 /* Replaces each instruction of the module for which `build` gives a value. True if there was one. */
 bool kiln_replace_each(struct kiln_job *job, LLVMValueRef (*build)(struct kiln_job *job, LLVMValueRef inst));

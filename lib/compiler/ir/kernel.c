@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <kiln/kernel.h>
-
 static const char *const space_marks[SPACE_COUNT] = {
     [SPACE_GLOBAL] = "kiln.global", [SPACE_CONSTANT] = "kiln.constant", [SPACE_SHARED] = "kiln.shared"};
 
@@ -33,11 +31,6 @@ uint32_t kiln_kernel_flags(LLVMValueRef kernel) {
 void kiln_add_kernel_flags(struct kiln_job *job, LLVMValueRef kernel, uint32_t flags) {
     kiln_set_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_FLAGS,
                  kiln_format(job->arena, "%u", kiln_kernel_flags(kernel) | flags));
-}
-
-bool kiln_is_inline_ptx(LLVMValueRef inst) {
-    LLVMValueRef assembly = LLVMIsACallInst(inst) ? LLVMIsAInlineAsm(LLVMGetCalledValue(inst)) : NULL;
-    return assembly && kiln_starts_with(LLVMGetInlineAsmAsmString(assembly, &(size_t){0}), KILN_PTX_BEGIN_);
 }
 
 bool kiln_group_size(LLVMValueRef kernel, const char *tag, uint32_t size[3]) {

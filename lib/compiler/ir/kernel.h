@@ -55,9 +55,6 @@ struct kiln_values kiln_kernels(struct kiln_job *job); /* the defined ones, in t
 uint32_t kiln_kernel_flags(LLVMValueRef kernel); /* reads KILN_TAG_FLAGS */
 void kiln_add_kernel_flags(struct kiln_job *job, LLVMValueRef kernel, uint32_t flags);
 
-/* Whether the instruction is a KILN_PTX statement. */
-bool kiln_is_inline_ptx(LLVMValueRef inst);
-
 /* Reads KILN_TAG_REQD or KILN_TAG_HINT. False, with zeros, if the kernel has none. */
 bool kiln_group_size(LLVMValueRef kernel, const char *tag, uint32_t size[3]);
 

@@ -107,8 +107,7 @@ struct kiln_text kiln_extract_mapped_functions(struct kiln_job *job) {
         if (is_mapped(kernel))
             export_function(&copy, kernel);
         LLVMSetLinkage(kernel, LLVMInternalLinkage);
-        LLVMRemoveStringAttributeAtIndex(kernel, KILN_FUNCTION_INDEX, KILN_TAG_KERNEL,
-                                         strlen(KILN_TAG_KERNEL));
+        kiln_remove_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_KERNEL);
     }
     kiln_run_llvm(&copy, "globaldce");
     LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(copy.module);

@@ -26,9 +26,8 @@ static uint64_t checksum_of(LLVMModuleRef module) {
 static void align_generously(struct kiln_job *job, LLVMValueRef variable) {
     const char *section = LLVMGetSection(variable);
     if (LLVMGetAlignment(variable) && (!section || !*section || kiln_is_device_variable(variable)))
-        LLVMSetAlignment(variable,
-                         kiln_generous_alignment(kiln_size_of(job, LLVMGlobalGetValueType(variable)),
-                                                 LLVMGetAlignment(variable)));
+        LLVMSetAlignment(
+            variable, kiln_generous_alignment(kiln_variable_size(job, variable), LLVMGetAlignment(variable)));
 }
 
 /* A kernel may compare the strings of a constant table with a pointer that the host took from it. */
@@ -85,9 +84,7 @@ void kiln_name_host_variables(struct kiln_job *job) {
 }
 
 void kiln_export_host_variables(struct kiln_job *job) {
-    struct kiln_values globals = kiln_globals(job);
-    kiln_each_function(fn, job->module)
-        kiln_push(job->arena, &globals, fn);
+    struct kiln_values globals = kiln_globals_and_functions(job);
     kiln_each(global, globals) {
         const char *symbol = kiln_variable_tag(job, global, KILN_TAG_SYMBOL);
         if (!symbol)

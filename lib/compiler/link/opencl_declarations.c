@@ -24,7 +24,7 @@ static void note(struct kiln_job *job, LLVMValueRef fn, LLVMValueRef holder, LLV
     kiln_push(job->arena, &node, kiln_md_string(job, kiln_name(fn)));
     kiln_push(job->arena, &node, kiln_md_string(job, *place || !use ? place : kiln_place_text(job, use)));
     kiln_push(job->arena, &node, kiln_md_string(job, tag_or_empty(fn, KILN_TAG_PROTOTYPE)));
-    kiln_push(job->arena, &node, kiln_int(job, 1, LLVMGetTypeKind(result) == LLVMVoidTypeKind));
+    kiln_push(job->arena, &node, kiln_int(job, 1, kiln_is_void(result)));
     for (unsigned i = 0; i < (holder == fn ? LLVMCountParams(fn) : LLVMGetNumArgOperands(holder)); i++) {
         LLVMAttributeRef byval = kiln_attribute(holder, i + 1, "byval");
         LLVMTypeRef type = LLVMTypeOf(holder == fn ? LLVMGetParam(fn, i) : LLVMGetOperand(holder, i));
@@ -69,10 +69,6 @@ void kiln_note_declarations(struct kiln_job *job) {
 
 /* ---- What the IR shows ---- */
 
-static bool is_integer(LLVMTypeRef type) {
-    return LLVMGetTypeKind(type) == LLVMIntegerTypeKind;
-}
-
 static bool fits_piece(struct kiln_job *job, const struct kiln_passing *passing, unsigned piece,
                        LLVMTypeRef given) {
     uint64_t size = kiln_size_of(job, passing->type), given_size = kiln_size_of(job, given);
@@ -80,10 +76,10 @@ static bool fits_piece(struct kiln_job *job, const struct kiln_passing *passing,
     if (!passing->piece_count)
         return kind == LLVMArrayTypeKind ? given_size == size
                                          : size <= given_size && given_size <= KILN_EIGHTBYTE;
-    bool is_whole = LLVMGetTypeKind(passing->type) == LLVMVectorTypeKind ||
-                    LLVMGetTypeKind(passing->pieces[0]) == LLVMVectorTypeKind;
+    bool is_whole = kiln_is_vector(passing->type) || kiln_is_vector(passing->pieces[0]);
     return kind != LLVMArrayTypeKind &&
-           is_integer(passing->pieces[piece]) == (is_integer(given) || kind == LLVMPointerTypeKind) &&
+           kiln_is_integer(passing->pieces[piece]) ==
+               (kiln_is_integer(given) || kind == LLVMPointerTypeKind) &&
            (is_whole ? given_size == size : given_size <= KILN_EIGHTBYTE && given_size < 2 * size);
 }
 
@@ -91,9 +87,9 @@ static bool fits(struct kiln_job *job, LLVMValueRef kernel, unsigned i, const st
                  unsigned piece, LLVMTypeRef given) {
     if (kiln_tag(kernel, i + 1, KILN_TAG_LOCAL))
         return given == kiln_int_type(job, 64);
-    if (kiln_byval_type(kernel, i) || LLVMGetTypeKind(passing->type) == LLVMVectorTypeKind)
+    if (kiln_byval_type(kernel, i) || kiln_is_vector(passing->type))
         return fits_piece(job, passing, piece, given);
-    return is_integer(given) && is_integer(passing->type)
+    return kiln_is_integer(given) && kiln_is_integer(passing->type)
                ? kiln_size_of(job, given) == kiln_size_of(job, passing->type)
                : given == passing->type;
 }

@@ -37,7 +37,7 @@ static void replace_body(struct kiln_job *job, LLVMValueRef kernel, LLVMValueRef
     LLVMSetLinkage(kernel, linkage);
     for (size_t i = 0; i < KILN_COUNT(promises); i++)
         kiln_remove_attribute(kernel, KILN_FUNCTION_INDEX, promises[i]);
-    LLVMRemoveStringAttributeAtIndex(kernel, KILN_FUNCTION_INDEX, KILN_TAG_KERNEL, strlen(KILN_TAG_KERNEL));
+    kiln_remove_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_KERNEL);
 
     kiln_build_at_end(job, LLVMAppendBasicBlockInContext(job->context, kernel, "launch"));
     LLVMTypeRef pointer = kiln_pointer_type(job), result = LLVMGetReturnType(LLVMGlobalGetValueType(kernel));
@@ -48,7 +48,7 @@ static void replace_body(struct kiln_job *job, LLVMValueRef kernel, LLVMValueRef
     kiln_build_call(job, "kiln_stub_launch", LLVMVoidTypeInContext(job->context),
                     KILN_VALUES(stub, addresses));
     /* A kernel with a result is refused when the program is linked. */
-    if (LLVMGetTypeKind(result) == LLVMVoidTypeKind)
+    if (kiln_is_void(result))
         LLVMBuildRetVoid(job->builder);
     else
         LLVMBuildRet(job->builder, LLVMConstNull(result));

@@ -1,5 +1,4 @@
 /* Write the kiln_variable_table of <kiln/abi/variables.h>, by which the runtime finds the program's variables. */
-#include <string.h>
 
 #include <llvm-c/Linker.h>
 
@@ -29,9 +28,7 @@ static LLVMValueRef add_rows(struct kiln_job *job, struct kiln_values rows) {
 static LLVMValueRef address_of(struct kiln_job *job, const struct kiln_listed *entry) {
     if (!entry->symbol)
         return LLVMConstNull(kiln_pointer_type(job));
-    LLVMValueRef global = LLVMGetNamedGlobal(job->module, entry->symbol);
-    global = global ? global : LLVMGetNamedFunction(job->module, entry->symbol);
-    global = global ? global : LLVMGetNamedGlobalAlias(job->module, entry->symbol, strlen(entry->symbol));
+    LLVMValueRef global = kiln_named_global(job, entry->symbol);
     if (global && entry->is_twin)
         LLVMSetLinkage(global, LLVMInternalLinkage);
     if (global)

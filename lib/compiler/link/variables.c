@@ -30,7 +30,7 @@ void kiln_expose_variables(struct kiln_job *job) {
         if (kiln_is_writable_variable(global))
             kiln_push(job->arena, &variables, global);
     kiln_each(variable, variables) {
-        LLVMValueRef size = kiln_int(job, 64, kiln_size_of(job, LLVMGlobalGetValueType(variable)));
+        LLVMValueRef size = kiln_int(job, 64, kiln_variable_size(job, variable));
         LLVMValueRef entry = kiln_add_constant(
             job, kiln_struct(job, KILN_VALUES(variable, size, add_access_kernel(job, variable))),
             KILN_VARIABLE_RECORD);

@@ -8,5 +8,7 @@ bool kiln_bind_collectives(struct kiln_job *job);
 bool kiln_lower_dropouts(struct kiln_job *job);
 /* Gives each function the form that analysis/flow.h needs. */
 void kiln_normalise_flow(struct kiln_job *job);
+/* Has the work-item return where a kernel itself traps or fails an assertion. */
+void kiln_return_at_failures(struct kiln_job *job);
 
 #endif

@@ -10,7 +10,7 @@
 static void link_slow_way(struct kiln_job *job, struct kiln_values kernels) {
     kiln_set_name(LLVMGetNamedFunction(job->module, "kiln_fold_if_apart"), "kiln_fold_apart");
     kiln_each(kernel, kernels) {
-        kiln_build_before(job, kiln_first_instruction(kernel));
+        kiln_build_at_start(job, kernel);
         kiln_build_call(job, "kiln_start_apart", LLVMVoidTypeInContext(job->context), NULL, 0);
     }
     kiln_link_common_library(job);
@@ -30,9 +30,7 @@ bool kiln_bind_collectives(struct kiln_job *job) {
     if (!questions.len)
         return false;
     struct kiln_values with_dropouts = kiln_kernels_with_dropouts(job, false), slow = {0};
-    struct kiln_map is_apart = {0}, seen = {0};
-    kiln_each(kernel, with_dropouts)
-        kiln_set_add(job->arena, &is_apart, kernel);
+    struct kiln_map is_apart = kiln_set_of(job, with_dropouts), seen = {0};
     kiln_each(question, questions) {
         LLVMValueRef kernel = kiln_function_of(question);
         bool is_whole = !kiln_map_get(&is_apart, kernel);

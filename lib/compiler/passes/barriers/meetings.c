@@ -12,18 +12,16 @@ static void forget_failures(struct kiln_job *job) {
     }
 }
 
-static void return_at_failures(struct kiln_job *job) {
+void kiln_return_at_failures(struct kiln_job *job) {
     struct kiln_values all = kiln_all_instructions(job);
     kiln_each(inst, all)
-        if (kiln_is_failure(inst) && kiln_is_kernel(kiln_function_of(inst))) {
-            kiln_build_instead_of_rest(job, inst);
-            LLVMBuildRetVoid(job->builder);
-        }
+        if (kiln_is_failure(inst) && kiln_is_kernel(kiln_function_of(inst)))
+            kiln_return_at(job, inst);
 }
 
 struct kiln_job kiln_begin_meetings(struct kiln_job *job, bool failures_count) {
     struct kiln_job copy = kiln_job_begin(job->session, LLVMCloneModule(job->module), job->target);
-    (failures_count ? return_at_failures : forget_failures)(&copy);
+    (failures_count ? kiln_return_at_failures : forget_failures)(&copy);
     struct kiln_values questions = kiln_calls_to(&copy, KILN_GROUP_IS_WHOLE);
     kiln_each(question, questions)
         kiln_replace_and_erase(question, kiln_int(job, 1, true));

@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "analysis/builtins.h"
+#include "ir/address.h"
+#include "ir/inspect.h"
 #include "passes/check/check.h"
 #include "passes/lower/lower.h"
 
@@ -106,9 +108,8 @@ static void check_undefined_callee(struct kiln_job *job, LLVMValueRef call) {
     static const char define_it[] =
         "define it in a file that kilncc compiles and links into this program, or call it on the host";
     const char *way_out = define_it;
-    for (size_t i = 0; i < KILN_COUNT(allocators); i++)
-        if (strcmp(name, allocators[i]) == 0)
-            way_out = "allocate on the host with kiln_alloc, and pass the pointer to the kernel";
+    if (kiln_is_one_of(name, allocators, KILN_COUNT(allocators)))
+        way_out = "allocate on the host with kiln_alloc, and pass the pointer to the kernel";
     if (strcmp(name, "rand") == 0 || strcmp(name, "random") == 0 || strcmp(name, "drand48") == 0)
         way_out = "its state is shared by all callers; hash the work-item's id and a seed instead";
     if (kiln_starts_with(name, "kiln_launch"))
@@ -130,7 +131,7 @@ static void check_call(struct kiln_job *job, LLVMValueRef call) {
         if (!job->target->takes_inline_ptx)
             refuse(job, call, "inline PTX runs only on the cuda target",
                    "put it under 'if (kiln_target() == KILN_TARGET_CUDA)'");
-    } else if (LLVMIsAInlineAsm(LLVMGetCalledValue(call))) {
+    } else if (kiln_inline_asm_of(call)) {
         if (!may_be_native(call) && !is_vendors_ir(job, call))
             refuse(job, call, "the host's asm cannot run in a kernel",
                    "write it in C, or put it under 'if (kiln_target() == KILN_TARGET_HOST)'");
@@ -155,15 +156,13 @@ static void check_call(struct kiln_job *job, LLVMValueRef call) {
 }
 
 static void check_alloca(struct kiln_job *job, LLVMValueRef alloca) {
-    LLVMValueRef count = LLVMGetOperand(alloca, 0);
-    if (!LLVMIsAConstantInt(count) ||
+    if (!LLVMIsAConstantInt(LLVMGetOperand(alloca, 0)) ||
         LLVMGetInstructionParent(alloca) != LLVMGetEntryBasicBlock(kiln_function_of(alloca))) {
         refuse(job, alloca, "a kernel cannot have a variable-length array or call alloca",
                "give the array a constant size, or use kiln_dynamic_shared()");
         return;
     }
-    unsigned long long size =
-        kiln_size_of(job, LLVMGetAllocatedType(alloca)) * LLVMConstIntGetZExtValue(count);
+    unsigned long long size = kiln_alloca_size(job, alloca);
     if (size > LARGEST_PRIVATE_ARRAY)
         refuse(job, alloca,
                kiln_format(job->arena, "a local variable of %llu bytes is over a work-item's limit of %d",
@@ -184,7 +183,7 @@ static bool uses_long_double(LLVMValueRef inst) {
 }
 
 static void check_write(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef pointer) {
-    LLVMValueRef global = LLVMIsAGlobalVariable(kiln_shim_underlying_object(pointer));
+    LLVMValueRef global = LLVMIsAGlobalVariable(kiln_object_of(pointer));
     if (global && kiln_marked_space(global) == SPACE_CONSTANT)
         refuse(job, inst,
                kiln_format(job->arena, "a kernel cannot write to '%s', which is in constant memory",
@@ -193,17 +192,14 @@ static void check_write(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef po
 }
 
 static void check_instruction(struct kiln_job *job, LLVMValueRef inst) {
-    if (LLVMIsAMemIntrinsic(inst) || LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst))
-        check_write(job, inst, LLVMGetOperand(inst, 0));
+    if (kiln_written_address(inst))
+        check_write(job, inst, kiln_written_address(inst));
     switch (kiln_opcode(inst)) {
     case LLVMCall:
         check_call(job, inst);
         break;
     case LLVMAlloca:
         check_alloca(job, inst);
-        break;
-    case LLVMStore:
-        check_write(job, inst, LLVMGetOperand(inst, 1));
         break;
     case LLVMIndirectBr:
     case LLVMCallBr:
@@ -324,7 +320,7 @@ static void check_function(struct kiln_job *job, LLVMValueRef fn, struct walk *w
 static void check_signature(struct kiln_job *job, LLVMValueRef kernel) {
     const char *name = kiln_name(kernel);
     LLVMTypeRef type = LLVMGlobalGetValueType(kernel);
-    if (LLVMGetTypeKind(LLVMGetReturnType(type)) != LLVMVoidTypeKind || kiln_attribute(kernel, 1, "sret")) {
+    if (!kiln_is_void(LLVMGetReturnType(type)) || kiln_attribute(kernel, 1, "sret")) {
         kiln_error(job, kernel, "kernel '%s' must return void", name);
         kiln_note(job, NULL, "store the result through a pointer parameter");
     }

@@ -4,6 +4,7 @@
  *   if (kiln_local_id(0) < n) kiln_barrier(); kiln_barrier();  ->  warning, with a note at the condition
  */
 #include "analysis/builtins.h"
+#include "ir/inspect.h"
 #include "passes/barriers/barriers.h"
 #include "passes/barriers/meetings.h"
 #include "passes/check/check.h"
@@ -37,8 +38,8 @@ static struct kiln_map blocks_that_reach_barriers(struct kiln_job *job, LLVMValu
 static void forget_dropouts(struct kiln_job *job, LLVMValueRef kernel) {
     struct kiln_map reaching = blocks_that_reach_barriers(job, kernel);
     kiln_each_block(block, kernel) {
-        LLVMValueRef branch = LLVMIsABranchInst(LLVMGetBasicBlockTerminator(block));
-        if (!branch || !LLVMIsConditional(branch))
+        LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+        if (!kiln_is_conditional_branch(branch))
             continue;
         bool stays_if_true = kiln_map_get(&reaching, LLVMGetSuccessor(branch, 0));
         if (stays_if_true != (bool)kiln_map_get(&reaching, LLVMGetSuccessor(branch, 1)))

@@ -88,10 +88,7 @@ bool kiln_prune(struct kiln_job *job) {
     for (size_t i = 0; i < starts.len; i++) {
         if (live[i])
             continue;
-        LLVMBasicBlockRef block = LLVMGetInstructionParent(starts.at[i]);
-        kiln_shim_split_block(starts.at[i], "dead");
-        LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(block));
-        kiln_build_at_end(job, block);
+        kiln_build_instead_of_rest(job, starts.at[i]);
         LLVMBuildUnreachable(job->builder);
     }
     return kiln_simplify(job);

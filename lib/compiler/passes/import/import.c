@@ -33,15 +33,12 @@ static void replace_index(struct kiln_job *job, LLVMValueRef call, const char *n
     kiln_replace_and_erase(call, LLVMBuildIntCast2(job->builder, index, LLVMTypeOf(call), false, ""));
 }
 
-static bool is_integer(LLVMValueRef value) {
-    return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind;
-}
-
 static void import_indices(struct kiln_job *job) {
     for (size_t i = 0; i < KILN_COUNT(index_functions); i++) {
         struct kiln_values calls = kiln_calls_to(job, index_functions[i].opencl);
         kiln_each(call, calls)
-            if (is_integer(call) && LLVMTypeOf(LLVMGetOperand(call, 0)) == kiln_int_type(job, 32))
+            if (kiln_is_integer(LLVMTypeOf(call)) &&
+                LLVMTypeOf(LLVMGetOperand(call, 0)) == kiln_int_type(job, 32))
                 replace_index(job, call, index_functions[i].name, LLVMGetOperand(call, 0));
         for (int d = 0; d < 3 && index_functions[i].ptx_register; d++) {
             calls = kiln_calls_to(job, kiln_format(job->arena, "llvm.nvvm.read.ptx.sreg.%s.%c",
@@ -102,7 +99,7 @@ static void import_dynamic_shared(struct kiln_job *job) {
         kiln_each(user, users) {
             if (!LLVMIsAInstruction(user))
                 continue;
-            kiln_build_before(job, kiln_first_instruction(kiln_function_of(user)));
+            kiln_build_at_start(job, kiln_function_of(user));
             kiln_replace_operand(
                 user, global, kiln_build_call(job, "kiln_dynamic_shared", kiln_pointer_type(job), NULL, 0));
         }

@@ -53,12 +53,7 @@ static LLVMValueRef build_atomic(struct kiln_job *job, struct builtin builtin) {
 
 /* OpenCL lets a scalar stand for every lane. */
 static LLVMValueRef widen(struct kiln_job *job, LLVMValueRef value, LLVMTypeRef type) {
-    if (LLVMTypeOf(value) == type)
-        return value;
-    LLVMValueRef one =
-        LLVMBuildInsertElement(job->builder, LLVMGetPoison(type), value, kiln_int(job, 32, 0), "");
-    LLVMValueRef zeros = LLVMConstNull(LLVMVectorType(kiln_int_type(job, 32), LLVMGetVectorSize(type)));
-    return LLVMBuildShuffleVector(job->builder, one, LLVMGetPoison(type), zeros, "");
+    return LLVMTypeOf(value) == type ? value : kiln_build_splat(job, value, LLVMGetVectorSize(type));
 }
 
 static LLVMValueRef build_extreme(struct kiln_job *job, const struct builtin *builtin, const char *which,
@@ -125,11 +120,6 @@ static char element_code(const char *params) {
     return params[strspn(params, "Dv_PUASVK0123456789")];
 }
 
-static bool is_real(LLVMTypeRef type) {
-    LLVMTypeKind kind = LLVMGetTypeKind(type);
-    return kind == LLVMHalfTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
-}
-
 static LLVMValueRef import(struct kiln_job *job, LLVMValueRef call) {
     const char *mangled = kiln_callee_name(call);
     char *name;
@@ -140,7 +130,7 @@ static LLVMValueRef import(struct kiln_job *job, LLVMValueRef call) {
         return NULL;
     char code = element_code(name + len);
     struct builtin builtin = {kiln_format(job->arena, "%.*s", (int)len, name), code && strchr("acsil", code),
-                              is_real(kiln_scalar_type(LLVMTypeOf(call))), kiln_arguments(job, call),
+                              kiln_float_bits(kiln_scalar_type(LLVMTypeOf(call))), kiln_arguments(job, call),
                               LLVMTypeOf(call)};
     kiln_build_before(job, call);
     return build(job, builtin);

@@ -7,6 +7,7 @@
  */
 #include <string.h>
 
+#include "ir/inspect.h"
 #include "passes/import/import.h"
 
 static bool has_metadata(struct kiln_job *job, const char *name) {
@@ -36,10 +37,8 @@ bool kiln_lower_opencl_division(struct kiln_job *job) {
         return false;
     LLVMGetOrInsertNamedMetadata(job->module, done, strlen(done));
     struct kiln_values instructions = kiln_all_instructions(job);
-    kiln_each(inst, instructions) {
-        LLVMOpcode opcode = kiln_opcode(inst);
-        if (opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem)
-            guard(job, inst, opcode);
-    }
+    kiln_each(inst, instructions)
+        if (kiln_is_division(inst))
+            guard(job, inst, kiln_opcode(inst));
     return true;
 }

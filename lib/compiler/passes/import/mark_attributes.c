@@ -1,6 +1,7 @@
 /* The attributes of a kernel, for both readers of kiln-mark-kernels. Bad numbers are reported. */
 #include <string.h>
 
+#include "ir/inspect.h"
 #include "passes/import/import.h"
 
 void kiln_mark_group_size(struct kiln_job *job, LLVMValueRef fn, const char *tag, const LLVMValueRef *numbers,
@@ -9,10 +10,9 @@ void kiln_mark_group_size(struct kiln_job *job, LLVMValueRef fn, const char *tag
     long long size[3] = {1, 1, 1};
     bool valid = count >= 1 && count <= 3;
     for (size_t d = 0; valid && d < count; d++) {
-        valid =
-            numbers[d] && LLVMIsAConstantInt(numbers[d]) && LLVMGetIntTypeWidth(LLVMTypeOf(numbers[d])) <= 64;
-        size[d] = valid ? LLVMConstIntGetSExtValue(numbers[d]) : 0;
-        valid = size[d] >= 1 && size[d] <= INT32_MAX;
+        int64_t number = 0;
+        valid = numbers[d] && kiln_read_constant(numbers[d], &number) && number >= 1 && number <= INT32_MAX;
+        size[d] = number;
     }
     const char *text = kiln_format(job->arena, "%lld,%lld,%lld", size[0], size[1], size[2]);
     const char *earlier = kiln_tag(fn, KILN_FUNCTION_INDEX, tag);
@@ -44,7 +44,7 @@ static const char *scalar_name(LLVMTypeRef type) {
 }
 
 void kiln_mark_vec_type(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type, bool is_signed) {
-    bool vector = type && LLVMGetTypeKind(type) == LLVMVectorTypeKind;
+    bool vector = type && kiln_is_vector(type);
     LLVMTypeRef element = vector ? LLVMGetElementType(type) : type;
     const char *name = element ? scalar_name(element) : NULL;
     if (!name || (vector && !kiln_is_portable_lane_count(LLVMGetVectorSize(type)))) {
@@ -54,7 +54,7 @@ void kiln_mark_vec_type(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type,
                    kiln_name(fn));
         return;
     }
-    const char *sign = !is_signed && LLVMGetTypeKind(element) == LLVMIntegerTypeKind ? "u" : "";
+    const char *sign = !is_signed && kiln_is_integer(element) ? "u" : "";
     const char *lanes = vector ? kiln_format(job->arena, "%u", LLVMGetVectorSize(type)) : "";
     kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_VEC, kiln_format(job->arena, "%s%s%s", sign, name, lanes));
 }

@@ -37,7 +37,7 @@ static int dtype_of_param(LLVMValueRef fn, unsigned param) {
 /* NULL unless the function takes and returns numbers. */
 static const char *describe_params(struct kiln_job *job, LLVMValueRef fn) {
     LLVMTypeRef type = LLVMGlobalGetValueType(fn);
-    if (LLVMIsFunctionVarArg(type) || LLVMGetTypeKind(LLVMGetReturnType(type)) == LLVMVoidTypeKind)
+    if (LLVMIsFunctionVarArg(type) || kiln_is_void(LLVMGetReturnType(type)))
         return NULL;
     char *letters = kiln_new(job->arena, char, LLVMCountParams(fn) + 1);
     for (unsigned i = 0; i < LLVMCountParams(fn); i++) {

@@ -5,6 +5,7 @@
  */
 #include <string.h>
 
+#include "ir/address.h"
 #include "passes/import/import.h"
 
 /* The members of an entry in llvm.global.annotations. */
@@ -85,7 +86,7 @@ static bool read_annotation(struct kiln_job *job, LLVMValueRef entry) {
         name && kiln_is_pointer(name) && kiln_is_pointer(subject) ? kiln_constant_string(job, name) : NULL;
     if (!text || !kiln_starts_with(text, "kiln."))
         return false;
-    subject = kiln_shim_strip_offsets(job->module, subject, &(int64_t){0});
+    subject = kiln_strip_offsets(job, subject, NULL);
     if (LLVMIsAFunction(subject))
         mark_function(job, subject, text, entry);
     else if (LLVMIsAGlobalVariable(subject) && strcmp(text, KILN_TAG_FUNCTION) == 0)

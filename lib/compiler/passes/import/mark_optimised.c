@@ -5,6 +5,7 @@
  */
 #include <string.h>
 
+#include "ir/address.h"
 #include "passes/import/import.h"
 
 static bool is_from_clang(LLVMValueRef fn) {
@@ -17,7 +18,7 @@ static bool is_stored_in_local(LLVMValueRef value) {
         if (LLVMIsACastInst(user) || LLVMIsAShuffleVectorInst(user)
                 ? is_stored_in_local(user)
                 : LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) == value &&
-                      LLVMIsAAllocaInst(kiln_shim_underlying_object(LLVMGetOperand(user, 1))))
+                      LLVMIsAAllocaInst(kiln_object_of(LLVMGetOperand(user, 1))))
             return true;
     }
     return false;
@@ -45,15 +46,14 @@ static bool is_in_doubt(struct kiln_job *job, LLVMValueRef kernel, unsigned i, u
     if (*kiln_name(param))
         return strstr(kiln_name(param), ".coerce");
     /* A short vector of the source is passed as a number. */
-    if (LLVMGetTypeKind(type) == LLVMVectorTypeKind && size <= sizeof(uint64_t))
+    if (kiln_is_vector(type) && size <= sizeof(uint64_t))
         return true;
     if (!may_be_piece(kernel, i) || kiln_attribute(kernel, i + 1, "signext") ||
         kiln_attribute(kernel, i + 1, "zeroext"))
         return false;
     bool may_be_second = i > 0 && may_be_piece(kernel, i - 1) && size < sizeof(uint64_t) &&
                          kiln_size_of(job, LLVMTypeOf(LLVMGetParam(kernel, i - 1))) == sizeof(uint64_t);
-    bool may_move = LLVMGetTypeKind(type) == LLVMIntegerTypeKind &&
-                    (offset % size != 0 || LLVMGetIntTypeWidth(type) != 8 * size);
+    bool may_move = kiln_is_integer(type) && (offset % size != 0 || LLVMGetIntTypeWidth(type) != 8 * size);
     return LLVMGetFirstUse(param) || may_be_second || may_move;
 }
 

@@ -6,8 +6,6 @@
 
 /* What a variable of this size and stated alignment gets: enough for the widest access that fits in it. */
 unsigned kiln_generous_alignment(uint64_t size, unsigned stated);
-/* The size of an alloca whose count is constant. */
-uint64_t kiln_local_bytes(struct kiln_job *job, LLVMValueRef alloca);
 
 /* For the GPU targets' tables, before their optimiser. */
 bool kiln_lower_alignment(struct kiln_job *job);

@@ -4,8 +4,8 @@
  *   @tile = global [64 x float], section "kiln.shared"  ->  @tile = addrspace(3) global [64 x float]
  *   define void @k(ptr %out)                            ->  define void @k(ptr addrspace(1) %out)
  */
-#include <string.h>
 
+#include "ir/inspect.h"
 #include "passes/legalise/legalise.h"
 #include "passes/legalise/tags.h"
 
@@ -15,12 +15,8 @@ struct rewrite {
     struct kiln_map variables; /* old to new */
 };
 
-static LLVMTypeRef pointer_to(struct rewrite *rewrite, enum kiln_space space) {
-    return LLVMPointerTypeInContext(rewrite->job->context, rewrite->job->target->space[space]);
-}
-
 static LLVMTypeRef type_of_node(struct rewrite *rewrite, const void *node) {
-    return pointer_to(rewrite, kiln_space_of_node(&rewrite->spaces, node));
+    return kiln_pointer_type_in(rewrite->job, kiln_space_of_node(&rewrite->spaces, node));
 }
 
 /* The type with each pointer in it replaced. */
@@ -99,13 +95,13 @@ static LLVMValueRef map_constant(struct rewrite *rewrite, LLVMValueRef constant,
         return map_expression(rewrite, constant, operands, type);
     if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
         return LLVMConstArray2(LLVMGetElementType(type), operands, count);
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMConstVector(operands, count)
-                                                       : LLVMConstNamedStruct(type, operands, count);
+    return kiln_is_vector(type) ? LLVMConstVector(operands, count)
+                                : LLVMConstNamedStruct(type, operands, count);
 }
 
 static void add_variables(struct rewrite *rewrite, struct kiln_values globals) {
     struct kiln_job *job = rewrite->job;
-    LLVMTypeRef stored = pointer_to(rewrite, SPACE_GLOBAL);
+    LLVMTypeRef stored = kiln_pointer_type_in(rewrite->job, SPACE_GLOBAL);
     kiln_each(old, globals) {
         enum kiln_space space = kiln_space_of_node(&rewrite->spaces, old);
         LLVMValueRef global =
@@ -146,7 +142,7 @@ static LLVMValueRef cast_operand(struct rewrite *rewrite, LLVMValueRef inst, uns
         inst = LLVMGetBasicBlockTerminator(from);
     }
     /* Only a value that is always undefined changes to a named space. */
-    if (wanted != pointer_to(rewrite, SPACE_GENERIC))
+    if (wanted != kiln_pointer_type_in(rewrite->job, SPACE_GENERIC))
         return LLVMGetUndef(wanted);
     kiln_build_before(rewrite->job, inst);
     return !rewrite->job->target->has_generic_pointers
@@ -166,7 +162,7 @@ static void rewrite_operands(struct rewrite *rewrite, LLVMValueRef inst) {
             LLVMSetOperand(inst, i,
                            map_constant(rewrite, operand,
                                         sink         ? type_of_node(rewrite, sink)
-                                        : is_pointer ? pointer_to(rewrite, SPACE_GLOBAL)
+                                        : is_pointer ? kiln_pointer_type_in(rewrite->job, SPACE_GLOBAL)
                                                      : stored));
         if (sink)
             LLVMSetOperand(inst, i, cast_operand(rewrite, inst, i, type_of_node(rewrite, sink)));
@@ -175,10 +171,9 @@ static void rewrite_operands(struct rewrite *rewrite, LLVMValueRef inst) {
 
 /* These intrinsics carry their pointers' types in their names. */
 static void rename_intrinsic(struct kiln_job *job, LLVMValueRef call) {
-    const char *name = kiln_callee_name(call);
     LLVMTypeRef types[3] = {LLVMTypeOf(LLVMGetOperand(call, 0)), LLVMTypeOf(LLVMGetOperand(call, 1)),
                             LLVMTypeOf(LLVMGetOperand(call, 2))};
-    bool is_set = kiln_starts_with(name, "llvm.memset");
+    bool is_set = LLVMIsAMemSetInst(call);
     if (is_set)
         types[1] = types[2];
     LLVMValueRef renamed = LLVMGetIntrinsicDeclaration(job->module, LLVMGetIntrinsicID(kiln_callee(call)),
@@ -207,7 +202,7 @@ static void prepare(struct kiln_job *job) {
     }
     struct kiln_values instructions = kiln_all_instructions(job);
     kiln_each(inst, instructions) {
-        if (kiln_starts_with(kiln_callee_name(inst), "llvm.lifetime."))
+        if (kiln_is_lifetime_marker(inst))
             LLVMInstructionEraseFromParent(inst);
         /* Each side of a pointer difference gets a cast of its own, so that the analysis sees the pair. */
         else if (kiln_opcode(inst) == LLVMSub && LLVMIsAPtrToIntInst(LLVMGetOperand(inst, 0)) &&

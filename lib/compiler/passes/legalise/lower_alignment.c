@@ -4,8 +4,9 @@
  *   @bytes = global [10 x i8], align 1  ->  @bytes = global [10 x i8], align 8
  *   load i32, (@bytes + 2), align 4     ->  load i32, (@bytes + 2), align 2
  */
+#include "ir/address.h"
+#include "ir/inspect.h"
 #include "ir/kernel.h"
-#include "ir/shim.h"
 #include "passes/legalise/alignment.h"
 
 enum { WIDEST_ACCESS = 16 };
@@ -15,11 +16,6 @@ unsigned kiln_generous_alignment(uint64_t size, unsigned stated) {
     while (align < WIDEST_ACCESS && 2 * align <= size)
         align *= 2;
     return align;
-}
-
-uint64_t kiln_local_bytes(struct kiln_job *job, LLVMValueRef alloca) {
-    return kiln_size_of(job, LLVMGetAllocatedType(alloca)) *
-           LLVMConstIntGetZExtValue(LLVMGetOperand(alloca, 0));
 }
 
 static bool has_room_for_shared(struct kiln_job *job) {
@@ -32,7 +28,7 @@ static bool has_room_for_shared(struct kiln_job *job) {
 
 static void align_global(struct kiln_job *job, LLVMValueRef global) {
     unsigned stated = LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(job->module), global);
-    unsigned align = kiln_generous_alignment(kiln_size_of(job, LLVMGlobalGetValueType(global)), stated);
+    unsigned align = kiln_generous_alignment(kiln_variable_size(job, global), stated);
     LLVMSetAlignment(global, align);
     if (align > stated && kiln_marked_space(global) == SPACE_SHARED && !has_room_for_shared(job))
         LLVMSetAlignment(global, stated);
@@ -51,11 +47,11 @@ static unsigned alignment_of_object(LLVMValueRef object) {
 
 static void limit_access(struct kiln_job *job, LLVMValueRef access, LLVMValueRef pointer) {
     int64_t offset = 0;
-    LLVMValueRef object = kiln_shim_underlying_object(pointer);
+    LLVMValueRef object = kiln_object_of(pointer);
     uint64_t bits = alignment_of_object(object);
     if (!bits)
         return;
-    if (kiln_shim_strip_offsets(job->module, pointer, &offset) == object)
+    if (kiln_strip_offsets(job, pointer, &offset) == object)
         bits |= offset;
     if ((bits & -bits) < LLVMGetAlignment(access))
         LLVMSetAlignment(access, bits & -bits);
@@ -69,10 +65,9 @@ bool kiln_lower_alignment(struct kiln_job *job) {
     kiln_each(inst, instructions)
         if (LLVMIsAAllocaInst(inst))
             LLVMSetAlignment(inst,
-                             kiln_generous_alignment(kiln_local_bytes(job, inst), LLVMGetAlignment(inst)));
+                             kiln_generous_alignment(kiln_alloca_size(job, inst), LLVMGetAlignment(inst)));
     kiln_each(inst, instructions)
-        if ((LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst)) &&
-            LLVMGetOrdering(inst) == LLVMAtomicOrderingNotAtomic)
-            limit_access(job, inst, LLVMGetOperand(inst, LLVMIsAStoreInst(inst) != NULL));
+        if (kiln_address_of(inst) && !kiln_is_atomic_access(inst))
+            limit_access(job, inst, kiln_address_of(inst));
     return true;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "analysis/initialiser.h"
+#include "ir/address.h"
 #include "passes/legalise/legalise.h"
 
 struct block {
@@ -27,11 +28,10 @@ static bool starts_empty(LLVMValueRef variable) {
 static void place_variables(struct kiln_job *job, struct block *block, bool empty) {
     struct kiln_data_record *record = &block->record;
     kiln_each_global(variable, job->module) {
-        if (LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) != job->target->space[SPACE_GLOBAL] ||
-            starts_empty(variable) != empty)
+        if (!kiln_is_in_space(job, variable, SPACE_GLOBAL) || starts_empty(variable) != empty)
             continue;
         uint64_t align = kiln_variable_alignment(job, variable), offset = kiln_round_up(record->size, align);
-        uint64_t size = kiln_size_of(job, LLVMGlobalGetValueType(variable));
+        uint64_t size = kiln_variable_size(job, variable);
         record->size = offset + (size ? size : 1);
         record->align = align > record->align ? align : record->align;
         kiln_push(job->arena, &block->variables, variable);
@@ -81,7 +81,7 @@ static void reach_through_parameter(struct kiln_job *job, const struct block *bl
         kiln_each(user, users) {
             LLVMValueRef fn = kiln_function_of(user);
             if (!kiln_map_get(&addresses, fn)) {
-                kiln_build_before(job, kiln_first_instruction(fn));
+                kiln_build_at_start(job, fn);
                 kiln_map_put(job->arena, &addresses, fn,
                              kiln_build_offset(job, LLVMGetLastParam(fn), offset_of(block, variable)));
             }

@@ -6,6 +6,7 @@
  *   @ring = constant {ptr} {@ring}  ->  @ring = global {ptr} {?}   and in the kernel   store @ring, @ring
  */
 #include "analysis/initialiser.h"
+#include "ir/address.h"
 #include "passes/legalise/legalise.h"
 
 /* No address, and no number that a program is likely to store. */
@@ -28,7 +29,7 @@ static void visit_variable(struct walk *walk, LLVMValueRef global);
 
 /* A word of a variable that is made of whole, aligned words. */
 static bool is_word(struct kiln_job *job, LLVMValueRef global, struct kiln_address address) {
-    uint64_t size = kiln_size_of(job, LLVMGlobalGetValueType(global));
+    uint64_t size = kiln_variable_size(job, global);
     return (address.offset | size | LLVMGetAlignment(global)) % 8 == 0 &&
            kiln_size_of(job, LLVMTypeOf(address.value)) == 8;
 }
@@ -53,13 +54,13 @@ static bool points_inside_word(struct walk *walk, LLVMValueRef address) {
     address = kiln_opcode(address) == LLVMPtrToInt ? LLVMGetOperand(address, 0) : address;
     if (!kiln_is_pointer(address))
         return true;
-    LLVMValueRef base = kiln_shim_strip_offsets(walk->job->module, address, &offset);
+    LLVMValueRef base = kiln_strip_offsets(walk->job, address, &offset);
     return offset % 8 && kiln_map_get(&walk->with_addresses, base);
 }
 
 static bool is_relocatable(struct kiln_job *job, LLVMValueRef address) {
     return kiln_size_of(job, LLVMTypeOf(address)) == 8 &&
-           LLVMIsAGlobalVariable(kiln_address_base(job, address, &(int64_t){0}));
+           LLVMIsAGlobalVariable(kiln_address_base(job, address, NULL));
 }
 
 /* The constant, with zeros or placeholders in the place of the addresses that it adds to late. */
@@ -129,7 +130,7 @@ static void store_address(struct kiln_job *job, LLVMValueRef global, struct kiln
 static void store_addresses(struct walk *walk, LLVMValueRef kernel) {
     struct kiln_job *job = walk->job;
     struct kiln_values reached = kiln_reached_from(job, kernel);
-    kiln_build_before(job, kiln_first_instruction(kernel));
+    kiln_build_at_start(job, kernel);
     kiln_each(global, reached) {
         const struct kiln_addresses *late = kiln_map_get(&walk->late, global);
         for (size_t i = 0; late && i < late->len; i++)

@@ -13,14 +13,14 @@ static void lower(struct kiln_job *job, LLVMValueRef old, struct kiln_types type
     LLVMValueRef kernel = kiln_change_signature(
         job, old, LLVMFunctionType(LLVMVoidTypeInContext(job->context), types.at, types.len, false));
     kiln_shim_clear_param_attributes(kernel);
-    kiln_build_before(job, kiln_first_instruction(kernel));
+    kiln_build_at_start(job, kernel);
     LLVMValueRef area = kiln_build_call(job, "kiln_dynamic_shared", kiln_pointer_type(job), NULL, 0);
     for (unsigned i = 0; i < types.len; i++) {
         LLVMValueRef value = LLVMGetParam(kernel, i);
         kiln_take_name(job, value, LLVMGetParam(old, i));
         if (is_local_pointer(old, i)) {
             kiln_set_tag(kernel, i + 1, KILN_TAG_LOCAL, "");
-            value = LLVMBuildInBoundsGEP2(job->builder, kiln_int_type(job, 8), area, &value, 1, "");
+            value = kiln_build_inbounds_byte_gep(job, area, value);
         } else {
             kiln_copy_attributes(job, old, i + 1, kernel, i + 1);
         }

@@ -7,6 +7,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "ir/inspect.h"
 #include "ir/ir.h"
 #include "ir/shim_legalise.h"
 #include "passes/legalise/legalise.h"
@@ -21,10 +22,6 @@ static struct format format_for(struct kiln_job *job, LLVMTypeRef type) {
     if (LLVMGetTypeKind(type) == LLVMDoubleTypeKind)
         return (struct format){type, 64, DBL_MANT_DIG - 1, DBL_MAX_EXP - 1};
     return (struct format){LLVMFloatTypeInContext(job->context), 32, FLT_MANT_DIG - 1, FLT_MAX_EXP - 1};
-}
-
-static LLVMValueRef resize(struct kiln_job *job, LLVMValueRef value, unsigned bits) {
-    return LLVMBuildIntCast2(job->builder, value, kiln_int_type(job, bits), false, "");
 }
 
 static LLVMValueRef is_negative(struct kiln_job *job, LLVMValueRef value) {
@@ -46,12 +43,13 @@ LLVMValueRef kiln_build_wide_to_float(struct kiln_job *job, LLVMValueRef x, LLVM
     LLVMValueRef top = LLVMBuildLShr(b, x, dropped, "");
     /* The lowest bit stands for all that were dropped, so that the one rounding is right. */
     LLVMValueRef inexact = LLVMBuildICmp(b, LLVMIntNE, LLVMBuildShl(b, top, dropped, ""), x, "");
-    top = LLVMBuildOr(b, resize(job, top, 64), resize(job, inexact, 64), "");
+    top = LLVMBuildOr(b, kiln_build_resize(job, top, 64), kiln_build_resize(job, inexact, 64), "");
 
     /* Past the largest power of two the product is infinite anyway. */
     LLVMValueRef bias = kiln_int(job, format.bits, format.bias);
-    LLVMValueRef scale = kiln_build_intrinsic(job, "llvm.umin", KILN_TYPES(LLVMTypeOf(bias)),
-                                              KILN_VALUES(resize(job, dropped, format.bits), bias));
+    LLVMValueRef scale =
+        kiln_build_intrinsic(job, "llvm.umin", KILN_TYPES(LLVMTypeOf(bias)),
+                             KILN_VALUES(kiln_build_resize(job, dropped, format.bits), bias));
     scale = LLVMBuildShl(b, LLVMBuildAdd(b, scale, bias, ""),
                          kiln_int(job, format.bits, format.fraction_bits), "");
     scale = LLVMBuildBitCast(b, scale, format.type, "");
@@ -72,7 +70,8 @@ static LLVMValueRef float_to_integer(struct kiln_job *job, LLVMValueRef x, LLVMT
     LLVMValueRef shift = LLVMBuildLShr(b, pattern, kiln_int(job, format.bits, format.fraction_bits), "");
     shift = LLVMBuildAnd(b, shift, kiln_int(job, format.bits, 2 * format.bias + 1), "");
     shift = LLVMBuildSub(b, shift, kiln_int(job, format.bits, format.bias + format.fraction_bits), "");
-    LLVMValueRef large = LLVMBuildShl(b, resize(job, digits, bits), resize(job, shift, bits), "");
+    LLVMValueRef large =
+        LLVMBuildShl(b, kiln_build_resize(job, digits, bits), kiln_build_resize(job, shift, bits), "");
     large = LLVMBuildSelect(b, is_negative(job, pattern), LLVMBuildNeg(b, large, ""), large, "");
 
     LLVMValueRef small = LLVMBuildSExt(b, LLVMBuildFPToSI(b, x, kiln_int_type(job, 64), ""), type, "");
@@ -96,8 +95,7 @@ LLVMValueRef kiln_build_saturating_conversion(struct kiln_job *job, LLVMValueRef
 }
 
 static bool is_wide(LLVMValueRef value) {
-    return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind &&
-           LLVMGetIntTypeWidth(LLVMTypeOf(value)) > 64;
+    return kiln_int_bits(LLVMTypeOf(value)) > 64;
 }
 
 static bool is_at_most_double(struct kiln_job *job, LLVMValueRef value) {
@@ -106,8 +104,7 @@ static bool is_at_most_double(struct kiln_job *job, LLVMValueRef value) {
 
 static bool lower(struct kiln_job *job, LLVMValueRef inst) {
     LLVMOpcode opcode = kiln_opcode(inst);
-    if ((opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem) &&
-        is_wide(inst)) {
+    if (kiln_is_division(inst) && is_wide(inst)) {
         kiln_shim_expand_division(inst);
         return true;
     }

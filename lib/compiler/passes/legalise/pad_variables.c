@@ -3,19 +3,14 @@
  * Needs: nothing.  Leaves: in a module with such an operation, only writable variables of whole, aligned words.
  *   @counts = global [3 x i16], align 2  ->  @counts = global <{[3 x i16], [2 x i8]}>, align 4
  */
+#include "ir/inspect.h"
 #include "passes/legalise/alignment.h"
 #include "passes/legalise/legalise.h"
 
 enum { WORD = 4 };
 
 static bool is_short_atomic(struct kiln_job *job, LLVMValueRef inst) {
-    LLVMValueRef value = NULL;
-    if (LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst))
-        value = LLVMGetOperand(inst, 1);
-    else if ((LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst)) &&
-             LLVMGetOrdering(inst) != LLVMAtomicOrderingNotAtomic)
-        value = LLVMIsALoadInst(inst) ? inst : LLVMGetOperand(inst, 0);
-    return value && kiln_size_of(job, LLVMTypeOf(value)) < WORD;
+    return kiln_is_atomic_access(inst) && kiln_size_of(job, kiln_access_type(inst)) < WORD;
 }
 
 static void pad_global(struct kiln_job *job, LLVMValueRef global) {
@@ -33,7 +28,7 @@ static void pad_global(struct kiln_job *job, LLVMValueRef global) {
 }
 
 static void pad_local(struct kiln_job *job, LLVMValueRef alloca) {
-    uint64_t size = kiln_local_bytes(job, alloca);
+    uint64_t size = kiln_alloca_size(job, alloca);
     unsigned align = LLVMGetAlignment(alloca);
     if (size % WORD == 0 && align >= WORD)
         return;

@@ -4,6 +4,7 @@
  *                                             : load i32, ptr addrspace(1) %p
  */
 #include "passes/legalise/tags.h"
+#include "ir/inspect.h"
 #include "ir/shim.h"
 
 /* The top byte of a real address is 0 or 0xff, or has four bits of the hardware's own tag. */
@@ -22,46 +23,36 @@ struct access {
     struct choice operands[2];
 };
 
-static LLVMTypeRef pointer_to(struct kiln_job *job, enum kiln_space space) {
-    return LLVMPointerTypeInContext(job->context, job->target->space[space]);
-}
-
-static LLVMValueRef as_number(struct kiln_job *job, LLVMValueRef pointer) {
-    return LLVMBuildPtrToInt(job->builder, pointer, kiln_int_type(job, 64), "");
-}
-
 LLVMValueRef kiln_build_tagged(struct kiln_job *job, LLVMValueRef pointer) {
     LLVMBuilderRef b = job->builder;
     uint64_t tag =
-        FIRST_TAG + (LLVMTypeOf(pointer) == pointer_to(job, SPACE_SHARED) ? SPACE_SHARED : SPACE_PRIVATE);
+        FIRST_TAG +
+        (LLVMTypeOf(pointer) == kiln_pointer_type_in(job, SPACE_SHARED) ? SPACE_SHARED : SPACE_PRIVATE);
     LLVMValueRef address =
-        LLVMBuildAnd(b, as_number(job, pointer), kiln_int(job, 64, UINT64_MAX >> TAG_BITS), "");
+        LLVMBuildAnd(b, kiln_build_address_bits(job, pointer), kiln_int(job, 64, UINT64_MAX >> TAG_BITS), "");
     address = LLVMBuildOr(b, address, kiln_int(job, 64, tag << ADDRESS_BITS), "");
-    return LLVMBuildIntToPtr(b, address, pointer_to(job, SPACE_GLOBAL), "tagged");
+    return LLVMBuildIntToPtr(b, address, kiln_pointer_type_in(job, SPACE_GLOBAL), "tagged");
 }
 
 static LLVMValueRef build_untagged(struct kiln_job *job, LLVMValueRef pointer, enum kiln_space space) {
     if (space == SPACE_GLOBAL)
         return pointer;
     LLVMValueRef bits = kiln_int(job, 64, TAG_BITS);
-    LLVMValueRef address = LLVMBuildShl(job->builder, as_number(job, pointer), bits, "");
+    LLVMValueRef address = LLVMBuildShl(job->builder, kiln_build_address_bits(job, pointer), bits, "");
     return LLVMBuildIntToPtr(job->builder, LLVMBuildAShr(job->builder, address, bits, ""),
-                             pointer_to(job, space), "");
+                             kiln_pointer_type_in(job, space), "");
 }
 
 static LLVMValueRef build_has_tag(struct kiln_job *job, LLVMValueRef pointer, enum kiln_space space) {
-    LLVMValueRef tag =
-        LLVMBuildLShr(job->builder, as_number(job, pointer), kiln_int(job, 64, ADDRESS_BITS), "");
+    LLVMValueRef tag = LLVMBuildLShr(job->builder, kiln_build_address_bits(job, pointer),
+                                     kiln_int(job, 64, ADDRESS_BITS), "");
     return LLVMBuildICmp(job->builder, LLVMIntEQ, tag, kiln_int(job, 64, FIRST_TAG + space), "");
 }
 
 static bool is_address(LLVMValueRef inst, unsigned operand) {
     if (LLVMIsAMemIntrinsic(inst))
         return kiln_is_pointer(LLVMGetOperand(inst, operand));
-    if (LLVMIsAStoreInst(inst))
-        return operand == 1;
-    return operand == 0 &&
-           (LLVMIsALoadInst(inst) || LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst));
+    return (int)operand == kiln_address_operand(inst);
 }
 
 static struct choice choice_for(const struct kiln_spaces *spaces, LLVMValueRef inst, unsigned operand) {

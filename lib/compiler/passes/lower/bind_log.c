@@ -20,10 +20,8 @@ bool kiln_bind_log(struct kiln_job *job) {
     if (!calls.len)
         return false;
     calls = kiln_calls_to(job, "kiln_leave_kernel");
-    kiln_each(call, calls) {
-        kiln_build_instead_of_rest(job, call);
-        LLVMBuildRetVoid(job->builder);
-    }
+    kiln_each(call, calls)
+        kiln_return_at(job, call);
     struct kiln_values kernels = kiln_kernels(job);
     kiln_each(kernel, kernels)
         kiln_shim_remove_unreachable_blocks(kernel);

@@ -12,8 +12,7 @@
 #include <kiln/abi/program.h>
 
 static void export_variable(struct kiln_job *job, LLVMValueRef variable, const char *name) {
-    LLVMValueRef holder = LLVMGetNamedGlobal(job->module, name);
-    holder = holder ? holder : LLVMGetNamedFunction(job->module, name);
+    LLVMValueRef holder = kiln_named_global(job, name);
     if (holder && LLVMGetLinkage(holder) == LLVMExternalLinkage) {
         kiln_error(job, holder, "a device variable of another file is named '%s' too; rename one of them",
                    name);

@@ -17,7 +17,7 @@ static LLVMValueRef build_masked_pointer(struct kiln_job *job, LLVMValueRef poin
     LLVMValueRef address = LLVMBuildPtrToInt(job->builder, pointer, LLVMTypeOf(mask), "");
     LLVMValueRef offset =
         LLVMBuildSub(job->builder, LLVMBuildAnd(job->builder, address, mask, ""), address, "");
-    return LLVMBuildGEP2(job->builder, kiln_int_type(job, 8), pointer, &offset, 1, "");
+    return kiln_build_byte_gep(job, pointer, offset);
 }
 
 static bool drop(struct kiln_job *job, LLVMValueRef call) {

@@ -33,7 +33,7 @@ void kiln_forget_host(LLVMValueRef global) {
     for (size_t i = 0; i < KILN_COUNT(attributes); i++)
         kiln_remove_attribute(global, KILN_FUNCTION_INDEX, attributes[i]);
     for (size_t i = 0; i < KILN_COUNT(tags); i++)
-        LLVMRemoveStringAttributeAtIndex(global, KILN_FUNCTION_INDEX, tags[i], strlen(tags[i]));
+        kiln_remove_tag(global, KILN_FUNCTION_INDEX, tags[i]);
     /* -fsanitize=function has the back end put a signature before the code, which is not valid in PTX. */
     LLVMGlobalEraseMetadata(global, LLVMGetMDKindIDInContext(LLVMGetTypeContext(LLVMTypeOf(global)),
                                                              "func_sanitize", strlen("func_sanitize")));

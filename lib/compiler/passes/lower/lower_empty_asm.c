@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ir/inspect.h"
 #include "passes/lower/lower.h"
 
 /* Whether it holds only spaces and comments. */
@@ -29,7 +30,7 @@ static LLVMValueRef convert(struct kiln_job *job, LLVMValueRef value, LLVMTypeRe
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(job->module);
     value = LLVMBuildCast(b, kiln_is_pointer(value) ? LLVMPtrToInt : LLVMBitCast, value,
                           kiln_int_type(job, LLVMSizeOfTypeInBits(layout, LLVMTypeOf(value))), "");
-    value = LLVMBuildIntCast2(b, value, kiln_int_type(job, LLVMSizeOfTypeInBits(layout, type)), false, "");
+    value = kiln_build_resize(job, value, LLVMSizeOfTypeInBits(layout, type));
     return LLVMBuildCast(b, LLVMGetTypeKind(type) == LLVMPointerTypeKind ? LLVMIntToPtr : LLVMBitCast, value,
                          type, "");
 }
@@ -51,7 +52,7 @@ static LLVMValueRef set_output(struct kiln_job *job, LLVMValueRef result, struct
 static void replace_asm(struct kiln_job *job, LLVMValueRef call, char *constraints) {
     struct KILN_LIST(struct output) outputs = {0};
     unsigned arguments = 0, members = 0;
-    bool is_void = LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMVoidTypeKind;
+    bool is_void = kiln_is_void(LLVMTypeOf(call));
     LLVMValueRef result = is_void ? NULL : LLVMConstNull(LLVMTypeOf(call));
     kiln_build_before(job, call);
     for (const char *constraint; (constraint = strsep(&constraints, ","));) {
@@ -84,7 +85,7 @@ bool kiln_lower_empty_asm(struct kiln_job *job) {
     bool changed = false;
     struct kiln_values all = kiln_all_instructions(job);
     kiln_each(inst, all) {
-        LLVMValueRef assembly = LLVMIsACallInst(inst) ? LLVMIsAInlineAsm(LLVMGetCalledValue(inst)) : NULL;
+        LLVMValueRef assembly = kiln_inline_asm_of(inst);
         if (!assembly || !does_nothing(copy_of(job, LLVMGetInlineAsmAsmString, assembly)))
             continue;
         replace_asm(job, inst, copy_of(job, LLVMGetInlineAsmConstraintString, assembly));

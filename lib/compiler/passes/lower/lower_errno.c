@@ -10,7 +10,7 @@ bool kiln_lower_errno(struct kiln_job *job) {
     kiln_each(call, calls) {
         LLVMValueRef kernel = kiln_function_of(call), variable = kiln_map_get(&variables, kernel);
         if (!variable) {
-            kiln_build_before(job, kiln_first_instruction(kernel));
+            kiln_build_at_start(job, kernel);
             variable = LLVMBuildAlloca(job->builder, kiln_int_type(job, 32), "errno");
             LLVMBuildStore(job->builder, kiln_int(job, 32, 0), variable);
             kiln_map_put(job->arena, &variables, kernel, variable);

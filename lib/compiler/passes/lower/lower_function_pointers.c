@@ -5,6 +5,7 @@
  */
 #include "analysis/points_to.h"
 #include "analysis/variable_list.h"
+#include "ir/inspect.h"
 #include "passes/lower/lower.h"
 
 enum { MOST_SPECIALISATIONS = 4096 };
@@ -20,10 +21,6 @@ struct site {
     LLVMValueRef call;
     struct kiln_values targets;
 };
-
-static bool is_indirect_call(LLVMValueRef inst) {
-    return LLVMIsACallInst(inst) && !kiln_callee(inst) && !LLVMIsAInlineAsm(LLVMGetCalledValue(inst));
-}
 
 /* The analysis does not tell callers apart. With one qsort for all comparisons, each call would seem to reach
  * all of them, and a comparison that itself sorts would seem recursive. */
@@ -87,7 +84,7 @@ static LLVMValueRef host_address(struct kiln_job *job, LLVMValueRef fn) {
 
 static LLVMValueRef build_number(struct kiln_job *job, LLVMValueRef pointer, struct kiln_values targets,
                                  const struct kiln_map *numbers) {
-    LLVMValueRef number = LLVMBuildPtrToInt(job->builder, pointer, kiln_int_type(job, 64), "");
+    LLVMValueRef number = kiln_build_address_bits(job, pointer);
     kiln_each(fn, targets) {
         LLVMValueRef address = host_address(job, fn);
         if (address)
@@ -168,7 +165,7 @@ bool kiln_lower_function_pointers(struct kiln_job *job) {
     bool any = taken.len;
     struct kiln_values all = kiln_all_instructions(job);
     kiln_each(inst, all)
-        any |= is_indirect_call(inst);
+        any |= kiln_is_indirect_call(inst);
     if (!any)
         return false;
     specialise_for_callbacks(job);
@@ -193,7 +190,7 @@ bool kiln_lower_function_pointers(struct kiln_job *job) {
         struct kiln_values targets = {0};
         if (LLVMIsAICmpInst(inst))
             refuse_host_comparison(job, analysis, inst);
-        if (is_indirect_call(inst) && find_targets(job, analysis, taken, inst, &targets))
+        if (kiln_is_indirect_call(inst) && find_targets(job, analysis, taken, inst, &targets))
             kiln_push(job->arena, &sites, (struct site){inst, targets});
     }
     kiln_each(site, sites)

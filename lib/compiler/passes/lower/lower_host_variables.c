@@ -6,6 +6,8 @@
  */
 #include "analysis/address_uses.h"
 #include "analysis/variable_list.h"
+#include "ir/address.h"
+#include "ir/inspect.h"
 #include "passes/lower/lower.h"
 
 static bool is_listed_variable(struct kiln_job *job, LLVMValueRef value) {
@@ -13,8 +15,7 @@ static bool is_listed_variable(struct kiln_job *job, LLVMValueRef value) {
 }
 
 LLVMValueRef kiln_declare_original(struct kiln_job *job, const struct kiln_listed *entry, LLVMValueRef copy) {
-    LLVMValueRef holder = LLVMGetNamedGlobal(job->module, entry->symbol);
-    holder = holder ? holder : LLVMGetNamedFunction(job->module, entry->symbol);
+    LLVMValueRef holder = kiln_named_global(job, entry->symbol);
     if (holder && !kiln_is_local(holder))
         return holder;
     if (holder)
@@ -30,8 +31,8 @@ LLVMValueRef kiln_declare_original(struct kiln_job *job, const struct kiln_liste
 
 static bool loads_pointer(struct kiln_job *job, LLVMValueRef inst) {
     struct kiln_pointer_runs runs = {0};
-    if (LLVMIsALoadInst(inst) || LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst) ||
-        LLVMIsAIntToPtrInst(inst) || LLVMIsAExtractElementInst(inst))
+    if (LLVMIsALoadInst(inst) || kiln_is_atomic_update(inst) || LLVMIsAIntToPtrInst(inst) ||
+        LLVMIsAExtractElementInst(inst))
         kiln_find_pointers(job, LLVMTypeOf(inst), &runs);
     kiln_each(run, runs)
         if (!(run.flags & KILN_POINTER_MAYBE))
@@ -40,12 +41,11 @@ static bool loads_pointer(struct kiln_job *job, LLVMValueRef inst) {
 }
 
 static bool writes_through_unknown_pointer(LLVMValueRef inst) {
-    if (LLVMIsACallInst(inst) && LLVMIsAInlineAsm(LLVMGetCalledValue(inst)))
+    if (kiln_inline_asm_of(inst))
         return true;
-    if (!LLVMIsAStoreInst(inst) && !LLVMIsAMemIntrinsic(inst) && !LLVMIsAAtomicRMWInst(inst) &&
-        !LLVMIsAAtomicCmpXchgInst(inst))
+    if (!kiln_written_address(inst))
         return false;
-    LLVMValueRef object = kiln_shim_underlying_object(LLVMGetOperand(inst, LLVMIsAStoreInst(inst) != NULL));
+    LLVMValueRef object = kiln_object_of(kiln_written_address(inst));
     return !LLVMIsAAllocaInst(object) && !LLVMIsAGlobalVariable(object) &&
            !(LLVMIsAArgument(object) && kiln_is_kernel(kiln_function_of(inst)));
 }
@@ -133,16 +133,15 @@ static struct kiln_values find_copied(struct kiln_job *job, struct kiln_map *set
 
 static void set_number(struct kiln_job *job, LLVMValueRef load, const char *kind, uint64_t number) {
     if (number)
-        LLVMSetMetadata(load, kiln_md_kind(job, kind),
-                        kiln_md_node(job, KILN_VALUES(kiln_int(job, 64, number))));
+        kiln_set_metadata(job, load, kind, KILN_VALUES(kiln_int(job, 64, number)));
 }
 
 static LLVMValueRef build_address(struct kiln_job *job, LLVMValueRef fn, LLVMValueRef variable) {
     const struct kiln_listed *entry = kiln_listed(job, variable);
-    kiln_build_before(job, kiln_first_instruction(fn));
+    kiln_build_at_start(job, fn);
     LLVMValueRef place = kiln_build_offset(job, LLVMGetLastParam(fn), entry->index * sizeof(void *));
     LLVMValueRef address = LLVMBuildLoad2(job->builder, kiln_pointer_type(job), place, kiln_name(variable));
-    LLVMSetMetadata(address, kiln_md_kind(job, "invariant.load"), kiln_md_node(job, NULL, 0));
+    kiln_set_metadata(job, address, "invariant.load", NULL, 0);
     set_number(job, address, "align", entry->align);
     set_number(job, address, "dereferenceable", entry->size);
     return address;

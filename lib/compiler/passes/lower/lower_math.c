@@ -76,12 +76,12 @@ static LLVMValueRef build_libm(struct kiln_job *job, LLVMValueRef inst, const ch
     LLVMBuilderRef builder = job->builder;
     LLVMTypeRef type = LLVMTypeOf(args[0]);
     LLVMValueRef scalars[2];
-    if (LLVMGetTypeKind(type) == LLVMVectorTypeKind) {
+    if (kiln_is_vector(type)) {
         LLVMValueRef result = LLVMGetPoison(type);
         for (unsigned lane = 0; lane < LLVMGetVectorSize(type); lane++) {
             LLVMValueRef index = kiln_int(job, 32, lane);
             for (size_t i = 0; i < count; i++)
-                scalars[i] = LLVMGetTypeKind(LLVMTypeOf(args[i])) == LLVMVectorTypeKind
+                scalars[i] = kiln_is_vector(LLVMTypeOf(args[i]))
                                  ? LLVMBuildExtractElement(builder, args[i], index, "")
                                  : args[i];
             result = LLVMBuildInsertElement(builder, result, build_libm(job, inst, name, scalars, count),
@@ -92,7 +92,7 @@ static LLVMValueRef build_libm(struct kiln_job *job, LLVMValueRef inst, const ch
     bool wide = LLVMGetTypeKind(type) == LLVMDoubleTypeKind;
     LLVMTypeRef real = wide ? type : LLVMFloatTypeInContext(job->context);
     for (size_t i = 0; i < count; i++) {
-        if (LLVMGetTypeKind(LLVMTypeOf(args[i])) != LLVMIntegerTypeKind)
+        if (!kiln_is_integer(LLVMTypeOf(args[i])))
             scalars[i] = LLVMBuildFPCast(builder, args[i], real, "");
         else if (strcmp(name, "pow") == 0)
             scalars[i] = LLVMBuildSIToFP(builder, args[i], real, "");
@@ -120,7 +120,7 @@ static LLVMValueRef build_power(struct kiln_job *job, LLVMValueRef inst, LLVMVal
 
 /* The intrinsic returns both results; the library's function stores the exponent. */
 static LLVMValueRef build_frexp(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef x) {
-    kiln_build_before(job, kiln_first_instruction(kiln_function_of(inst)));
+    kiln_build_at_start(job, kiln_function_of(inst));
     LLVMValueRef slot = LLVMBuildAlloca(job->builder, kiln_int_type(job, 32), "exponent");
     kiln_build_before(job, inst);
     bool wide = LLVMGetTypeKind(LLVMTypeOf(x)) == LLVMDoubleTypeKind;
@@ -152,17 +152,12 @@ static LLVMValueRef lower_intrinsic(struct kiln_job *job, LLVMValueRef call, con
     return NULL;
 }
 
-static bool is_device_real(LLVMValueRef value) {
-    LLVMTypeKind kind = LLVMGetTypeKind(kiln_scalar_type(LLVMTypeOf(value)));
-    return kind == LLVMHalfTypeKind || kind == LLVMBFloatTypeKind || kind == LLVMFloatTypeKind ||
-           kind == LLVMDoubleTypeKind;
-}
-
 /* The instruction's replacement, or NULL to keep it. */
 static LLVMValueRef lower(struct kiln_job *job, LLVMValueRef inst) {
     LLVMValueRef callee = kiln_callee(inst);
     bool remainder = kiln_opcode(inst) == LLVMFRem;
-    if ((!remainder && !(callee && LLVMIsDeclaration(callee))) || !is_device_real(LLVMGetOperand(inst, 0)))
+    if ((!remainder && !(callee && LLVMIsDeclaration(callee))) ||
+        !kiln_float_bits(kiln_scalar_type(LLVMTypeOf(LLVMGetOperand(inst, 0)))))
         return NULL;
     kiln_build_before(job, inst);
     if (remainder)

@@ -14,9 +14,8 @@ static LLVMValueRef add_param(struct kiln_job *job, LLVMValueRef kernel) {
     LLVMTypeRef type =
         LLVMArrayType2(kiln_int_type(job, 64), sizeof(struct kiln_range_param) / sizeof(uint64_t));
     kernel = kiln_append_param(job, kernel, kiln_pointer_type(job), "kiln_range");
-    unsigned index = LLVMCountParams(kernel),
-             byval = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
-    LLVMAddAttributeAtIndex(kernel, index, LLVMCreateTypeAttribute(job->context, byval, type));
+    unsigned index = LLVMCountParams(kernel);
+    kiln_set_byval_type(kernel, index - 1, type);
     kiln_add_attribute(kernel, index, "align", sizeof(uint64_t));
     kiln_add_attribute(kernel, index, "readonly", 0);
     kiln_add_attribute(kernel, index, "nocapture", 0);
@@ -27,9 +26,8 @@ static LLVMValueRef build_member(struct kiln_job *job, LLVMValueRef kernel, size
     LLVMValueRef address = kiln_build_offset(job, LLVMGetLastParam(kernel), offset);
     LLVMValueRef value = LLVMBuildLoad2(job->builder, kiln_int_type(job, bits), address, "");
     if (bits == 64)
-        LLVMSetMetadata(
-            value, kiln_md_kind(job, "range"),
-            kiln_md_node(job, KILN_VALUES(kiln_int(job, 64, 0), kiln_int(job, 64, KILN_MAX_OFFSET + 1))));
+        kiln_set_metadata(job, value, "range",
+                          KILN_VALUES(kiln_int(job, 64, 0), kiln_int(job, 64, KILN_MAX_OFFSET + 1)));
     return value;
 }
 

@@ -2,16 +2,16 @@
  * Needs: nothing.  Leaves: calls of its handlers only on the host.
  *   call void @__ubsan_handle_add_overflow(...)  ->  nothing
  */
-#include <string.h>
 
 #include "analysis/builtins.h"
+#include "ir/inspect.h"
 #include "passes/lower/lower.h"
 
 /* -fsanitize=function looks for this number just before the code that a pointer leads to. In a kernel a
  * function pointer is not an address. */
 static bool is_signature_test(struct kiln_job *job, LLVMValueRef inst) {
     return LLVMIsAICmpInst(inst) && LLVMGetOperand(inst, 1) == kiln_int(job, 32, 0xc105cafe) &&
-           LLVMIsALoadInst(LLVMGetOperand(inst, 0)) && LLVMGetMetadata(inst, kiln_md_kind(job, "nosanitize"));
+           LLVMIsALoadInst(LLVMGetOperand(inst, 0)) && kiln_metadata(job, inst, "nosanitize");
 }
 
 bool kiln_lower_sanitizers(struct kiln_job *job) {
@@ -23,7 +23,7 @@ bool kiln_lower_sanitizers(struct kiln_job *job) {
             kiln_replace_and_erase(inst, kiln_int(job, 1, false));
             kiln_replace_and_erase(load, LLVMGetPoison(LLVMTypeOf(load)));
             changed = true;
-        } else if (strcmp(kiln_callee_name(inst), "__asan_handle_no_return") == 0) {
+        } else if (kiln_is_call_to(inst, "__asan_handle_no_return")) {
             /* It prepares for a longjmp, but a failed assertion returns from its kernel. */
             LLVMInstructionEraseFromParent(inst);
             changed = true;

@@ -5,13 +5,9 @@
  */
 #include "passes/lower/lower.h"
 
-static bool is_shared(LLVMValueRef value) {
-    return LLVMIsAGlobalVariable(value) && kiln_marked_space(value) == SPACE_SHARED;
-}
-
 static void build_stores(struct kiln_job *job, LLVMValueRef constant, LLVMValueRef copy, uint64_t offset) {
     LLVMTypeRef type = LLVMTypeOf(constant);
-    if (LLVMGetTypeKind(type) == LLVMStructTypeKind || LLVMGetTypeKind(type) == LLVMArrayTypeKind) {
+    if (kiln_is_aggregate(type)) {
         for (unsigned i = 0; i < kiln_member_count(type); i++)
             build_stores(job, LLVMGetAggregateElement(constant, i), copy,
                          offset + kiln_member_offset(job, type, i));
@@ -24,7 +20,7 @@ static void build_stores(struct kiln_job *job, LLVMValueRef constant, LLVMValueR
 
 static void copy_tables(struct kiln_job *job, LLVMValueRef kernel, struct kiln_values tables) {
     struct kiln_values copies = {0};
-    kiln_build_before(job, kiln_first_instruction(kernel));
+    kiln_build_at_start(job, kernel);
     kiln_each(table, tables) {
         LLVMValueRef copy = LLVMBuildAlloca(job->builder, LLVMGlobalGetValueType(table), "table");
         if (LLVMGetAlignment(table) > LLVMGetAlignment(copy))
@@ -44,13 +40,14 @@ static void copy_tables(struct kiln_job *job, LLVMValueRef kernel, struct kiln_v
 }
 
 bool kiln_lower_shared_tables(struct kiln_job *job) {
-    struct kiln_map sharing = kiln_reaching(job, is_shared);
+    struct kiln_map sharing = kiln_reaching(job, kiln_is_shared_variable);
     struct kiln_values kernels = kiln_kernels(job);
     bool changed = false;
     kiln_each(kernel, kernels) {
         struct kiln_values reached = kiln_reached_from(job, kernel), tables = {0};
         kiln_each(value, reached) {
-            if (!LLVMIsAGlobalVariable(value) || is_shared(value) || !kiln_map_get(&sharing, value))
+            if (!LLVMIsAGlobalVariable(value) || kiln_is_shared_variable(value) ||
+                !kiln_map_get(&sharing, value))
                 continue;
             if (LLVMIsGlobalConstant(value)) {
                 kiln_push(job->arena, &tables, value);

@@ -3,7 +3,6 @@
  * Needs: every trap made, and helpers not yet inlined.  Leaves: traps only where a kernel has no log.
  *   call void @llvm.trap()  ->  call void @kiln_trap("sort.c:12:9")
  */
-#include <string.h>
 
 #include "passes/lower/lower.h"
 

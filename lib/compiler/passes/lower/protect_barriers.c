@@ -6,7 +6,6 @@
  * kernel's own parameters are dealt with by kiln-inline, which can see whether they are written.
  *   define void @step(ptr noalias %p) { call @kiln_barrier() }  ->  define void @step(ptr %p) convergent
  */
-#include <string.h>
 
 #include "analysis/builtins.h"
 #include "passes/lower/lower.h"
@@ -20,7 +19,7 @@ static void check_not_spoilt(struct kiln_job *job, LLVMValueRef fn, const struct
                         !kiln_attribute(fn, i, "readnone") && !kiln_attribute(fn, i, "sret");
     kiln_each_instruction(inst, fn) {
         if (!kiln_callee(inst) || !kiln_map_get(meeting, kiln_callee(inst)) ||
-            !(has_restrict || LLVMGetMetadata(inst, kiln_md_kind(job, "noalias"))))
+            !(has_restrict || kiln_metadata(job, inst, "noalias")))
             continue;
         kiln_error(job, inst,
                    "'%s' has both a barrier and a restrict pointer, and was optimised without Kiln, which "

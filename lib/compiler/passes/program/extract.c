@@ -19,18 +19,10 @@ static void internalize(LLVMValueRef global) {
         LLVMSetLinkage(global, LLVMInternalLinkage);
 }
 
-static LLVMValueRef named(struct kiln_job *job, const char *name) {
-    LLVMValueRef fn = LLVMGetNamedFunction(job->module, name);
-    return fn ? fn : LLVMGetNamedGlobal(job->module, name);
-}
-
 /* ptxas 13 takes these names for its own. */
 static bool is_reserved(const char *name) {
     static const char *const reserved[] = {"WARP_SZ", "function_name", "inlined_at", "A7"};
-    for (size_t i = 0; i < KILN_COUNT(reserved); i++)
-        if (strcmp(name, reserved[i]) == 0)
-            return true;
-    return false;
+    return kiln_is_one_of(name, reserved, KILN_COUNT(reserved));
 }
 
 /* Kernels that other files can name come first, so that it is a static one that gets a suffix. */
@@ -47,8 +39,9 @@ static void name_kernels(struct kiln_job *job) {
                 kiln_identifier(job, kiln_format(job->arena, "%.*s", (int)strcspn(id, "@"), id));
             const char *name = is_reserved(base) ? kiln_format(job->arena, "%s_", base) : base;
             LLVMValueRef holder;
-            for (int n = 2;
-                 (holder = named(job, name)) && (kiln_is_kernel(holder) || LLVMIsDeclaration(holder)); n++)
+            for (int n = 2; (holder = kiln_named_global(job, name)) &&
+                            (kiln_is_kernel(holder) || LLVMIsDeclaration(holder));
+                 n++)
                 name = kiln_format(job->arena, "%s_%d", base, n);
             if (holder)
                 kiln_set_name(holder, kiln_format(job->arena, "%s.local", name));
@@ -59,8 +52,9 @@ static void name_kernels(struct kiln_job *job) {
 /* Code that Kiln cannot see may hold the definition that wins, so a weak one that it names is no definition. */
 static void drop_overridable(struct kiln_job *job) {
     kiln_each(name, job->session->options.foreign) {
-        LLVMValueRef global = named(job, name);
-        if (!global || LLVMGetLinkage(global) != LLVMWeakAnyLinkage || kiln_is_kernel(global))
+        LLVMValueRef global = kiln_named_global(job, name);
+        if (!LLVMIsAGlobalObject(global) || LLVMGetLinkage(global) != LLVMWeakAnyLinkage ||
+            kiln_is_kernel(global))
             continue;
         if (LLVMIsAFunction(global))
             kiln_shim_delete_body(global);

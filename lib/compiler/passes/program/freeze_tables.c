@@ -5,11 +5,11 @@
  * Needs: the whole program, host code included.  Leaves: the rest, for kiln-list-variables or the checks.
  *   @crc_table = internal global [256 x i32] [...]  ->  @crc_table = internal constant [256 x i32] [...]
  */
-#include <string.h>
 
 #include "analysis/address_uses.h"
 #include "analysis/points_to.h"
 #include "analysis/variable_list.h"
+#include "ir/inspect.h"
 #include "passes/lower/lower.h"
 #include "passes/program/program.h"
 
@@ -82,14 +82,12 @@ static void freeze(struct kiln_job *job, LLVMValueRef global) {
     LLVMSetThreadLocal(global, false);
     struct kiln_values users = kiln_users(job, global);
     kiln_each(user, users)
-        if (kiln_starts_with(kiln_callee_name(user), "llvm.threadlocal.address"))
+        if (kiln_is_intrinsic(user, "llvm.threadlocal.address"))
             kiln_replace_and_erase(user, global);
 }
 
 static void freeze_plain_tables(struct kiln_job *job, struct kiln_values roots) {
-    struct kiln_map is_root = {0};
-    kiln_each(root, roots)
-        kiln_set_add(job->arena, &is_root, root);
+    struct kiln_map is_root = kiln_set_of(job, roots);
     struct kiln_values used = kiln_reached_until(job, kiln_kernels(job), NULL);
     kiln_each(global, used)
         if (is_candidate(global) && !kiln_map_get(&is_root, global) &&

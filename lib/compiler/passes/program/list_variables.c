@@ -121,13 +121,6 @@ static void add_neighbours(struct listing *listing) {
     }
 }
 
-static struct kiln_map as_set(struct kiln_job *job, struct kiln_values values) {
-    struct kiln_map set = {0};
-    kiln_each(value, values)
-        kiln_set_add(job->arena, &set, value);
-    return set;
-}
-
 bool kiln_list_variables(struct kiln_job *job) {
     if (!job->session->options.in_program || job->session->options.partial)
         return false;
@@ -135,9 +128,9 @@ bool kiln_list_variables(struct kiln_job *job) {
     struct kiln_values roots = kiln_host_roots(job),
                        reached = kiln_reached_until(job, kiln_kernels(job), NULL);
     struct listing listing = {.job = job,
-                              as_set(job, roots),
+                              kiln_set_of(job, roots),
                               kiln_reached_by_host(job, roots),
-                              as_set(job, reached),
+                              kiln_set_of(job, reached),
                               kiln_reaching(job, kiln_is_shared_variable)};
     kiln_each_function(fn, job->module) /* which may well use shared memory */
         if (kiln_map_get(&listing.sharing, fn))

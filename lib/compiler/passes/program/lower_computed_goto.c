@@ -30,8 +30,7 @@ static void replace_jump(struct kiln_job *job, struct kiln_map *numbers, LLVMVal
     if (count == 0) {
         LLVMBuildUnreachable(job->builder);
     } else {
-        LLVMValueRef number =
-            LLVMBuildPtrToInt(job->builder, LLVMGetOperand(jump, 0), kiln_int_type(job, 64), "");
+        LLVMValueRef number = kiln_build_address_bits(job, LLVMGetOperand(jump, 0));
         LLVMValueRef choice = LLVMBuildSwitch(job->builder, number, LLVMGetSuccessor(jump, 0), count - 1);
         for (unsigned i = 1; i < count; i++)
             LLVMAddCase(choice, labels[i], LLVMGetSuccessor(jump, i));

@@ -40,9 +40,9 @@ static LLVMValueRef build_argument(struct kiln_job *job, LLVMValueRef call, unsi
     if (byval)
         return LLVMBuildLoad2(job->builder, LLVMGetTypeAttributeValue(byval), value, "");
     if (kiln_is_pointer(value))
-        return LLVMBuildPtrToInt(job->builder, value, kiln_int_type(job, 64), "");
-    if (LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind)
-        return LLVMBuildIntCast2(job->builder, value, kiln_int_type(job, 64), false, "");
+        return kiln_build_address_bits(job, value);
+    if (kiln_is_integer(LLVMTypeOf(value)))
+        return kiln_build_resize(job, value, 64);
     return value;
 }
 
@@ -64,7 +64,7 @@ static void lower_call(struct kiln_job *job, const struct printer *printer, LLVM
     kiln_each(value, values)
         count += words_of(job, value) > 1 ? words_of(job, value) : 0;
 
-    kiln_build_before(job, kiln_first_instruction(kiln_function_of(call)));
+    kiln_build_at_start(job, kiln_function_of(call));
     LLVMValueRef words =
         LLVMBuildAlloca(job->builder, LLVMArrayType2(kiln_int_type(job, 64), count + 1), "words");
     kiln_build_before(job, call);

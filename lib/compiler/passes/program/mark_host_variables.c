@@ -26,11 +26,9 @@ static void replace_in_twins(struct kiln_job *twins, LLVMValueRef global) {
 /* A module with nothing but the twins, and the strings that they point to. */
 static LLVMModuleRef copy_twins(struct kiln_job *job) {
     struct kiln_job twins = kiln_job_begin(job->session, kiln_copy_module(job), NULL);
-    struct kiln_values globals = kiln_globals(&twins), kernels = kiln_kernels(&twins);
+    struct kiln_values globals = kiln_globals_and_functions(&twins), kernels = kiln_kernels(&twins);
     kiln_each(kernel, kernels)
         LLVMSetLinkage(kernel, LLVMInternalLinkage);
-    kiln_each_function(fn, twins.module)
-        kiln_push(job->arena, &globals, fn);
     kiln_each(global, globals)
         replace_in_twins(&twins, global);
     kiln_run_llvm(&twins, "globaldce,strip");

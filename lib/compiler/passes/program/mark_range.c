@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "analysis/builtins.h"
+#include "ir/inspect.h"
 #include "passes/program/program.h"
 
 /* The least that OpenCL lets a driver allow a kernel's parameters. */
@@ -16,7 +17,7 @@ enum { OPENCL_ARGS_SIZE = 1024 };
 static bool is_collective_assembly(LLVMValueRef inst) {
     static const char *const words[] = {"bar.",  "barrier", "shfl",   "vote",    "match",     "redux",
                                         "elect", "mma",     "matrix", ".shared", "activemask"};
-    LLVMValueRef assembly = LLVMIsACallInst(inst) ? LLVMIsAInlineAsm(LLVMGetCalledValue(inst)) : NULL;
+    LLVMValueRef assembly = kiln_inline_asm_of(inst);
     const char *text = assembly ? LLVMGetInlineAsmAsmString(assembly, &(size_t){0}) : "";
     for (size_t i = 0; *text && i < KILN_COUNT(words); i++)
         for (const char *at = text; (at = strstr(at, words[i])); at++)
@@ -60,17 +61,13 @@ static bool asks_about_z(LLVMValueRef fn) {
     return asks_about(fn, 2);
 }
 
-static LLVMValueRef untruncated(LLVMValueRef value) {
-    return kiln_opcode(value) == LLVMTrunc ? LLVMGetOperand(value, 0) : value;
-}
-
 /* As in CUDA's spelling of the global id. */
 static bool only_scales_group_id(LLVMValueRef size) {
     kiln_each_use(use, size) {
         LLVMValueRef user = LLVMGetUser(use);
         LLVMValueRef other =
             kiln_opcode(user) == LLVMMul ? LLVMGetOperand(user, LLVMGetOperand(user, 0) == size) : NULL;
-        if (other ? strcmp(kiln_callee_name(untruncated(other)), "kiln_group_id") != 0
+        if (other ? !kiln_is_call_to(kiln_untruncated(other), "kiln_group_id")
                   : kiln_opcode(user) != LLVMTrunc || !only_scales_group_id(user))
             return false;
     }
@@ -81,8 +78,8 @@ static bool only_scales_group_id(LLVMValueRef size) {
 static bool counts_on_full_groups(LLVMValueRef value) {
     for (LLVMValueRef inst = LLVMIsAFunction(value) ? kiln_first_instruction(value) : NULL; inst;
          inst = kiln_next_instruction(inst))
-        if (strcmp(kiln_callee_name(inst), "kiln_num_groups") == 0 ||
-            (strcmp(kiln_callee_name(inst), "kiln_local_size") == 0 && !only_scales_group_id(inst)))
+        if (kiln_is_call_to(inst, "kiln_num_groups") ||
+            (kiln_is_call_to(inst, "kiln_local_size") && !only_scales_group_id(inst)))
             return true;
     return false;
 }

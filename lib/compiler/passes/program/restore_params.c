@@ -39,7 +39,7 @@ static void separate_callers(struct kiln_job *job, LLVMValueRef kernel) {
         return;
     LLVMValueRef helper =
         kiln_shim_clone_function(kernel, kiln_format(job->arena, "%s.called", kiln_name(kernel)));
-    LLVMRemoveStringAttributeAtIndex(helper, KILN_FUNCTION_INDEX, KILN_TAG_KERNEL, strlen(KILN_TAG_KERNEL));
+    kiln_remove_tag(helper, KILN_FUNCTION_INDEX, KILN_TAG_KERNEL);
     LLVMSetLinkage(helper, LLVMInternalLinkage);
     LLVMReplaceAllUsesWith(kernel, helper);
 }
@@ -82,7 +82,7 @@ static void restore(struct kiln_job *job, LLVMValueRef old, struct kiln_c_params
         job, old,
         LLVMFunctionType(LLVMGetReturnType(old_type), types.at, types.len, LLVMIsFunctionVarArg(old_type)));
     kiln_shim_clear_param_attributes(kernel);
-    kiln_build_before(job, kiln_first_instruction(kernel));
+    kiln_build_at_start(job, kernel);
 
     for (unsigned i = 0; i < params.len; i++) {
         const struct kiln_c_param *param = &params.at[i];
@@ -94,10 +94,7 @@ static void restore(struct kiln_job *job, LLVMValueRef old, struct kiln_c_params
             continue;
         }
         if (!passes_directly(param->type)) {
-            LLVMAddAttributeAtIndex(kernel, i + 1,
-                                    LLVMCreateTypeAttribute(job->context,
-                                                            LLVMGetEnumAttributeKindForName("byval", 5),
-                                                            param->type));
+            kiln_set_byval_type(kernel, i, param->type);
             kiln_add_attribute(kernel, i + 1, "align", param->align);
         }
         unpack(job, old, param, value);

@@ -5,19 +5,16 @@
  * Needs: address spaces lowered.  Leaves: only relaxed operations, none of them on private memory.
  *   atomicrmw add ptr %p, i32 1 acq_rel  ->  "fence.acq_rel.gpu;"  atomicrmw monotonic  "fence.acq_rel.gpu;"
  */
-#include <string.h>
 
+#include "ir/address.h"
+#include "ir/inspect.h"
 #include "ir/shim_flow.h"
 #include "passes/workarounds/workarounds.h"
 
 enum { FIRST_ARCH_WITH_FENCE = 70 };
 
 static void build_assembly(struct kiln_job *job, const char *text) {
-    static const char clobbers[] = "~{memory}";
-    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(job->context), NULL, 0, false);
-    LLVMValueRef assembly = LLVMGetInlineAsm(type, text, strlen(text), clobbers, strlen(clobbers), true,
-                                             false, LLVMInlineAsmDialectATT, false);
-    LLVMBuildCall2(job->builder, type, assembly, NULL, 0, "");
+    kiln_build_asm(job, text, "~{memory}");
 }
 
 static void build_fence(struct kiln_job *job, LLVMAtomicOrdering ordering, bool group_only) {
@@ -50,8 +47,8 @@ static LLVMAtomicOrdering relax(LLVMValueRef inst) {
 
 /* Every pointer into a named space has been cast from it. */
 static bool may_be_private(struct kiln_job *job, LLVMValueRef pointer, struct kiln_map *seen) {
-    if (LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) != job->target->space[SPACE_PRIVATE] ||
-        LLVMIsNull(pointer) || !kiln_set_add(job->arena, seen, pointer))
+    if (!kiln_is_in_space(job, pointer, SPACE_PRIVATE) || LLVMIsNull(pointer) ||
+        !kiln_set_add(job->arena, seen, pointer))
         return false;
     LLVMOpcode opcode = kiln_opcode(pointer);
     if (opcode != LLVMGetElementPtr && opcode != LLVMPHI && opcode != LLVMSelect &&
@@ -122,17 +119,17 @@ static void add_subnormal_paths(struct kiln_job *job, LLVMValueRef sum) {
 }
 
 static void lower_access(struct kiln_job *job, LLVMValueRef inst) {
-    bool is_store = LLVMIsAStoreInst(inst), is_update = !is_store && !LLVMIsALoadInst(inst);
-    LLVMValueRef pointer = LLVMGetOperand(inst, is_store);
+    bool is_store = LLVMIsAStoreInst(inst), is_update = kiln_is_atomic_update(inst);
+    LLVMValueRef pointer = kiln_address_of(inst);
     /* Nobody else can see private memory. */
-    if (LLVMIsAAllocaInst(kiln_shim_underlying_object(pointer))) {
+    if (LLVMIsAAllocaInst(kiln_object_of(pointer))) {
         if (is_update)
             kiln_shim_lower_atomic(inst);
         else
             LLVMSetOrdering(inst, LLVMAtomicOrderingNotAtomic);
         return;
     }
-    bool group_only = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == job->target->space[SPACE_SHARED];
+    bool group_only = kiln_is_in_space(job, pointer, SPACE_SHARED);
     LLVMAtomicOrdering ordering = relax(inst);
     kiln_build_before(job, inst);
     if (ordering >= LLVMAtomicOrderingRelease)
@@ -146,17 +143,11 @@ static void lower_access(struct kiln_job *job, LLVMValueRef inst) {
         add_subnormal_paths(job, inst);
 }
 
-static bool is_atomic_access(LLVMValueRef inst) {
-    if (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst))
-        return LLVMGetOrdering(inst) != LLVMAtomicOrderingNotAtomic;
-    return LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst);
-}
-
 bool kiln_avoid_atomics(struct kiln_job *job) {
     bool changed = false;
     struct kiln_values instructions = kiln_all_instructions(job);
     kiln_each(inst, instructions) {
-        if (is_atomic_access(inst)) {
+        if (kiln_is_atomic_access(inst)) {
             lower_access(job, inst);
             changed = true;
         } else if (LLVMIsAFenceInst(inst)) {

@@ -7,6 +7,7 @@
  */
 #include <string.h>
 
+#include "ir/inspect.h"
 #include "passes/workarounds/workarounds.h"
 
 static bool is_masked(LLVMValueRef value) {
@@ -25,7 +26,7 @@ static bool merges_bits(LLVMValueRef inst) {
 static bool add_fence(struct kiln_job *job, LLVMValueRef merge) {
     LLVMTypeRef type = LLVMTypeOf(merge);
     unsigned long long bits = LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(job->module), type);
-    if (LLVMGetTypeKind(type) != LLVMVectorTypeKind || bits % 128)
+    if (!kiln_is_vector(type) || bits % 128)
         return false;
     struct kiln_values users = kiln_users(job, merge);
     LLVMTypeRef floats = LLVMVectorType(LLVMFloatTypeInContext(job->context), bits / 32);

@@ -10,18 +10,13 @@ enum { WIDEST = 16 };
 
 static LLVMValueRef read_by_lanes(struct kiln_job *job, LLVMValueRef load) {
     LLVMTypeRef type = LLVMTypeOf(load), byte = kiln_int_type(job, 8);
-    if (!LLVMIsALoadInst(load) || LLVMGetTypeKind(type) != LLVMVectorTypeKind ||
-        LLVMGetElementType(type) != byte || LLVMGetVectorSize(type) < WIDEST ||
-        LLVMGetAlignment(load) >= WIDEST)
+    if (!LLVMIsALoadInst(load) || !kiln_is_vector(type) || LLVMGetElementType(type) != byte ||
+        LLVMGetVectorSize(type) < WIDEST || LLVMGetAlignment(load) >= WIDEST)
         return NULL;
     kiln_build_before(job, load);
     LLVMValueRef vector = LLVMGetPoison(type);
     for (unsigned i = 0; i < LLVMGetVectorSize(type); i++) {
-        LLVMValueRef lane =
-            LLVMBuildLoad2(job->builder, byte, kiln_build_offset(job, LLVMGetOperand(load, 0), i), "");
-        unsigned bits = LLVMGetAlignment(load) | i;
-        LLVMSetAlignment(lane, bits & -bits);
-        LLVMSetVolatile(lane, LLVMGetVolatile(load));
+        LLVMValueRef lane = kiln_build_load_part(job, load, byte, i);
         vector = LLVMBuildInsertElement(job->builder, vector, lane, kiln_int(job, 32, i), "");
     }
     return vector;

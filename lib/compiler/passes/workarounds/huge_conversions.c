@@ -12,8 +12,7 @@ static LLVMValueRef converted(struct kiln_job *job, LLVMValueRef inst) {
     if (!LLVMIsAUIToFPInst(inst) && !LLVMIsASIToFPInst(inst))
         return NULL;
     LLVMValueRef x = LLVMGetOperand(inst, 0);
-    if (LLVMGetTypeKind(LLVMTypeOf(x)) != LLVMIntegerTypeKind || LLVMGetIntTypeWidth(LLVMTypeOf(x)) <= 128 ||
-        kiln_size_of(job, LLVMTypeOf(inst)) > sizeof(double))
+    if (kiln_int_bits(LLVMTypeOf(x)) <= 128 || kiln_size_of(job, LLVMTypeOf(inst)) > sizeof(double))
         return NULL;
     kiln_build_before(job, inst);
     return kiln_build_wide_to_float(job, x, LLVMTypeOf(inst), LLVMIsASIToFPInst(inst));

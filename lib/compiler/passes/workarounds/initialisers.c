@@ -84,13 +84,12 @@ static bool is_blank(LLVMValueRef constant) {
 }
 
 static LLVMValueRef writable_value(struct kiln_job *job, LLVMValueRef value) {
-    LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(value));
     /* A lone vector of three would lack its padding even without a value. */
-    if (kind == LLVMVectorTypeKind || has_odd_width(LLVMTypeOf(value)))
+    if (kiln_is_vector(LLVMTypeOf(value)) || has_odd_width(LLVMTypeOf(value)))
         return LLVMIsUndef(value) ? LLVMGetUndef(LLVMTypeOf(plain(job, value))) : plain(job, value);
     if (is_blank(value))
         return LLVMIsUndef(value) ? value : LLVMConstNull(LLVMTypeOf(value));
-    if (kind == LLVMHalfTypeKind || kind == LLVMBFloatTypeKind)
+    if (kiln_is_short_float(LLVMTypeOf(value)))
         return LLVMConstArray2(LLVMTypeOf(value), &value, 1);
     return plain(job, value);
 }

@@ -3,6 +3,7 @@
  * Needs: nothing.  Leaves: no switch and no such edge in a function with a loop of two entries.
  *   a: br %c, %a, %b  ->  a: br %c, %edge, %b   edge: br %a
  */
+#include "ir/inspect.h"
 #include "ir/shim_flow.h"
 #include "ir/shim_legalise.h"
 #include "passes/workarounds/workarounds.h"
@@ -10,7 +11,7 @@
 static void split_edges(struct kiln_job *job, LLVMValueRef fn) {
     struct kiln_values insts = kiln_instructions(job, fn);
     kiln_each(branch, insts) {
-        if (!LLVMIsABranchInst(branch) || !LLVMIsConditional(branch))
+        if (!kiln_is_conditional_branch(branch))
             continue;
         LLVMBasicBlockRef block = LLVMGetInstructionParent(branch);
         for (unsigned side = 0; side < 2; side++) {

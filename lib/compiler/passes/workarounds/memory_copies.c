@@ -18,25 +18,16 @@ static LLVMTypeRef unit_type(struct kiln_job *job, unsigned unit) {
     return unit == WIDEST ? LLVMVectorType(kiln_int_type(job, 32), 4) : kiln_int_type(job, 8 * unit);
 }
 
-static LLVMValueRef build_address(struct kiln_job *job, LLVMValueRef pointer, LLVMValueRef offset) {
-    return LLVMBuildInBoundsGEP2(job->builder, kiln_int_type(job, 8), pointer, &offset, 1, "");
-}
-
 static LLVMValueRef build_repeated_byte(struct kiln_job *job, LLVMValueRef byte, unsigned unit) {
-    LLVMTypeRef bytes = LLVMVectorType(LLVMTypeOf(byte), unit);
-    LLVMValueRef first =
-        LLVMBuildInsertElement(job->builder, LLVMGetPoison(bytes), byte, kiln_int(job, 32, 0), "");
-    LLVMValueRef zeros = LLVMConstNull(LLVMVectorType(kiln_int_type(job, 32), unit));
-    return LLVMBuildBitCast(job->builder, LLVMBuildShuffleVector(job->builder, first, first, zeros, ""),
-                            unit_type(job, unit), "");
+    return LLVMBuildBitCast(job->builder, kiln_build_splat(job, byte, unit), unit_type(job, unit), "");
 }
 
 static LLVMValueRef build_read(const struct copy *copy, LLVMValueRef offset, unsigned unit) {
     struct kiln_job *job = copy->job;
     if (LLVMIsAMemSetInst(copy->call))
         return unit == 1 ? copy->from : build_repeated_byte(job, copy->from, unit);
-    LLVMValueRef load =
-        LLVMBuildLoad2(job->builder, unit_type(job, unit), build_address(job, copy->from, offset), "");
+    LLVMValueRef load = LLVMBuildLoad2(job->builder, unit_type(job, unit),
+                                       kiln_build_inbounds_byte_gep(job, copy->from, offset), "");
     LLVMSetAlignment(load, unit);
     LLVMSetVolatile(load, copy->is_volatile);
     return load;
@@ -44,7 +35,7 @@ static LLVMValueRef build_read(const struct copy *copy, LLVMValueRef offset, uns
 
 static void build_write(const struct copy *copy, LLVMValueRef offset, LLVMValueRef value) {
     LLVMValueRef store =
-        LLVMBuildStore(copy->job->builder, value, build_address(copy->job, copy->to, offset));
+        LLVMBuildStore(copy->job->builder, value, kiln_build_inbounds_byte_gep(copy->job, copy->to, offset));
     LLVMSetAlignment(store, kiln_size_of(copy->job, LLVMTypeOf(value)));
     LLVMSetVolatile(store, copy->is_volatile);
 }
@@ -77,9 +68,8 @@ static void build_loop(const struct copy *copy, LLVMValueRef start, LLVMValueRef
 }
 
 static LLVMValueRef build_generic_address(struct kiln_job *job, LLVMValueRef pointer) {
-    LLVMTypeRef generic = LLVMPointerTypeInContext(job->context, job->target->space[SPACE_GENERIC]);
-    return LLVMBuildPtrToInt(job->builder, LLVMBuildPointerCast(job->builder, pointer, generic, ""),
-                             kiln_int_type(job, 64), "");
+    LLVMTypeRef generic = kiln_pointer_type_in(job, SPACE_GENERIC);
+    return kiln_build_address_bits(job, LLVMBuildPointerCast(job->builder, pointer, generic, ""));
 }
 
 static void build_long_move(const struct copy *copy, LLVMValueRef size, unsigned unit) {

@@ -5,6 +5,7 @@
  * LLVM defines the three on bits, and makes them out of integer masks. But PTX's neg and abs give any NaN for
  * a NaN, and so may a GPU for SPIR-V's. Before arithmetic they stay, as they cost a GPU nothing there.
  */
+#include "ir/inspect.h"
 #include "passes/workarounds/workarounds.h"
 
 bool kiln_is_sign_operation(LLVMValueRef inst) {
@@ -43,16 +44,12 @@ static struct kiln_map seen_values(struct kiln_job *job, struct kiln_values inst
 
 /* The width of a number that a device has, or of each in a vector; otherwise 0. */
 static unsigned real_bits(LLVMValueRef value) {
-    LLVMTypeKind kind = LLVMGetTypeKind(kiln_scalar_type(LLVMTypeOf(value)));
-    return kind == LLVMDoubleTypeKind                               ? 64
-           : kind == LLVMFloatTypeKind                              ? 32
-           : kind == LLVMHalfTypeKind || kind == LLVMBFloatTypeKind ? 16
-                                                                    : 0;
+    return kiln_float_bits(kiln_scalar_type(LLVMTypeOf(value)));
 }
 
 static LLVMValueRef build_bits(struct kiln_job *job, LLVMValueRef x) {
     LLVMTypeRef type = kiln_int_type(job, real_bits(x));
-    if (LLVMGetTypeKind(LLVMTypeOf(x)) == LLVMVectorTypeKind)
+    if (kiln_is_vector(LLVMTypeOf(x)))
         type = LLVMVectorType(type, LLVMGetVectorSize(LLVMTypeOf(x)));
     return LLVMBuildBitCast(job->builder, x, type, "");
 }
@@ -105,7 +102,7 @@ bool kiln_avoid_nan_signs(struct kiln_job *job) {
                 kiln_push(job->arena, &casts, masked);
         }
     }
-    if (kiln_starts_with(LLVMGetTarget(job->module), "nvptx"))
+    if (job->target->takes_inline_ptx)
         kiln_each(cast, casts)
             hide_mask(job, cast);
     return casts.len;

@@ -6,6 +6,7 @@
  * It takes an odd number of lanes of -1 to multiply to 1. And it makes `x <= 0 ? 0 - x : x` into fabs, although
  * a NaN fails the test and keeps its sign.
  */
+#include "ir/inspect.h"
 #include "passes/workarounds/workarounds.h"
 
 static LLVMValueRef build_product(struct kiln_job *job, LLVMValueRef vector) {

@@ -7,7 +7,7 @@
 
 /* It has the type's size and alignment. */
 static LLVMTypeRef passed_type(struct kiln_job *job, LLVMTypeRef type) {
-    if (LLVMGetTypeKind(type) != LLVMVectorTypeKind || LLVMGetElementType(type) == kiln_int_type(job, 1) ||
+    if (!kiln_is_vector(type) || LLVMGetElementType(type) == kiln_int_type(job, 1) ||
         kiln_size_of(job, LLVMGetElementType(type)) >= 4)
         return type;
     uint64_t size = kiln_size_of(job, type);

@@ -5,12 +5,13 @@
  * The NVPTX back end shifts the halves by n - 64 and 64 - n, counting on PTX to clamp these. Once they are
  * constants, instruction selection takes a shift that is out of range for undefined.
  */
+#include "ir/inspect.h"
 #include "passes/workarounds/workarounds.h"
 
 /* The number of the operand that is a wide shift's count, or 0. */
 static unsigned count_operand(LLVMValueRef inst) {
     LLVMTypeRef type = LLVMTypeOf(inst);
-    if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind || LLVMGetIntTypeWidth(type) <= 64)
+    if (kiln_int_bits(type) <= 64)
         return 0;
     if (kiln_is_intrinsic(inst, "llvm.fshl") || kiln_is_intrinsic(inst, "llvm.fshr"))
         return LLVMGetIntTypeWidth(type) == 128 ? 2 : 0; /* other widths need all of the count's bits */

@@ -5,6 +5,7 @@
  * The NVPTX back end runs SeparateConstOffsetFromGEP, which would make this (%p + sext(%i)) + 40. It takes an
  * inbounds index to be positive, and a sum that does not wrap to be safe after truncation too.
  */
+#include "ir/inspect.h"
 #include "passes/workarounds/workarounds.h"
 
 /* What the pass believes of a value on its way down from an index. */
@@ -17,12 +18,11 @@ struct search {
 };
 
 static bool is_sum(LLVMValueRef value) {
-    LLVMOpcode opcode = kiln_opcode(value);
-    return opcode == LLVMAdd || opcode == LLVMSub || (opcode == LLVMOr && LLVMGetIsDisjoint(value));
+    return kiln_is_addition(value) || kiln_opcode(value) == LLVMSub;
 }
 
 static bool is_resize(LLVMValueRef value) {
-    return LLVMIsASExtInst(value) || LLVMIsAZExtInst(value) || LLVMIsATruncInst(value);
+    return kiln_is_extension(value) || LLVMIsATruncInst(value);
 }
 
 static bool is_misread(LLVMValueRef value, unsigned beliefs) {
@@ -49,7 +49,7 @@ static void guard_operand(struct search *search, LLVMValueRef user, unsigned ind
                kiln_set_add(job->arena, &search->seen[beliefs], value)) {
         if (is_sum(value) || LLVMIsAZExtInst(value))
             beliefs &= ~POSITIVE;
-        if (LLVMIsASExtInst(value) || LLVMIsAZExtInst(value))
+        if (kiln_is_extension(value))
             beliefs |= EXTENDED;
         for (int i = 0; i < LLVMGetNumOperands(value); i++)
             guard_operand(search, value, i, beliefs);

@@ -23,7 +23,7 @@ static struct stack *stack_of(struct kiln_job *job, struct kiln_map *stacks, LLV
     uint64_t below = 0;
     kiln_each_instruction(inst, fn) {
         if (LLVMIsAAllocaInst(inst))
-            stack->own = kiln_round_up(stack->own, LLVMGetAlignment(inst)) + kiln_local_bytes(job, inst);
+            stack->own = kiln_round_up(stack->own, LLVMGetAlignment(inst)) + kiln_alloca_size(job, inst);
         LLVMValueRef callee = kiln_callee(inst);
         if (callee && stack_of(job, stacks, callee)->deepest > below) {
             below = stack_of(job, stacks, callee)->deepest;

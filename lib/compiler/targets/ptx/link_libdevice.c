@@ -2,8 +2,8 @@
  * Needs: address spaces lowered, as libdevice has its own.  Leaves: no calls of undefined functions.
  *   declare float @__nv_sinf(float)  ->  define internal float @__nv_sinf(float) alwaysinline
  */
-#include <string.h>
 
+#include "ir/address.h"
 #include "passes/lower/lower.h"
 #include "support/system.h"
 #include "targets/ptx/ptx.h"

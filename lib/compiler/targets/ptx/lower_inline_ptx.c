@@ -7,6 +7,7 @@
 
 #include <kiln/kernel.h>
 
+#include "analysis/builtins.h"
 #include "targets/ptx/ptx.h"
 
 /* clang writes braces and bars as the marks of x86's two dialects. */

@@ -4,8 +4,8 @@
  *
  * LLVM's limits on unrolling suit a CPU, whose stack is nearly as fast as its registers.
  */
-#include <llvm-c/DebugInfo.h>
 
+#include "ir/inspect.h"
 #include "targets/ptx/ptx.h"
 
 enum { LARGEST_ARRAY = 512, MOST_TURNS = 256, DEEPEST = 12 };
@@ -19,7 +19,7 @@ struct search {
 static bool is_known_once_unrolled(struct search *search, LLVMValueRef value, unsigned depth);
 
 static LLVMValueRef loop_options(struct kiln_job *job, LLVMValueRef latch) {
-    return LLVMGetMetadata(latch, kiln_md_kind(job, "llvm.loop"));
+    return kiln_metadata(job, latch, "llvm.loop");
 }
 
 static bool has_option(struct kiln_job *job, LLVMValueRef latch, const char *prefix) {
@@ -36,7 +36,7 @@ static bool has_option(struct kiln_job *job, LLVMValueRef latch, const char *pre
 }
 
 static bool is_short_loop(struct search *search, LLVMValueRef latch, unsigned depth) {
-    if (!LLVMIsABranchInst(latch) || !LLVMIsConditional(latch) || !LLVMIsAICmpInst(LLVMGetCondition(latch)) ||
+    if (!kiln_is_conditional_branch(latch) || !LLVMIsAICmpInst(LLVMGetCondition(latch)) ||
         has_option(search->job, latch, "llvm.loop.unroll.")) /* the source's own wish stands */
         return false;
     LLVMValueRef test = LLVMGetCondition(latch), bound = LLVMIsAConstantInt(LLVMGetOperand(test, 1));
@@ -61,7 +61,7 @@ static bool is_known_counter(struct search *search, LLVMValueRef phi, unsigned d
 static bool is_known_once_unrolled(struct search *search, LLVMValueRef value, unsigned depth) {
     if (LLVMIsAConstantInt(value) || !kiln_set_add(search->job->arena, &search->seen, value))
         return true;
-    if (depth++ > DEEPEST || LLVMGetTypeKind(LLVMTypeOf(value)) != LLVMIntegerTypeKind ||
+    if (depth++ > DEEPEST || !kiln_is_integer(LLVMTypeOf(value)) ||
         LLVMGetIntTypeWidth(LLVMTypeOf(value)) > 64)
         return false;
     if (LLVMIsAPHINode(value))
@@ -85,7 +85,7 @@ static bool could_be_registers(struct search *search, LLVMValueRef pointer) {
             if (!could_be_registers(search, user))
                 return false;
         } else if (!LLVMIsALoadInst(user) && !LLVMIsAMemIntrinsic(user) &&
-                   !(LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer)) {
+                   !kiln_stores_other_than(user, pointer)) {
             return false;
         }
     }
@@ -103,14 +103,9 @@ static struct kiln_values small_arrays(struct kiln_job *job) {
 
 /* Unlike "full", "enable" leaves LLVM a limit on the unrolled size. */
 static void ask_to_unroll(struct kiln_job *job, LLVMValueRef latch) {
-    LLVMMetadataRef operands[] = {
-        LLVMTemporaryMDNode(job->context, NULL, 0),
-        LLVMValueAsMetadata(kiln_md_node(job, KILN_VALUES(kiln_md_string(job, "llvm.loop.unroll.enable")))),
-        LLVMValueAsMetadata(kiln_md_node(job, KILN_VALUES(kiln_md_string(job, "kiln.array")))),
-    };
-    LLVMMetadataRef options = LLVMMDNodeInContext2(job->context, operands, KILN_COUNT(operands));
-    LLVMMetadataReplaceAllUsesWith(operands[0], options); /* a loop's options start with themselves */
-    LLVMSetMetadata(latch, kiln_md_kind(job, "llvm.loop"), LLVMMetadataAsValue(job->context, options));
+    LLVMValueRef enable = kiln_md_node(job, KILN_VALUES(kiln_md_string(job, "llvm.loop.unroll.enable")));
+    LLVMValueRef mark = kiln_md_node(job, KILN_VALUES(kiln_md_string(job, "kiln.array")));
+    kiln_set_loop_options(job, latch, KILN_VALUES(enable, mark));
 }
 
 bool kiln_ptx_opt_arrays(struct kiln_job *job) {

@@ -3,8 +3,8 @@
  * above 2^126.
  *   fdiv fast float 1.0, sqrt(%x)  ->  rsqrt.approx.f32 %x
  */
-#include <string.h>
 
+#include "ir/inspect.h"
 #include "targets/ptx/ptx.h"
 
 static bool may_approximate(LLVMValueRef value) {
@@ -13,7 +13,7 @@ static bool may_approximate(LLVMValueRef value) {
 }
 
 static bool is_approximate_root(LLVMValueRef value) {
-    return may_approximate(value) && strcmp(kiln_callee_name(value), "llvm.sqrt.f32") == 0;
+    return may_approximate(value) && kiln_is_call_to(value, "llvm.sqrt.f32");
 }
 
 static LLVMValueRef build_quotient(struct kiln_job *job, LLVMValueRef dividend, LLVMValueRef divisor) {

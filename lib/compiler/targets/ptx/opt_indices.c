@@ -5,13 +5,13 @@
  * LLVM does this only if the wide value has no other use, and by now it has hidden most narrowing in masks
  * and shifts. Sums, products and bitwise operations give the same low bits at either width.
  */
+#include "ir/address.h"
 #include "targets/ptx/ptx.h"
 
 enum { DEEPEST = 6 };
 
 static bool has_width(LLVMValueRef value, unsigned bits) {
-    LLVMTypeRef type = LLVMTypeOf(value);
-    return LLVMGetTypeKind(type) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) == bits;
+    return kiln_int_bits(LLVMTypeOf(value)) == bits;
 }
 
 /* The second operand if the instruction has this opcode and that is a constant; otherwise 0. */
@@ -30,9 +30,8 @@ static bool is_made_of_narrow_values(struct kiln_job *job, LLVMValueRef value, u
     case LLVMSExt:
         return has_width(LLVMGetOperand(value, 0), 32);
     case LLVMLoad: /* from a by-value parameter, such as the range's offset */
-        return LLVMIsAArgument(kiln_shim_underlying_object(LLVMGetOperand(value, 0))) &&
-               LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(value, 0))) ==
-                   job->target->space[SPACE_PRIVATE];
+        return LLVMIsAArgument(kiln_object_of(LLVMGetOperand(value, 0))) &&
+               kiln_is_in_space(job, LLVMGetOperand(value, 0), SPACE_PRIVATE);
     case LLVMShl:
         return constant_operand(value, LLVMShl) - 1 < 31 &&
                is_made_of_narrow_values(job, LLVMGetOperand(value, 0), depth + 1);

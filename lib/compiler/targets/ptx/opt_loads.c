@@ -5,6 +5,7 @@
  * LLVM 19's back end does this itself, but loses track after six offsets, as in any unrolled loop. It would
  * also do it to an atomic load, which then never sees another thread's write.
  */
+#include "ir/inspect.h"
 #include "targets/ptx/ptx.h"
 
 static bool passes_pointer_on(LLVMValueRef value) {
@@ -23,10 +24,6 @@ static struct kiln_map add_derived(struct kiln_job *job, struct kiln_values *poi
     return derived;
 }
 
-static bool is_plain(LLVMValueRef load) {
-    return !LLVMGetVolatile(load) && LLVMGetOrdering(load) == LLVMAtomicOrderingNotAtomic;
-}
-
 /* LLVM's "readonly" sees into helpers, but takes an assumed alignment for a write. */
 static bool is_only_read(struct kiln_job *job, LLVMValueRef kernel, unsigned param) {
     bool known = kiln_attribute(kernel, param + 1, "readonly");
@@ -37,8 +34,8 @@ static bool is_only_read(struct kiln_job *job, LLVMValueRef kernel, unsigned par
         kiln_each_use(use, pointer) {
             LLVMValueRef user = LLVMGetUser(use);
             bool harmless = known || passes_pointer_on(user) || LLVMIsAICmpInst(user) ||
-                            kiln_starts_with(kiln_callee_name(user), "llvm.assume");
-            if (LLVMIsALoadInst(user) ? !is_plain(user) : !harmless)
+                            kiln_is_intrinsic(user, "llvm.assume");
+            if (LLVMIsALoadInst(user) ? !kiln_is_plain_access(user) : !harmless)
                 return false;
         }
     }
@@ -77,7 +74,7 @@ static bool mark_loads(struct kiln_job *job, LLVMValueRef kernel) {
         LLVMValueRef pointer = LLVMGetOperand(inst, 0);
         if (passes_pointer_on(pointer) ? !kiln_map_get(&may_change, pointer)
                                        : !!kiln_map_get(&params, pointer))
-            LLVMSetMetadata(inst, kiln_md_kind(job, "invariant.load"), kiln_md_node(job, NULL, 0));
+            kiln_set_metadata(job, inst, "invariant.load", NULL, 0);
     }
     return true;
 }

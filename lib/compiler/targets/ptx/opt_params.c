@@ -6,6 +6,8 @@
  *
  * At any other use, LLVM 19's back end gives each thread a copy in local memory.
  */
+#include "ir/address.h"
+#include "ir/inspect.h"
 #include "targets/ptx/ptx.h"
 
 /* Pointers into parameter i stand at (i + 1) * SPAN while they pass through phis and selects. */
@@ -36,8 +38,7 @@ static void follow(struct kiln_job *job, struct flow *flow, LLVMValueRef start) 
             else if (LLVMIsALoadInst(user) ||
                      (LLVMIsAMemIntrinsic(user) && LLVMGetOperand(user, 0) != pointer))
                 kiln_push(job->arena, &flow->reads, user);
-            else if (LLVMIsAMemIntrinsic(user) ||
-                     (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer))
+            else if (LLVMIsAMemIntrinsic(user) || kiln_stores_other_than(user, pointer))
                 kiln_push(job->arena, &flow->writes, user);
             else
                 flow->escapes |= !LLVMIsAICmpInst(user);
@@ -80,9 +81,8 @@ static bool copies_from(struct kiln_job *job, LLVMValueRef write, LLVMValueRef p
         from = load ? LLVMGetOperand(load, 0) : NULL;
     }
     int64_t to_offset = 0, from_offset = 0;
-    if (!from || !kiln_is_pointer(from) ||
-        kiln_shim_strip_offsets(job->module, from, &from_offset) != param ||
-        kiln_shim_strip_offsets(job->module, to, &to_offset) != variable)
+    if (!from || !kiln_is_pointer(from) || kiln_strip_offsets(job, from, &from_offset) != param ||
+        kiln_strip_offsets(job, to, &to_offset) != variable)
         return false;
     *start = from_offset - to_offset;
     return true;
@@ -156,7 +156,7 @@ static bool is_in_a_table(struct tables tables, LLVMValueRef pointer) {
 /* Whether only loads read the table, and its pointers meet only those of tables. */
 static bool is_closed(struct tables tables, const struct table *table) {
     kiln_each(read, table->flow.reads)
-        if (!LLVMIsALoadInst(read) || LLVMGetOrdering(read) != LLVMAtomicOrderingNotAtomic)
+        if (!LLVMIsALoadInst(read) || kiln_is_atomic_access(read))
             return false;
     kiln_each(merge, table->flow.merges) {
         for (int i = 0; i < LLVMGetNumOperands(merge); i++) {
@@ -191,14 +191,14 @@ static void read_by_offset(struct kiln_job *job, struct tables tables, LLVMValue
             kiln_push(job->arena, &sources, table);
 
     kiln_build_before(job, load);
-    LLVMValueRef position = LLVMBuildPtrToInt(b, pointer, kiln_int_type(job, 64), "");
+    LLVMValueRef position = kiln_build_address_bits(job, pointer);
     kiln_each(table, sources) {
         LLVMValueRef offset = LLVMBuildSub(b, position, kiln_int(job, 64, table.base), ""), inside = NULL;
         if (sources.len > 1) {
             inside = LLVMBuildICmp(b, LLVMIntULT, offset, kiln_int(job, 64, table.size), "");
             offset = LLVMBuildSelect(b, inside, offset, kiln_int(job, 64, 0), "");
         }
-        LLVMValueRef address = LLVMBuildGEP2(b, kiln_int_type(job, 8), table.param, &offset, 1, "");
+        LLVMValueRef address = kiln_build_byte_gep(job, table.param, offset);
         LLVMValueRef value = LLVMBuildLoad2(b, LLVMTypeOf(load), address, "");
         LLVMSetAlignment(value, LLVMGetAlignment(load));
         limit_alignment(value, table.align);

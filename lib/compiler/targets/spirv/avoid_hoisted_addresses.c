@@ -4,11 +4,11 @@
  * Needs: address spaces lowered.
  *   %n = ptrtoint ptr %local to i64   ->   store volatile (ptrtoint %local), %slot;  %n = load volatile %slot
  */
+#include "ir/address.h"
 #include "targets/spirv/spirv.h"
 
 static LLVMValueRef through_memory(struct kiln_job *job, LLVMValueRef inst) {
-    if (!LLVMIsAPtrToIntInst(inst) ||
-        LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(inst, 0))) != job->target->space[SPACE_PRIVATE])
+    if (!LLVMIsAPtrToIntInst(inst) || !kiln_is_in_space(job, LLVMGetOperand(inst, 0), SPACE_PRIVATE))
         return NULL;
     kiln_build_before(job, inst);
     return kiln_spirv_build_opaque_copy(

@@ -4,6 +4,7 @@
  * Needs: integers and vectors lowered.
  *   or (and %a, 255), %rest   ->   or (and (xor %a, <a zero that llvmpipe cannot know>), 255), %rest
  */
+#include "ir/inspect.h"
 #include "targets/spirv/spirv.h"
 
 static bool is_merge(LLVMValueRef inst) {

@@ -3,6 +3,7 @@
  * Needs: short floats widened.  Leaves: calls for link-target-library.
  *   call double @llvm.fma.f64(...)   ->   the driver has the fault ? @kiln_integer_fma(...) : @llvm.fma.f64(...)
  */
+#include "ir/inspect.h"
 #include "ir/shim.h"
 #include "targets/spirv/spirv.h"
 

@@ -4,10 +4,12 @@
  * Needs: memory lowered.
  *   load i32, ptr addrspace(3) %p, align 1   ->   bitcast (load <4 x i8>, ptr addrspace(3) %p, align 1) to i32
  */
+#include "ir/address.h"
+#include "ir/inspect.h"
 #include "targets/spirv/spirv.h"
 
 static bool is_shared(struct kiln_job *job, LLVMValueRef pointer) {
-    return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == job->target->space[SPACE_SHARED];
+    return kiln_is_in_space(job, pointer, SPACE_SHARED);
 }
 
 /* Mesa would join the pieces again if it saw the pointer's earlier type. No shared address has the top bit. */
@@ -16,7 +18,7 @@ static void forget_type(struct kiln_job *job, LLVMValueRef inst, unsigned operan
     if (!is_shared(job, pointer) || LLVMIsConstant(pointer))
         return;
     kiln_build_before(job, inst);
-    LLVMValueRef address = LLVMBuildPtrToInt(job->builder, pointer, kiln_int_type(job, 64), "");
+    LLVMValueRef address = kiln_build_address_bits(job, pointer);
     address = LLVMBuildAnd(job->builder, address, kiln_int(job, 64, INT64_MAX), "");
     LLVMSetOperand(inst, operand, LLVMBuildIntToPtr(job->builder, address, LLVMTypeOf(pointer), ""));
 }
@@ -40,7 +42,7 @@ static void access_in_pieces(struct kiln_job *job, LLVMValueRef inst, LLVMValueR
     LLVMTypeRef pieces = LLVMVectorType(kiln_int_type(job, 8 * align), size / align);
     LLVMValueRef result = LLVMGetUndef(type);
     bool vector = kiln_is_vector(type);
-    forget_type(job, inst, LLVMIsAStoreInst(inst) != NULL);
+    forget_type(job, inst, kiln_address_operand(inst));
     kiln_build_before(job, inst);
     for (unsigned i = 0; i < (vector ? LLVMGetVectorSize(type) : 1); i++) {
         LLVMValueRef lane, index = kiln_int(job, 32, i);
@@ -62,7 +64,7 @@ static bool avoid(struct kiln_job *job, LLVMValueRef inst) {
         return true;
     }
     bool store = LLVMIsAStoreInst(inst);
-    if ((!store && !LLVMIsALoadInst(inst)) || !is_shared(job, LLVMGetOperand(inst, store)))
+    if ((!store && !LLVMIsALoadInst(inst)) || !is_shared(job, kiln_address_of(inst)))
         return false;
     LLVMValueRef value = store ? LLVMGetOperand(inst, 0) : inst;
     if (LLVMGetAlignment(inst) >= kiln_size_of(job, kiln_scalar_type(LLVMTypeOf(value))))

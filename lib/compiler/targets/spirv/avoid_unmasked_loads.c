@@ -4,13 +4,13 @@
  * Needs: address spaces lowered.
  *   load i32, ptr addrspace(1) %p   ->   load i32, ptr addrspace(1) (%p + (the driver has the fault ? %zero : 0))
  */
-#include "ir/shim.h"
+#include "ir/address.h"
 #include "targets/spirv/spirv.h"
 
 enum { MOST_STEPS = 10, MOST_OPERANDS = 3 };
 
 static bool is_item_id(LLVMValueRef value) {
-    const char *name = LLVMIsACallInst(value) ? kiln_callee_name(value) : "";
+    const char *name = kiln_callee_name(value);
     return kiln_starts_with(name, "_Z13get_global_id") || kiln_starts_with(name, "_Z12get_local_id");
 }
 
@@ -54,10 +54,9 @@ static int source_of(LLVMValueRef inst) {
 
 static bool may_fault(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef address) {
     LLVMValueRef fn = kiln_function_of(inst);
-    return LLVMGetPointerAddressSpace(LLVMTypeOf(address)) != job->target->space[SPACE_PRIVATE] &&
+    return !kiln_is_in_space(job, address, SPACE_PRIVATE) &&
            !(kiln_is_kernel(fn) && LLVMGetInstructionParent(inst) == LLVMGetEntryBasicBlock(fn)) &&
-           !LLVMIsAGlobalVariable(kiln_shim_strip_offsets(job->module, address, &(int64_t){0})) &&
-           !differs(address, MOST_STEPS);
+           !LLVMIsAGlobalVariable(kiln_strip_offsets(job, address, NULL)) && !differs(address, MOST_STEPS);
 }
 
 bool kiln_spirv_avoid_unmasked_loads(struct kiln_job *job) {
@@ -68,9 +67,7 @@ bool kiln_spirv_avoid_unmasked_loads(struct kiln_job *job) {
         if (operand < 0 || !may_fault(job, inst, LLVMGetOperand(inst, operand)))
             continue;
         LLVMValueRef zero = kiln_spirv_hidden_zero(job, &zeros, inst, KILN_FAULT_UNMASKED_LOADS);
-        LLVMSetOperand(
-            inst, operand,
-            LLVMBuildGEP2(job->builder, kiln_int_type(job, 8), LLVMGetOperand(inst, operand), &zero, 1, ""));
+        LLVMSetOperand(inst, operand, kiln_build_byte_gep(job, LLVMGetOperand(inst, operand), zero));
     }
     return zeros.len;
 }

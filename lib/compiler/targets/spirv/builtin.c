@@ -1,4 +1,4 @@
-/* Building blocks for the SPIR-V passes: calls that the translator knows, and parts of memory accesses. */
+/* For the SPIR-V passes: calls that the translator knows, and values that a driver cannot see through. */
 #include <string.h>
 
 #include "ir/shim.h"
@@ -46,7 +46,7 @@ LLVMValueRef kiln_spirv_has_fault(struct kiln_job *job, enum kiln_driver_fault f
 static LLVMValueRef build_hidden_zero(struct kiln_job *job, LLVMValueRef fn, enum kiln_driver_fault fault) {
     LLVMBuilderRef b = job->builder;
     LLVMTypeRef type = kiln_int_type(job, 64);
-    kiln_build_before(job, kiln_first_instruction(fn));
+    kiln_build_at_start(job, fn);
     LLVMValueRef slot = LLVMBuildAlloca(b, type, "zero"), zero = LLVMConstNull(type);
     LLVMBuildStore(b, zero, slot);
     LLVMValueRef index = LLVMBuildAnd(b, LLVMBuildPtrToInt(b, slot, type, ""), kiln_int(job, 64, 1), "");
@@ -64,7 +64,7 @@ LLVMValueRef kiln_spirv_hidden_zero(struct kiln_job *job, struct kiln_map *made,
 }
 
 LLVMValueRef kiln_spirv_build_opaque_copy(struct kiln_job *job, LLVMValueRef value, LLVMValueRef before) {
-    kiln_build_before(job, kiln_first_instruction(kiln_function_of(before)));
+    kiln_build_at_start(job, kiln_function_of(before));
     LLVMValueRef slot = LLVMBuildAlloca(job->builder, LLVMTypeOf(value), "opaque");
     kiln_build_before(job, before);
     LLVMSetVolatile(LLVMBuildStore(job->builder, value, slot), true);
@@ -73,48 +73,7 @@ LLVMValueRef kiln_spirv_build_opaque_copy(struct kiln_job *job, LLVMValueRef val
     return copy;
 }
 
-static void describe_part(LLVMValueRef part, LLVMValueRef whole, uint64_t offset) {
-    uint64_t bits = LLVMGetAlignment(whole) | offset;
-    LLVMSetAlignment(part, bits & -bits);
-    LLVMSetVolatile(part, LLVMGetVolatile(whole));
-}
-
-LLVMValueRef kiln_build_load_part(struct kiln_job *job, LLVMValueRef load, LLVMTypeRef type,
-                                  uint64_t offset) {
-    LLVMValueRef address = LLVMGetOperand(load, 0);
-    LLVMValueRef part =
-        LLVMBuildLoad2(job->builder, type, offset ? kiln_build_offset(job, address, offset) : address, "");
-    describe_part(part, load, offset);
-    return part;
-}
-
-void kiln_build_store_part(struct kiln_job *job, LLVMValueRef store, LLVMValueRef value, uint64_t offset) {
-    LLVMValueRef address = LLVMGetOperand(store, 1);
-    address = offset ? kiln_build_offset(job, address, offset) : address;
-    describe_part(LLVMBuildStore(job->builder, value, address), store, offset);
-}
-
 void kiln_spirv_expand_constants(struct kiln_job *job) {
     kiln_each_global(global, job->module)
         kiln_shim_expand_constant_users(global);
-}
-
-LLVMValueRef kiln_build_resize(struct kiln_job *job, LLVMValueRef value, unsigned bits) {
-    return LLVMBuildIntCast2(job->builder, value, kiln_int_type(job, bits), false, "");
-}
-
-const char *kiln_intrinsic_name(struct kiln_job *job, LLVMValueRef inst) {
-    LLVMValueRef callee = kiln_callee(inst);
-    unsigned id = callee ? LLVMGetIntrinsicID(callee) : 0;
-    if (!id)
-        return "";
-    /* Drop the types from the end of the name, for as long as it means the same intrinsic. */
-    const char *name = kiln_name(callee);
-    while (strrchr(name, '.') != name + strlen("llvm")) {
-        const char *shorter = kiln_format(job->arena, "%.*s", (int)(strrchr(name, '.') - name), name);
-        if (LLVMLookupIntrinsicID(shorter, strlen(shorter)) != id)
-            break;
-        name = shorter;
-    }
-    return name + strlen("llvm.");
 }

@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "ir/inspect.h"
 #include "targets/spirv/spirv.h"
 
 static bool is_supported_type(LLVMTypeRef type) {
@@ -36,8 +37,8 @@ static const char *type_fault(struct kiln_job *job, LLVMValueRef value) {
 static const char *call_fault(struct kiln_job *job, LLVMValueRef call) {
     LLVMValueRef callee = kiln_callee(call);
     if (!callee)
-        return LLVMIsAInlineAsm(LLVMGetCalledValue(call)) ? "OpenCL has no inline assembly"
-                                                          : "OpenCL cannot call through a pointer";
+        return kiln_inline_asm_of(call) ? "OpenCL has no inline assembly"
+                                        : "OpenCL cannot call through a pointer";
     if (!LLVMIsDeclaration(callee) || kiln_starts_with(kiln_name(callee), "_Z") || LLVMIsAMemCpyInst(call) ||
         LLVMIsADbgInfoIntrinsic(call))
         return NULL;

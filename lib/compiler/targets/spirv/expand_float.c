@@ -5,12 +5,8 @@
 #include "passes/legalise/legalise.h"
 #include "targets/spirv/spirv.h"
 
-static unsigned float_bits(struct kiln_job *job, LLVMValueRef value) {
-    return 8 * kiln_size_of(job, LLVMTypeOf(value));
-}
-
 static LLVMValueRef bits_of(struct kiln_job *job, LLVMValueRef value) {
-    return LLVMBuildBitCast(job->builder, value, kiln_int_type(job, float_bits(job, value)), "");
+    return LLVMBuildBitCast(job->builder, value, kiln_int_type(job, kiln_float_bits(LLVMTypeOf(value))), "");
 }
 
 static unsigned fraction_bits(LLVMTypeRef type) {
@@ -29,7 +25,7 @@ static unsigned fraction_bits(LLVMTypeRef type) {
 /* Each class is a range of bit patterns. NaNs count with either sign. */
 static LLVMValueRef is_class(struct kiln_job *job, LLVMValueRef x, unsigned classes) {
     LLVMBuilderRef b = job->builder;
-    unsigned bits = float_bits(job, x);
+    unsigned bits = kiln_float_bits(LLVMTypeOf(x));
     uint64_t sign = (uint64_t)1 << (bits - 1), normal = (uint64_t)1 << fraction_bits(LLVMTypeOf(x));
     uint64_t infinity = sign - normal, quiet = infinity + normal / 2;
     const struct {

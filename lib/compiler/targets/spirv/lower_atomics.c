@@ -10,6 +10,8 @@
  */
 #include <string.h>
 
+#include "ir/address.h"
+#include "ir/inspect.h"
 #include "ir/shim.h"
 #include "ir/shim_legalise.h"
 #include "targets/spirv/spirv.h"
@@ -42,25 +44,11 @@ static const struct {
     [LLVMAtomicRMWBinOpUDecWrap] = {NULL, 0, NULL},
 };
 
-static bool is_atomic(LLVMValueRef inst) {
-    if (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst))
-        return LLVMGetOrdering(inst) != LLVMAtomicOrderingNotAtomic;
-    return LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst);
-}
-
-static LLVMValueRef address_of(LLVMValueRef inst) {
-    return LLVMGetOperand(inst, LLVMIsAStoreInst(inst) ? 1 : 0);
-}
-
 /* The value to store or to combine with. NULL for a load. */
 static LLVMValueRef value_of(LLVMValueRef inst) {
     if (LLVMIsALoadInst(inst))
         return NULL;
     return LLVMGetOperand(inst, LLVMIsAStoreInst(inst) ? 0 : LLVMGetNumOperands(inst) - 1);
-}
-
-static LLVMTypeRef type_of(LLVMValueRef inst) {
-    return LLVMTypeOf(LLVMIsALoadInst(inst) ? inst : value_of(inst));
 }
 
 static LLVMAtomicOrdering ordering_of(LLVMValueRef inst) {
@@ -120,14 +108,14 @@ struct word {
 
 static struct word word_of(struct kiln_job *job, LLVMValueRef inst) {
     LLVMBuilderRef b = job->builder;
-    struct word word = {.address = address_of(inst), .value_bits = 8 * kiln_size_of(job, type_of(inst))};
+    struct word word = {.address = kiln_address_of(inst),
+                        .value_bits = 8 * kiln_size_of(job, kiln_access_type(inst))};
     word.bits = word.value_bits < 32 ? 32 : word.value_bits;
     word.shift = kiln_int(job, word.bits, 0);
     if (word.value_bits < 32) {
-        LLVMValueRef address = LLVMBuildPtrToInt(b, word.address, kiln_int_type(job, 64), "");
+        LLVMValueRef address = kiln_build_address_bits(job, word.address);
         LLVMValueRef bytes = LLVMBuildAnd(b, address, kiln_int(job, 64, 3), "");
-        word.address = LLVMBuildGEP2(b, kiln_int_type(job, 8), word.address,
-                                     KILN_VALUES(LLVMBuildNeg(b, bytes, "")), "");
+        word.address = kiln_build_byte_gep(job, word.address, LLVMBuildNeg(b, bytes, ""));
         word.shift = LLVMBuildShl(b, kiln_build_resize(job, bytes, 32), kiln_int(job, 32, 3), "");
     }
     return word;
@@ -161,7 +149,7 @@ static LLVMValueRef build_exchange_loop(struct kiln_job *job, LLVMValueRef inst,
     LLVMValueRef placeholder = LLVMGetBasicBlockTerminator(loop);
     kiln_build_before(job, placeholder);
     LLVMValueRef expected = LLVMBuildPhi(b, LLVMTypeOf(first), "");
-    LLVMValueRef old = extract(job, word, expected, type_of(inst));
+    LLVMValueRef old = extract(job, word, expected, kiln_access_type(inst));
     LLVMValueRef neighbours = LLVMBuildXor(b, expected, deposit(job, word, old), "");
     LLVMValueRef wanted = LLVMBuildOr(b, neighbours, deposit(job, word, build_update(job, inst, old)), "");
     LLVMValueRef exchange = LLVMBuildAtomicCmpXchg(b, word.address, expected, wanted, update_ordering(inst),
@@ -183,16 +171,16 @@ static bool replaces_word(LLVMValueRef inst, struct word word) {
 
 static LLVMValueRef build_in_word(struct kiln_job *job, LLVMValueRef inst, struct word word) {
     if (LLVMIsALoadInst(inst))
-        return extract(job, word, load_word(job, word, ordering_of(inst)), type_of(inst));
+        return extract(job, word, load_word(job, word, ordering_of(inst)), kiln_access_type(inst));
     if (!replaces_word(inst, word))
         return build_exchange_loop(job, inst, word);
     LLVMValueRef old = LLVMBuildAtomicRMW(job->builder, LLVMAtomicRMWBinOpXchg, word.address,
                                           deposit(job, word, value_of(inst)), update_ordering(inst), false);
-    return extract(job, word, old, type_of(inst));
+    return extract(job, word, old, kiln_access_type(inst));
 }
 
 static bool has_instruction(LLVMValueRef inst) {
-    unsigned bits = kiln_int_bits(type_of(inst));
+    unsigned bits = kiln_int_bits(kiln_access_type(inst));
     return (bits == 32 || bits == 64) &&
            (!LLVMIsAAtomicRMWInst(inst) || operations[LLVMGetAtomicRMWBinOp(inst)].instruction);
 }
@@ -201,9 +189,9 @@ bool kiln_spirv_lower_atomic_types(struct kiln_job *job) {
     bool changed = false;
     struct kiln_values all = kiln_all_instructions(job);
     kiln_each(inst, all) {
-        if (!is_atomic(inst) || has_instruction(inst))
+        if (!kiln_is_atomic_access(inst) || has_instruction(inst))
             continue;
-        if (kiln_size_of(job, type_of(inst)) > 8) {
+        if (kiln_size_of(job, kiln_access_type(inst)) > 8) {
             kiln_error(job, inst, "OpenCL has no atomic operations on more than 8 bytes");
             kiln_note_call_chain(job, inst);
             continue;
@@ -226,7 +214,7 @@ static LLVMValueRef semantics(struct kiln_job *job, LLVMAtomicOrdering ordering)
 }
 
 static bool is_in(struct kiln_job *job, LLVMValueRef inst, enum kiln_space space) {
-    return LLVMGetPointerAddressSpace(LLVMTypeOf(address_of(inst))) == job->target->space[space];
+    return kiln_is_in_space(job, kiln_address_of(inst), space);
 }
 
 static LLVMValueRef scope(struct kiln_job *job, LLVMValueRef inst) {
@@ -236,12 +224,13 @@ static LLVMValueRef scope(struct kiln_job *job, LLVMValueRef inst) {
 }
 
 static LLVMValueRef build_instruction(struct kiln_job *job, LLVMValueRef inst) {
-    LLVMValueRef address = address_of(inst), within = scope(job, inst),
+    LLVMValueRef address = kiln_address_of(inst), within = scope(job, inst),
                  order = semantics(job, ordering_of(inst));
     if (LLVMIsALoadInst(inst))
-        return kiln_spirv_build(job, "AtomicLoad", type_of(inst), KILN_VALUES(address, within, order));
+        return kiln_spirv_build(job, "AtomicLoad", kiln_access_type(inst),
+                                KILN_VALUES(address, within, order));
     if (LLVMIsAAtomicCmpXchgInst(inst))
-        return kiln_spirv_build(job, "AtomicCompareExchange", type_of(inst),
+        return kiln_spirv_build(job, "AtomicCompareExchange", kiln_access_type(inst),
                                 KILN_VALUES(address, within, order,
                                             semantics(job, LLVMGetCmpXchgFailureOrdering(inst)),
                                             value_of(inst), LLVMGetOperand(inst, 1)));
@@ -253,10 +242,10 @@ static LLVMValueRef build_instruction(struct kiln_job *job, LLVMValueRef inst) {
 /* No other work-item can write private or constant memory. The load is volatile because an exchange loop may
  * start on a word that was never written, and need not end if the driver sees that. */
 static LLVMValueRef build_plain(struct kiln_job *job, LLVMValueRef inst) {
-    LLVMValueRef old = LLVMBuildLoad2(job->builder, type_of(inst), address_of(inst), "");
+    LLVMValueRef old = LLVMBuildLoad2(job->builder, kiln_access_type(inst), kiln_address_of(inst), "");
     LLVMSetVolatile(old, true);
     if (!LLVMIsALoadInst(inst))
-        LLVMBuildStore(job->builder, build_update(job, inst, old), address_of(inst));
+        LLVMBuildStore(job->builder, build_update(job, inst, old), kiln_address_of(inst));
     return old;
 }
 
@@ -264,7 +253,7 @@ bool kiln_spirv_lower_atomics(struct kiln_job *job) {
     bool changed = false;
     struct kiln_values all = kiln_all_instructions(job);
     kiln_each(inst, all) {
-        if (!LLVMIsAFenceInst(inst) && !(is_atomic(inst) && has_instruction(inst)))
+        if (!LLVMIsAFenceInst(inst) && !(kiln_is_atomic_access(inst) && has_instruction(inst)))
             continue;
         kiln_build_before(job, inst);
         if (LLVMIsAFenceInst(inst)) {

@@ -4,8 +4,9 @@
  * to the phis of another, and each block after its dominators.
  *   switch %x [1: %a, 2: %a]   a: phi [%v, %s], [%v, %s]   ->   switch %x [1: %e, 2: %e]   a: phi [%v, %e]
  */
-#include "analysis/builtins.h"
+
 #include "ir/shim_legalise.h"
+#include "passes/barriers/barriers.h"
 #include "passes/workarounds/workarounds.h"
 #include "targets/spirv/spirv.h"
 
@@ -34,12 +35,6 @@ void kiln_order_blocks(struct kiln_job *job, LLVMValueRef fn) {
     struct kiln_blocks order = postorder(job, fn);
     for (size_t i = order.len - 1; i > 0; i--)
         LLVMMoveBasicBlockAfter(order.at[i - 1], order.at[i]);
-}
-
-/* OpenCL cannot stop a launch, so the work-item ends. */
-static void return_at(struct kiln_job *job, LLVMValueRef trap) {
-    kiln_build_instead_of_rest(job, trap);
-    LLVMBuildRetVoid(job->builder);
 }
 
 /* SPIR-V has no freeze, but its drivers do treat OpUndef as LLVM's undef. Zero is a sound choice for both. */
@@ -85,16 +80,9 @@ static void merge_parallel_edges(struct kiln_job *job, LLVMBasicBlockRef block) 
     }
 }
 
-bool kiln_spirv_is_trap(LLVMValueRef inst) {
-    return kiln_is_failure(inst);
-}
-
 bool kiln_spirv_lower_flow(struct kiln_job *job) {
     bool irreducible = false;
-    struct kiln_values all = kiln_all_instructions(job);
-    kiln_each(inst, all)
-        if (kiln_spirv_is_trap(inst) && kiln_is_kernel(kiln_function_of(inst)))
-            return_at(job, inst);
+    kiln_return_at_failures(job); /* OpenCL cannot stop a launch */
     kiln_each_function(fn, job->module) {
         if (LLVMIsDeclaration(fn))
             continue;
@@ -107,7 +95,7 @@ bool kiln_spirv_lower_flow(struct kiln_job *job) {
         kiln_run_llvm(job, "function(lower-switch,fix-irreducible)");
     }
 
-    all = kiln_all_instructions(job);
+    struct kiln_values all = kiln_all_instructions(job);
     kiln_each(inst, all) {
         define_operands(inst);
         if (LLVMIsAFreezeInst(inst))

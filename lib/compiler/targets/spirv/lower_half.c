@@ -1,6 +1,6 @@
 /* Keep half and bfloat values as their 16 bits and compute in float, since many drivers lack cl_khr_fp16.
  * Float has more than twice their precision, so rounding twice gives the correctly rounded result.
- * Needs: vectors and intrinsics lowered.  Leaves: calls to the conversions of lib/compiler/targets/spirv/device/half.c.
+ * Needs: vectors and intrinsics lowered.  Leaves: calls to the conversions of device/half.c.
  *   %c = fadd half %a, %b   ->   %c = float_to_half(fadd(half_to_float(%a), half_to_float(%b)))
  */
 #include "targets/spirv/split.h"

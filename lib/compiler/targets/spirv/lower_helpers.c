@@ -2,6 +2,7 @@
  * are types of SPIR-V, and they do not trap.
  *   define {ptr, i64} @f(i128 %x)   ->   inlined
  */
+#include "analysis/builtins.h"
 #include "ir/shim.h"
 #include "targets/spirv/spirv.h"
 
@@ -15,7 +16,7 @@ static bool is_parameter_type(LLVMTypeRef type) {
 
 static bool is_result_type(LLVMTypeRef type) {
     if (LLVMGetTypeKind(type) != LLVMStructTypeKind)
-        return is_parameter_type(type) || LLVMGetTypeKind(type) == LLVMVoidTypeKind;
+        return is_parameter_type(type) || kiln_is_void(type);
     for (unsigned i = 0; i < kiln_member_count(type); i++)
         if (!is_value_type(kiln_member_type(type, i)))
             return false;
@@ -28,7 +29,7 @@ static bool can_stay(LLVMValueRef fn) {
         if (!is_parameter_type(LLVMTypeOf(LLVMGetParam(fn, i))))
             return false;
     kiln_each_instruction(inst, fn)
-        if (kiln_spirv_is_trap(inst))
+        if (kiln_is_failure(inst))
             return false;
     LLVMTypeRef type = LLVMGlobalGetValueType(fn);
     return is_result_type(LLVMGetReturnType(type)) && !LLVMIsFunctionVarArg(type) &&

@@ -289,7 +289,7 @@ static bool build_words(struct kiln_splitter *splitter, LLVMValueRef inst, struc
         *result = resize(job, operand(splitter, inst, 0, opcode == LLVMSExt), bits, opcode == LLVMSExt);
         return true;
     case LLVMPtrToInt:
-        source = LLVMBuildPtrToInt(job->builder, source, kiln_int_type(job, 64), "");
+        source = kiln_build_address_bits(job, source);
         *result = resize(job, kiln_only(job, source), bits, false);
         return true;
     case LLVMFPToUI:

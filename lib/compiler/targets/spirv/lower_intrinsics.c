@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "ir/inspect.h"
 #include "targets/spirv/spirv.h"
 
 static const char *const hints[] = {"assume", "experimental.noalias.", "lifetime.", "sideeffect"};

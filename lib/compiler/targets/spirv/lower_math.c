@@ -5,6 +5,7 @@
  */
 #include <string.h>
 
+#include "ir/inspect.h"
 #include "targets/spirv/spirv.h"
 
 static const struct instruction {

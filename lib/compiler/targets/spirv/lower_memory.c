@@ -4,6 +4,7 @@
  * Leaves: flat local arrays; offsets with one index; pointers stored as integers; no memset or memmove.
  *   getelementptr {i32, [8 x float]}, %p, 0, 1, %i   ->   getelementptr float, (%p + 4 bytes), %i
  */
+#include "ir/address.h"
 #include "ir/shim.h"
 #include "targets/spirv/spirv.h"
 
@@ -33,19 +34,12 @@ static LLVMValueRef step_over(struct kiln_job *job, LLVMValueRef gep, LLVMValueR
 }
 
 static void flatten_offset(struct kiln_job *job, LLVMValueRef gep) {
-    LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
     LLVMValueRef pointer = LLVMGetOperand(gep, 0);
-    for (int i = 1; i < LLVMGetNumOperands(gep); i++) {
-        LLVMValueRef index = LLVMGetOperand(gep, i);
-        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-            unsigned member = LLVMConstIntGetZExtValue(index);
-            LLVMValueRef offset = kiln_int(job, 64, kiln_member_offset(job, type, member));
-            pointer = build_step(job, gep, pointer, kiln_int_type(job, 8), offset);
-            type = kiln_member_type(type, member);
-        } else {
-            type = i > 1 ? LLVMGetElementType(type) : type;
-            pointer = step_over(job, gep, pointer, type, index);
-        }
+    kiln_each_gep_index(index, job, gep) {
+        if (index.is_member)
+            pointer = build_step(job, gep, pointer, kiln_int_type(job, 8), kiln_int(job, 64, index.bytes));
+        else
+            pointer = step_over(job, gep, pointer, index.type, index.value);
     }
     kiln_replace_and_erase(gep, pointer);
 }
@@ -57,14 +51,10 @@ static void flatten_local(struct kiln_job *job, LLVMValueRef alloca) {
         return;
     LLVMTypeRef type = LLVMArrayType2(LLVMGetAllocatedType(alloca), LLVMConstIntGetZExtValue(count));
     unsigned align = LLVMGetAlignment(alloca);
-    kiln_build_before(job, kiln_first_instruction(kiln_function_of(alloca)));
+    kiln_build_at_start(job, kiln_function_of(alloca));
     LLVMValueRef flat = LLVMBuildAlloca(job->builder, kiln_spirv_storage_type(job, type, align), "");
     LLVMSetAlignment(flat, align);
     kiln_replace_and_erase(alloca, flat);
-}
-
-static LLVMValueRef address_of(struct kiln_job *job, LLVMValueRef pointer) {
-    return LLVMBuildPtrToInt(job->builder, pointer, kiln_int_type(job, 64), "");
 }
 
 /* Runs what the builder makes next for 0 to count - 1, just before inst. Returns the counter. */
@@ -86,16 +76,11 @@ static LLVMValueRef build_loop(struct kiln_job *job, LLVMValueRef inst, LLVMValu
     return counter;
 }
 
-static unsigned known_alignment(LLVMValueRef call, unsigned argument) {
-    LLVMAttributeRef known = kiln_attribute(call, 1 + argument, "align");
-    return known ? LLVMGetEnumAttributeValue(known) : 1;
-}
-
 /* The translator would copy from a constant array of the same length. */
 static void lower_memset(struct kiln_job *job, LLVMValueRef call) {
     LLVMBuilderRef b = job->builder;
     LLVMValueRef to = LLVMGetOperand(call, 0), size = LLVMGetOperand(call, 2);
-    uint64_t bits = known_alignment(call, 0) | 8;
+    uint64_t bits = kiln_stated_alignment(call, 0) | 8;
     bits |= LLVMIsAConstantInt(size) ? LLVMConstIntGetZExtValue(size) : 1;
     unsigned unit = bits & -bits;
     LLVMValueRef value = kiln_build_resize(job, LLVMGetOperand(call, 1), 8 * unit);
@@ -121,7 +106,8 @@ static void lower_memmove(struct kiln_job *job, LLVMValueRef call) {
     LLVMValueRef to = LLVMGetOperand(call, 0), from = LLVMGetOperand(call, 1);
     LLVMValueRef size = kiln_build_resize(job, LLVMGetOperand(call, 2), 64);
     /* Addresses in two spaces compare in no useful way, but then either direction is right. */
-    LLVMValueRef forwards = LLVMBuildICmp(b, LLVMIntULT, address_of(job, to), address_of(job, from), "");
+    LLVMValueRef forwards = LLVMBuildICmp(b, LLVMIntULT, kiln_build_address_bits(job, to),
+                                          kiln_build_address_bits(job, from), "");
     LLVMValueRef last = LLVMBuildSub(b, size, kiln_int(job, 64, 1), "");
     LLVMValueRef i = build_loop(job, call, size);
     i = LLVMBuildSelect(b, forwards, i, LLVMBuildSub(b, last, i, ""), "");
@@ -134,8 +120,8 @@ static void lower_memmove(struct kiln_job *job, LLVMValueRef call) {
 static void plain_memcpy(struct kiln_job *job, LLVMValueRef call) {
     LLVMValueRef size = LLVMGetOperand(call, 2);
     if (!LLVMIsConstant(size) || !LLVMIsNull(size)) {
-        unsigned align = known_alignment(call, 0);
-        align = align < known_alignment(call, 1) ? align : known_alignment(call, 1);
+        unsigned align = kiln_stated_alignment(call, 0);
+        align = align < kiln_stated_alignment(call, 1) ? align : kiln_stated_alignment(call, 1);
         /* Before version 1.4 a copy has one alignment for both sides. */
         LLVMBuildMemCpy(job->builder, LLVMGetOperand(call, 0), align, LLVMGetOperand(call, 1), align,
                         kiln_build_resize(job, size, 64));
@@ -163,7 +149,7 @@ static void lower_access(struct kiln_job *job, LLVMValueRef inst) {
         LLVMValueRef address = kiln_build_load_part(job, inst, kiln_int_type(job, 64), 0);
         kiln_replace_and_erase(inst, LLVMBuildIntToPtr(job->builder, address, LLVMTypeOf(inst), ""));
     } else if (LLVMIsAStoreInst(inst) && kiln_is_pointer(LLVMGetOperand(inst, 0))) {
-        LLVMSetOperand(inst, 0, address_of(job, LLVMGetOperand(inst, 0)));
+        LLVMSetOperand(inst, 0, kiln_build_address_bits(job, LLVMGetOperand(inst, 0)));
     }
 }
 

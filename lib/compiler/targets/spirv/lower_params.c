@@ -15,8 +15,7 @@ static void pass_as_bytes(struct kiln_job *job, LLVMValueRef kernel, unsigned in
         unit > 8 ? LLVMVectorType(kiln_int_type(job, 64), unit / 8) : kiln_int_type(job, 8 * unit);
     LLVMTypeRef bytes = LLVMStructCreateNamed(job->context, "struct.argument");
     LLVMStructSetBody(bytes, KILN_TYPES(LLVMArrayType2(element, size ? size / unit : 1)), false);
-    unsigned byval = LLVMGetEnumAttributeKindForName("byval", sizeof "byval" - 1);
-    LLVMAddAttributeAtIndex(kernel, 1 + index, LLVMCreateTypeAttribute(job->context, byval, bytes));
+    kiln_set_byval_type(kernel, index, bytes);
     kiln_add_attribute(kernel, 1 + index, "align", align);
 }
 
@@ -43,7 +42,7 @@ static LLVMValueRef wrap_foreign_values(struct kiln_job *job, LLVMValueRef old) 
         return old;
     LLVMValueRef kernel = kiln_change_signature(
         job, old, LLVMFunctionType(LLVMVoidTypeInContext(job->context), types.at, types.len, false));
-    kiln_build_before(job, kiln_first_instruction(kernel));
+    kiln_build_at_start(job, kernel);
     for (unsigned i = 0; i < types.len; i++) {
         LLVMValueRef before = LLVMGetParam(old, i), value = LLVMGetParam(kernel, i);
         LLVMTypeRef type = LLVMTypeOf(before);

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "analysis/initialiser.h"
+#include "ir/address.h"
 #include "ir/shim.h"
 #include "targets/spirv/spirv.h"
 
@@ -51,7 +52,7 @@ static LLVMValueRef as_element(struct kiln_job *job, const struct kiln_map *vari
     struct kiln_values indices = {0};
     /* Back from the end, since an offset of zeros folds away and a bare variable is no constant in SPIR-V. */
     kiln_push(job->arena, &indices, kiln_int(job, 64, offset == 0));
-    offset -= offset ? 0 : kiln_size_of(job, LLVMGlobalGetValueType(target->flat));
+    offset -= offset ? 0 : kiln_variable_size(job, target->flat);
     for (LLVMTypeRef type = LLVMGlobalGetValueType(target->flat); kiln_is_aggregate(type);) {
         type = LLVMGetElementType(type);
         int64_t size = kiln_size_of(job, type);
@@ -93,12 +94,12 @@ static LLVMValueRef flat_initializer(struct kiln_job *job, const struct kiln_map
 
 static struct variable *read_variable(struct kiln_job *job, LLVMValueRef old, struct kiln_map *pointed_to) {
     struct variable *variable = kiln_new(job->arena, struct variable, 1);
-    variable->size = kiln_size_of(job, LLVMGlobalGetValueType(old));
+    variable->size = kiln_variable_size(job, old);
     variable->bytes = kiln_new(job->arena, unsigned char, kiln_round_up(variable->size, 8));
     if (!LLVMIsDeclaration(old))
         kiln_write_constant(job, LLVMGetInitializer(old), variable->bytes, 0, &variable->addresses);
     kiln_each(address, variable->addresses)
-        kiln_set_add(job->arena, pointed_to, kiln_address_base(job, address.value, &(int64_t){0}));
+        kiln_set_add(job->arena, pointed_to, kiln_address_base(job, address.value, NULL));
     return variable;
 }
 
@@ -107,7 +108,7 @@ static void add_flat_variable(struct kiln_job *job, LLVMValueRef old, struct var
     unsigned align = kiln_variable_alignment(job, old);
     LLVMTypeRef type = kiln_spirv_storage_type(job, LLVMGlobalGetValueType(old), align);
     if (variable->addresses.len) {
-        LLVMTypeRef pointer = LLVMPointerTypeInContext(job->context, job->target->space[SPACE_GLOBAL]);
+        LLVMTypeRef pointer = kiln_pointer_type_in(job, SPACE_GLOBAL);
         type = LLVMArrayType2(pointer, kiln_round_up(variable->size, 8) / 8);
         align = align < 8 ? 8 : align;
     } else if (is_pointed_to) {
@@ -129,7 +130,7 @@ bool kiln_spirv_lower_variables(struct kiln_job *job) {
         add_flat_variable(job, global, kiln_map_get(&variables, global), kiln_map_get(&pointed_to, global));
     kiln_each(global, globals) {
         struct variable *variable = kiln_map_get(&variables, global);
-        bool shared = LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == job->target->space[SPACE_SHARED];
+        bool shared = kiln_is_in_space(job, global, SPACE_SHARED);
         LLVMSetInitializer(variable->flat, shared ? LLVMGetUndef(LLVMGlobalGetValueType(variable->flat))
                                                   : flat_initializer(job, &variables, variable));
     }

@@ -34,11 +34,6 @@ bool kiln_spirv_write_metadata(struct kiln_job *job);
 
 bool kiln_spirv_is_number(LLVMTypeRef type); /* i8, i16, i32, i64, float or double */
 bool kiln_spirv_is_vector(LLVMTypeRef type); /* 2, 3, 4, 8 or 16 numbers */
-bool kiln_is_vector(LLVMTypeRef type);
-bool kiln_is_aggregate(LLVMTypeRef type);
-bool kiln_is_short_float(LLVMTypeRef type); /* half or bfloat */
-/* 0 if the type is no integer. */
-unsigned kiln_int_bits(LLVMTypeRef type);
 /* The number that fills the type, however deeply arrays nest it; NULL if it holds anything else. */
 LLVMTypeRef kiln_spirv_uniform_number(LLVMTypeRef type);
 /* A flat array that can stand for a variable of the type. */
@@ -59,15 +54,8 @@ LLVMValueRef kiln_spirv_hidden_zero(struct kiln_job *job, struct kiln_map *made,
                                     enum kiln_driver_fault fault);
 /* The value, by way of a volatile variable, so that no driver knows it to be the same. */
 LLVMValueRef kiln_spirv_build_opaque_copy(struct kiln_job *job, LLVMValueRef value, LLVMValueRef before);
-/* Loads and stores at an offset from the address of a load or store, keeping its volatility. */
-LLVMValueRef kiln_build_load_part(struct kiln_job *job, LLVMValueRef load, LLVMTypeRef type, uint64_t offset);
-void kiln_build_store_part(struct kiln_job *job, LLVMValueRef store, LLVMValueRef value, uint64_t offset);
 /* Turns the constant expressions through which instructions use variables into instructions. */
 void kiln_spirv_expand_constants(struct kiln_job *job);
-/* Zero-extends or truncates an integer. */
-LLVMValueRef kiln_build_resize(struct kiln_job *job, LLVMValueRef value, unsigned bits);
-/* "umul.with.overflow" for a call of llvm.umul.with.overflow.i32; "" for any other instruction. */
-const char *kiln_intrinsic_name(struct kiln_job *job, LLVMValueRef inst);
 
 /* ---- expand_integer.c and expand_float.c ---- */
 
@@ -88,7 +76,6 @@ void kiln_spirv_clear_attributes(struct kiln_job *job, LLVMValueRef fn, unsigned
 
 /* ---- lower_flow.c ---- */
 
-bool kiln_spirv_is_trap(LLVMValueRef inst);
 /* Deletes unreachable blocks, and puts each of the others after those that dominate it. */
 void kiln_order_blocks(struct kiln_job *job, LLVMValueRef fn);
 

@@ -1,22 +1,6 @@
 /* Which of LLVM's types SPIR-V for OpenCL has, and what stands in for the others in memory. */
 #include "targets/spirv/spirv.h"
 
-unsigned kiln_int_bits(LLVMTypeRef type) {
-    return LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type) : 0;
-}
-
-bool kiln_is_vector(LLVMTypeRef type) {
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind;
-}
-
-bool kiln_is_aggregate(LLVMTypeRef type) {
-    return LLVMGetTypeKind(type) == LLVMStructTypeKind || LLVMGetTypeKind(type) == LLVMArrayTypeKind;
-}
-
-bool kiln_is_short_float(LLVMTypeRef type) {
-    return LLVMGetTypeKind(type) == LLVMHalfTypeKind || LLVMGetTypeKind(type) == LLVMBFloatTypeKind;
-}
-
 bool kiln_spirv_is_number(LLVMTypeRef type) {
     unsigned bits = kiln_int_bits(type);
     return bits == 8 || bits == 16 || bits == 32 || bits == 64 ||
@@ -24,10 +8,8 @@ bool kiln_spirv_is_number(LLVMTypeRef type) {
 }
 
 bool kiln_spirv_is_vector(LLVMTypeRef type) {
-    if (!kiln_is_vector(type) || !kiln_spirv_is_number(LLVMGetElementType(type)))
-        return false;
-    unsigned lanes = LLVMGetVectorSize(type);
-    return lanes == 2 || lanes == 3 || lanes == 4 || lanes == 8 || lanes == 16;
+    return kiln_is_vector(type) && kiln_spirv_is_number(LLVMGetElementType(type)) &&
+           kiln_is_portable_lane_count(LLVMGetVectorSize(type));
 }
 
 LLVMTypeRef kiln_spirv_uniform_number(LLVMTypeRef type) {
