@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/CycleInfo.h>
@@ -55,4 +56,23 @@ void kiln_shim_constant_bytes(LLVMModuleRef module, LLVMValueRef constant, unsig
     if (auto *number =
             dyn_cast<ConstantInt>(ConstantFoldCastOperand(Instruction::BitCast, value, bits, layout)))
         StoreIntToMemory(number->getValue(), bytes, layout.getTypeStoreSize(bits));
+}
+
+static void move_to_end(Constant *constant, SmallPtrSetImpl<Constant *> &seen) {
+    if (isa<Function>(constant) || !seen.insert(constant).second)
+        return;
+    for (Value *operand : constant->operands())
+        if (auto *part = dyn_cast<Constant>(operand))
+            move_to_end(part, seen);
+    if (auto *variable = dyn_cast<GlobalVariable>(constant)) {
+        Module *module = variable->getParent();
+        module->removeGlobalVariable(variable);
+        module->insertGlobalVariable(variable);
+    }
+}
+
+void kiln_shim_sort_variables(LLVMModuleRef module) {
+    SmallPtrSet<Constant *, 32> seen;
+    for (GlobalVariable *variable : to_vector(make_pointer_range(unwrap(module)->globals())))
+        move_to_end(variable, seen);
 }

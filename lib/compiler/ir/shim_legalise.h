@@ -20,6 +20,8 @@ void kiln_shim_clear_call_attributes(LLVMValueRef call);
 const char *kiln_shim_sync_scope(LLVMValueRef inst);
 /* Writes a constant that holds no address as it lies in memory. */
 void kiln_shim_constant_bytes(LLVMModuleRef module, LLVMValueRef constant, unsigned char *bytes);
+/* Puts each variable after those that its initial value names, and otherwise keeps their order. */
+void kiln_shim_sort_variables(LLVMModuleRef module);
 
 #ifdef __cplusplus
 }

@@ -1,4 +1,5 @@
 /* NVIDIA GPUs, through LLVM's NVPTX back end. */
+#include "ir/shim_legalise.h"
 #include "passes/legalise/alignment.h"
 #include "passes/legalise/legalise.h"
 #include "passes/workarounds/workarounds.h"
@@ -41,6 +42,12 @@ static bool optimise(struct kiln_job *job) {
     return true;
 }
 
+/* The back end would sort them by their addresses in the compiler, which differ from run to run. */
+static bool sort_variables(struct kiln_job *job) {
+    kiln_shim_sort_variables(job->module);
+    return true;
+}
+
 static const struct kiln_pass passes[] = {
     {"local-params", kiln_lower_local_params},
     {"ptx-alignment", kiln_lower_alignment},
@@ -73,6 +80,7 @@ static const struct kiln_pass passes[] = {
     {"ptx-params", kiln_ptx_opt_params}, /* the optimiser makes new phis, and copies are now loads */
     {"ptx-loads", kiln_ptx_opt_loads},
     {"ptx-wrapped-indices", kiln_work_around_wrapped_indices},
+    {"ptx-sort-variables", sort_variables},
     {"ptx-frames", kiln_ptx_check_frames},
     {0},
 };
