@@ -1,4 +1,4 @@
-// The form that each kind of access and branch takes. In a sweep, the wide step comes before the narrow one.
+// The form that each kind of access and branch takes. In an item loop, the wide step comes before the narrow one.
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: %kilncc --targets=host -O2 -shared -fPIC -save-temps -Rpass=kiln -Rpass-missed=kiln %s -o k.so 2> remarks
 // RUN: FileCheck %s < k.host.ll
@@ -109,7 +109,7 @@ KILN_KERNEL void along_y(float *data, size_t n) {
     data[kiln_global_id(0) * n + kiln_global_id(1)] *= 2;
 }
 
-// Each turn is a sweep of its own.
+// Each turn is an item loop of its own.
 // CHECK-LABEL: define internal void @grid_stride.avx2.1(
 // CHECK: load <16 x float>
 // REMARK-DAG: remark: kernel 'grid_stride' is vectorised
@@ -118,7 +118,7 @@ KILN_KERNEL void grid_stride(float *data, int n) {
         data[i] *= 2;
 }
 
-// The steps share one sweep. The second runs for one vector, and the last for one item.
+// The steps share one item loop. The second runs for one vector, and the last for one item.
 // CHECK-LABEL: define internal void @tree.avx2.0(
 // CHECK: fadd <8 x float>
 // CHECK-NOT: br

@@ -72,7 +72,7 @@ static struct host_kernel *cut_into_steps(struct kiln_job *job, LLVMValueRef fn)
         .signature = kiln_signature_of(job, fn),
         .debugged = is_debugged(fn),
         .sanitised = kiln_attribute(fn, KILN_FUNCTION_INDEX, "sanitize_address"),
-        .span = {[KILN_HOST_BASELINE] = 1},
+        .gang = {[KILN_HOST_BASELINE] = 1},
     };
     kernel->whole = kernel->debugged || kernel->sanitised || job->session->options.check_kernels;
     kiln_group_size(fn, KILN_TAG_REQD, kernel->required_size);
@@ -121,7 +121,7 @@ static bool lower_kernels(struct kiln_job *job) {
     kiln_each(kernel, kernels) {
         if (kernel->whole)
             continue;
-        kiln_host_find_reaches(kernel);
+        kiln_host_find_trip_counts(kernel);
         kiln_host_vectorise(kernel);
     }
     kiln_host_build_table(job, &kernels);

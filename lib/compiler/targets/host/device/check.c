@@ -1,6 +1,6 @@
 /* The run-time side of kilncc --check-kernels. A group's work-items run one after another, from barrier to
  * barrier, so two of them race if they touch the same shared byte in the same step. */
-#include "targets/host/kernel/frame.h"
+#include "targets/host/kernel/contract.h"
 
 __attribute__((format(printf, 2, 3))) int dprintf(int file, const char *format, ...);
 void *calloc(size_t count, size_t size);

@@ -1,42 +1,42 @@
 /* The loops over groups and work-items that surround a kernel's steps. */
-#include "targets/host/kernel/frame.h"
+#include "targets/host/kernel/contract.h"
 
 static inline size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-void kiln_host_sweep(const struct kiln_host_group *group, const void *args, const void *carried,
-                     kiln_host_reach *reach, kiln_host_step *scalar, kiln_host_step *wide, size_t span,
-                     kiln_host_step *narrow, size_t narrow_lanes, size_t state_size, size_t width,
-                     size_t height, size_t depth, size_t whole_spans) {
+void kiln_host_run_items(const struct kiln_host_group *group, const void *args, const void *carried,
+                         kiln_host_trip_count *trip_count, kiln_host_step *scalar, kiln_host_step *wide,
+                         size_t gang, kiln_host_step *narrow, size_t narrow_lanes, size_t state_size,
+                         size_t width, size_t height, size_t depth, size_t whole_gangs) {
     char *row_state = group->state;
-    size_t origin = group->origin[0], row_size = (width + span - 1) / span * span * state_size;
+    size_t origin = group->origin[0], row_size = (width + gang - 1) / gang * gang * state_size;
     __builtin_assume(width > 0);
     __builtin_assume(height * depth > 0);
     /* One loop over both y and z, as the back end is slow on deep nests. */
     for (size_t rows = height * depth, y = 0, z = 0; rows > 0; rows--, row_state += row_size) {
         char *state = row_state;
         size_t end = width;
-        if (reach) {
-            end = smaller(reach(group, args, carried, state, 0, y, z, origin, 0, span, width), width);
+        if (trip_count) {
+            end = smaller(trip_count(group, args, carried, state, 0, y, z, origin, 0, gang, width), width);
             end += end == 0 && rows == 1;
             if (narrow_lanes > 1 && end <= KILN_FEW_ITEMS) {
                 for (size_t x = 0; x < end; x++)
-                    scalar(group, args, carried, state, x, y, z, origin + x, x, span, 1);
+                    scalar(group, args, carried, state, x, y, z, origin + x, x, gang, 1);
                 end = 0;
             }
         }
-        for (size_t x = 0; x < end; x += span, state += state_size * span) {
-            size_t left = whole_spans && !reach ? span : end - x;
-            if (__builtin_expect(wide && left >= span, 1) &&
-                __builtin_expect(wide(group, args, carried, state, x, y, z, origin + x, 0, span, span), 1))
+        for (size_t x = 0; x < end; x += gang, state += state_size * gang) {
+            size_t left = whole_gangs && !trip_count ? gang : end - x;
+            if (__builtin_expect(wide && left >= gang, 1) &&
+                __builtin_expect(wide(group, args, carried, state, x, y, z, origin + x, 0, gang, gang), 1))
                 continue;
             size_t lane = 0;
             do {
                 size_t count = smaller(left - lane, narrow_lanes);
-                narrow(group, args, carried, state, x + lane, y, z, origin + x + lane, lane, span, count);
+                narrow(group, args, carried, state, x + lane, y, z, origin + x + lane, lane, gang, count);
                 lane += narrow_lanes;
-            } while (narrow_lanes < span && lane < span && lane < left);
+            } while (narrow_lanes < gang && lane < gang && lane < left);
         }
         bool wraps = depth > 1 && y + 1 == height;
         y = wraps ? 0 : y + 1;
@@ -44,24 +44,25 @@ void kiln_host_sweep(const struct kiln_host_group *group, const void *args, cons
     }
 }
 
-void kiln_host_sweep_part(const struct kiln_host_group *group, const void *args, const void *carried,
-                          kiln_host_step *step, size_t span, size_t state_size, size_t x, size_t count) {
-    size_t lane = x % span;
+void kiln_host_run_part(const struct kiln_host_group *group, const void *args, const void *carried,
+                        kiln_host_step *step, size_t gang, size_t state_size, size_t x, size_t count) {
+    size_t lane = x % gang;
     step(group, args, carried, group->state + (x - lane) * state_size, x, 0, 0, group->origin[0] + x, lane,
-         span, count);
+         gang, count);
 }
 
 /* The language forbids this, but GPUs let it pass, and dropping some of the items would hide it. */
 static void resume_at_every_barrier(struct kiln_host_group *group, const void *args,
-                                    const struct kiln_host_plan *plan) {
+                                    const struct kiln_host_schedule *schedule) {
     group->carried_before =
-        __builtin_memcpy(group->carried + plan->carried_size, group->carried, plan->carried_size);
-    for (group->step = 1; group->step <= plan->barriers; group->step++)
-        plan->sweeps[group->step](group, args);
+        __builtin_memcpy(group->carried + schedule->carried_size, group->carried, schedule->carried_size);
+    for (group->step = 1; group->step <= schedule->barriers; group->step++)
+        schedule->item_loops[group->step](group, args);
     group->carried_before = group->carried;
 }
 
-static void run_group(struct kiln_host_group *group, const void *args, const struct kiln_host_plan *plan) {
+static void run_group(struct kiln_host_group *group, const void *args,
+                      const struct kiln_host_schedule *schedule) {
     struct kiln_host_arrivals *arrivals = (struct kiln_host_arrivals *)group->carried;
     uint32_t next = 0, parted = 0;
     do {
@@ -69,12 +70,12 @@ static void run_group(struct kiln_host_group *group, const void *args, const str
         group->round ^= KILN_ODD_ROUND;
         group->step = next;
         if (__builtin_expect(parted, 0))
-            resume_at_every_barrier(group, args, plan);
+            resume_at_every_barrier(group, args, schedule);
         else
-            plan->sweeps[next](group, args);
+            schedule->item_loops[next](group, args);
         for (uint32_t pause; (pause = arrivals->pause);) {
             arrivals->pause = 0;
-            plan->sweeps[pause](group, args);
+            schedule->item_loops[pause](group, args);
         }
         next = arrivals->numbers;
         parted = next & arrivals->complements;
@@ -89,34 +90,34 @@ static inline void place_group(struct kiln_host_group *group, size_t d, size_t j
 
 /* Runs so many neighbours along x, from the current group on. */
 static void run_row(struct kiln_host_group *group, size_t count, const void *args,
-                    const struct kiln_host_plan *plan) {
-    size_t joined = plan->joins_groups ? count : 1;
+                    const struct kiln_host_schedule *schedule) {
+    size_t joined = schedule->joins_groups ? count : 1;
     place_group(group, 1, 1);
     place_group(group, 2, 1);
     for (; count > 0; count -= joined, group->id[0]++) {
         place_group(group, 0, joined);
-        run_group(group, args, plan);
+        run_group(group, args, schedule);
     }
 }
 
 __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *launch, uint64_t first,
                                              uint64_t end, void *scratch, void *dynamic_shared,
-                                             const struct kiln_host_plan *plan) {
-    size_t x = plan->swaps_x_and_y;
-    if (plan->huge && launch->range.offset[x] + launch->range.size[x] > (uint64_t)1 << 31) {
-        plan->huge(launch, first, end, scratch, dynamic_shared);
+                                             const struct kiln_host_schedule *schedule) {
+    size_t x = schedule->swaps_x_and_y;
+    if (schedule->huge && launch->range.offset[x] + launch->range.size[x] > (uint64_t)1 << 31) {
+        schedule->huge(launch, first, end, scratch, dynamic_shared);
         return;
     }
 
-    char *base = (char *)scratch + (-(uintptr_t)scratch & (plan->align - 1));
+    char *base = (char *)scratch + (-(uintptr_t)scratch & (schedule->align - 1));
     struct kiln_host_group group;
     group.carried_before = group.carried = base;
     group.round = 0;
-    group.shared = base + plan->shared_at;
+    group.shared = base + schedule->shared_at;
     group.dynamic_shared = dynamic_shared;
     group.dynamic_bytes = launch->shared_bytes;
-    group.temporary = base + plan->temporary_at;
-    group.state = base + plan->state_at;
+    group.temporary = base + schedule->temporary_at;
+    group.state = base + schedule->state_at;
     group.dimensions = launch->range.dimensions;
     group.launch_items = 1;
     uint64_t rest = first;
@@ -125,7 +126,7 @@ __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *laun
         group.size[d] = launch->local_size[from];
         group.count[d] = launch->num_groups[from];
         group.range[d] = launch->range.size[from];
-        group.offset[d] = from == 0 && plan->ignores_offset ? 0 : launch->range.offset[from];
+        group.offset[d] = from == 0 && schedule->ignores_offset ? 0 : launch->range.offset[from];
         group.launch_items *= group.range[d];
         group.id[d] = rest % group.count[d];
         rest /= group.count[d];
@@ -133,7 +134,7 @@ __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *laun
 
     for (uint64_t left = end - first; left > 0;) {
         size_t in_row = smaller(left, group.count[0] - group.id[0]);
-        run_row(&group, in_row, launch->args, plan);
+        run_row(&group, in_row, launch->args, schedule);
         left -= in_row;
         bool wraps = group.id[1] + 1 == group.count[1];
         group.id[0] = 0;

@@ -4,7 +4,7 @@
 
 #include "analysis/flow.h"
 #include "ir/kernel.h"
-#include "targets/host/kernel/frame.h"
+#include "targets/host/kernel/contract.h"
 
 enum { KILN_CACHE_LINE = 64 };
 
@@ -45,11 +45,11 @@ struct barriers KILN_LIST(struct barrier *);
 struct step {
     LLVMValueRef scalar;
     const struct barrier
-        *end;           /* if every item is sure to end there; then the sweep notes that, and not the step */
-    bool is_last;       /* it reaches no barrier */
-    bool is_appended;   /* its sweep is the end of the sweep before */
-    LLVMValueRef reach; /* NULL if it is always the whole row */
-    uint64_t fixed_reach;                                          /* 0 unless it is a constant */
+        *end;     /* if every item is sure to end there; then the item loop notes that, and not the step */
+    bool is_last; /* it reaches no barrier */
+    bool is_appended;          /* its item loop is the end of the item loop before */
+    LLVMValueRef trip_count;   /* NULL if it is always the whole row */
+    uint64_t fixed_trip_count; /* 0 unless it is a constant */
     LLVMValueRef wide[KILN_HOST_LEVELS], narrow[KILN_HOST_LEVELS]; /* NULL where it is not vectorised */
 };
 
@@ -61,7 +61,7 @@ struct host_kernel {
     uint32_t required_size[3], hinted_size[3]; /* or zeros */
     bool whole; /* it stays one scalar function, which resumes after a barrier */
     bool debugged, sanitised;
-    bool swaps_x_and_y, joins_groups; /* see kiln_host_plan */
+    bool swaps_x_and_y, joins_groups; /* see kiln_host_schedule */
     bool has_atomics;                 /* or fences, volatile accesses, or calls that might have any */
     bool assumes_int_ids;
 
@@ -78,7 +78,7 @@ struct host_kernel {
     uint64_t waits_at;
 
     struct KILN_LIST(struct step) steps;
-    unsigned span[KILN_HOST_LEVELS], narrow_lanes[KILN_HOST_LEVELS];
+    unsigned gang[KILN_HOST_LEVELS], narrow_lanes[KILN_HOST_LEVELS];
 };
 struct host_kernels KILN_LIST(struct host_kernel *);
 
@@ -102,7 +102,7 @@ static inline bool kiln_host_is_pause(const struct host_kernel *kernel, unsigned
     X(TEMPORARY, "kiln.temporary")           \
     X(STATE, "kiln.state")                   \
     X(LANE, "kiln.lane")                     \
-    X(SPAN, "kiln.span")
+    X(GANG, "kiln.gang")
 #define KILN_AS_QUERY(tag, name) QUERY_##tag,
 enum query { QUERY_NONE, KILN_QUERIES(KILN_AS_QUERY) QUERY_COUNT };
 
@@ -124,7 +124,7 @@ bool kiln_host_has_rows(LLVMValueRef fn);
 #define KILN_AS_STEP_INDEX(tag, type, name) STEP_##tag,
 enum step_param { KILN_STEP_PARAMS(KILN_AS_STEP_INDEX) STEP_COUNT, STEP_PARAM_COUNT };
 
-/* With 64 bits of result instead of 1, it is a kiln_host_reach. */
+/* With 64 bits of result instead of 1, it is a kiln_host_trip_count. */
 LLVMValueRef kiln_host_add_step(struct kiln_job *job, const char *name, unsigned result_bits);
 /* These build code inside a step. A member of the group has 8 bytes. */
 LLVMValueRef kiln_host_build_member(struct kiln_job *job, LLVMValueRef step, size_t offset, LLVMTypeRef type);
@@ -158,7 +158,7 @@ LLVMValueRef kiln_host_build_is_waiting(struct host_kernel *kernel, LLVMValueRef
 
 void kiln_host_describe_item(struct host_kernel *kernel, LLVMValueRef step);
 /* Forbids the gaps between shared variables, or allows them again. */
-void kiln_host_guard_shared(struct host_kernel *kernel, LLVMValueRef sweep, bool forbid);
+void kiln_host_guard_shared(struct host_kernel *kernel, LLVMValueRef loop, bool forbid);
 /* Also has the accesses among the instructions checked. */
 void kiln_host_add_checks(struct host_kernel *kernel, LLVMValueRef step, const struct kiln_values *insts);
 /* Whether it is the function that a failed assertion calls, which the checks need to see. */
@@ -185,22 +185,22 @@ void kiln_host_make_resumable(struct host_kernel *kernel);
 void kiln_host_split_accesses(struct kiln_job *job, LLVMValueRef fn);
 
 void kiln_host_unroll_walks(struct kiln_job *job, const struct kiln_values *steps);
-void kiln_host_find_reaches(struct host_kernel *kernel);
+void kiln_host_find_trip_counts(struct host_kernel *kernel);
 void kiln_host_vectorise(struct host_kernel *kernel);
 void kiln_host_build_table(struct kiln_job *job, const struct host_kernels *kernels);
 void kiln_host_drop_last_stores(struct kiln_job *job); /* once the steps are inlined and optimised */
 
-/* ---- sweep.c ---- */
+/* ---- item loop.c ---- */
 
-#define KILN_TAG_LAST_SWEEP \
-    "kiln.last-sweep" /* the group ends with it, and it holds a tree that is written out */
+#define KILN_TAG_LAST_LOOP \
+    "kiln.last-item-loop" /* the group ends with it, and it holds a tree that is written out */
 
 /* Adds a function without a result, and starts its body. */
 LLVMValueRef kiln_host_add_function(struct kiln_job *job, const char *name, const LLVMTypeRef *params,
                                     size_t count);
 void kiln_host_append_short_steps(struct host_kernel *kernel);
-/* A null pointer for a step that is appended to another's sweep. */
-LLVMValueRef kiln_host_build_sweep(struct host_kernel *kernel, enum kiln_host_level level, size_t number);
+/* A null pointer for a step that is appended to another's item loop. */
+LLVMValueRef kiln_host_build_item_loop(struct host_kernel *kernel, enum kiln_host_level level, size_t number);
 
 static inline LLVMValueRef kiln_host_or_null(struct kiln_job *job, LLVMValueRef pointer) {
     return pointer ? pointer : LLVMConstNull(kiln_pointer_type(job));

@@ -31,7 +31,7 @@ unsigned kiln_host_query_dimension(LLVMValueRef call) {
 }
 
 LLVMValueRef kiln_host_build_query(struct kiln_job *job, enum query query) {
-    bool is_number = query == QUERY_LANE || query == QUERY_SPAN;
+    bool is_number = query == QUERY_LANE || query == QUERY_GANG;
     LLVMValueRef call = kiln_build_call(job, query_names[query],
                                         is_number ? kiln_int_type(job, 64) : kiln_pointer_type(job), NULL, 0);
     kiln_add_attribute(kiln_callee(call), KILN_FUNCTION_INDEX, "memory", 0);

@@ -14,7 +14,7 @@ static LLVMTypeRef step_type(struct kiln_job *job, unsigned result_bits) {
 LLVMValueRef kiln_host_add_step(struct kiln_job *job, const char *name, unsigned result_bits) {
 #define AS_NAME(tag, type, name) #name,
     static const char *const names[] = {KILN_STEP_PARAMS(AS_NAME) "count"};
-    /* It has external linkage until a sweep calls it, or the optimiser would delete it. */
+    /* It has external linkage until an item loop calls it, or the optimiser would delete it. */
     LLVMValueRef step = LLVMAddFunction(job->module, name, step_type(job, result_bits));
     for (enum step_param i = 0; i < STEP_PARAM_COUNT; i++)
         kiln_set_name(LLVMGetParam(step, i), names[i]);
@@ -43,7 +43,7 @@ LLVMValueRef kiln_host_build_state_address(struct kiln_job *job, LLVMValueRef st
                                            uint64_t size) {
     LLVMTypeRef byte = kiln_int_type(job, 8);
     LLVMValueRef start =
-        LLVMBuildMul(job->builder, LLVMGetParam(step, STEP_SPAN), kiln_int(job, 64, offset), "");
+        LLVMBuildMul(job->builder, LLVMGetParam(step, STEP_GANG), kiln_int(job, 64, offset), "");
     LLVMValueRef array = LLVMBuildGEP2(job->builder, byte, LLVMGetParam(step, STEP_STATE), &start, 1, "");
     LLVMValueRef lane = LLVMGetParam(step, STEP_LANE);
     return LLVMBuildGEP2(job->builder, LLVMArrayType2(byte, size), array, &lane, 1, "");
@@ -123,8 +123,8 @@ LLVMValueRef kiln_host_build_answer(struct kiln_job *job, LLVMValueRef step, enu
         return LLVMGetParam(step, STEP_STATE);
     case QUERY_LANE:
         return LLVMGetParam(step, STEP_LANE);
-    case QUERY_SPAN:
-        return LLVMGetParam(step, STEP_SPAN);
+    case QUERY_GANG:
+        return LLVMGetParam(step, STEP_GANG);
     default:
         return NULL;
     }

@@ -1,4 +1,4 @@
-/* Build the sweeps, which run a step for the items of a group. The loops themselves are in
+/* Build the item loops, which run a step for the items of a group. The loops themselves are in
  * lib/compiler/targets/host/device/groups.c. */
 #include <llvm-c/DebugInfo.h>
 
@@ -7,7 +7,7 @@
 #include "targets/host/kernel/level.h"
 
 /* In instructions of scalar steps. */
-enum { MAX_SWEEP = 400, MAX_WRITTEN_OUT = 400 };
+enum { MAX_LOOP = 400, MAX_WRITTEN_OUT = 400 };
 
 LLVMValueRef kiln_host_add_function(struct kiln_job *job, const char *name, const LLVMTypeRef *params,
                                     size_t count) {
@@ -22,86 +22,86 @@ LLVMValueRef kiln_host_add_function(struct kiln_job *job, const char *name, cons
 }
 
 /* Lets loads through the parameter move out of the loops over items. */
-static void mark_constant_input(LLVMValueRef sweep, unsigned param, uint64_t size) {
-    kiln_add_attribute(sweep, 1 + param, "noalias", 0);
-    kiln_add_attribute(sweep, 1 + param, "readonly", 0);
-    kiln_add_attribute(sweep, 1 + param, "align", param == STEP_ARGS ? KILN_MAX_ALIGN : sizeof(size_t));
+static void mark_constant_input(LLVMValueRef loop, unsigned param, uint64_t size) {
+    kiln_add_attribute(loop, 1 + param, "noalias", 0);
+    kiln_add_attribute(loop, 1 + param, "readonly", 0);
+    kiln_add_attribute(loop, 1 + param, "align", param == STEP_ARGS ? KILN_MAX_ALIGN : sizeof(size_t));
     if (size)
-        kiln_add_attribute(sweep, 1 + param, "dereferenceable", size);
+        kiln_add_attribute(loop, 1 + param, "dereferenceable", size);
 }
 
-static LLVMValueRef build_extent(struct host_kernel *kernel, LLVMValueRef sweep, unsigned dimension) {
+static LLVMValueRef build_extent(struct host_kernel *kernel, LLVMValueRef loop, unsigned dimension) {
     struct kiln_job *job = kernel->job;
     if (kernel->required_size[dimension] && (dimension > 0 || !kernel->joins_groups))
         return kiln_int(job, 64, kernel->required_size[dimension]);
     size_t offset = offsetof(struct kiln_host_group, extent) + dimension * sizeof(size_t);
-    return kiln_host_build_member(job, sweep, offset, kiln_int_type(job, 64));
+    return kiln_host_build_member(job, loop, offset, kiln_int_type(job, 64));
 }
 
-static LLVMValueRef build_carried_copy(struct host_kernel *kernel, LLVMValueRef sweep, LLVMValueRef copy) {
+static LLVMValueRef build_carried_copy(struct host_kernel *kernel, LLVMValueRef loop, LLVMValueRef copy) {
     struct kiln_job *job = kernel->job;
-    LLVMValueRef carried = kiln_host_build_member(
-        job, sweep, offsetof(struct kiln_host_group, carried_before), kiln_pointer_type(job));
+    LLVMValueRef carried = kiln_host_build_member(job, loop, offsetof(struct kiln_host_group, carried_before),
+                                                  kiln_pointer_type(job));
     uint64_t skipped = sizeof(struct kiln_host_arrivals);
     LLVMValueRef from = kiln_build_offset(job, carried, skipped), to = kiln_build_offset(job, copy, skipped);
     LLVMBuildMemCpy(job->builder, to, 1, from, 1, kiln_int(job, 64, kernel->carried.size - skipped));
     return copy;
 }
 
-/* The lines of the steps that are inlined here reach debuggers and profilers only through such a frame. */
-static void describe_sweep(struct host_kernel *kernel, LLVMValueRef sweep) {
+/* The lines of the steps that are inlined here trip count debuggers and profilers only through such a frame. */
+static void describe_loop(struct host_kernel *kernel, LLVMValueRef loop) {
     LLVMValueRef model = kernel->whole ? kernel->steps.at[0].scalar : kernel->fn;
     if (!LLVMGetSubprogram(model))
         return;
-    kiln_shim_describe_like(sweep, model);
+    kiln_shim_describe_like(loop, model);
     LLVMSetCurrentDebugLocation2(
         kernel->job->builder,
-        LLVMDIBuilderCreateDebugLocation(kernel->job->context, 0, 0, LLVMGetSubprogram(sweep), NULL));
+        LLVMDIBuilderCreateDebugLocation(kernel->job->context, 0, 0, LLVMGetSubprogram(loop), NULL));
 }
 
-static bool has_whole_spans(const struct host_kernel *kernel, enum kiln_host_level level) {
+static bool has_whole_gangs(const struct host_kernel *kernel, enum kiln_host_level level) {
     uint32_t width = kernel->required_size[0] ? kernel->required_size[0] : 1;
-    return width % kernel->span[level] == 0;
+    return width % kernel->gang[level] == 0;
 }
 
-static void build_loops(struct host_kernel *kernel, enum kiln_host_level level, LLVMValueRef sweep,
+static void build_loops(struct host_kernel *kernel, enum kiln_host_level level, LLVMValueRef loop,
                         LLVMValueRef copy, const struct step *step) {
     struct kiln_job *job = kernel->job;
     LLVMValueRef args[] = {
-        LLVMGetParam(sweep, STEP_GROUP),
-        LLVMGetParam(sweep, STEP_ARGS),
-        build_carried_copy(kernel, sweep, copy),
-        kiln_host_or_null(job, step->reach),
+        LLVMGetParam(loop, STEP_GROUP),
+        LLVMGetParam(loop, STEP_ARGS),
+        build_carried_copy(kernel, loop, copy),
+        kiln_host_or_null(job, step->trip_count),
         step->scalar,
         kiln_host_or_null(job, step->wide[level]),
-        kiln_int(job, 64, kernel->span[level]),
+        kiln_int(job, 64, kernel->gang[level]),
         step->narrow[level] ? step->narrow[level] : step->scalar,
         kiln_int(job, 64, step->narrow[level] ? kernel->narrow_lanes[level] : 1),
         kiln_int(job, 64, kiln_host_padded_size(kernel->state)),
-        build_extent(kernel, sweep, 0),
-        build_extent(kernel, sweep, 1),
-        build_extent(kernel, sweep, 2),
-        kiln_int(job, 64, has_whole_spans(kernel, level)),
+        build_extent(kernel, loop, 0),
+        build_extent(kernel, loop, 1),
+        build_extent(kernel, loop, 2),
+        kiln_int(job, 64, has_whole_gangs(kernel, level)),
     };
-    kiln_build_call(job, "kiln_host_sweep", LLVMVoidTypeInContext(job->context), args, KILN_COUNT(args));
+    kiln_build_call(job, "kiln_host_run_items", LLVMVoidTypeInContext(job->context), args, KILN_COUNT(args));
 }
 
 /* For a step of a tree whose sizes are all known. Without loops, and with vectors of one width, the optimiser
  * can keep in registers what one step hands to the next. False if the step is not of that kind. */
-static bool write_out_loops(struct host_kernel *kernel, enum kiln_host_level level, LLVMValueRef sweep,
+static bool write_out_loops(struct host_kernel *kernel, enum kiln_host_level level, LLVMValueRef loop,
                             LLVMValueRef copy, const struct step *step) {
     struct kiln_job *job = kernel->job;
     const uint32_t *size = kernel->required_size;
-    uint64_t end = step->fixed_reach, lanes = end > KILN_FEW_ITEMS ? kernel->narrow_lanes[level] : 1;
+    uint64_t end = step->fixed_trip_count, lanes = end > KILN_FEW_ITEMS ? kernel->narrow_lanes[level] : 1;
     if (!end || end > size[0] || size[1] * size[2] != 1 || !step->narrow[level] ||
         end / lanes * kiln_instructions(job, step->scalar).len > MAX_WRITTEN_OUT)
         return false;
-    build_carried_copy(kernel, sweep, copy);
+    build_carried_copy(kernel, loop, copy);
     for (uint64_t x = 0; x < end; x += lanes)
-        kiln_build_call(job, "kiln_host_sweep_part", LLVMVoidTypeInContext(job->context),
-                        KILN_VALUES(LLVMGetParam(sweep, STEP_GROUP), LLVMGetParam(sweep, STEP_ARGS), copy,
+        kiln_build_call(job, "kiln_host_run_part", LLVMVoidTypeInContext(job->context),
+                        KILN_VALUES(LLVMGetParam(loop, STEP_GROUP), LLVMGetParam(loop, STEP_ARGS), copy,
                                     lanes > 1 ? step->narrow[level] : step->scalar,
-                                    kiln_int(job, 64, kernel->span[level]),
+                                    kiln_int(job, 64, kernel->gang[level]),
                                     kiln_int(job, 64, kiln_host_padded_size(kernel->state)),
                                     kiln_int(job, 64, x),
                                     kiln_int(job, 64, end - x < lanes ? end - x : lanes)));
@@ -112,7 +112,7 @@ static struct step *step_after(struct host_kernel *kernel, const struct step *st
     return step->end ? &kernel->steps.at[step->end->number] : NULL;
 }
 
-/* Short steps that can only run one after the other share a sweep, since a call would cost as much as they do. */
+/* Short steps that can only run one after the other share an item loop, since a call would cost as much as they do. */
 void kiln_host_append_short_steps(struct host_kernel *kernel) {
     size_t length = 0;
     for (size_t i = 0; i < kernel->steps.len; i++) {
@@ -121,42 +121,43 @@ void kiln_host_append_short_steps(struct host_kernel *kernel) {
         struct step *next = step_after(kernel, step);
         length = (step->is_appended ? length : 0) + kiln_instructions(kernel->job, step->scalar).len;
         if (next && next != step && step->end->sources == 1)
-            next->is_appended = length + kiln_instructions(kernel->job, next->scalar).len <= MAX_SWEEP;
+            next->is_appended = length + kiln_instructions(kernel->job, next->scalar).len <= MAX_LOOP;
     }
 }
 
-LLVMValueRef kiln_host_build_sweep(struct host_kernel *kernel, enum kiln_host_level level, size_t number) {
+LLVMValueRef kiln_host_build_item_loop(struct host_kernel *kernel, enum kiln_host_level level,
+                                       size_t number) {
     struct kiln_job *job = kernel->job;
     const struct step *step = &kernel->steps.at[number];
     if (step->is_appended)
         return kiln_host_or_null(job, NULL);
     const char *name =
         kiln_format(job->arena, "%s.%s.%zu", kernel->name, kiln_host_level(level)->name, number);
-    LLVMValueRef sweep =
+    LLVMValueRef loop =
         kiln_host_add_function(job, name, KILN_TYPES(kiln_pointer_type(job), kiln_pointer_type(job)));
-    kiln_host_set_level(sweep, level);
-    mark_constant_input(sweep, STEP_GROUP, sizeof(struct kiln_host_group));
-    mark_constant_input(sweep, STEP_ARGS, kernel->signature.size);
-    describe_sweep(kernel, sweep);
+    kiln_host_set_level(loop, level);
+    mark_constant_input(loop, STEP_GROUP, sizeof(struct kiln_host_group));
+    mark_constant_input(loop, STEP_ARGS, kernel->signature.size);
+    describe_loop(kernel, loop);
 
     LLVMTypeRef bytes = LLVMArrayType2(kiln_int_type(job, 8), kernel->carried.size);
     LLVMValueRef copy = LLVMBuildAlloca(job->builder, bytes, "carried");
     LLVMSetAlignment(copy, kernel->carried.align);
-    kiln_host_guard_shared(kernel, sweep, true);
+    kiln_host_guard_shared(kernel, loop, true);
     bool is_written_out = false;
     for (;; step = step_after(kernel, step)) {
-        if (write_out_loops(kernel, level, sweep, copy, step))
+        if (write_out_loops(kernel, level, loop, copy, step))
             is_written_out = true;
         else
-            build_loops(kernel, level, sweep, copy, step);
+            build_loops(kernel, level, loop, copy, step);
         if (!step->end || !step_after(kernel, step)->is_appended)
             break;
     }
     if (step->end)
-        kiln_host_build_arrival(kernel, sweep, step->end->number, false);
+        kiln_host_build_arrival(kernel, loop, step->end->number, false);
     if (step->is_last && is_written_out)
-        kiln_set_tag(sweep, KILN_FUNCTION_INDEX, KILN_TAG_LAST_SWEEP, "");
-    kiln_host_guard_shared(kernel, sweep, false);
+        kiln_set_tag(loop, KILN_FUNCTION_INDEX, KILN_TAG_LAST_LOOP, "");
+    kiln_host_guard_shared(kernel, loop, false);
     LLVMBuildRetVoid(job->builder);
-    return sweep;
+    return loop;
 }

@@ -16,7 +16,7 @@ static bool is_fixed_in_shared(struct kiln_job *job, const struct site *site) {
     return site->origin && !site->terms.len && KILN_READS_MEMBER(job, site->origin, shared);
 }
 
-/* The sweep's parameters, and the kernel's, point elsewhere. */
+/* The item loop's parameters, and the kernel's, point elsewhere. */
 static bool is_outside_shared(const struct site *site) {
     LLVMValueRef args = LLVMGetParam(kiln_function_of(site->inst), STEP_ARGS);
     return site->origin &&
@@ -56,7 +56,7 @@ static void drop_before(struct kiln_job *job, LLVMValueRef end) {
 
 void kiln_host_drop_last_stores(struct kiln_job *job) {
     kiln_each_function(fn, job->module)
-        if (kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_LAST_SWEEP))
+        if (kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_LAST_LOOP))
             kiln_each_block(block, fn)
                 if (LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(block)))
                     drop_before(job, LLVMGetBasicBlockTerminator(block));

@@ -1,4 +1,4 @@
-/* Build what the runtime calls: for each kernel and level its plan and its entry, and then KILN_HOST_TABLE. */
+/* Build what the runtime calls: for each kernel and level its schedule and its entry, and then KILN_HOST_TABLE. */
 #include "targets/host/kernel/host.h"
 #include "targets/host/kernel/level.h"
 
@@ -14,14 +14,14 @@ static uint64_t place_area(struct area *whole, struct area area, uint64_t copies
 }
 
 static struct scratch lay_out_scratch(const struct host_kernel *kernel) {
-    unsigned span = 1;
+    unsigned gang = 1;
     for (enum kiln_host_level level = 0; level < KILN_HOST_LEVELS; level++)
-        span = kernel->span[level] > span ? kernel->span[level] : span;
+        gang = kernel->gang[level] > gang ? kernel->gang[level] : gang;
     struct scratch scratch = {.per_item = kiln_host_padded_size(kernel->state)};
     place_area(&scratch.fixed, kernel->carried, 2);
     scratch.fixed.size += KILN_HOST_MARGIN;
     scratch.shared_at = place_area(&scratch.fixed, kernel->shared, 1);
-    scratch.temporary_at = place_area(&scratch.fixed, kernel->temporary, span);
+    scratch.temporary_at = place_area(&scratch.fixed, kernel->temporary, gang);
     scratch.state_at = place_area(&scratch.fixed, kernel->state, 0);
     scratch.fixed.size += KILN_HOST_MARGIN;
     if (scratch.fixed.align > KILN_MAX_ALIGN)
@@ -29,15 +29,16 @@ static struct scratch lay_out_scratch(const struct host_kernel *kernel) {
     return scratch;
 }
 
-static LLVMValueRef build_plan(struct host_kernel *kernel, enum kiln_host_level level,
-                               const struct scratch *scratch, LLVMValueRef baseline) {
+static LLVMValueRef build_schedule(struct host_kernel *kernel, enum kiln_host_level level,
+                                   const struct scratch *scratch, LLVMValueRef baseline) {
     struct kiln_job *job = kernel->job;
-    struct kiln_values sweeps = {0};
+    struct kiln_values item_loops = {0};
     for (size_t i = 0; i <= kernel->barriers.len; i++)
-        kiln_push(job->arena, &sweeps,
-                  i < kernel->steps.len ? kiln_host_build_sweep(kernel, level, i) : sweeps.at[0]);
+        kiln_push(job->arena, &item_loops,
+                  i < kernel->steps.len ? kiln_host_build_item_loop(kernel, level, i) : item_loops.at[0]);
     LLVMValueRef members[] = {
-        kiln_add_constant(job, LLVMConstArray2(kiln_pointer_type(job), sweeps.at, sweeps.len), "sweeps"),
+        kiln_add_constant(job, LLVMConstArray2(kiln_pointer_type(job), item_loops.at, item_loops.len),
+                          "item_loops"),
         kiln_int(job, 64, kernel->barriers.len),
         kiln_host_or_null(job, kernel->assumes_int_ids ? baseline : NULL),
         kiln_int(job, 64, kernel->swaps_x_and_y),
@@ -49,11 +50,12 @@ static LLVMValueRef build_plan(struct host_kernel *kernel, enum kiln_host_level 
         kiln_int(job, 64, scratch->temporary_at),
         kiln_int(job, 64, scratch->state_at),
     };
-    _Static_assert(sizeof members == sizeof(struct kiln_host_plan), "one value for each member");
-    return kiln_add_constant(job, kiln_struct(job, members, KILN_COUNT(members)), "plan");
+    _Static_assert(sizeof members == sizeof(struct kiln_host_schedule), "one value for each member");
+    return kiln_add_constant(job, kiln_struct(job, members, KILN_COUNT(members)), "schedule");
 }
 
-static LLVMValueRef build_entry(struct host_kernel *kernel, enum kiln_host_level level, LLVMValueRef plan) {
+static LLVMValueRef build_entry(struct host_kernel *kernel, enum kiln_host_level level,
+                                LLVMValueRef schedule) {
     struct kiln_job *job = kernel->job;
     LLVMTypeRef pointer = kiln_pointer_type(job), number = kiln_int_type(job, 64);
     LLVMValueRef entry = kiln_host_add_function(
@@ -62,7 +64,7 @@ static LLVMValueRef build_entry(struct host_kernel *kernel, enum kiln_host_level
     struct kiln_values args = {0};
     for (unsigned i = 0; i < LLVMCountParams(entry); i++)
         kiln_push(job->arena, &args, LLVMGetParam(entry, i));
-    kiln_push(job->arena, &args, plan);
+    kiln_push(job->arena, &args, schedule);
     kiln_build_call(job, "kiln_host_run", LLVMVoidTypeInContext(job->context), args.at, args.len);
     LLVMBuildRetVoid(job->builder);
     return entry;
@@ -75,9 +77,9 @@ static LLVMValueRef build_row(struct host_kernel *kernel) {
     LLVMValueRef members[KILN_HOST_LEVELS + 2] = {0};
     for (enum kiln_host_level level = 0; level < KILN_HOST_LEVELS; level++) {
         LLVMValueRef entry = NULL;
-        if (kernel->span[level])
-            entry =
-                build_entry(kernel, level, build_plan(kernel, level, &scratch, members[KILN_HOST_BASELINE]));
+        if (kernel->gang[level])
+            entry = build_entry(kernel, level,
+                                build_schedule(kernel, level, &scratch, members[KILN_HOST_BASELINE]));
         members[level] = kiln_host_or_null(job, entry);
     }
     members[KILN_HOST_LEVELS] = kiln_int(job, 64, scratch.fixed.size);

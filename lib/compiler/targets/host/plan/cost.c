@@ -34,18 +34,18 @@ struct result {
 struct estimate {
     const struct flow *flow;
     struct turn *turns; /* by the position of the loop; the code outside the loops has the first */
-    struct kiln_map bundles, results;
+    struct kiln_map packs, results;
 };
 
 static struct price price_of_access(const struct estimate *e, struct turn *turn, LLVMValueRef inst) {
-    const struct bundle *bundle = kiln_map_get(&e->bundles, inst);
-    if (!kiln_vector_is_apart(e->flow, inst) || (bundle && !bundle->is_run))
+    const struct pack *pack = kiln_map_get(&e->packs, inst);
+    if (!kiln_vector_is_apart(e->flow, inst) || (pack && !pack->is_run))
         return direct_access;
     LLVMValueRef address = kiln_address_of(inst);
     bool is_spaced =
         shape_has_stride(kiln_shape_of(e->flow, address)) || kiln_vector_is_linear(e->flow, address);
     struct price price = is_spaced && !turn->ragged ? spaced_access : gather;
-    price.vector /= bundle ? (double)bundle->members.len : 1;
+    price.vector /= pack ? (double)pack->members.len : 1;
     turn->uses_lanes_apart |= !kiln_host_is_in_scratch(e->flow->job, address);
     return price;
 }
@@ -158,7 +158,7 @@ struct verdict kiln_host_estimate(const struct flow *flow) {
     if (!has_loop)
         return (struct verdict){0};
     struct estimate e = {
-        flow, kiln_new(flow->job->arena, struct turn, flow->nodes.len), kiln_vector_find_bundles(flow), {0}};
+        flow, kiln_new(flow->job->arena, struct turn, flow->nodes.len), kiln_vector_find_packs(flow), {0}};
     price_turns(&e);
 
     double scalar = 0, vector = 0, hottest_cost = -1;

@@ -1,13 +1,13 @@
 /* Find the accesses of a block that take neighbouring fields of one element, and may be done together.
  *
- *   out[3 * i] = x; out[3 * i + 1] = y; out[3 * i + 2] = z;   ->   one bundle: a shuffle and a wide store
+ *   out[3 * i] = x; out[3 * i + 1] = y; out[3 * i + 2] = z;   ->   one pack: a shuffle and a wide store
  *   a[j[i]] + a[j[i] + 1]                                     ->   a run: one access for each lane, and shuffles
  *
- * Loads move up to the first of their bundle, and stores down to the last. */
+ * Loads move up to the first of their pack, and stores down to the last. */
 #include "targets/host/plan/site.h"
 #include "targets/host/vectorise/vector.h"
 
-enum { LOOKAHEAD = 64 }; /* accesses that are examined after a bundle's first */
+enum { LOOKAHEAD = 64 }; /* accesses that are examined after a pack's first */
 
 struct sites KILN_LIST(struct site);
 
@@ -23,13 +23,13 @@ static bool may_join(const struct members *members, const struct site *first, co
     return true;
 }
 
-/* A bundle's last store also does the earlier ones, which the load might not pass otherwise. */
-static bool stops_load(struct kiln_job *job, const struct kiln_map *bundles, const struct site *passed,
+/* A pack's last store also does the earlier ones, which the load might not pass otherwise. */
+static bool stops_load(struct kiln_job *job, const struct kiln_map *packs, const struct site *passed,
                        const struct site *load) {
-    const struct bundle *bundle = LLVMIsAStoreInst(passed->inst) ? kiln_map_get(bundles, passed->inst) : NULL;
-    if (!bundle || bundle->members.at[bundle->members.len - 1].inst != passed->inst)
+    const struct pack *pack = LLVMIsAStoreInst(passed->inst) ? kiln_map_get(packs, passed->inst) : NULL;
+    if (!pack || pack->members.at[pack->members.len - 1].inst != passed->inst)
         return kiln_host_may_conflict(job, passed, load);
-    kiln_each(member, bundle->members) {
+    kiln_each(member, pack->members) {
         struct site store = kiln_host_site(job, member.inst);
         if (kiln_host_may_conflict(job, &store, load))
             return true;
@@ -37,7 +37,7 @@ static bool stops_load(struct kiln_job *job, const struct kiln_map *bundles, con
     return false;
 }
 
-static struct members collect(struct kiln_job *job, const struct kiln_map *bundles, const struct sites *sites,
+static struct members collect(struct kiln_job *job, const struct kiln_map *packs, const struct sites *sites,
                               size_t start, int64_t stride) {
     const struct site *first = &sites->at[start];
     bool loads = LLVMIsALoadInst(first->inst);
@@ -45,10 +45,10 @@ static struct members collect(struct kiln_job *job, const struct kiln_map *bundl
     struct KILN_LIST(const struct site *) joined = {0}, passed = {0};
     for (size_t i = start; i < sites->len && i <= start + LOOKAHEAD; i++) {
         const struct site *site = &sites->at[i];
-        bool joins = !kiln_map_get(bundles, site->inst) && may_join(&members, first, site, stride);
+        bool joins = !kiln_map_get(packs, site->inst) && may_join(&members, first, site, stride);
         if (loads)
             kiln_each(other, passed)
-                joins = joins && !stops_load(job, bundles, other, site);
+                joins = joins && !stops_load(job, packs, other, site);
         if (joins) {
             kiln_push(job->arena, &members, {site->inst, site->offset - first->offset});
             kiln_push(job->arena, &joined, site);
@@ -63,36 +63,36 @@ static struct members collect(struct kiln_job *job, const struct kiln_map *bundl
 }
 
 /* The fields of elements that lie one after another. */
-static struct bundle find_fields(const struct flow *flow, const struct kiln_map *bundles,
-                                 const struct sites *sites, size_t start) {
+static struct pack find_fields(const struct flow *flow, const struct kiln_map *packs,
+                               const struct sites *sites, size_t start) {
     const struct site *site = &sites->at[start];
     int64_t stride = kiln_shape_of(flow, kiln_address_of(site->inst)).stride;
-    if (stride <= site->size || stride % site->size || stride > MAX_BUNDLE * site->size)
-        return (struct bundle){0};
-    struct bundle bundle = {.members = collect(flow->job, bundles, sites, start, stride)};
+    if (stride <= site->size || stride % site->size || stride > MAX_PACK * site->size)
+        return (struct pack){0};
+    struct pack pack = {.members = collect(flow->job, packs, sites, start, stride)};
     /* A wide load may read the fields in between, but a wide store may not write them. */
-    bool pays = LLVMIsALoadInst(site->inst) ? (int64_t)bundle.members.len * 4 * site->size >= stride
-                                            : (int64_t)bundle.members.len * site->size == stride;
-    return pays ? bundle : (struct bundle){0};
+    bool pays = LLVMIsALoadInst(site->inst) ? (int64_t)pack.members.len * 4 * site->size >= stride
+                                            : (int64_t)pack.members.len * site->size == stride;
+    return pays ? pack : (struct pack){0};
 }
 
-static struct bundle find_run(const struct flow *flow, const struct kiln_map *bundles,
-                              const struct sites *sites, size_t start) {
+static struct pack find_run(const struct flow *flow, const struct kiln_map *packs, const struct sites *sites,
+                            size_t start) {
     const struct site *site = &sites->at[start];
     if (!kiln_vector_is_apart(flow, site->inst) ||
         LLVMGetTypeKind(kiln_access_type(site->inst)) == LLVMPointerTypeKind)
-        return (struct bundle){0};
+        return (struct pack){0};
     for (size_t count = MAX_RUN; count > 1; count /= 2) {
         if (count * site->size > MAX_RUN_BYTES)
             continue;
-        struct members members = collect(flow->job, bundles, sites, start, (int64_t)count * site->size);
+        struct members members = collect(flow->job, packs, sites, start, (int64_t)count * site->size);
         if (members.len == count)
-            return (struct bundle){.members = members, .is_run = true};
+            return (struct pack){.members = members, .is_run = true};
     }
-    return (struct bundle){0};
+    return (struct pack){0};
 }
 
-static void find_in_block(const struct flow *flow, LLVMBasicBlockRef block, struct kiln_map *bundles) {
+static void find_in_block(const struct flow *flow, LLVMBasicBlockRef block, struct kiln_map *packs) {
     struct kiln_job *job = flow->job;
     struct sites sites = {0};
     kiln_each_in_block(inst, block)
@@ -101,15 +101,15 @@ static void find_in_block(const struct flow *flow, LLVMBasicBlockRef block, stru
             kiln_push(job->arena, &sites, kiln_host_site(job, inst));
 
     kiln_each_at(site_index, site, sites) {
-        if (!site.origin || kiln_map_get(bundles, site.inst) ||
+        if (!site.origin || kiln_map_get(packs, site.inst) ||
             !kiln_packs_into_vectors(job, kiln_access_type(site.inst)))
             continue;
-        struct bundle *bundle = kiln_new(job->arena, struct bundle, 1);
-        *bundle = find_fields(flow, bundles, &sites, site_index);
-        if (!bundle->members.len)
-            *bundle = find_run(flow, bundles, &sites, site_index);
-        kiln_each(member, bundle->members)
-            kiln_map_put(job->arena, bundles, member.inst, bundle);
+        struct pack *pack = kiln_new(job->arena, struct pack, 1);
+        *pack = find_fields(flow, packs, &sites, site_index);
+        if (!pack->members.len)
+            *pack = find_run(flow, packs, &sites, site_index);
+        kiln_each(member, pack->members)
+            kiln_map_put(job->arena, packs, member.inst, pack);
     }
 }
 
@@ -119,10 +119,10 @@ bool kiln_vector_is_apart(const struct flow *flow, LLVMValueRef access) {
     return !shape_has_stride(shape) || shape.stride > size || shape.stride < -size;
 }
 
-struct kiln_map kiln_vector_find_bundles(const struct flow *flow) {
-    struct kiln_map bundles = {0};
+struct kiln_map kiln_vector_find_packs(const struct flow *flow) {
+    struct kiln_map packs = {0};
     kiln_each(node, flow->nodes)
         if (!node->is_loop)
-            find_in_block(flow, node->block, &bundles);
-    return bundles;
+            find_in_block(flow, node->block, &packs);
+    return packs;
 }

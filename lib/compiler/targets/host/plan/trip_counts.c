@@ -1,12 +1,12 @@
 /* Find how much of each row a step needs to run for. In the steps of a tree, most items have nothing to do:
  *
- *   if (t < stride)                         reach(...):
+ *   if (t < stride)                         trip_count(...):
  *       sums[t] += sums[t + stride];   ->       return stride;
  *   kiln_barrier();
  *
  * The step is followed as it would run for an item far out along x, for which the outcome of each comparison
- * with the local id is plain. The reach is where the last of those outcomes begins to hold. If that item
- * would do anything but note the next barrier, or its way cannot be told, the reach is the whole row. */
+ * with the local id is plain. The trip count is where the last of those outcomes begins to hold. If that item
+ * would do anything but note the next barrier, or its way cannot be told, the trip count is the whole row. */
 #include "ir/inspect.h"
 #include "targets/host/kernel/host.h"
 
@@ -18,7 +18,7 @@ enum {
 
 struct walk {
     struct kiln_job *job;
-    LLVMValueRef step, reach;
+    LLVMValueRef step, trip_count;
     struct kiln_map known;   /* a value that is the same in the whole row -> its copy */
     struct kiln_map on_path; /* the blocks that led here, mapped to themselves */
     unsigned visits;
@@ -139,48 +139,48 @@ static bool copy_block(struct walk *w, LLVMBasicBlockRef from, LLVMBasicBlockRef
     return true;
 }
 
-static void follow(struct walk *w, LLVMBasicBlockRef from, LLVMBasicBlockRef block, LLVMValueRef reach);
+static void follow(struct walk *w, LLVMBasicBlockRef from, LLVMBasicBlockRef block, LLVMValueRef trip_count);
 
 /* False if the way cannot be told. */
-static bool follow_branch(struct walk *w, LLVMValueRef branch, LLVMValueRef reach) {
+static bool follow_branch(struct walk *w, LLVMValueRef branch, LLVMValueRef trip_count) {
     LLVMBuilderRef builder = w->job->builder;
     LLVMBasicBlockRef block = LLVMGetInstructionParent(branch);
     if (!LLVMIsConditional(branch)) {
-        follow(w, block, LLVMGetSuccessor(branch, 0), reach);
+        follow(w, block, LLVMGetSuccessor(branch, 0), trip_count);
         return true;
     }
     LLVMValueRef condition = copy_of(w, LLVMGetCondition(branch));
     if (condition) {
         LLVMBasicBlockRef edges[2];
         for (unsigned edge = 0; edge < 2; edge++)
-            edges[edge] = LLVMAppendBasicBlockInContext(w->job->context, w->reach, "");
+            edges[edge] = LLVMAppendBasicBlockInContext(w->job->context, w->trip_count, "");
         LLVMBuildCondBr(builder, build_frozen(w, condition), edges[0], edges[1]);
         for (unsigned edge = 0; edge < 2; edge++) {
             kiln_build_at_end(w->job, edges[edge]);
-            follow(w, block, LLVMGetSuccessor(branch, edge), reach);
+            follow(w, block, LLVMGetSuccessor(branch, edge), trip_count);
         }
         return true;
     }
     struct outcome outcome = settle(w, LLVMGetCondition(branch), 0);
     if (outcome.from)
         follow(w, block, LLVMGetSuccessor(branch, !outcome.holds),
-               reach ? build_choice(w, LLVMIntUGT, reach, outcome.from) : outcome.from);
+               trip_count ? build_choice(w, LLVMIntUGT, trip_count, outcome.from) : outcome.from);
     return outcome.from;
 }
 
-/* The reach is NULL until the path has passed a comparison. */
-static void follow(struct walk *w, LLVMBasicBlockRef from, LLVMBasicBlockRef block, LLVMValueRef reach) {
+/* The trip count is NULL until the path has passed a comparison. */
+static void follow(struct walk *w, LLVMBasicBlockRef from, LLVMBasicBlockRef block, LLVMValueRef trip_count) {
     LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
-    bool is_idle =
-        w->visits++ < MAX_VISITS && !kiln_map_get(&w->on_path, block) && copy_block(w, from, block, reach);
+    bool is_idle = w->visits++ < MAX_VISITS && !kiln_map_get(&w->on_path, block) &&
+                   copy_block(w, from, block, trip_count);
     if (is_idle && LLVMIsAReturnInst(end)) {
         w->saves_work = true;
-        LLVMBuildRet(w->job->builder, reach ? reach : kiln_int(w->job, 64, 0));
+        LLVMBuildRet(w->job->builder, trip_count ? trip_count : kiln_int(w->job, 64, 0));
         return;
     }
     if (is_idle && LLVMIsABranchInst(end)) {
         kiln_map_put(w->job->arena, &w->on_path, block, block);
-        bool followed = follow_branch(w, end, reach);
+        bool followed = follow_branch(w, end, trip_count);
         kiln_map_put(w->job->arena, &w->on_path, block, NULL);
         if (followed)
             return;
@@ -188,31 +188,31 @@ static void follow(struct walk *w, LLVMBasicBlockRef from, LLVMBasicBlockRef blo
     LLVMBuildRet(w->job->builder, kiln_int(w->job, 64, KILN_MAX_GROUP_SIZE));
 }
 
-static LLVMValueRef build_reach(struct kiln_job *job, LLVMValueRef step) {
+static LLVMValueRef build_trip_count(struct kiln_job *job, LLVMValueRef step) {
     struct walk w = {.job = job, .step = step};
-    w.reach = kiln_host_add_step(job, kiln_format(job->arena, "%s.reach", kiln_name(step)), 64);
+    w.trip_count = kiln_host_add_step(job, kiln_format(job->arena, "%s.trip_count", kiln_name(step)), 64);
     static const enum step_param row[] = {STEP_GROUP, STEP_ARGS, STEP_CARRIED, STEP_Y, STEP_Z};
     for (size_t i = 0; i < KILN_COUNT(row); i++)
-        kiln_map_put(job->arena, &w.known, LLVMGetParam(step, row[i]), LLVMGetParam(w.reach, row[i]));
-    kiln_build_at_end(job, LLVMAppendBasicBlockInContext(job->context, w.reach, ""));
+        kiln_map_put(job->arena, &w.known, LLVMGetParam(step, row[i]), LLVMGetParam(w.trip_count, row[i]));
+    kiln_build_at_end(job, LLVMAppendBasicBlockInContext(job->context, w.trip_count, ""));
     follow(&w, NULL, LLVMGetEntryBasicBlock(step), NULL);
     if (w.saves_work)
-        return w.reach;
-    LLVMDeleteFunction(w.reach);
+        return w.trip_count;
+    LLVMDeleteFunction(w.trip_count);
     return NULL;
 }
 
-static uint64_t constant_result(LLVMValueRef reach) {
-    LLVMValueRef end = LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(reach));
+static uint64_t constant_result(LLVMValueRef trip_count) {
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(trip_count));
     int64_t result;
     return LLVMIsAReturnInst(end) && kiln_read_constant(LLVMGetOperand(end, 0), &result) ? result : 0;
 }
 
 /* A kernel that tracks its items has something to note for each of them. */
-void kiln_host_find_reaches(struct host_kernel *kernel) {
+void kiln_host_find_trip_counts(struct host_kernel *kernel) {
     for (size_t i = 0; kernel->barriers.len && !kernel->tracks_items && i < kernel->steps.len; i++) {
         struct step *step = &kernel->steps.at[i];
-        step->reach = build_reach(kernel->job, step->scalar);
-        step->fixed_reach = step->reach ? constant_result(step->reach) : 0;
+        step->trip_count = build_trip_count(kernel->job, step->scalar);
+        step->fixed_trip_count = step->trip_count ? constant_result(step->trip_count) : 0;
     }
 }

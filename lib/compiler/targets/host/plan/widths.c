@@ -1,6 +1,6 @@
 /* Decide which steps are vectorised and how widely, and have their vector copies written.
  *
- * For each level a step gets two. The wide one takes a whole span, which is several registers' worth so
+ * For each level a step gets two. The wide one takes a whole gang, which is several registers' worth so
  * that their latencies overlap. It has no mask to begin with, and gives up if its lanes disagree at a
  * boundary test such as `if (i < n)`. The narrow one takes one register's worth, under a mask.
  * Needs: steps without switches or vector operations, reducible, in loop-simplify and LCSSA form. */
@@ -12,7 +12,7 @@
 
 enum {
     MIN_LANES = 4,
-    MAX_TEMPORARY = 256 * 1024, /* bytes of private arrays for one span */
+    MAX_TEMPORARY = 256 * 1024, /* bytes of private arrays for one gang */
     SHORT_WORK = 24,
     MAX_WIDE_WORK = 600, /* operations on registers in a wide step, beyond the first register's */
     /* The back end's time grows faster than a function's length. So a kernel with a step of more instructions
@@ -24,7 +24,7 @@ enum {
     MOST_LONE_ACCESSES = 640,
     USUAL_2D_WIDTH = 16, /* of a group, where the kernel does not say */
     USUAL_1D_WIDTH = 32,
-    LONG_ROW = 128, /* so that the short steps of a tree mostly have whole spans */
+    LONG_ROW = 128, /* so that the short steps of a tree mostly have whole gangs */
 };
 
 /* What a kernel's steps do with values that differ between lanes. */
@@ -115,11 +115,11 @@ static bool leaps(const struct flow *flow, LLVMValueRef inst) {
 }
 
 static unsigned count_lone_accesses(const struct flow *flow) {
-    struct kiln_map bundles = kiln_vector_find_bundles(flow);
+    struct kiln_map packs = kiln_vector_find_packs(flow);
     unsigned count = 0;
     kiln_each_instruction(inst, flow->fn) {
-        const struct bundle *bundle = kiln_map_get(&bundles, inst);
-        if (!kiln_is_plain_access(inst) || (bundle && !bundle->is_run))
+        const struct pack *pack = kiln_map_get(&packs, inst);
+        if (!kiln_is_plain_access(inst) || (pack && !pack->is_run))
             continue;
         struct shape shape = kiln_shape_of(flow, kiln_address_of(inst));
         uint64_t size = kiln_size_of(flow->job, kiln_access_type(inst));
@@ -181,7 +181,7 @@ static void choose_widths(struct host_kernel *kernel, enum kiln_host_level index
                           const struct profile *profile) {
     const struct level *level = kiln_host_level(index);
     unsigned lanes = level->vector_bytes / sizeof(float);
-    /* A short step would spend half its time on the tests that precede each span. */
+    /* A short step would spend half its time on the tests that precede each gang. */
     bool has_long_rows = kernel->barriers.len ? expected_row(kernel) >= LONG_ROW
                                               : kernel->joins_groups && profile->work <= SHORT_WORK;
     unsigned registers = profile->has_loop || has_long_rows ? 4 : 2;
@@ -193,25 +193,25 @@ static void choose_widths(struct host_kernel *kernel, enum kiln_host_level index
                              profile->work * (registers - 1) > MAX_WIDE_WORK))
         registers /= 2;
 
-    unsigned span = lanes * registers, row = expected_row(kernel);
-    while (span > 1 && (span > row || span * kernel->temporary.size > MAX_TEMPORARY))
-        span /= 2;
-    kernel->span[index] = span < MIN_LANES ? 1 : span;
-    kernel->narrow_lanes[index] = lanes < span ? lanes : span;
+    unsigned gang = lanes * registers, row = expected_row(kernel);
+    while (gang > 1 && (gang > row || gang * kernel->temporary.size > MAX_TEMPORARY))
+        gang /= 2;
+    kernel->gang[index] = gang < MIN_LANES ? 1 : gang;
+    kernel->narrow_lanes[index] = lanes < gang ? lanes : gang;
 }
 
 static LLVMValueRef write_step(struct host_kernel *kernel, const struct flow *flow,
                                enum kiln_host_level index, const struct profile *profile) {
     struct kiln_job *job = kernel->job;
     bool narrow = !flow->speculate;
-    struct kiln_map bundles = kiln_vector_find_bundles(flow);
+    struct kiln_map packs = kiln_vector_find_packs(flow);
     struct vectoriser v = {
         .job = job,
         .builder = job->builder,
         .flow = flow,
-        .bundles = &bundles,
+        .packs = &packs,
         .level = kiln_host_level(index),
-        .width = narrow ? kernel->narrow_lanes[index] : kernel->span[index],
+        .width = narrow ? kernel->narrow_lanes[index] : kernel->gang[index],
         .prefetches = kernel->barriers.len && !narrow && kiln_host_has_rows(kernel->fn),
         .reports = narrow,
     };
@@ -237,7 +237,7 @@ static void write_steps(struct host_kernel *kernel, struct step *step, const str
     const struct flow *wide =
         profile->is_long ? NULL : kiln_host_analyse_step(kernel->job, step->scalar, true);
     for (enum kiln_host_level level = KILN_HOST_AVX2; level < KILN_HOST_LEVELS; level++) {
-        if (!kernel->span[level])
+        if (!kernel->gang[level])
             continue;
         step->wide[level] = wide ? write_step(kernel, wide, level, profile) : NULL;
         step->narrow[level] = write_step(kernel, narrow, level, profile);
@@ -262,14 +262,14 @@ static const char *choose_levels(struct host_kernel *kernel, const struct profil
         if (!kiln_host_level_wanted(job, level) || (widths.len && profile->is_long))
             continue;
         choose_widths(kernel, level, profile);
-        if (kernel->span[level] == 1) {
+        if (kernel->gang[level] == 1) {
             kiln_remark_missed(job, kernel->fn, "kernel '%s' is not vectorised: %s", kernel->name,
                                expected_row(kernel) < MIN_LANES ? "its groups are too narrow along x"
                                                                 : "its private arrays are too large");
             return NULL;
         }
         kiln_appendf(job->arena, &widths, widths.len ? ", %u with %s" : "%u work-items at a time with %s",
-                     kernel->span[level], kiln_host_level(level)->title);
+                     kernel->gang[level], kiln_host_level(level)->title);
     }
     return widths.at;
 }

@@ -1,11 +1,11 @@
 /* Move the private variables that are still in memory from the stack to scratch memory.
  *
- * One that lives across a barrier goes to the items' state; the others share one span's worth of temporary
+ * One that lives across a barrier goes to the items' state; the others share one gang's worth of temporary
  * memory. An array that is only ever accessed in elements of one size is interleaved with those of its
  * neighbours, so that a uniform index makes a vector load:
  *
- *   a[i]  ->  area + (start + i * 4) * span + lane * 4        interleaved
- *   s.f   ->  area + start * span + lane * sizeof s + f       otherwise
+ *   a[i]  ->  area + (start + i * 4) * gang + lane * 4        interleaved
+ *   s.f   ->  area + start * gang + lane * sizeof s + f       otherwise
  */
 #include "ir/inspect.h"
 #include "ir/shim.h"
@@ -174,8 +174,8 @@ static LLVMValueRef build_byte_address(struct kiln_job *job, LLVMValueRef pointe
 }
 
 static LLVMValueRef build_start(struct kiln_job *job, enum query area, uint64_t offset) {
-    LLVMValueRef span = kiln_host_build_query(job, QUERY_SPAN);
-    LLVMValueRef bytes = LLVMBuildMul(job->builder, span, kiln_int(job, 64, offset), "");
+    LLVMValueRef gang = kiln_host_build_query(job, QUERY_GANG);
+    LLVMValueRef bytes = LLVMBuildMul(job->builder, gang, kiln_int(job, 64, offset), "");
     return build_byte_address(job, kiln_host_build_query(job, area), bytes);
 }
 
@@ -205,7 +205,7 @@ static void interleave(struct kiln_job *job, const struct usage *usage, enum que
         kiln_build_before(job, access);
         LLVMValueRef distance = build_distance(job, kiln_address_of(access));
         LLVMValueRef row =
-            LLVMBuildMul(builder, distance, build_i32(job, kiln_host_build_query(job, QUERY_SPAN)), "");
+            LLVMBuildMul(builder, distance, build_i32(job, kiln_host_build_query(job, QUERY_GANG)), "");
         LLVMValueRef lane = build_i32(job, kiln_host_build_query(job, QUERY_LANE));
         LLVMValueRef bytes =
             LLVMBuildNSWAdd(builder, row, LLVMBuildNSWMul(builder, lane, kiln_int(job, 32, size), ""), "");

@@ -87,12 +87,12 @@ static void build_poisoning(struct kiln_job *job, const char *function, LLVMValu
                     KILN_VALUES(kiln_build_offset(job, shared, from), kiln_int(job, 64, to - from)));
 }
 
-void kiln_host_guard_shared(struct host_kernel *kernel, LLVMValueRef sweep, bool forbid) {
+void kiln_host_guard_shared(struct host_kernel *kernel, LLVMValueRef loop, bool forbid) {
     struct kiln_job *job = kernel->job;
     if (!kernel->sanitised || !kernel->shared.size)
         return;
     LLVMValueRef shared =
-        kiln_host_build_member(job, sweep, offsetof(struct kiln_host_group, shared), kiln_pointer_type(job));
+        kiln_host_build_member(job, loop, offsetof(struct kiln_host_group, shared), kiln_pointer_type(job));
     const char *function = forbid ? "__asan_poison_memory_region" : "__asan_unpoison_memory_region";
     uint64_t from = 0;
     kiln_each(variable, kernel->shared_variables) {

@@ -27,9 +27,9 @@ LLVMValueRef kiln_vector_direct_condition(struct vectoriser *v, const struct acc
 /* A gather or scatter. */
 LLVMValueRef kiln_vector_scattered(struct vectoriser *v, const struct access *access, int64_t offset);
 
-/* vector_fields.c: does the bundle's work at its first load or its last store. */
-LLVMValueRef kiln_vector_bundled(struct vectoriser *v, const struct access *access,
-                                 const struct bundle *bundle);
+/* vector_fields.c: does the pack's work at its first load or its last store. */
+LLVMValueRef kiln_vector_access_pack(struct vectoriser *v, const struct access *access,
+                                     const struct pack *pack);
 
 /* vector_prefetch.c: does nothing where that is not likely to pay. */
 void kiln_vector_prefetch(struct vectoriser *v, const struct access *access);

@@ -1,10 +1,10 @@
-/* The loads and stores of a bundle. Memory holds each lane's fields together, and a vector holds one field of
+/* The loads and stores of a pack. Memory holds each lane's fields together, and a vector holds one field of
  * every lane, so the work is in the shuffles between the two. */
 #include "targets/host/vectorise/access.h"
 
-static int64_t lowest_offset(const struct bundle *bundle) {
+static int64_t lowest_offset(const struct pack *pack) {
     int64_t lowest = 0;
-    kiln_each(member, bundle->members)
+    kiln_each(member, pack->members)
         lowest = member.offset < lowest ? member.offset : lowest;
     return lowest;
 }
@@ -57,21 +57,20 @@ static struct kiln_values load_and_shuffle(struct vectoriser *v, const struct ac
 }
 
 /* Gives an array with a vector for each member. */
-static LLVMValueRef by_member(struct vectoriser *v, const struct access *access, const struct bundle *bundle,
+static LLVMValueRef by_member(struct vectoriser *v, const struct access *access, const struct pack *pack,
                               struct kiln_values fields) {
-    LLVMValueRef result = LLVMGetPoison(LLVMArrayType2(access->vector, bundle->members.len));
-    kiln_each_at(member_index, member, bundle->members)
+    LLVMValueRef result = LLVMGetPoison(LLVMArrayType2(access->vector, pack->members.len));
+    kiln_each_at(member_index, member, pack->members)
         result = LLVMBuildInsertValue(v->builder, result,
-                                      fields.at[(member.offset - lowest_offset(bundle)) / access->size],
+                                      fields.at[(member.offset - lowest_offset(pack)) / access->size],
                                       member_index, "");
     return result;
 }
 
-static LLVMValueRef load_bundle(struct vectoriser *v, const struct access *access,
-                                const struct bundle *bundle) {
-    int64_t lowest = lowest_offset(bundle), stride = access->shape.stride;
+static LLVMValueRef load_pack(struct vectoriser *v, const struct access *access, const struct pack *pack) {
+    int64_t lowest = lowest_offset(pack), stride = access->shape.stride;
     int count = 0;
-    kiln_each(member, bundle->members)
+    kiln_each(member, pack->members)
         if ((member.offset - lowest) / access->size >= count)
             count = (member.offset - lowest) / access->size + 1;
     LLVMValueRef start = kiln_vector_add_bytes(v, kiln_vector_base(v, access->pointer), lowest);
@@ -83,18 +82,18 @@ static LLVMValueRef load_bundle(struct vectoriser *v, const struct access *acces
                            kiln_vector_spaced_addresses(v, start, kiln_int(v->job, 64, stride)));
     else
         fields = load_and_shuffle(v, access, start, count);
-    return by_member(v, access, bundle, fields);
+    return by_member(v, access, pack, fields);
 }
 
-static LLVMValueRef emit_load_bundle(struct vectoriser *v, const struct access *access,
-                                     const struct bundle *bundle) {
-    LLVMValueRef result = LLVMGetPoison(LLVMArrayType2(access->vector, bundle->members.len));
+static LLVMValueRef emit_load_pack(struct vectoriser *v, const struct access *access,
+                                   const struct pack *pack) {
+    LLVMValueRef result = LLVMGetPoison(LLVMArrayType2(access->vector, pack->members.len));
     LLVMValueRef condition = kiln_vector_direct_condition(v, access, true);
     if (!condition)
-        return load_bundle(v, access, bundle);
+        return load_pack(v, access, pack);
     struct fork fork = kiln_fork_begin(v, condition);
-    kiln_fork_otherwise(v, &fork, load_bundle(v, access, bundle));
-    kiln_each_at(member_index, member, bundle->members)
+    kiln_fork_otherwise(v, &fork, load_pack(v, access, pack));
+    kiln_each_at(member_index, member, pack->members)
         result = LLVMBuildInsertValue(v->builder, result, kiln_vector_scattered(v, access, member.offset),
                                       member_index, "");
     return kiln_fork_end(v, &fork, result);
@@ -102,63 +101,61 @@ static LLVMValueRef emit_load_bundle(struct vectoriser *v, const struct access *
 
 /* The vectors to store, in the order of their addresses. */
 static struct kiln_values stored_fields(struct vectoriser *v, const struct access *access,
-                                        const struct bundle *bundle) {
-    size_t count = bundle->members.len;
+                                        const struct pack *pack) {
+    size_t count = pack->members.len;
     struct kiln_values fields = {.at = kiln_new(v->job->arena, LLVMValueRef, count), .len = count};
-    kiln_each(member, bundle->members)
-        fields.at[(member.offset - lowest_offset(bundle)) / access->size] =
+    kiln_each(member, pack->members)
+        fields.at[(member.offset - lowest_offset(pack)) / access->size] =
             kiln_vector_of(v, LLVMGetOperand(member.inst, 0));
     return fields;
 }
 
-static int64_t lowest_from_last(const struct bundle *bundle) {
-    return lowest_offset(bundle) - bundle->members.at[bundle->members.len - 1].offset;
+static int64_t lowest_from_last(const struct pack *pack) {
+    return lowest_offset(pack) - pack->members.at[pack->members.len - 1].offset;
 }
 
-static void emit_store_bundle(struct vectoriser *v, const struct access *access,
-                              const struct bundle *bundle) {
+static void emit_store_pack(struct vectoriser *v, const struct access *access, const struct pack *pack) {
     LLVMValueRef condition = kiln_vector_direct_condition(v, access, true);
     struct fork fork = condition ? kiln_fork_begin(v, condition) : (struct fork){0};
     kiln_vector_store_whole(
-        v, access, kiln_vector_interleave(v, stored_fields(v, access, bundle)),
-        kiln_vector_add_bytes(v, kiln_vector_base(v, access->pointer), lowest_from_last(bundle)));
+        v, access, kiln_vector_interleave(v, stored_fields(v, access, pack)),
+        kiln_vector_add_bytes(v, kiln_vector_base(v, access->pointer), lowest_from_last(pack)));
     if (!condition)
         return;
     kiln_fork_otherwise(v, &fork, NULL);
-    kiln_each(member, bundle->members)
+    kiln_each(member, pack->members)
         kiln_vector_each_lane(v, member.inst);
     kiln_fork_end(v, &fork, NULL);
 }
 
 static LLVMValueRef emit_load_run(struct vectoriser *v, const struct access *access,
-                                  const struct bundle *bundle) {
-    LLVMTypeRef type = LLVMVectorType(access->element, bundle->members.len);
-    struct kiln_values addresses =
-        kiln_vector_lane_addresses(v, access->pointer, lowest_offset(bundle), type);
-    return by_member(v, access, bundle, load_runs(v, type, addresses));
+                                  const struct pack *pack) {
+    LLVMTypeRef type = LLVMVectorType(access->element, pack->members.len);
+    struct kiln_values addresses = kiln_vector_lane_addresses(v, access->pointer, lowest_offset(pack), type);
+    return by_member(v, access, pack, load_runs(v, type, addresses));
 }
 
-static void emit_store_run(struct vectoriser *v, const struct access *access, const struct bundle *bundle) {
-    LLVMTypeRef type = LLVMVectorType(access->element, bundle->members.len);
-    struct kiln_values rows = kiln_vector_transpose(v, stored_fields(v, access, bundle));
+static void emit_store_run(struct vectoriser *v, const struct access *access, const struct pack *pack) {
+    LLVMTypeRef type = LLVMVectorType(access->element, pack->members.len);
+    struct kiln_values rows = kiln_vector_transpose(v, stored_fields(v, access, pack));
     struct kiln_values addresses =
-        kiln_vector_lane_addresses(v, access->pointer, lowest_from_last(bundle), type);
+        kiln_vector_lane_addresses(v, access->pointer, lowest_from_last(pack), type);
     kiln_each_at(address_index, address, addresses)
         kiln_vector_store(v, kiln_vector_run_of_lane(v, rows, address_index), address);
 }
 
-LLVMValueRef kiln_vector_bundled(struct vectoriser *v, const struct access *access,
-                                 const struct bundle *bundle) {
+LLVMValueRef kiln_vector_access_pack(struct vectoriser *v, const struct access *access,
+                                     const struct pack *pack) {
     size_t index = 0;
-    while (bundle->members.at[index].inst != access->inst)
+    while (pack->members.at[index].inst != access->inst)
         index++;
     if (access->value) {
-        if (index + 1 == bundle->members.len)
-            (bundle->is_run ? emit_store_run : emit_store_bundle)(v, access, bundle);
+        if (index + 1 == pack->members.len)
+            (pack->is_run ? emit_store_run : emit_store_pack)(v, access, pack);
         return NULL;
     }
     if (index == 0)
-        kiln_map_put(v->job->arena, &v->loaded, bundle,
-                     (bundle->is_run ? emit_load_run : emit_load_bundle)(v, access, bundle));
-    return LLVMBuildExtractValue(v->builder, kiln_map_get(&v->loaded, bundle), index, "");
+        kiln_map_put(v->job->arena, &v->loaded, pack,
+                     (pack->is_run ? emit_load_run : emit_load_pack)(v, access, pack));
+    return LLVMBuildExtractValue(v->builder, kiln_map_get(&v->loaded, pack), index, "");
 }

@@ -5,7 +5,7 @@
  *   the same in all lanes            a scalar load, and a splat
  *   a[i], a[n - i]                   a vector, reversed if need be
  *   a[i ^ n]                         vectors, permuted in registers
- *   a bundle: a[2i], a[2i + 1]       vectors, shuffled
+ *   a pack: a[2i], a[2i + 1]       vectors, shuffled
  *   a run: a[k], a[k + 1]            a short vector for each lane, transposed
  *   any other stride, even a[i * n]  a scalar access for each lane
  *   no stride                        a gather or a scatter
@@ -243,11 +243,11 @@ LLVMValueRef kiln_vector_access(struct vectoriser *v, LLVMValueRef inst) {
     access.value = LLVMIsAStoreInst(inst) ? kiln_vector_of(v, LLVMGetOperand(inst, 0)) : NULL;
     access.in_scratch = kiln_host_is_in_scratch(v->job, access.pointer);
 
-    const struct bundle *bundle = kiln_map_get(v->bundles, inst);
-    if (!access.value && (!bundle || bundle->members.at[0].inst == inst))
+    const struct pack *pack = kiln_map_get(v->packs, inst);
+    if (!access.value && (!pack || pack->members.at[0].inst == inst))
         kiln_vector_prefetch(v, &access);
-    if (bundle)
-        return kiln_vector_bundled(v, &access, bundle);
+    if (pack)
+        return kiln_vector_access_pack(v, &access, pack);
     if (access.shape.certainty >= STRIDE_LIKELY) {
         struct address address = kiln_vector_split_address(v, access.pointer);
         LLVMValueRef butterfly = find_butterfly(v, &access, &address);

@@ -21,18 +21,18 @@ struct member {
     LLVMValueRef inst;
     int64_t offset; /* from the first one's address */
 };
-struct bundle {
+struct pack {
     struct members KILN_LIST(struct member) members;
     bool is_run; /* the members adjoin, but each lane has them at a place of its own */
 };
-enum { MAX_BUNDLE = 8, MAX_RUN = 4, MAX_RUN_BYTES = 16 };
+enum { MAX_PACK = 8, MAX_RUN = 4, MAX_RUN_BYTES = 16 };
 
 struct vectoriser {
     struct kiln_job *job;
     LLVMBuilderRef builder;
     const struct flow *flow; /* of the scalar step */
     const struct level *level;
-    const struct kiln_map *bundles; /* an access -> its bundle */
+    const struct kiln_map *packs; /* an access -> its pack */
     unsigned width;
     bool prefetches;
     bool reports; /* remarks are made for one copy of a step only */
@@ -44,7 +44,7 @@ struct vectoriser {
     struct kiln_map values;     /* a scalar value -> its lanes */
     struct kiln_values buffers; /* on the stack, for work that is done lane by lane */
     size_t buffers_used;
-    struct kiln_map loaded; /* a bundle of loads -> its vectors */
+    struct kiln_map loaded; /* a pack of loads -> its vectors */
     bool may_give_up;       /* this is a wide step, no lane is off, and nothing has been changed yet */
     unsigned rebuild_depth;
 };
@@ -85,8 +85,8 @@ bool kiln_vector_is_linear(const struct flow *flow, LLVMValueRef value);
 /* Computes a linear value for one active lane. */
 LLVMValueRef kiln_vector_in_lane(struct vectoriser *v, LLVMValueRef value, unsigned lane);
 
-/* vector_bundles.c */
-struct kiln_map kiln_vector_find_bundles(const struct flow *flow);
+/* vector_packs.c */
+struct kiln_map kiln_vector_find_packs(const struct flow *flow);
 /* Whether the lanes of an access do not use one element, or adjoining ones. */
 bool kiln_vector_is_apart(const struct flow *flow, LLVMValueRef access);
 

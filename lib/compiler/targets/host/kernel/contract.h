@@ -1,9 +1,9 @@
 /* What the host target's generated code and its device library (device/) agree on.
  *
- * A kernel is cut at its barriers into steps. A sweep runs one step for every work-item of a group, and
- * kiln_host_run calls one sweep after another. Both sides are built together, so nothing here is stored. */
-#ifndef KILN_TARGETS_HOST_FRAME_H
-#define KILN_TARGETS_HOST_FRAME_H
+ * A kernel is cut at its barriers into steps. An item loop runs one step for every work-item of a group, and
+ * kiln_host_run calls one item loop after another. Both sides are built together, so nothing here is stored. */
+#ifndef KILN_TARGETS_HOST_KERNEL_CONTRACT_H
+#define KILN_TARGETS_HOST_KERNEL_CONTRACT_H
 
 #include <stdbool.h>
 
@@ -28,19 +28,20 @@ struct kiln_host_group {
     size_t range[3], offset[3], dimensions; /* of the launch */
     size_t launch_items;
     size_t dynamic_bytes;
-    size_t step;                /* 0 for the kernel's start, else the number of the barrier that it follows */
-    size_t round;               /* 0 or KILN_ODD_ROUND */
-    char *carried;              /* the arrivals, then the uniform values that outlive a barrier */
-    const char *carried_before; /* holds those values as they were before this round, when a sweep starts */
+    size_t step;   /* 0 for the kernel's start, else the number of the barrier that it follows */
+    size_t round;  /* 0 or KILN_ODD_ROUND */
+    char *carried; /* the arrivals, then the uniform values that outlive a barrier */
+    const char
+        *carried_before; /* holds those values as they were before this round, when an item loop starts */
     char *shared, *dynamic_shared;
-    char *temporary; /* private arrays that end before the next barrier, for one span */
+    char *temporary; /* private arrays that end before the next barrier, for one gang */
     char *state;     /* what each item keeps across barriers */
 };
 
 /* Runs a step for `count` neighbours in a row, of which the parameters describe the first.
  *
- * The items of a row are stored in spans. `state` belongs to this span, and holds each value as an array
- * with one element for each lane. `carried` is the sweep's own copy of group->carried_before.
+ * The items of a row are stored in gangs. `state` belongs to this gang, and holds each value as an array
+ * with one element for each lane. `carried` is the item loop's own copy of group->carried_before.
  *
  * A wide step may return false before it has changed anything, to leave the items to the narrow one. */
 #define KILN_STEP_PARAMS(P)                         \
@@ -53,27 +54,27 @@ struct kiln_host_group {
     P(Z, size_t, z)                                 \
     P(GLOBAL_X, size_t, global_x)                   \
     P(LANE, size_t, lane)                           \
-    P(SPAN, size_t, span)
+    P(GANG, size_t, gang)
 #define KILN_AS_STEP_PARAM(tag, type, name) type name,
 typedef bool kiln_host_step(KILN_STEP_PARAMS(KILN_AS_STEP_PARAM) size_t count);
 
 /* How many items at the start of the row a step must run for. The others would only do what every item does
  * at a barrier, so one item of the group must still run. */
-typedef size_t kiln_host_reach(KILN_STEP_PARAMS(KILN_AS_STEP_PARAM) size_t count);
+typedef size_t kiln_host_trip_count(KILN_STEP_PARAMS(KILN_AS_STEP_PARAM) size_t count);
 
-/* A reach of up to this many runs as scalar code. A vector would overlap those just stored, and wait for them.
- * No span is shorter. */
+/* A trip count of up to this many runs as scalar code. A vector would overlap those just stored, and wait for them.
+ * No gang is shorter. */
 enum { KILN_FEW_ITEMS = 4 };
 
-typedef void kiln_host_sweep_fn(const struct kiln_host_group *group, const void *args);
+typedef void kiln_host_item_loop(const struct kiln_host_group *group, const void *args);
 
 /* One kernel at one level. Every member takes 8 bytes. */
-struct kiln_host_plan {
-    kiln_host_sweep_fn *const *sweeps;
-    size_t barriers; /* one fewer than the sweeps */
-    /* Set if the sweeps assume that the global id along x fits an int. It runs the larger launches. */
+struct kiln_host_schedule {
+    kiln_host_item_loop *const *item_loops;
+    size_t barriers; /* one fewer than the item loops */
+    /* Set if the item loops assume that the global id along x fits an int. It runs the larger launches. */
     kiln_host_entry *huge;
-    size_t swaps_x_and_y;                     /* the sweeps take the launch's y for x, and its x for y */
+    size_t swaps_x_and_y;                     /* the item loops take the launch's y for x, and its x for y */
     size_t joins_groups;                      /* the kernel cannot tell where a group ends along x */
     size_t ignores_offset;                    /* the launch's along x; see KILN_TAG_NO_OFFSET */
     size_t align;                             /* of scratch */
@@ -82,18 +83,18 @@ struct kiln_host_plan {
 };
 
 void kiln_host_run(const struct kiln_host_launch *launch, uint64_t first, uint64_t end, void *scratch,
-                   void *dynamic_shared, const struct kiln_host_plan *plan);
+                   void *dynamic_shared, const struct kiln_host_schedule *schedule);
 
-/* The body of every sweep, specialised by inlining. `wide` takes a whole span. It and `reach` may be NULL.
- * whole_spans is a constant that is set if the width is known to be a multiple of the span. */
-void kiln_host_sweep(const struct kiln_host_group *group, const void *args, const void *carried,
-                     kiln_host_reach *reach, kiln_host_step *scalar, kiln_host_step *wide, size_t span,
-                     kiln_host_step *narrow, size_t narrow_lanes, size_t state_size, size_t width,
-                     size_t height, size_t depth, size_t whole_spans);
+/* The body of every item loop, specialised by inlining. `wide` takes a whole gang. It and `trip_count` may be NULL.
+ * whole_gangs is a constant that is set if the width is known to be a multiple of the gang. */
+void kiln_host_run_items(const struct kiln_host_group *group, const void *args, const void *carried,
+                         kiln_host_trip_count *trip_count, kiln_host_step *scalar, kiln_host_step *wide,
+                         size_t gang, kiln_host_step *narrow, size_t narrow_lanes, size_t state_size,
+                         size_t width, size_t height, size_t depth, size_t whole_gangs);
 
 /* Runs a narrow or scalar step once, in a group of one row. */
-void kiln_host_sweep_part(const struct kiln_host_group *group, const void *args, const void *carried,
-                          kiln_host_step *step, size_t span, size_t state_size, size_t x, size_t count);
+void kiln_host_run_part(const struct kiln_host_group *group, const void *args, const void *carried,
+                        kiln_host_step *step, size_t gang, size_t state_size, size_t x, size_t count);
 
 /* ---- kilncc --check-kernels ---- */
 
