@@ -44,6 +44,7 @@ static void verify(struct kiln_job *job, const char *stage) {
 }
 
 bool kiln_run_pass(struct kiln_job *job, const struct kiln_pass *pass) {
+    job->pass = pass->name;
     if (pass->run(job) && job->session->options.dump) {
         char *ir = LLVMPrintModuleToString(job->module);
         kiln_appendf(job->arena, &job->session->log, "; *** after kiln-%s ***\n%s", pass->name, ir);

@@ -52,6 +52,8 @@ struct kiln_job {
     LLVMBuilderRef builder;
     LLVMTargetMachineRef machine; /* made by kiln_machine */
     struct kiln_text data;        /* a KILN_RECORD_DATA, if the image needs one */
+    const char *pass;             /* the name of the latest one to start */
+    void *target_state;           /* what the target's passes keep for one another, outside the IR */
     bool failed;                  /* this job met an error, reported by it or by an earlier job */
 };
 

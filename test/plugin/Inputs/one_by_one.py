@@ -9,7 +9,9 @@ root, plugin, source = sys.argv[1:]
 
 
 def passes_in(path):
-    return re.findall(r'^ +\{"([\w-]+)", \w+\},', Path(root, path).read_text(), re.MULTILINE)
+    """The host's stages count as their last, which runs them all."""
+    text = Path(root, path).read_text().replace("KILN_HOST_STAGES(AS_PASS)", '{"host-kernels", stages},')
+    return re.findall(r'^ +\{"([\w-]+)", \w+\},', text, re.MULTILINE)
 
 
 def opt(passes):

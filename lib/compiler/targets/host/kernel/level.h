@@ -1,6 +1,6 @@
 /* The instruction sets for which each kernel is compiled. */
-#ifndef KILN_TARGETS_HOST_LEVEL_H
-#define KILN_TARGETS_HOST_LEVEL_H
+#ifndef KILN_TARGETS_HOST_KERNEL_LEVEL_H
+#define KILN_TARGETS_HOST_KERNEL_LEVEL_H
 
 #include "ir/ir.h"
 #include <kiln/abi/host.h>

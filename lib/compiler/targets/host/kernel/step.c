@@ -1,6 +1,6 @@
 /* How a step reaches its arguments, its place in the launch and its memory. */
+#include "targets/host/kernel/step.h"
 #include "ir/inspect.h"
-#include "targets/host/kernel/host.h"
 
 #define MEMBER(name) offsetof(struct kiln_host_group, name)
 

@@ -3,8 +3,10 @@
 #include <llvm-c/DebugInfo.h>
 
 #include "ir/shim_flow.h"
-#include "targets/host/kernel/host.h"
 #include "targets/host/kernel/level.h"
+#include "targets/host/kernel/step.h"
+#include "targets/host/loops/item_loops.h"
+#include "targets/host/steps/debugging.h"
 
 /* In instructions of scalar steps. */
 enum { MAX_LOOP = 400, MAX_WRITTEN_OUT = 400 };
@@ -48,7 +50,7 @@ static LLVMValueRef build_carried_copy(struct host_kernel *kernel, LLVMValueRef 
     return copy;
 }
 
-/* The lines of the steps that are inlined here trip count debuggers and profilers only through such a frame. */
+/* The lines of the steps that are inlined here get to debuggers and profilers only through such a frame. */
 static void describe_loop(struct host_kernel *kernel, LLVMValueRef loop) {
     LLVMValueRef model = kernel->whole ? kernel->steps.at[0].scalar : kernel->fn;
     if (!LLVMGetSubprogram(model))

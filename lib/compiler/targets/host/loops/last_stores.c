@@ -2,7 +2,9 @@
  * whose values the optimiser has kept in registers, and would fill the processor's queue of stores. LLVM's own
  * pass gives up at the first load from the same area. */
 #include "ir/inspect.h"
-#include "targets/host/kernel/host.h"
+#include "targets/host/kernel/step.h"
+#include "targets/host/loops/item_loops.h"
+#include "targets/host/loops/loops.h"
 #include "targets/host/plan/site.h"
 
 enum { MAX_LOADS = 64 };

@@ -1,6 +1,8 @@
 /* Build what the runtime calls: for each kernel and level its schedule and its entry, and then KILN_HOST_TABLE. */
-#include "targets/host/kernel/host.h"
 #include "targets/host/kernel/level.h"
+#include "targets/host/kernel/queries.h"
+#include "targets/host/loops/item_loops.h"
+#include "targets/host/loops/loops.h"
 
 /* Where the areas lie in scratch. The items' state comes last, as only a launch tells its size. */
 struct scratch {

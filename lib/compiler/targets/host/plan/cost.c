@@ -4,7 +4,10 @@
 
 #include <math.h>
 
-#include "targets/host/vectorise/vector.h"
+#include "ir/inspect.h"
+#include "targets/host/kernel/step.h"
+#include "targets/host/plan/lanes.h"
+#include "targets/host/plan/packs.h"
 
 static const double turns_of_a_loop = 8, lanes_of_a_register = 8;
 static const double busy_lanes = 0.6; /* their share, in a loop that they leave at unrelated times */

@@ -1,6 +1,6 @@
 /* A rough comparison of a step's vector code with its scalar code. */
-#ifndef KILN_TARGETS_HOST_COST_H
-#define KILN_TARGETS_HOST_COST_H
+#ifndef KILN_TARGETS_HOST_PLAN_COST_H
+#define KILN_TARGETS_HOST_PLAN_COST_H
 
 #include "analysis/flow.h"
 

@@ -4,8 +4,10 @@
  *   a[j[i]] + a[j[i] + 1]                                     ->   a run: one access for each lane, and shuffles
  *
  * Loads move up to the first of their pack, and stores down to the last. */
+#include "targets/host/plan/packs.h"
+#include "ir/inspect.h"
+#include "targets/host/plan/lanes.h"
 #include "targets/host/plan/site.h"
-#include "targets/host/vectorise/vector.h"
 
 enum { LOOKAHEAD = 64 }; /* accesses that are examined after a pack's first */
 
@@ -111,12 +113,6 @@ static void find_in_block(const struct flow *flow, LLVMBasicBlockRef block, stru
         kiln_each(member, pack->members)
             kiln_map_put(job->arena, packs, member.inst, pack);
     }
-}
-
-bool kiln_vector_is_apart(const struct flow *flow, LLVMValueRef access) {
-    struct shape shape = kiln_shape_of(flow, kiln_address_of(access));
-    int64_t size = kiln_size_of(flow->job, kiln_access_type(access));
-    return !shape_has_stride(shape) || shape.stride > size || shape.stride < -size;
 }
 
 struct kiln_map kiln_vector_find_packs(const struct flow *flow) {

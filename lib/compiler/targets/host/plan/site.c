@@ -1,7 +1,7 @@
 #include "targets/host/plan/site.h"
 
 #include "ir/inspect.h"
-#include "targets/host/kernel/host.h"
+#include "targets/host/kernel/step.h"
 
 enum { MAX_DEPTH = 4 };
 

@@ -8,7 +8,8 @@
  * with the local id is plain. The trip count is where the last of those outcomes begins to hold. If that item
  * would do anything but note the next barrier, or its way cannot be told, the trip count is the whole row. */
 #include "ir/inspect.h"
-#include "targets/host/kernel/host.h"
+#include "targets/host/kernel/step.h"
+#include "targets/host/plan/plan.h"
 
 enum {
     MAX_VISITS = 48,  /* of blocks, over all the paths */

@@ -6,9 +6,13 @@
  */
 #include <llvm-c/DebugInfo.h>
 
+#include "ir/inspect.h"
 #include "passes/barriers/barriers.h"
+#include "targets/host/kernel/step.h"
+#include "targets/host/plan/lanes.h"
+#include "targets/host/plan/packs.h"
+#include "targets/host/plan/plan.h"
 #include "targets/host/plan/site.h"
-#include "targets/host/vectorise/vector.h"
 
 enum { MAX_BODY = 48 }; /* instructions */
 
@@ -87,10 +91,11 @@ static bool request_unrolling(struct kiln_job *job, LLVMValueRef step) {
     return requested;
 }
 
-void kiln_host_unroll_walks(struct kiln_job *job, const struct kiln_values *steps) {
+void kiln_host_unroll_walks(struct kiln_job *job, const struct host_kernels *kernels) {
     bool requested = false;
-    kiln_each(step, *steps)
-        requested |= request_unrolling(job, step);
+    kiln_each(kernel, *kernels)
+        for (size_t i = 0; !kernel->whole && i < kernel->steps.len; i++)
+            requested |= request_unrolling(job, kernel->steps.at[i].scalar);
     if (!requested)
         return;
     kiln_run_llvm(job,

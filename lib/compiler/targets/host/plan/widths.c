@@ -1,14 +1,15 @@
-/* Decide which steps are vectorised and how widely, and have their vector copies written.
- *
- * For each level a step gets two. The wide one takes a whole gang, which is several registers' worth so
- * that their latencies overlap. It has no mask to begin with, and gives up if its lanes disagree at a
- * boundary test such as `if (i < n)`. The narrow one takes one register's worth, under a mask.
+/* Decide which steps are vectorised, and for each level how many items a gang has.
  * Needs: steps without switches or vector operations, reducible, in loop-simplify and LCSSA form. */
 #include <stdlib.h>
 
+#include "ir/inspect.h"
 #include "ir/report.h"
+#include "targets/host/kernel/level.h"
+#include "targets/host/kernel/step.h"
 #include "targets/host/plan/cost.h"
-#include "targets/host/vectorise/vector.h"
+#include "targets/host/plan/lanes.h"
+#include "targets/host/plan/packs.h"
+#include "targets/host/plan/plan.h"
 
 enum {
     MIN_LANES = 4,
@@ -177,8 +178,8 @@ static unsigned expected_row(const struct host_kernel *kernel) {
     return kiln_host_has_rows(kernel->fn) ? USUAL_2D_WIDTH : USUAL_1D_WIDTH;
 }
 
-static void choose_widths(struct host_kernel *kernel, enum kiln_host_level index,
-                          const struct profile *profile) {
+static void choose_gang(struct host_kernel *kernel, enum kiln_host_level index,
+                        const struct profile *profile) {
     const struct level *level = kiln_host_level(index);
     unsigned lanes = level->vector_bytes / sizeof(float);
     /* A short step would spend half its time on the tests that precede each gang. */
@@ -200,51 +201,6 @@ static void choose_widths(struct host_kernel *kernel, enum kiln_host_level index
     kernel->narrow_lanes[index] = lanes < gang ? lanes : gang;
 }
 
-static LLVMValueRef write_step(struct host_kernel *kernel, const struct flow *flow,
-                               enum kiln_host_level index, const struct profile *profile) {
-    struct kiln_job *job = kernel->job;
-    bool narrow = !flow->speculate;
-    struct kiln_map packs = kiln_vector_find_packs(flow);
-    struct vectoriser v = {
-        .job = job,
-        .builder = job->builder,
-        .flow = flow,
-        .packs = &packs,
-        .level = kiln_host_level(index),
-        .width = narrow ? kernel->narrow_lanes[index] : kernel->gang[index],
-        .prefetches = kernel->barriers.len && !narrow && kiln_host_has_rows(kernel->fn),
-        .reports = narrow,
-    };
-    unsigned mask_bits = v.level->mask_registers ? 1 : is_mostly_wide(profile) ? 64 : 32;
-    v.mask_type = kiln_vector_type(&v, kiln_int_type(job, mask_bits));
-    v.fn = kiln_host_add_step(
-        job,
-        kiln_format(job->arena, "%s.%s.%s", kiln_name(flow->fn), v.level->name, narrow ? "narrow" : "wide"),
-        1);
-    kiln_vector_emit_step(&v, narrow);
-    return v.fn;
-}
-
-static bool truncates_global_id(LLVMValueRef step) {
-    kiln_each_use(use, LLVMGetParam(step, STEP_GLOBAL_X))
-        if (LLVMIsATruncInst(LLVMGetUser(use)))
-            return true;
-    return false;
-}
-
-static void write_steps(struct host_kernel *kernel, struct step *step, const struct flow *narrow,
-                        const struct profile *profile) {
-    const struct flow *wide =
-        profile->is_long ? NULL : kiln_host_analyse_step(kernel->job, step->scalar, true);
-    for (enum kiln_host_level level = KILN_HOST_AVX2; level < KILN_HOST_LEVELS; level++) {
-        if (!kernel->gang[level])
-            continue;
-        step->wide[level] = wide ? write_step(kernel, wide, level, profile) : NULL;
-        step->narrow[level] = write_step(kernel, narrow, level, profile);
-    }
-    kernel->assumes_int_ids |= truncates_global_id(step->scalar);
-}
-
 static size_t longest_step(const struct host_kernel *kernel) {
     size_t longest = 0;
     kiln_each(step, kernel->steps) {
@@ -261,7 +217,7 @@ static const char *choose_levels(struct host_kernel *kernel, const struct profil
     for (enum kiln_host_level level = KILN_HOST_AVX2; level < KILN_HOST_LEVELS; level++) {
         if (!kiln_host_level_wanted(job, level) || (widths.len && profile->is_long))
             continue;
-        choose_widths(kernel, level, profile);
+        choose_gang(kernel, level, profile);
         if (kernel->gang[level] == 1) {
             kiln_remark_missed(job, kernel->fn, "kernel '%s' is not vectorised: %s", kernel->name,
                                expected_row(kernel) < MIN_LANES ? "its groups are too narrow along x"
@@ -274,7 +230,7 @@ static const char *choose_levels(struct host_kernel *kernel, const struct profil
     return widths.at;
 }
 
-void kiln_host_vectorise(struct host_kernel *kernel) {
+void kiln_host_choose_widths(struct host_kernel *kernel) {
     struct kiln_job *job = kernel->job;
     struct flow **flows = kiln_new(job->arena, struct flow *, kernel->steps.len);
     size_t length = longest_step(kernel);
@@ -307,8 +263,9 @@ void kiln_host_vectorise(struct host_kernel *kernel) {
         return;
 
     for (size_t i = 0; i < kernel->steps.len; i++)
-        if (flows[i])
-            write_steps(kernel, &kernel->steps.at[i], flows[i], &profile);
+        kernel->steps.at[i].flow = flows[i];
+    kernel->narrow_only = profile.is_long;
+    kernel->is_mostly_wide = is_mostly_wide(&profile);
     if (accepted)
         kiln_remark(job, kernel->fn, "%skernel '%s' is vectorised%s: %s",
                     accepted < kernel->steps.len ? "part of " : "", kernel->name,

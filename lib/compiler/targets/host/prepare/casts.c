@@ -5,7 +5,7 @@
  *   trunc (phi [%id], [(sext %i) + %size]) ->  phi [trunc %id], [%i + trunc %size]
  */
 #include "ir/inspect.h"
-#include "targets/host/kernel/host.h"
+#include "targets/host/prepare/prepare.h"
 
 enum { MAX_DEPTH = 4 };
 

@@ -4,7 +4,9 @@
  *   out[kiln_global_id(0) * n + kiln_global_id(1)]   ->   out[kiln_global_id(1) * n + kiln_global_id(0)]
  */
 #include "ir/inspect.h"
-#include "targets/host/kernel/host.h"
+#include "targets/host/kernel/queries.h"
+#include "targets/host/prepare/barriers.h"
+#include "targets/host/prepare/prepare.h"
 
 enum { NEARBY = 32 }; /* bytes from one item's element to the next's, up to which vectors load well */
 

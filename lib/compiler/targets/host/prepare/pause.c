@@ -9,7 +9,9 @@
  * the loop is empty. That keeps uniform values right for one loop that is in no other, so only one gets it. */
 #include "ir/inspect.h"
 #include "ir/shim_flow.h"
-#include "targets/host/kernel/host.h"
+#include "targets/host/kernel/queries.h"
+#include "targets/host/prepare/barriers.h"
+#include "targets/host/prepare/prepare.h"
 
 enum {
     MAX_DEPTH = 4,

@@ -9,7 +9,9 @@
  */
 #include "ir/inspect.h"
 #include "ir/shim.h"
-#include "targets/host/kernel/host.h"
+#include "targets/host/kernel/queries.h"
+#include "targets/host/prepare/barriers.h"
+#include "targets/host/prepare/prepare.h"
 
 /* Offsets in an interleaved array are 32-bit, which suits a gather. */
 enum { MAX_INTERLEAVED_SIZE = 1 << 20 };
@@ -68,11 +70,6 @@ void kiln_host_copy_written_structs(struct host_kernel *kernel) {
         LLVMReplaceAllUsesWith(param, copy);
         LLVMBuildMemCpy(job->builder, copy, align, param, align, kiln_int(job, 64, kiln_size_of(job, type)));
     }
-}
-
-uint64_t kiln_host_alloca_size(struct kiln_job *job, LLVMValueRef alloca) {
-    return kiln_size_of(job, LLVMGetAllocatedType(alloca)) *
-           LLVMConstIntGetZExtValue(LLVMGetOperand(alloca, 0));
 }
 
 /* Whether the copy's pointer, 0 for the destination and 1 for the source, is aligned to the size. */

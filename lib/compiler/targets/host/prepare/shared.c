@@ -4,25 +4,13 @@
  * single-threaded here, and made a plain load and store once it has been put in a loop over the lanes. */
 #include "ir/inspect.h"
 #include "ir/shim.h"
-#include "targets/host/kernel/host.h"
+#include "targets/host/kernel/queries.h"
+#include "targets/host/prepare/prepare.h"
 
 enum { SANITIZER_GAP = 512 }; /* bytes around each variable, in which an access is reported */
 
-uint64_t kiln_host_reserve(struct area *area, uint64_t size, uint64_t align) {
-    uint64_t offset = kiln_round_up(area->size, align);
-    area->size = offset + size;
-    area->align = align > area->align ? align : area->align;
-    return offset;
-}
-
 static bool is_shared_variable(LLVMValueRef value) {
     return LLVMIsAGlobalVariable(value) && kiln_marked_space(value) == SPACE_SHARED;
-}
-
-void kiln_host_expose_shared(struct kiln_job *job) {
-    kiln_each_global(global, job->module)
-        if (is_shared_variable(global))
-            kiln_shim_expand_constant_users(global);
 }
 
 static void place_variable(struct host_kernel *kernel, LLVMValueRef global) {
@@ -44,7 +32,7 @@ static bool is_in_shared_memory(LLVMValueRef pointer) {
     return is_shared_variable(origin) || kiln_host_query(origin) == QUERY_DYNAMIC_SHARED;
 }
 
-void kiln_host_place_shared(struct host_kernel *kernel) {
+static void place_shared(struct host_kernel *kernel) {
     kiln_each_instruction(inst, kernel->fn) {
         for (int i = 0; i < LLVMGetNumOperands(inst); i++) {
             LLVMValueRef operand = LLVMGetOperand(inst, i);
@@ -55,4 +43,12 @@ void kiln_host_place_shared(struct host_kernel *kernel) {
             is_in_shared_memory(kiln_address_of(inst)))
             LLVMSetAtomicSingleThread(inst, true);
     }
+}
+
+void kiln_host_place_shared(struct kiln_job *job, const struct host_kernels *kernels) {
+    kiln_each_global(global, job->module)
+        if (is_shared_variable(global))
+            kiln_shim_expand_constant_users(global); /* so that instructions use it directly */
+    kiln_each(kernel, *kernels)
+        place_shared(kernel);
 }

@@ -6,7 +6,8 @@
 
 #include "ir/inspect.h"
 #include "ir/report.h"
-#include "targets/host/kernel/host.h"
+#include "targets/host/kernel/step.h"
+#include "targets/host/steps/debugging.h"
 
 enum { DW_ATE_UNSIGNED = 8, DW_OP_DEREF = 6 };
 /* The operands of a DIGlobalVariable, for which llvm-c has no accessors. */
@@ -116,10 +117,6 @@ void kiln_host_check_arrival_at(struct host_kernel *kernel, LLVMValueRef inst, u
         build_check(job, "kiln_host_check_arrival",
                     KILN_VALUES(LLVMGetParam(kiln_function_of(inst), STEP_GROUP), kiln_int(job, 64, barrier),
                                 build_place(job, inst)));
-}
-
-bool kiln_host_notes_failure(LLVMValueRef fn) {
-    return kiln_starts_with(kiln_name(fn), "kiln_log_failure");
 }
 
 static void check_range(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef address, LLVMValueRef size,

@@ -7,7 +7,8 @@
  *   barrier:    save the variables that the step sets, note which step is next, and return
  */
 #include "ir/inspect.h"
-#include "targets/host/kernel/host.h"
+#include "targets/host/kernel/step.h"
+#include "targets/host/steps/steps.h"
 
 struct extraction {
     struct host_kernel *kernel;

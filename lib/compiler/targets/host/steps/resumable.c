@@ -7,7 +7,9 @@
 #include <llvm-c/DebugInfo.h>
 
 #include "ir/inspect.h"
-#include "targets/host/kernel/host.h"
+#include "targets/host/kernel/step.h"
+#include "targets/host/steps/debugging.h"
+#include "targets/host/steps/steps.h"
 
 enum { MAX_ON_STACK = 64 * 1024 }; /* bytes in one variable */
 

@@ -3,7 +3,7 @@
  *   %v = load <2 x float>, ptr %p  ->  two loads of float, and two insertelements
  */
 #include "ir/inspect.h"
-#include "targets/host/kernel/host.h"
+#include "targets/host/steps/steps.h"
 
 static void split_access(struct kiln_job *job, LLVMValueRef access, LLVMTypeRef type) {
     LLVMBuilderRef builder = job->builder;
@@ -25,7 +25,7 @@ static void split_access(struct kiln_job *job, LLVMValueRef access, LLVMTypeRef 
     kiln_replace_and_erase(access, LLVMIsAStoreInst(access) ? NULL : whole);
 }
 
-void kiln_host_split_accesses(struct kiln_job *job, LLVMValueRef fn) {
+static void split_accesses(struct kiln_job *job, LLVMValueRef fn) {
     struct kiln_values insts = kiln_instructions(job, fn);
     kiln_each(inst, insts) {
         LLVMTypeRef type = kiln_is_plain_access(inst) ? kiln_access_type(inst) : NULL;
@@ -33,4 +33,9 @@ void kiln_host_split_accesses(struct kiln_job *job, LLVMValueRef fn) {
             kiln_packs_into_vectors(job, LLVMGetElementType(type)))
             split_access(job, inst, type);
     }
+}
+
+void kiln_host_split_accesses(struct host_kernel *kernel) {
+    kiln_each(step, kernel->steps)
+        split_accesses(kernel->job, step.scalar);
 }

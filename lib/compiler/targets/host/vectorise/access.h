@@ -1,6 +1,6 @@
 /* What the files that write a vector step's loads and stores share. */
-#ifndef KILN_TARGETS_HOST_ACCESS_H
-#define KILN_TARGETS_HOST_ACCESS_H
+#ifndef KILN_TARGETS_HOST_VECTORISE_ACCESS_H
+#define KILN_TARGETS_HOST_VECTORISE_ACCESS_H
 
 #include "targets/host/vectorise/vector.h"
 
@@ -13,7 +13,7 @@ struct access {
     bool in_scratch;
 };
 
-/* ---- vector_memory.c ---- */
+/* ---- access.c ---- */
 
 /* Neither needs its address aligned. */
 LLVMValueRef kiln_vector_load(struct vectoriser *v, LLVMTypeRef type, LLVMValueRef address);
@@ -24,17 +24,21 @@ void kiln_vector_store_whole(struct vectoriser *v, const struct access *access, 
 /* The condition for a direct form, or NULL. Where the step can still give up, it does so at a boundary. */
 LLVMValueRef kiln_vector_direct_condition(struct vectoriser *v, const struct access *access,
                                           bool needs_all_lanes);
+/* A masked load or store if the address is one pointer, and a gather or scatter if it is a vector. */
+LLVMValueRef kiln_vector_masked(struct vectoriser *v, LLVMTypeRef type, LLVMValueRef address,
+                                LLVMValueRef value, LLVMValueRef mask);
+bool kiln_vector_scatters_in_hardware(struct vectoriser *v, const struct access *access);
 /* A gather or scatter. */
 LLVMValueRef kiln_vector_scattered(struct vectoriser *v, const struct access *access, int64_t offset);
 
-/* vector_fields.c: does the pack's work at its first load or its last store. */
+/* fields.c: does the pack's work at its first load or its last store. */
 LLVMValueRef kiln_vector_access_pack(struct vectoriser *v, const struct access *access,
                                      const struct pack *pack);
 
-/* vector_prefetch.c: does nothing where that is not likely to pay. */
+/* prefetch.c: does nothing where that is not likely to pay. */
 void kiln_vector_prefetch(struct vectoriser *v, const struct access *access);
 
-/* ---- vector_addresses.c ---- */
+/* ---- addresses.c ---- */
 
 /* Not inbounds, since an inactive lane may point anywhere. */
 LLVMValueRef kiln_vector_add_bytes(struct vectoriser *v, LLVMValueRef pointer, int64_t offset);

@@ -2,25 +2,7 @@
 #include "ir/report.h"
 #include "targets/host/vectorise/vector.h"
 
-enum { MAX_CONDITION_DEPTH = 4, LIKELY_WEIGHT = 200 };
-
-unsigned kiln_vector_part_count(LLVMTypeRef type) {
-    switch (LLVMGetTypeKind(type)) {
-    case LLVMStructTypeKind:
-        return LLVMCountStructElementTypes(type);
-    case LLVMArrayTypeKind:
-        return LLVMGetArrayLength2(type);
-    case LLVMVectorTypeKind:
-        return LLVMGetVectorSize(type);
-    default:
-        return 0;
-    }
-}
-
-LLVMTypeRef kiln_vector_part_type(LLVMTypeRef type, unsigned index) {
-    return LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMStructGetTypeAtIndex(type, index)
-                                                       : LLVMGetElementType(type);
-}
+enum { LIKELY_WEIGHT = 200 };
 
 LLVMValueRef kiln_vector_get_part(struct vectoriser *v, LLVMValueRef value, unsigned index) {
     if (LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind)
@@ -211,6 +193,16 @@ void kiln_vector_missed(struct vectoriser *v, LLVMValueRef inst, const char *mes
         kiln_remark_missed(v->job, inst, "%s", message);
 }
 
+void kiln_vector_missed_lanes(struct vectoriser *v, LLVMValueRef inst) {
+    const char *what = kiln_address_of(inst) ? "an atomic or volatile access" : "this operation";
+    if (LLVMIsACallInst(inst))
+        what = *kiln_callee_name(inst)
+                   ? kiln_format(v->job->arena, "the call to '%s'", kiln_callee_name(inst))
+                   : "this call";
+    if (v->reports)
+        kiln_remark_missed(v->job, inst, "%s runs lane by lane", what);
+}
+
 LLVMValueRef kiln_mask_from_flags(struct vectoriser *v, LLVMValueRef flags) {
     return LLVMBuildSExtOrBitCast(v->builder, flags, v->mask_type, "");
 }
@@ -223,24 +215,6 @@ static LLVMValueRef signs_of(struct vectoriser *v, LLVMValueRef mask) {
 
 LLVMValueRef kiln_mask_flags(struct vectoriser *v, LLVMValueRef mask) {
     return mask ? signs_of(v, mask) : LLVMConstAllOnes(kiln_vector_type(v, kiln_int_type(v->job, 1)));
-}
-
-/* Logic is done on whole masks, because the back end would pack and unpack vectors of i1. */
-static LLVMValueRef mask_of(struct vectoriser *v, LLVMValueRef condition, unsigned depth) {
-    if (kiln_is_uniform(v->flow, condition)) {
-        LLVMValueRef flag = LLVMBuildFreeze(v->builder, kiln_vector_base(v, condition), "");
-        return kiln_vector_splat(
-            v, LLVMBuildSExtOrBitCast(v->builder, flag, LLVMGetElementType(v->mask_type), ""));
-    }
-    struct logic logic = kiln_logic_of(condition);
-    if (!logic.opcode || depth == MAX_CONDITION_DEPTH)
-        return LLVMBuildFreeze(v->builder, kiln_mask_from_flags(v, kiln_vector_of(v, condition)), "");
-    LLVMValueRef first = mask_of(v, logic.operands[0], depth + 1);
-    return LLVMBuildBinOp(v->builder, logic.opcode, first, mask_of(v, logic.operands[1], depth + 1), "");
-}
-
-LLVMValueRef kiln_mask_of(struct vectoriser *v, LLVMValueRef condition) {
-    return mask_of(v, condition, 0);
 }
 
 /* Folds the mask down to one register, and returns an integer with a bit for each of its lanes. */
@@ -291,6 +265,15 @@ void kiln_vector_branch_likely(struct vectoriser *v, LLVMValueRef condition, LLV
     LLVMSetMetadata(LLVMBuildCondBr(v->builder, condition, usual, other), kiln_md_kind(job, "prof"),
                     kiln_md_node(job, KILN_VALUES(kiln_md_string(job, "branch_weights"),
                                                   kiln_int(job, 32, LIKELY_WEIGHT), kiln_int(job, 32, 1))));
+}
+
+void kiln_vector_give_up_unless(struct vectoriser *v, LLVMValueRef guard) {
+    LLVMBasicBlockRef agreed = kiln_vector_add_block(v, "agreed"),
+                      give_up = kiln_vector_add_block(v, "give_up");
+    kiln_vector_branch_likely(v, guard, agreed, give_up);
+    LLVMPositionBuilderAtEnd(v->builder, give_up);
+    LLVMBuildRet(v->builder, kiln_int(v->job, 1, false));
+    LLVMPositionBuilderAtEnd(v->builder, agreed);
 }
 
 struct fork kiln_fork_begin(struct vectoriser *v, LLVMValueRef condition) {

@@ -123,15 +123,6 @@ static void take_edge(struct layout *layout, const struct flow_node *node, unsig
     LLVMBuildBr(v->builder, place_of(layout, node)->inside);
 }
 
-void kiln_vector_give_up_unless(struct vectoriser *v, LLVMValueRef guard) {
-    LLVMBasicBlockRef agreed = kiln_vector_add_block(v, "agreed"),
-                      give_up = kiln_vector_add_block(v, "give_up");
-    kiln_vector_branch_likely(v, guard, agreed, give_up);
-    LLVMPositionBuilderAtEnd(v->builder, give_up);
-    LLVMBuildRet(v->builder, kiln_int(v->job, 1, false));
-    LLVMPositionBuilderAtEnd(v->builder, agreed);
-}
-
 static void branch_if_unanimous(struct vectoriser *v, LLVMValueRef condition, LLVMBasicBlockRef edges[2]) {
     bool usual = kiln_vector_usual_outcome(v, condition);
     LLVMBasicBlockRef unusual = kiln_vector_add_block(v, "unusual");

@@ -1,35 +1,21 @@
-/* The arithmetic of a vector step. A value gets the forms that its shape allows: a scalar base, a guard, a
- * vector. Those that nothing needs are deleted later. */
+/* The vector of a value, and the arithmetic that computes one.
+ *
+ * The two call each other: an operation asks for its operands' vectors, and on a rare path those are computed
+ * again from their own operands. See kiln_vector_rebuild. */
 #include "ir/shim.h"
 #include "targets/host/vectorise/vector.h"
 
-enum { MAX_REBUILD_DEPTH = 8 };
-
-static LLVMValueRef emit_vector(struct vectoriser *v, LLVMValueRef inst);
-
-/* Constants and globals stand for themselves. */
-static struct lanes lanes_of(struct vectoriser *v, LLVMValueRef value) {
-    const struct lanes *lanes = kiln_map_get(&v->values, value);
-    return lanes ? *lanes : (struct lanes){.base = value};
-}
-
-LLVMValueRef kiln_vector_base(struct vectoriser *v, LLVMValueRef value) {
-    return lanes_of(v, value).base;
-}
-
-LLVMValueRef kiln_vector_guard(struct vectoriser *v, LLVMValueRef value) {
-    return lanes_of(v, value).guard;
-}
+enum { MAX_REBUILD_DEPTH = 8, MAX_CONDITION_DEPTH = 4 };
 
 LLVMValueRef kiln_vector_of(struct vectoriser *v, LLVMValueRef value) {
-    struct lanes lanes = lanes_of(v, value);
+    struct lanes lanes = kiln_vector_forms(v, value);
     struct shape shape = kiln_shape_of(v->flow, value);
     if (!lanes.vector)
         return kiln_vector_series(v, lanes.base, shape.stride);
     if (!v->rebuild_depth || !shape_has_stride(shape) || shape.measured)
         return lanes.vector;
     v->rebuild_depth--;
-    LLVMValueRef vector = emit_vector(v, value);
+    LLVMValueRef vector = kiln_vector_compute(v, value);
     v->rebuild_depth++;
     return vector;
 }
@@ -41,29 +27,8 @@ LLVMValueRef kiln_vector_rebuild(struct vectoriser *v, LLVMValueRef value) {
     return vector;
 }
 
-void kiln_vector_define(struct vectoriser *v, LLVMValueRef value, struct lanes lanes) {
-    struct shape shape = kiln_shape_of(v->flow, value);
-    if (shape.measured) {
-        LLVMValueRef seen = LLVMBuildFreeze(v->builder, lanes.vector, "");
-        lanes.base = kiln_vector_get_part(v, seen, 0);
-        LLVMValueRef expected = kiln_vector_series(v, lanes.base, shape.stride);
-        lanes.guard = kiln_mask_all(
-            v, kiln_mask_from_flags(v, LLVMBuildICmp(v->builder, LLVMIntEQ, seen, expected, "")));
-    }
-    struct lanes *stored = kiln_new(v->job->arena, struct lanes, 1);
-    *stored = lanes;
-    kiln_map_put(v->job->arena, &v->values, value, stored);
-}
-
-LLVMValueRef kiln_vector_copy_with_bases(struct vectoriser *v, LLVMValueRef inst) {
-    LLVMValueRef copy = LLVMInstructionClone(inst);
-    for (int i = 0; i < LLVMGetNumOperands(inst); i++)
-        LLVMSetOperand(copy, i, kiln_vector_base(v, LLVMGetOperand(inst, i)));
-    LLVMInsertIntoBuilderWithName(v->builder, copy, kiln_name(inst));
-    return copy;
-}
-
-LLVMValueRef kiln_vector_widen(struct vectoriser *v, LLVMValueRef inst) {
+/* The same operation on vectors, with the same flags. */
+static LLVMValueRef widen(struct vectoriser *v, LLVMValueRef inst) {
     LLVMValueRef copy = LLVMInstructionClone(inst);
     bool has_vector = false;
     for (int i = LLVMGetNumOperands(inst); i-- > 0;) {
@@ -79,6 +44,171 @@ LLVMValueRef kiln_vector_widen(struct vectoriser *v, LLVMValueRef inst) {
     return copy;
 }
 
+/* Logic is done on whole masks, because the back end would pack and unpack vectors of i1. */
+static LLVMValueRef mask_of(struct vectoriser *v, LLVMValueRef condition, unsigned depth) {
+    if (kiln_is_uniform(v->flow, condition)) {
+        LLVMValueRef flag = LLVMBuildFreeze(v->builder, kiln_vector_base(v, condition), "");
+        return kiln_vector_splat(
+            v, LLVMBuildSExtOrBitCast(v->builder, flag, LLVMGetElementType(v->mask_type), ""));
+    }
+    struct logic logic = kiln_logic_of(condition);
+    if (!logic.opcode || depth == MAX_CONDITION_DEPTH)
+        return LLVMBuildFreeze(v->builder, kiln_mask_from_flags(v, kiln_vector_of(v, condition)), "");
+    LLVMValueRef first = mask_of(v, logic.operands[0], depth + 1);
+    return LLVMBuildBinOp(v->builder, logic.opcode, first, mask_of(v, logic.operands[1], depth + 1), "");
+}
+
+LLVMValueRef kiln_mask_of(struct vectoriser *v, LLVMValueRef condition) {
+    return mask_of(v, condition, 0);
+}
+
+/* ---- One lane at a time ---- */
+
+static bool is_exact(struct vectoriser *v, LLVMValueRef value) {
+    return kiln_shape_of(v->flow, value).certainty == STRIDE_EXACT;
+}
+
+static LLVMValueRef operand_in_lane(struct vectoriser *v, LLVMValueRef operand, LLVMValueRef lane) {
+    return is_exact(v, operand) ? kiln_vector_step_lanes(v, operand, lane)
+                                : kiln_vector_load_lane(v, LLVMTypeOf(operand), lane);
+}
+
+/* Building a vector may itself use the buffers, so all are built before the first is stored. */
+static void store_operands(struct vectoriser *v, LLVMValueRef inst) {
+    int count = LLVMGetNumOperands(inst);
+    LLVMValueRef *vectors = kiln_new(v->job->arena, LLVMValueRef, count);
+    for (int i = 0; i < count; i++) {
+        LLVMValueRef operand = LLVMGetOperand(inst, i);
+        if (!is_exact(v, operand))
+            vectors[i] =
+                kiln_is_pointer(operand) ? kiln_vector_rebuild(v, operand) : kiln_vector_of(v, operand);
+    }
+    v->buffers_used = 0;
+    for (int i = 0; i < count; i++)
+        if (vectors[i])
+            kiln_vector_store_lanes(v, LLVMTypeOf(LLVMGetOperand(inst, i)), vectors[i]);
+}
+
+/*   for (bits = mask; bits; bits &= bits - 1)
+ *       result[ctz(bits)] = f(a[ctz(bits)], b) */
+LLVMValueRef kiln_vector_each_lane(struct vectoriser *v, LLVMValueRef inst) {
+    struct kiln_job *job = v->job;
+    LLVMBuilderRef builder = v->builder;
+    LLVMTypeRef word = kiln_int_type(job, 64);
+    store_operands(v, inst);
+    LLVMValueRef active =
+        LLVMBuildBitCast(builder, kiln_mask_flags(v, v->mask), kiln_int_type(job, v->width), "");
+    active = LLVMBuildZExtOrBitCast(builder, active, word, "");
+
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(builder), loop = kiln_vector_add_block(v, "each_lane");
+    LLVMBasicBlockRef after = kiln_vector_add_block(v, "lanes_done");
+    LLVMBuildBr(builder, loop);
+    LLVMPositionBuilderAtEnd(builder, loop);
+    LLVMValueRef left = LLVMBuildPhi(builder, word, "left");
+    LLVMValueRef lane =
+        kiln_build_intrinsic(job, "llvm.cttz", KILN_TYPES(word), KILN_VALUES(left, kiln_int(job, 1, true)));
+    LLVMValueRef copy = LLVMInstructionClone(inst);
+    v->buffers_used = 0;
+    for (int i = 0; i < LLVMGetNumOperands(inst); i++)
+        LLVMSetOperand(copy, i, operand_in_lane(v, LLVMGetOperand(inst, i), lane));
+    LLVMInsertIntoBuilder(builder, copy);
+
+    bool has_result = LLVMGetFirstUse(inst);
+    size_t first_result = v->buffers_used;
+    if (has_result)
+        kiln_vector_store_lane(v, copy, lane);
+    LLVMValueRef rest =
+        LLVMBuildAnd(builder, left, LLVMBuildSub(builder, left, kiln_int(job, 64, 1), ""), "");
+    LLVMAddIncoming(left, (LLVMValueRef[]){active, rest}, (LLVMBasicBlockRef[]){before, loop}, 2);
+    LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, rest, ""), loop, after);
+
+    LLVMPositionBuilderAtEnd(builder, after);
+    v->buffers_used = first_result;
+    if (LLVMGetTypeKind(LLVMTypeOf(inst)) == LLVMVoidTypeKind)
+        return NULL;
+    return has_result ? kiln_vector_load_lanes(v, LLVMTypeOf(inst))
+                      : LLVMGetPoison(kiln_vector_type(v, LLVMTypeOf(inst)));
+}
+
+/* ---- Division ---- */
+
+static LLVMValueRef to_double(struct vectoriser *v, LLVMValueRef value, bool is_signed) {
+    LLVMTypeRef type = LLVMDoubleTypeInContext(v->job->context);
+    if (kiln_vector_part_count(LLVMTypeOf(value)))
+        type = kiln_vector_type(v, type);
+    return LLVMBuildCast(v->builder, is_signed ? LLVMSIToFP : LLVMUIToFP, value, type, "");
+}
+
+/* AVX2 has no conversion to unsigned. Adding 2^52 to a whole number leaves it in the low bits. */
+static LLVMValueRef to_integer(struct vectoriser *v, LLVMValueRef value, LLVMTypeRef type, bool is_signed) {
+    struct kiln_job *job = v->job;
+    if (is_signed || v->level->mask_registers || LLVMGetIntTypeWidth(LLVMGetElementType(type)) < 32)
+        return LLVMBuildCast(v->builder, is_signed ? LLVMFPToSI : LLVMFPToUI, value, type, "");
+    LLVMValueRef whole =
+        kiln_build_intrinsic(job, "llvm.trunc", KILN_TYPES(LLVMTypeOf(value)), KILN_VALUES(value));
+    LLVMValueRef shift = kiln_vector_splat(v, LLVMConstReal(LLVMDoubleTypeInContext(job->context), 0x1p52));
+    LLVMValueRef bits = LLVMBuildBitCast(v->builder, LLVMBuildFAdd(v->builder, whole, shift, ""),
+                                         kiln_vector_type(v, kiln_int_type(job, 64)), "");
+    return LLVMBuildTrunc(v->builder, bits, type, "");
+}
+
+static LLVMValueRef build_ratio(struct vectoriser *v, LLVMValueRef inst, bool is_signed) {
+    LLVMValueRef dividend = to_double(v, kiln_vector_of(v, LLVMGetOperand(inst, 0)), is_signed);
+    LLVMValueRef divisor = LLVMGetOperand(inst, 1);
+    if (kiln_is_uniform(v->flow, divisor)) {
+        /* The reciprocal is made a little too large, so that a whole quotient cannot come out just short. */
+        LLVMValueRef nearly_one = LLVMConstReal(LLVMDoubleTypeInContext(v->job->context), 1 + 0x1p-40);
+        LLVMValueRef reciprocal =
+            LLVMBuildFDiv(v->builder, nearly_one, to_double(v, kiln_vector_base(v, divisor), is_signed), "");
+        return LLVMBuildFMul(v->builder, dividend, kiln_vector_splat(v, reciprocal), "");
+    }
+    /* The program may have floating-point traps on. */
+    LLVMValueRef ones = kiln_vector_splat(v, LLVMConstInt(LLVMTypeOf(inst), 1, false));
+    LLVMValueRef divisors = kiln_mask_blend(v, v->mask, kiln_vector_of(v, divisor), ones);
+    return LLVMBuildFDiv(v->builder, dividend, to_double(v, divisors, is_signed), "");
+}
+
+/* The CPU cannot divide vectors of integers. But a double holds every 32-bit operand, and a quotient of those
+ * that is not whole lies at least 2^-32 of itself from the next whole number, which no rounding bridges. */
+static LLVMValueRef emit_division(struct vectoriser *v, LLVMValueRef inst) {
+    int64_t constant;
+    if (kiln_read_constant(LLVMGetOperand(inst, 1), &constant) && constant != 0 && constant != -1)
+        return widen(v, inst);
+    if (kiln_bits_of(inst) > 32) {
+        kiln_vector_missed(v, inst, "a division of integers wider than 32 bits runs lane by lane");
+        return kiln_vector_each_lane(v, inst);
+    }
+    LLVMOpcode opcode = kiln_opcode(inst);
+    bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
+    LLVMValueRef quotient =
+        to_integer(v, build_ratio(v, inst, is_signed), kiln_vector_type(v, LLVMTypeOf(inst)), is_signed);
+    if (opcode == LLVMSDiv || opcode == LLVMUDiv)
+        return quotient;
+    LLVMValueRef product = LLVMBuildMul(v->builder, quotient, kiln_vector_of(v, LLVMGetOperand(inst, 1)), "");
+    return LLVMBuildSub(v->builder, kiln_vector_of(v, LLVMGetOperand(inst, 0)), product, "");
+}
+
+/* ---- Other operations ---- */
+
+static LLVMValueRef widen_intrinsic(struct vectoriser *v, LLVMValueRef call,
+                                    const struct intrinsic *intrinsic) {
+    struct kiln_job *job = v->job;
+    struct kiln_values args = kiln_arguments(job, call);
+    for (size_t i = 0; i < args.len - intrinsic->last_is_flag; i++)
+        args.at[i] = kiln_vector_of(v, args.at[i]);
+    struct kiln_types types = {0};
+    if (intrinsic->overload & ON_RESULT)
+        kiln_push(job->arena, &types, kiln_vector_type(v, LLVMTypeOf(call)));
+    if (intrinsic->overload & ON_OPERAND)
+        kiln_push(job->arena, &types, LLVMTypeOf(args.at[0]));
+
+    LLVMValueRef result = kiln_build_intrinsic(job, kiln_format(job->arena, "llvm.%s", intrinsic->name),
+                                               types.at, types.len, args.at, args.len);
+    if (LLVMCanValueUseFastMathFlags(call))
+        LLVMSetFastMathFlags(result, LLVMGetFastMathFlags(call));
+    return result;
+}
+
 static bool is_on_scalars(LLVMValueRef inst) {
     return !kiln_vector_part_count(LLVMTypeOf(inst)) &&
            !kiln_vector_part_count(LLVMTypeOf(LLVMGetOperand(inst, 0)));
@@ -88,7 +218,7 @@ static LLVMValueRef emit_select(struct vectoriser *v, LLVMValueRef inst) {
     LLVMValueRef condition = LLVMGetOperand(inst, 0);
     bool is_simple = kiln_is_uniform(v->flow, condition) || LLVMIsACmpInst(condition);
     if (is_on_scalars(inst) && (is_simple || kiln_bits_of(inst) == 1))
-        return kiln_vector_widen(v, inst);
+        return widen(v, inst);
     if (kiln_vector_part_count(LLVMTypeOf(condition)))
         return kiln_vector_each_lane(v, inst);
     LLVMValueRef mask = kiln_mask_of(v, condition), chosen = kiln_vector_of(v, LLVMGetOperand(inst, 1));
@@ -132,16 +262,15 @@ static LLVMValueRef emit_repacking(struct vectoriser *v, LLVMValueRef cast) {
     return result;
 }
 
-static LLVMValueRef emit_vector(struct vectoriser *v, LLVMValueRef inst) {
-    if (kiln_is_plain_access(inst))
-        return kiln_vector_access(v, inst);
+LLVMValueRef kiln_vector_compute(struct vectoriser *v, LLVMValueRef inst) {
+    const struct intrinsic *intrinsic = LLVMIsACallInst(inst) ? kiln_vector_find_intrinsic(inst) : NULL;
+    if (intrinsic)
+        return widen_intrinsic(v, inst, intrinsic);
     switch (kiln_opcode(inst)) {
-    case LLVMCall:
-        return kiln_vector_call(v, inst);
     case LLVMSelect:
         return emit_select(v, inst);
     case LLVMBitCast:
-        return is_on_scalars(inst) ? kiln_vector_widen(v, inst) : emit_repacking(v, inst);
+        return is_on_scalars(inst) ? widen(v, inst) : emit_repacking(v, inst);
     case LLVMExtractValue:
     case LLVMInsertValue:
     case LLVMExtractElement:
@@ -151,40 +280,9 @@ static LLVMValueRef emit_vector(struct vectoriser *v, LLVMValueRef inst) {
         break;
     }
     if (kiln_is_division(inst) && is_on_scalars(inst))
-        return kiln_vector_divide(v, inst);
+        return emit_division(v, inst);
     if (kiln_is_harmless(inst) && is_on_scalars(inst))
-        return kiln_vector_widen(v, inst);
-    if (kiln_vector_combine_atomics(v, inst))
-        return NULL;
-    kiln_vector_missed(v, inst,
-                       kiln_address_of(inst) ? "an atomic or volatile access runs lane by lane"
-                                             : "this operation runs lane by lane");
-    return LLVMIsAAtomicRMWInst(inst) ? kiln_vector_update(v, inst) : kiln_vector_each_lane(v, inst);
-}
-
-/* Whether doing it once is as good as doing it for every lane. */
-static bool is_done_once(struct vectoriser *v, LLVMValueRef inst) {
-    for (int i = 0; i < LLVMGetNumOperands(inst); i++)
-        if (!kiln_is_uniform(v->flow, LLVMGetOperand(inst, i)))
-            return false;
-    if (LLVMGetTypeKind(LLVMTypeOf(inst)) != LLVMVoidTypeKind)
-        return kiln_is_uniform(v->flow, inst);
-    return kiln_is_plain_access(inst) || LLVMIsAFenceInst(inst) || LLVMIsAMemIntrinsic(inst);
-}
-
-void kiln_vector_emit(struct vectoriser *v, LLVMValueRef inst) {
-    if (kiln_is_annotation(inst))
-        return;
-    struct shape shape = kiln_shape_of(v->flow, inst);
-    struct lanes lanes = {0};
-    if (is_done_once(v, inst)) {
-        lanes.base = kiln_vector_copy_with_bases(v, inst);
-    } else {
-        if (shape.certainty != STRIDE_UNSEEN && shape_has_stride(shape) && !shape.measured)
-            lanes = kiln_vector_base_and_guard(v, inst);
-        if (shape.certainty != STRIDE_EXACT)
-            lanes.vector = emit_vector(v, inst);
-    }
-    kiln_vector_define(v, inst, lanes);
-    v->may_give_up &= !kiln_has_effect(inst);
+        return widen(v, inst);
+    kiln_vector_missed_lanes(v, inst);
+    return kiln_vector_each_lane(v, inst);
 }

@@ -2,12 +2,14 @@
  *
  * Code that could fault runs only with at least one active lane. So whatever is uniform stays scalar, and is as safe as
  * it was. Inactive lanes may hold anything, poison included, and nothing may fault or branch on them. */
-#ifndef KILN_TARGETS_HOST_VECTOR_H
-#define KILN_TARGETS_HOST_VECTOR_H
+#ifndef KILN_TARGETS_HOST_VECTORISE_VECTOR_H
+#define KILN_TARGETS_HOST_VECTORISE_VECTOR_H
 
 #include "ir/inspect.h"
-#include "targets/host/kernel/host.h"
 #include "targets/host/kernel/level.h"
+#include "targets/host/kernel/step.h"
+#include "targets/host/plan/lanes.h"
+#include "targets/host/plan/packs.h"
 
 /* What stands for one value of the scalar step. */
 struct lanes {
@@ -15,17 +17,6 @@ struct lanes {
     LLVMValueRef base;   /* lane 0's value, if there is a stride */
     LLVMValueRef guard;  /* an i1 that is true when the stride holds; NULL if it always does */
 };
-
-/* Loads or stores whose addresses differ by constants, in the order of the code. */
-struct member {
-    LLVMValueRef inst;
-    int64_t offset; /* from the first one's address */
-};
-struct pack {
-    struct members KILN_LIST(struct member) members;
-    bool is_run; /* the members adjoin, but each lane has them at a place of its own */
-};
-enum { MAX_PACK = 8, MAX_RUN = 4, MAX_RUN_BYTES = 16 };
 
 struct vectoriser {
     struct kiln_job *job;
@@ -49,53 +40,12 @@ struct vectoriser {
     unsigned rebuild_depth;
 };
 
-/* ---- vector_flow.c ---- */
+/* The files follow from the lowest up: each calls only those before it. */
 
-/* Fills v->fn. A narrow step heeds its count parameter, and a wide one always has all its lanes. */
-void kiln_vector_emit_step(struct vectoriser *v, bool narrow);
-void kiln_vector_give_up_unless(struct vectoriser *v, LLVMValueRef guard);
-
-/* ---- vector_values.c ---- */
-
-/* Emits any instruction but a phi or terminator. */
-void kiln_vector_emit(struct vectoriser *v, LLVMValueRef inst);
-/* Records a value's lanes, and measures its stride if its shape asks for that. */
-void kiln_vector_define(struct vectoriser *v, LLVMValueRef value, struct lanes lanes);
-LLVMValueRef kiln_vector_of(struct vectoriser *v, LLVMValueRef value);
-LLVMValueRef kiln_vector_base(struct vectoriser *v, LLVMValueRef value);
-LLVMValueRef kiln_vector_guard(struct vectoriser *v, LLVMValueRef value);
-/* Computes the vector again from the bases. For a rare path, so that the usual one need not compute it. */
-LLVMValueRef kiln_vector_rebuild(struct vectoriser *v, LLVMValueRef value);
-/* The same operation on vectors, with the same flags. */
-LLVMValueRef kiln_vector_widen(struct vectoriser *v, LLVMValueRef inst);
-LLVMValueRef kiln_vector_copy_with_bases(struct vectoriser *v, LLVMValueRef inst);
-
-/* ---- vector_guards.c ---- */
-
-/* For an instruction whose stride follows from those of its operands. */
-struct lanes kiln_vector_base_and_guard(struct vectoriser *v, LLVMValueRef inst);
-/* For a condition with a stride of 0, in a step without a mask: an i1 that is true only if all lanes have the
- * outcome, and a guess at the outcome that most vectors have. */
-LLVMValueRef kiln_vector_unanimous(struct vectoriser *v, LLVMValueRef condition, bool outcome);
-bool kiln_vector_usual_outcome(struct vectoriser *v, LLVMValueRef condition);
-/* The value so many lanes on from lane 0, if its stride is exact. */
-LLVMValueRef kiln_vector_step_lanes(struct vectoriser *v, LLVMValueRef value, LLVMValueRef lanes);
-/* Whether the value steps evenly when all lanes are active, if only by an amount that is not constant. */
-bool kiln_vector_is_linear(const struct flow *flow, LLVMValueRef value);
-/* Computes a linear value for one active lane. */
-LLVMValueRef kiln_vector_in_lane(struct vectoriser *v, LLVMValueRef value, unsigned lane);
-
-/* vector_packs.c */
-struct kiln_map kiln_vector_find_packs(const struct flow *flow);
-/* Whether the lanes of an access do not use one element, or adjoining ones. */
-bool kiln_vector_is_apart(const struct flow *flow, LLVMValueRef access);
-
-/* ---- vector_build.c: small pieces of code ---- */
+/* ---- build.c: small pieces of code ---- */
 
 /* A vector; or for a struct, array or vector, a struct of its widened parts. */
 LLVMTypeRef kiln_vector_type(const struct vectoriser *v, LLVMTypeRef type);
-unsigned kiln_vector_part_count(LLVMTypeRef type); /* 0 for a scalar */
-LLVMTypeRef kiln_vector_part_type(LLVMTypeRef type, unsigned index);
 LLVMValueRef kiln_vector_get_part(struct vectoriser *v, LLVMValueRef value, unsigned index);
 LLVMValueRef kiln_vector_splat(struct vectoriser *v, LLVMValueRef scalar);
 /* base, base + stride, ... */
@@ -123,7 +73,6 @@ LLVMBasicBlockRef kiln_vector_add_block(struct vectoriser *v, const char *name);
 LLVMValueRef kiln_vector_both(struct vectoriser *v, LLVMValueRef a, LLVMValueRef b);
 
 /* A mask that is NULL has all its lanes set. */
-LLVMValueRef kiln_mask_of(struct vectoriser *v, LLVMValueRef condition); /* an i1 of the scalar step */
 LLVMValueRef kiln_mask_from_flags(struct vectoriser *v, LLVMValueRef flags);
 LLVMValueRef kiln_mask_flags(struct vectoriser *v, LLVMValueRef mask); /* a vector of i1 */
 LLVMValueRef kiln_mask_any(struct vectoriser *v, LLVMValueRef mask);
@@ -141,25 +90,75 @@ void kiln_fork_otherwise(struct vectoriser *v, struct fork *fork, LLVMValueRef u
 LLVMValueRef kiln_fork_end(struct vectoriser *v, struct fork *fork, LLVMValueRef other_value);
 void kiln_vector_branch_likely(struct vectoriser *v, LLVMValueRef condition, LLVMBasicBlockRef usual,
                                LLVMBasicBlockRef other);
+void kiln_vector_give_up_unless(struct vectoriser *v, LLVMValueRef guard);
 
-/* ---- Each of these returns the instruction's vector, or NULL if it has no value. ---- */
-
-/* vector_lanes.c: runs any instruction once for each active lane, in order. */
-LLVMValueRef kiln_vector_each_lane(struct vectoriser *v, LLVMValueRef inst);
-/* vector_lanes.c: the same for an atomicrmw. */
-LLVMValueRef kiln_vector_update(struct vectoriser *v, LLVMValueRef inst);
-/* vector_memory.c: a plain load or store. */
-LLVMValueRef kiln_vector_access(struct vectoriser *v, LLVMValueRef inst);
-/* vector_division.c: a quotient or remainder of integers. */
-LLVMValueRef kiln_vector_divide(struct vectoriser *v, LLVMValueRef inst);
-/* vector_calls.c */
-LLVMValueRef kiln_vector_call(struct vectoriser *v, LLVMValueRef call);
-
-/* vector_lanes.c: does an atomic update for all lanes at once, if they share an address and nobody reads the
- * result. False if it cannot. */
-bool kiln_vector_combine_atomics(struct vectoriser *v, LLVMValueRef inst);
-
-/* Makes a remark that the instruction is slower than vector code. */
+/* These make a remark that the instruction is slower than vector code. */
 void kiln_vector_missed(struct vectoriser *v, LLVMValueRef inst, const char *message);
+void kiln_vector_missed_lanes(struct vectoriser *v, LLVMValueRef inst);
+
+/* ---- forms.c ---- */
+
+/* Records a value's lanes, and measures its stride if its shape asks for that. */
+void kiln_vector_define(struct vectoriser *v, LLVMValueRef value, struct lanes lanes);
+struct lanes kiln_vector_forms(struct vectoriser *v, LLVMValueRef value);
+LLVMValueRef kiln_vector_base(struct vectoriser *v, LLVMValueRef value);
+LLVMValueRef kiln_vector_guard(struct vectoriser *v, LLVMValueRef value);
+LLVMValueRef kiln_vector_copy_with_bases(struct vectoriser *v, LLVMValueRef inst);
+
+/* ---- guards.c ---- */
+
+/* For an instruction whose stride follows from those of its operands. */
+struct lanes kiln_vector_base_and_guard(struct vectoriser *v, LLVMValueRef inst);
+/* For a condition with a stride of 0, in a step without a mask: an i1 that is true only if all lanes have the
+ * outcome, and a guess at the outcome that most vectors have. */
+LLVMValueRef kiln_vector_unanimous(struct vectoriser *v, LLVMValueRef condition, bool outcome);
+bool kiln_vector_usual_outcome(struct vectoriser *v, LLVMValueRef condition);
+/* The value so many lanes on from lane 0, if its stride is exact. */
+LLVMValueRef kiln_vector_step_lanes(struct vectoriser *v, LLVMValueRef value, LLVMValueRef lanes);
+/* Computes a linear value for one active lane. */
+LLVMValueRef kiln_vector_in_lane(struct vectoriser *v, LLVMValueRef value, unsigned lane);
+
+/* ---- buffers.c: each of these takes the next buffers, from v->buffers_used on ---- */
+
+void kiln_vector_store_lanes(struct vectoriser *v, LLVMTypeRef type, LLVMValueRef vector);
+LLVMValueRef kiln_vector_load_lane(struct vectoriser *v, LLVMTypeRef type, LLVMValueRef lane);
+void kiln_vector_store_lane(struct vectoriser *v, LLVMValueRef value, LLVMValueRef lane);
+LLVMValueRef kiln_vector_load_lanes(struct vectoriser *v, LLVMTypeRef type);
+
+/* ---- intrinsics.c ---- */
+
+struct intrinsic {
+    const char *name;
+    enum overload { ON_RESULT = 1, ON_OPERAND = 2 } overload;
+    bool last_is_flag; /* the last operand is a constant, and stays scalar */
+};
+/* NULL unless the call is to an intrinsic that can take vectors in place of its scalars. */
+const struct intrinsic *kiln_vector_find_intrinsic(LLVMValueRef call);
+bool kiln_vector_names_intrinsic(const char *callee, const char *name);
+
+/* ---- values.c ---- */
+
+LLVMValueRef kiln_vector_of(struct vectoriser *v, LLVMValueRef value);
+/* Computes the vector again from the bases. For a rare path, so that the usual one need not compute it. */
+LLVMValueRef kiln_vector_rebuild(struct vectoriser *v, LLVMValueRef value);
+LLVMValueRef kiln_mask_of(struct vectoriser *v, LLVMValueRef condition); /* an i1 of the scalar step */
+
+/* The next five return the instruction's vector, or NULL if it has no value. */
+
+/* Runs any instruction once for each active lane, in order. */
+LLVMValueRef kiln_vector_each_lane(struct vectoriser *v, LLVMValueRef inst);
+/* The same operation on vectors, or else lane by lane. */
+LLVMValueRef kiln_vector_compute(struct vectoriser *v, LLVMValueRef inst);
+/* math.c: also NULL if libmvec has no such function. */
+LLVMValueRef kiln_vector_math(struct vectoriser *v, LLVMValueRef call);
+/* atomics.c: an atomicrmw. */
+LLVMValueRef kiln_vector_update(struct vectoriser *v, LLVMValueRef inst);
+/* memory.c: a plain load or store. access.h has the files that it builds on. */
+LLVMValueRef kiln_vector_access(struct vectoriser *v, LLVMValueRef inst);
+
+/* emit.c: any instruction but a phi or terminator. */
+void kiln_vector_emit(struct vectoriser *v, LLVMValueRef inst);
+/* flow.c: fills v->fn. A narrow step heeds its count parameter, and a wide one always has all its lanes. */
+void kiln_vector_emit_step(struct vectoriser *v, bool narrow);
 
 #endif

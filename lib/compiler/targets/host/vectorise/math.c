@@ -1,90 +1,13 @@
-/* The calls of a vector step: LLVM's intrinsics on vectors, libm's functions from glibc's libmvec, and all
- * the others lane by lane. */
+/* The calls to libm that glibc's libmvec can take on vectors. */
 #include <string.h>
 
 #include "targets/host/vectorise/vector.h"
-
-/* The intrinsics that work on each element of a vector by itself. */
-enum overload { ON_RESULT = 1, ON_OPERAND = 2 };
-static const struct intrinsic {
-    const char *name;
-    enum overload overload;
-    bool last_is_flag; /* the last operand is a constant, and stays scalar */
-} intrinsics[] = {
-#define PLAIN(name) {name, ON_RESULT, false}
-#define OVERFLOW(name) {name ".with.overflow", ON_OPERAND, false}
-    PLAIN("fmuladd"),
-    PLAIN("fma"),
-    PLAIN("sqrt"),
-    PLAIN("fabs"),
-    PLAIN("copysign"),
-    PLAIN("floor"),
-    PLAIN("ceil"),
-    PLAIN("trunc"),
-    PLAIN("rint"),
-    PLAIN("nearbyint"),
-    PLAIN("round"),
-    PLAIN("roundeven"),
-    PLAIN("minnum"),
-    PLAIN("maxnum"),
-    PLAIN("minimum"),
-    PLAIN("maximum"),
-    PLAIN("smin"),
-    PLAIN("smax"),
-    PLAIN("umin"),
-    PLAIN("umax"),
-    PLAIN("sadd.sat"),
-    PLAIN("uadd.sat"),
-    PLAIN("ssub.sat"),
-    PLAIN("usub.sat"),
-    PLAIN("fshl"),
-    PLAIN("fshr"),
-    PLAIN("bswap"),
-    PLAIN("bitreverse"),
-    PLAIN("ctpop"),
-    OVERFLOW("sadd"),
-    OVERFLOW("uadd"),
-    OVERFLOW("ssub"),
-    OVERFLOW("usub"),
-    OVERFLOW("smul"),
-    OVERFLOW("umul"),
-    {"abs", ON_RESULT, true},
-    {"ctlz", ON_RESULT, true},
-    {"cttz", ON_RESULT, true},
-    {"is.fpclass", ON_OPERAND, true},
-    {"fptosi.sat", ON_RESULT | ON_OPERAND, false},
-    {"fptoui.sat", ON_RESULT | ON_OPERAND, false},
-};
 
 /* libmvec has had the first group since glibc 2.22, and the second since 2.35. */
 static const char *const old_math[] = {"sin", "cos", "exp", "log", "pow"};
 static const char *const new_math[] = {"tan",  "asin",  "acos",  "atan",  "atan2", "sinh",  "cosh",
                                        "tanh", "asinh", "acosh", "atanh", "exp2",  "exp10", "expm1",
                                        "log2", "log10", "log1p", "cbrt",  "hypot", "erf",   "erfc"};
-
-static bool is_intrinsic_named(const char *callee, const char *name) {
-    return kiln_starts_with(callee, "llvm.") && kiln_starts_with(callee + strlen("llvm."), name) &&
-           callee[strlen("llvm.") + strlen(name)] == '.';
-}
-
-static LLVMValueRef widen_intrinsic(struct vectoriser *v, LLVMValueRef call,
-                                    const struct intrinsic *intrinsic) {
-    struct kiln_job *job = v->job;
-    struct kiln_values args = kiln_arguments(job, call);
-    for (size_t i = 0; i < args.len - intrinsic->last_is_flag; i++)
-        args.at[i] = kiln_vector_of(v, args.at[i]);
-    struct kiln_types types = {0};
-    if (intrinsic->overload & ON_RESULT)
-        kiln_push(job->arena, &types, kiln_vector_type(v, LLVMTypeOf(call)));
-    if (intrinsic->overload & ON_OPERAND)
-        kiln_push(job->arena, &types, LLVMTypeOf(args.at[0]));
-
-    LLVMValueRef result = kiln_build_intrinsic(job, kiln_format(job->arena, "llvm.%s", intrinsic->name),
-                                               types.at, types.len, args.at, args.len);
-    if (LLVMCanValueUseFastMathFlags(call))
-        LLVMSetFastMathFlags(result, LLVMGetFastMathFlags(call));
-    return result;
-}
 
 /* The entry of the list that the call is to, as libm's function or as LLVM's intrinsic. */
 static const char *find_math(LLVMValueRef call, const char *const *names, size_t count) {
@@ -94,7 +17,7 @@ static const char *find_math(LLVMValueRef call, const char *const *names, size_t
         return NULL;
     const char *callee = kiln_callee_name(call), *suffix = kind == LLVMFloatTypeKind ? "f" : "";
     for (size_t i = 0; i < count; i++)
-        if (is_intrinsic_named(callee, names[i]) ||
+        if (kiln_vector_names_intrinsic(callee, names[i]) ||
             (kiln_starts_with(callee, names[i]) && strcmp(callee + strlen(names[i]), suffix) == 0))
             return names[i];
     return NULL;
@@ -152,23 +75,10 @@ static LLVMValueRef call_math_if_present(struct vectoriser *v, LLVMValueRef call
     return kiln_fork_end(v, &fork, kiln_vector_each_lane(v, call));
 }
 
-LLVMValueRef kiln_vector_call(struct vectoriser *v, LLVMValueRef call) {
-    const char *callee = kiln_callee_name(call);
-    bool on_scalars =
-        LLVMGetNumArgOperands(call) && !kiln_vector_part_count(LLVMTypeOf(LLVMGetOperand(call, 0)));
-    for (size_t i = 0; on_scalars && i < KILN_COUNT(intrinsics); i++)
-        if (is_intrinsic_named(callee, intrinsics[i].name))
-            return widen_intrinsic(v, call, &intrinsics[i]);
-
+LLVMValueRef kiln_vector_math(struct vectoriser *v, LLVMValueRef call) {
     const char *name = find_math(call, old_math, KILN_COUNT(old_math));
     if (name)
         return call_math(v, call, declare_math(v, call, name));
     name = find_math(call, new_math, KILN_COUNT(new_math));
-    if (name)
-        return call_math_if_present(v, call, declare_math(v, call, name));
-
-    kiln_vector_missed(v, call,
-                       *callee ? kiln_format(v->job->arena, "the call to '%s' runs lane by lane", callee)
-                               : "this call runs lane by lane");
-    return kiln_vector_each_lane(v, call);
+    return name ? call_math_if_present(v, call, declare_math(v, call, name)) : NULL;
 }

@@ -1,0 +1,38 @@
+#include "targets/host/kernel/kernel.h"
+
+uint64_t kiln_host_reserve(struct area *area, uint64_t size, uint64_t align) {
+    uint64_t offset = kiln_round_up(area->size, align);
+    area->size = offset + size;
+    area->align = align > area->align ? align : area->align;
+    return offset;
+}
+
+uint64_t kiln_host_alloca_size(struct kiln_job *job, LLVMValueRef alloca) {
+    return kiln_size_of(job, LLVMGetAllocatedType(alloca)) *
+           LLVMConstIntGetZExtValue(LLVMGetOperand(alloca, 0));
+}
+
+bool kiln_host_is_debugged(LLVMValueRef fn) {
+    return kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_DEBUG);
+}
+
+bool kiln_host_notes_failure(LLVMValueRef fn) {
+    return kiln_starts_with(kiln_name(fn), "kiln_log_failure");
+}
+
+struct host_kernel *kiln_host_new_kernel(struct kiln_job *job, LLVMValueRef fn) {
+    struct host_kernel *kernel = kiln_new(job->arena, struct host_kernel, 1);
+    *kernel = (struct host_kernel){
+        .job = job,
+        .fn = fn,
+        .name = kiln_format(job->arena, "%s", kiln_name(fn)),
+        .signature = kiln_signature_of(job, fn),
+        .debugged = kiln_host_is_debugged(fn),
+        .sanitised = kiln_attribute(fn, KILN_FUNCTION_INDEX, "sanitize_address"),
+        .gang = {[KILN_HOST_BASELINE] = 1},
+    };
+    kernel->whole = kernel->debugged || kernel->sanitised || job->session->options.check_kernels;
+    kiln_group_size(fn, KILN_TAG_REQD, kernel->required_size);
+    kiln_group_size(fn, KILN_TAG_HINT, kernel->hinted_size);
+    return kernel;
+}

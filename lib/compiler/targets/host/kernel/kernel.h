@@ -1,0 +1,98 @@
+/* What the host target's stages know about a kernel. docs/internals/host-pipeline.md follows one through them. */
+#ifndef KILN_TARGETS_HOST_KERNEL_KERNEL_H
+#define KILN_TARGETS_HOST_KERNEL_KERNEL_H
+
+#include "analysis/flow.h"
+#include "ir/kernel.h"
+#include "targets/host/kernel/contract.h"
+
+enum { KILN_CACHE_LINE = 64 };
+
+/* A part of scratch memory, while it is being laid out. */
+struct area {
+    uint64_t size, align;
+};
+/* Adds a member, and returns its offset. */
+uint64_t kiln_host_reserve(struct area *area, uint64_t size, uint64_t align);
+uint64_t kiln_host_alloca_size(struct kiln_job *job, LLVMValueRef alloca);
+
+static inline uint64_t kiln_host_padded_size(struct area area) {
+    return area.size ? kiln_round_up(area.size, area.align) : 0;
+}
+
+struct shared_variable {
+    LLVMValueRef global;
+    uint64_t offset, size;
+};
+
+/* A value that outlives a barrier. In the kernel it has become an alloca. */
+struct variable {
+    LLVMValueRef alloca;
+    LLVMBasicBlockRef home; /* where it is set */
+    bool uniform;           /* then it is kept in the carried area, else in each item's state */
+    uint64_t offset;
+    struct shape along_x;
+};
+
+struct barrier {
+    unsigned number;          /* from 1 */
+    LLVMBasicBlockRef resume; /* the code after it; the barrier is the only edge to this block */
+    struct KILN_LIST(struct variable *) live;
+    unsigned sources; /* the steps that may end here */
+};
+
+struct barriers KILN_LIST(struct barrier *);
+
+struct step {
+    LLVMValueRef scalar;
+    const struct barrier
+        *end;     /* if every item is sure to end there; then the item loop notes that, and not the step */
+    bool is_last; /* it reaches no barrier */
+    bool is_appended;          /* its item loop is the end of the item loop before */
+    LLVMValueRef trip_count;   /* NULL if it is always the whole row */
+    uint64_t fixed_trip_count; /* 0 unless it is a constant */
+    const struct flow *flow;   /* of the scalar step, if the plan is to vectorise it */
+    LLVMValueRef wide[KILN_HOST_LEVELS], narrow[KILN_HOST_LEVELS]; /* NULL where it is not vectorised */
+};
+
+struct host_kernel {
+    struct kiln_job *job;
+    LLVMValueRef fn;
+    const char *name;
+    struct kiln_signature signature;
+    uint32_t required_size[3], hinted_size[3]; /* or zeros */
+    bool whole; /* it stays one scalar function, which resumes after a barrier */
+    bool debugged, sanitised;
+    bool swaps_x_and_y, joins_groups; /* see kiln_host_schedule */
+    bool has_atomics;                 /* or fences, volatile accesses, or calls that might have any */
+    bool assumes_int_ids;
+
+    struct area carried, shared, temporary, state;               /* the last two for one item */
+    struct KILN_LIST(struct shared_variable *) shared_variables; /* by offset */
+    struct kiln_map shared_places;                               /* a global -> one of those */
+    struct kiln_values privates;                                 /* the allocas that it came with */
+    struct barriers barriers;
+    const struct barrier *pause; /* the one of those, if any, that pause.c added */
+    struct kiln_map barrier_at;  /* a resume block -> its barrier */
+    struct kiln_map variables;   /* an alloca -> its variable */
+    /* Where some items may return while others go on, each item's state has the barrier that it waits at. */
+    bool tracks_items;
+    uint64_t waits_at;
+
+    struct KILN_LIST(struct step) steps;
+    unsigned gang[KILN_HOST_LEVELS], narrow_lanes[KILN_HOST_LEVELS]; /* 0 where it has no code */
+    bool narrow_only;    /* its steps are too long to get wide copies */
+    bool is_mostly_wide; /* most of its vectors have 64-bit lanes */
+};
+struct host_kernels KILN_LIST(struct host_kernel *);
+
+struct host_kernel *kiln_host_new_kernel(struct kiln_job *job, LLVMValueRef fn);
+bool kiln_host_is_debugged(LLVMValueRef fn);
+/* Whether it is the function that a failed assertion calls, which the checks need to see. */
+bool kiln_host_notes_failure(LLVMValueRef fn);
+
+static inline bool kiln_host_is_pause(const struct host_kernel *kernel, unsigned barrier) {
+    return kernel->pause && kernel->pause->number == barrier;
+}
+
+#endif

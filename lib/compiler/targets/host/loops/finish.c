@@ -1,0 +1,42 @@
+/* Link the device library's loops, inline the steps into them, and optimise the whole. */
+#include <string.h>
+
+#include <llvm-c/DebugInfo.h>
+
+#include "ir/inspect.h"
+#include "ir/shim_flow.h"
+#include "passes/lower/lower.h"
+#include "targets/host/loops/loops.h"
+
+bool kiln_host_link_loops(struct kiln_job *job) {
+    /* Without -g the lines are there for diagnostics only, and the back end is faster without them. */
+    if (!LLVMGetModuleFlag(job->module, "Dwarf Version", strlen("Dwarf Version")))
+        LLVMStripModuleDebugInfo(job->module);
+    kiln_each_function(fn, job->module)
+        if (!LLVMIsDeclaration(fn))
+            LLVMSetLinkage(fn, LLVMInternalLinkage);
+    kiln_run_llvm(job, "globaldce,function(mem2reg,adce)");
+    return kiln_link_target_library(job);
+}
+
+/* See prepare/shared.c. */
+bool kiln_host_lower_unshared_atomics(struct kiln_job *job) {
+    bool changed = false;
+    struct kiln_values insts = kiln_all_instructions(job);
+    kiln_each(inst, insts) {
+        if ((LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst)) &&
+            LLVMIsAtomicSingleThread(inst)) {
+            kiln_shim_lower_atomic(inst);
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+/* There is no instcombine here: it would turn the masks back into vectors of i1. */
+bool kiln_host_optimise_loops(struct kiln_job *job) {
+    kiln_run_llvm(job, "always-inline,globaldce,function(sroa,early-cse<memssa>,simplifycfg,loop-mssa(licm),"
+                       "loop(loop-deletion),early-cse,adce,simplifycfg)");
+    kiln_host_drop_last_stores(job);
+    return true;
+}

@@ -1,0 +1,41 @@
+/* Optimise each kernel as the code of one work-item. Induction variables are not widened, as they may
+ * become vectors. */
+#include "ir/inspect.h"
+#include "ir/shim_flow.h"
+#include "passes/barriers/barriers.h"
+#include "targets/host/prepare/prepare.h"
+
+/* How a vector wider than 16 bytes is passed depends on the level, and helpers are compiled only once. */
+static bool passes_wide_vectors(struct kiln_job *job, LLVMValueRef fn) {
+    LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(fn));
+    for (unsigned i = 0; i <= LLVMCountParams(fn); i++) {
+        LLVMTypeRef type = i ? LLVMTypeOf(LLVMGetParam(fn, i - 1)) : result;
+        if (LLVMTypeIsSized(type) && kiln_size_of(job, type) > 16)
+            return true;
+    }
+    return false;
+}
+
+bool kiln_host_optimise_items(struct kiln_job *job) {
+    bool checks = job->session->options.check_kernels; /* they see only the accesses of the kernel itself */
+    kiln_each_function(fn, job->module) {
+        if (kiln_host_is_debugged(fn) || (checks && kiln_is_kernel(fn))) {
+            kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "optnone", 0);
+            kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "noinline", 0);
+        } else if (!kiln_is_kernel(fn) && !LLVMIsDeclaration(fn) &&
+                   ((checks && !kiln_host_notes_failure(fn)) || passes_wide_vectors(job, fn))) {
+            kiln_remove_attribute(fn, KILN_FUNCTION_INDEX, "noinline");
+            kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "alwaysinline", 0);
+        }
+    }
+    kiln_run_llvm(job,
+                  "always-inline,function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
+                  "loop-mssa(licm,loop-rotate,licm),loop(loop-deletion,loop-unroll-full),sroa,gvn<no-pre>,"
+                  "instcombine<no-verify-fixpoint>,dse)");
+    kiln_each_function(fn, job->module)
+        if (kiln_is_kernel(fn) && !kiln_attribute(fn, KILN_FUNCTION_INDEX, "optnone"))
+            kiln_host_restore_casts(job, fn);
+    kiln_run_llvm(job, "function(early-cse,adce,simplifycfg)");
+    kiln_normalise_flow(job);
+    return true;
+}

@@ -1,0 +1,32 @@
+/* Cut a kernel into steps in the way that suits it, and bring those to the form that the plan needs. */
+#include "ir/inspect.h"
+#include "passes/barriers/barriers.h"
+#include "targets/host/kernel/queries.h"
+#include "targets/host/steps/steps.h"
+
+static bool has_atomics(LLVMValueRef fn) {
+    kiln_each_instruction(inst, fn)
+        if (kiln_has_effect(inst) && !kiln_is_plain_access(inst) && !LLVMIsAMemIntrinsic(inst))
+            return true;
+    return false;
+}
+
+void kiln_host_cut_into_steps(struct host_kernel *kernel) {
+    kernel->has_atomics = has_atomics(kernel->fn);
+    kernel->joins_groups = !kernel->whole && !kernel->barriers.len && !kernel->shared.size &&
+                           !kiln_host_sees_group_x(kernel->fn);
+    if (kernel->whole)
+        kiln_host_make_resumable(kernel);
+    else
+        kiln_host_extract_steps(kernel);
+}
+
+void kiln_host_simplify_steps(struct kiln_job *job, const struct host_kernels *kernels) {
+    kiln_each(kernel, *kernels) { /* each is only read from now on */
+        kiln_remove_attribute(kernel->fn, KILN_FUNCTION_INDEX, "alwaysinline");
+        kiln_add_attribute(kernel->fn, KILN_FUNCTION_INDEX, "optnone", 0);
+        kiln_add_attribute(kernel->fn, KILN_FUNCTION_INDEX, "noinline", 0);
+    }
+    kiln_run_llvm(job, "function(mem2reg,scalarizer,early-cse,simplifycfg,loop-mssa(licm),adce)");
+    kiln_normalise_flow(job);
+}

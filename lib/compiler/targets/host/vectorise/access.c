@@ -1,0 +1,83 @@
+/* The single loads and stores of which every form of access is made. */
+#include "targets/host/vectorise/access.h"
+
+/* An output of this many bytes is taken not to stay in the caches until it is read. */
+enum { STREAMED_BYTES = 16 << 20 };
+
+LLVMValueRef kiln_vector_load(struct vectoriser *v, LLVMTypeRef type, LLVMValueRef address) {
+    LLVMValueRef load = LLVMBuildLoad2(v->builder, type, address, "");
+    LLVMSetAlignment(load, 1);
+    return load;
+}
+
+void kiln_vector_store(struct vectoriser *v, LLVMValueRef value, LLVMValueRef address) {
+    LLVMSetAlignment(LLVMBuildStore(v->builder, value, address), 1);
+}
+
+/* A streaming store saves reading the line first, if it fills whole lines. */
+void kiln_vector_store_whole(struct vectoriser *v, const struct access *access, LLVMValueRef value,
+                             LLVMValueRef address) {
+    struct kiln_job *job = v->job;
+    uint64_t bytes = kiln_size_of(job, LLVMTypeOf(value)), item_bytes = access->shape.stride;
+    if (v->mask || bytes < KILN_CACHE_LINE || bytes != item_bytes * v->width ||
+        !kiln_host_is_plain_output(job, access->pointer)) {
+        kiln_vector_prefetch(v, access);
+        kiln_vector_store(v, value, address);
+        return;
+    }
+    LLVMTypeRef word = kiln_int_type(job, 64);
+    LLVMValueRef items =
+        kiln_host_build_member(job, v->fn, offsetof(struct kiln_host_group, launch_items), word);
+    LLVMValueRef is_large =
+        LLVMBuildICmp(v->builder, LLVMIntUGE, items, kiln_int(job, 64, STREAMED_BYTES / item_bytes), "");
+    /* The bits of the address that must be zero: all of them, if the output is small. */
+    LLVMValueRef bits = LLVMBuildSelect(v->builder, is_large, kiln_int(job, 64, KILN_CACHE_LINE - 1),
+                                        LLVMConstAllOnes(word), "");
+    bits = LLVMBuildAnd(v->builder, LLVMBuildPtrToInt(v->builder, address, word, ""), bits, "");
+
+    struct fork fork = kiln_fork_begin(v, LLVMBuildIsNotNull(v->builder, bits, ""));
+    kiln_vector_prefetch(v, access);
+    kiln_vector_store(v, value, address);
+    kiln_fork_otherwise(v, &fork, NULL);
+    LLVMValueRef store = LLVMBuildStore(v->builder, value, address);
+    LLVMSetAlignment(store, KILN_CACHE_LINE);
+    LLVMSetMetadata(store, kiln_md_kind(job, "nontemporal"),
+                    kiln_md_node(job, KILN_VALUES(kiln_int(job, 32, 1))));
+    kiln_fork_end(v, &fork, NULL);
+}
+
+LLVMValueRef kiln_vector_masked(struct vectoriser *v, LLVMTypeRef type, LLVMValueRef address,
+                                LLVMValueRef value, LLVMValueRef mask) {
+    LLVMValueRef align = kiln_int(v->job, 32, 1), flags = kiln_mask_flags(v, mask);
+    bool is_one = kiln_is_pointer(address);
+    if (!value)
+        return kiln_build_intrinsic(v->job, is_one ? "llvm.masked.load" : "llvm.masked.gather",
+                                    KILN_TYPES(type, LLVMTypeOf(address)),
+                                    KILN_VALUES(address, align, flags, LLVMConstNull(type)));
+    kiln_build_intrinsic(v->job, is_one ? "llvm.masked.store" : "llvm.masked.scatter",
+                         KILN_TYPES(type, LLVMTypeOf(address)), KILN_VALUES(value, address, align, flags));
+    return NULL;
+}
+
+bool kiln_vector_scatters_in_hardware(struct vectoriser *v, const struct access *access) {
+    return access->size >= 4 && (!access->value || v->level->mask_registers);
+}
+
+LLVMValueRef kiln_vector_scattered(struct vectoriser *v, const struct access *access, int64_t offset) {
+    if (kiln_vector_scatters_in_hardware(v, access))
+        return kiln_vector_masked(v, access->vector, kiln_vector_addresses(v, access->pointer, offset),
+                                  access->value, v->mask);
+    return kiln_vector_masked(v, access->vector,
+                              kiln_vector_safe_addresses(v, access->pointer, offset, access->element),
+                              access->value, NULL);
+}
+
+LLVMValueRef kiln_vector_direct_condition(struct vectoriser *v, const struct access *access,
+                                          bool needs_all_lanes) {
+    LLVMValueRef guard = kiln_vector_guard(v, access->pointer);
+    if (guard && v->may_give_up && access->shape.certainty == STRIDE_CHECKED) {
+        kiln_vector_give_up_unless(v, guard);
+        return NULL;
+    }
+    return kiln_vector_both(v, guard, needs_all_lanes ? kiln_mask_all(v, v->mask) : NULL);
+}

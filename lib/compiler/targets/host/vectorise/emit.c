@@ -1,0 +1,39 @@
+/* One instruction of a vector step. Its value gets the forms that its shape allows: a scalar base, a guard, a
+ * vector. Those that nothing needs are deleted later. */
+#include "targets/host/vectorise/vector.h"
+
+static LLVMValueRef emit_vector(struct vectoriser *v, LLVMValueRef inst) {
+    if (kiln_is_plain_access(inst))
+        return kiln_vector_access(v, inst);
+    if (LLVMIsAAtomicRMWInst(inst))
+        return kiln_vector_update(v, inst);
+    LLVMValueRef math = LLVMIsACallInst(inst) ? kiln_vector_math(v, inst) : NULL;
+    return math ? math : kiln_vector_compute(v, inst);
+}
+
+/* Whether doing it once is as good as doing it for every lane. */
+static bool is_done_once(struct vectoriser *v, LLVMValueRef inst) {
+    for (int i = 0; i < LLVMGetNumOperands(inst); i++)
+        if (!kiln_is_uniform(v->flow, LLVMGetOperand(inst, i)))
+            return false;
+    if (LLVMGetTypeKind(LLVMTypeOf(inst)) != LLVMVoidTypeKind)
+        return kiln_is_uniform(v->flow, inst);
+    return kiln_is_plain_access(inst) || LLVMIsAFenceInst(inst) || LLVMIsAMemIntrinsic(inst);
+}
+
+void kiln_vector_emit(struct vectoriser *v, LLVMValueRef inst) {
+    if (kiln_is_annotation(inst))
+        return;
+    struct shape shape = kiln_shape_of(v->flow, inst);
+    struct lanes lanes = {0};
+    if (is_done_once(v, inst)) {
+        lanes.base = kiln_vector_copy_with_bases(v, inst);
+    } else {
+        if (shape.certainty != STRIDE_UNSEEN && shape_has_stride(shape) && !shape.measured)
+            lanes = kiln_vector_base_and_guard(v, inst);
+        if (shape.certainty != STRIDE_EXACT)
+            lanes.vector = emit_vector(v, inst);
+    }
+    kiln_vector_define(v, inst, lanes);
+    v->may_give_up &= !kiln_has_effect(inst);
+}
