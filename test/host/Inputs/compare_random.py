@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,22 +10,23 @@ from pathlib import Path
 import random_kernels
 
 HERE = Path(__file__).resolve().parent
+CPU_FLAGS = {"avx512": "avx512vl", "avx2": "avx2", "baseline": "sse2"}
+# A kernel of which only a part is vectorised has other words before its name.
+VECTORISED = re.compile(r"remark: kernel '(\w+)' is vectorised")
 
 
-def build(options, source, name, flags, shapes):
+def build(options, source, name, flags):
+    """Gives the program, and the number of its kernels that are vectorised throughout."""
     program = options.work / name
-    command = [
-        options.kilncc,
-        "--targets=host",
-        "--arch=avx2",
-        "-ffp-contract=off",
-        "-w",
-        f"-I{HERE}",
-        *flags,
-    ]
-    environment = os.environ | ({} if shapes == "users" else {"KILN_TEST_SHAPES": shapes})
-    subprocess.run([*command, source, options.work / "main.o", "-o", program], env=environment, check=True)
-    return program
+    command = [options.kilncc, "--targets=host", f"--arch={options.level}", "-ffp-contract=off", "-w"]
+    command += ["-Rpass=kiln", f"-I{HERE}", *flags, source, options.work / "main.o", "-o", program]
+    environment = {key: value for key, value in os.environ.items() if key != "KILN_TEST_SHAPES"}
+    if options.shapes:
+        environment["KILN_TEST_SHAPES"] = options.shapes
+    result = subprocess.run(command, env=environment, stderr=subprocess.PIPE, text=True, check=False)
+    if result.returncode:
+        sys.exit(f"{result.stderr}{source} does not compile")
+    return program, len(set(VECTORISED.findall(result.stderr)))
 
 
 def run(program, isa):
@@ -36,16 +38,12 @@ def run(program, isa):
     return result.stdout.splitlines()
 
 
-def faults(options, seeds, shapes):
-    source = options.work / "kernels.c"
-    source.write_text(random_kernels.program(seeds, options.size))
-    program = build(options, source, "optimised", ["-O2"], shapes)
+def faults(options, seeds, source, program):
     scalar = run(program, "baseline")
-    others = {f"vector code with the shapes of {shapes}": run(program, "avx2")}
+    others = {f"the code for {options.level}": run(program, options.level)}
     if options.debug:
-        others["the unoptimised build"] = run(
-            build(options, source, "debug", ["-O0", "-g"], shapes), "baseline"
-        )
+        unoptimised, _ = build(options, source, "debug", ["-O0", "-g"])
+        others["the unoptimised build"] = run(unoptimised, "baseline")
     for name, lines in others.items():
         for seed, expected, got in zip(seeds, scalar, lines):
             if got != expected:
@@ -55,7 +53,7 @@ def faults(options, seeds, shapes):
             yield f"seed {seeds[finished]}: scalar code or {name} did not finish"
 
 
-def main():
+def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="a folder for the programs; the last one stays there")
     parser.add_argument("--kilncc", default="kilncc")
@@ -63,29 +61,48 @@ def main():
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--size", type=int, default=9, help="about the most statements in a kernel")
     parser.add_argument("--batch", type=int, default=50, help="kernels in one program")
-    parser.add_argument(
+    code = parser.add_mutually_exclusive_group()
+    code.add_argument("--level", choices=CPU_FLAGS, help="the instruction set; default: this CPU's best")
+    code.add_argument(
         "--shapes",
-        nargs="+",
-        choices=["avx2", "avx512", "users"],
-        default=["avx2", "avx512", "users"],
-        help="the batches take turns with these; only with the last may the compiler prefer scalar code",
+        choices=["avx2", "avx512"],
+        help="force this level's vector shapes even where they are slower, as AVX2 instructions",
+    )
+    parser.add_argument(
+        "--vectorised", type=int, default=0, metavar="PERCENT", help="fail if fewer kernels are vectorised"
     )
     parser.add_argument("--debug", action="store_true", help="also compare with a build at -O0 -g")
     options = parser.parse_args()
+    flags = Path("/proc/cpuinfo").read_text().split()
+    levels = [level for level, flag in CPU_FLAGS.items() if flag in flags]
+    options.level = "avx2" if options.shapes else options.level or levels[0]
+    if options.level not in levels:
+        parser.error(f"this CPU has no {options.level}, so scalar code would be compared with itself")
+    if options.count < 1 or options.batch < 1:
+        parser.error("--count and --batch must be positive")
+    return options
 
+
+def main():
+    options = parse_options()
     options.work.mkdir(parents=True, exist_ok=True)
     subprocess.run(
         [options.kilncc, "-O2", "-c", HERE / "random_main.c", "-o", options.work / "main.o"], check=True
     )
     seeds = range(options.first, options.first + options.count)
-    found = 0
-    for turn, start in enumerate(range(0, len(seeds), options.batch)):
-        for fault in faults(
-            options, seeds[start : start + options.batch], options.shapes[turn % len(options.shapes)]
-        ):
+    source = options.work / "kernels.c"
+    found = vectorised = 0
+    for start in range(0, len(seeds), options.batch):
+        batch = seeds[start : start + options.batch]
+        source.write_text(random_kernels.program(batch, options.size))
+        program, count = build(options, source, "optimised", ["-O2"])
+        vectorised += count
+        for fault in faults(options, batch, source, program):
             print(fault, flush=True)
             found += 1
-        print(f"{min(start + options.batch, len(seeds))} kernels, {found} faults", flush=True)
+        print(f"{start + len(batch)} kernels, {vectorised} vectorised, {found} faults", flush=True)
+    if 100 * vectorised < options.vectorised * len(seeds):
+        sys.exit(f"only {vectorised} of {len(seeds)} kernels are vectorised, under {options.vectorised}%")
     return found > 0
 
 
