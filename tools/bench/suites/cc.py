@@ -9,7 +9,7 @@ def run(bench: Bench) -> None:
     flags = ["-O2", "-c", "-D_GNU_SOURCE", f"-I{bench.root}", f"-I{bench.root}/include", "-o", "plain.o"]
     system = ["--no-default-config", "--sysroot=/", "--target=x86_64-linux-gnu"]
     rows: list[Row] = []
-    for source in sorted((bench.root / "runtime").glob("*.c"), key=lambda path: path.stat().st_size)[::-4]:
+    for source in sorted((bench.root / "runtime").rglob("*.c"), key=lambda path: path.stat().st_size)[::-4]:
         times = bench.best_times(
             {
                 "kilncc": functools.partial(bench.seconds, bench.kilncc, *flags, source),
