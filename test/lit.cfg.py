@@ -32,9 +32,7 @@ env["PATH"] = os.pathsep.join(
 env["KILN_VERIFY"] = "1"
 env["XDG_CACHE_HOME"] = os.path.join(config.build, "test", "cache")
 known = stand_ins.stand_ins(Path(config.build))
-settings = {name: stand_in.settings for name, stand_in in known.items() if stand_in.settings}
-# The tests' "opencl" is whichever driver the environment gives, such as the one that "tools/dev on" chose.
-settings["opencl"] = {"KILN_DEVICE": "opencl"}
+settings = stand_ins.for_tests(Path(config.build))
 for_drivers = {key for each in settings.values() if each["KILN_DEVICE"] == "opencl" for key in each}
 for name in ("CI", "HOME", "KILN_OPENCL_LIBRARY", *for_drivers - {"KILN_DEVICE"}):
     if name in os.environ:
@@ -55,38 +53,53 @@ def has_opencl_device(settings):
     return "opencl:0" in listing.stdout
 
 
-# A test that needs one of these says "REQUIRES: name". CI must have them all.
-features = {tool: shutil.which(tool, path=env["PATH"]) for tool in ("ptxas", "nvcc", "spirv-val", "gdb")}
-for name, stand_in in known.items():
-    features[name] = stand_in.is_installed() or name == "opencl"
-    if features[name] and stand_in.settings.get("KILN_DEVICE") == "opencl":
-        features[name] = has_opencl_device(settings[name])
-features["tools-dev"] = os.path.exists(os.path.join(config.build, "env", ".kiln-environment"))
-features["front-end"] = os.path.exists(os.path.join(config.build, "lib", "KilnFrontEnd.so"))
-for name, present in features.items():
+def require(feature, present):
+    """A test that needs the feature says "REQUIRES: name". CI must have them all."""
     if present:
-        config.available_features.add(name)
+        config.available_features.add(feature)
     elif "CI" in env:
-        lit_config.fatal(f"CI runs every test, but '{name}' is missing")
+        lit_config.fatal(f"CI runs every test, but '{feature}' is missing")
+
+
+for tool in ("ptxas", "nvcc", "spirv-val", "gdb"):
+    require(tool, shutil.which(tool, path=env["PATH"]))
+require("ocloc", known["ocloc"].is_installed())
+require("tools-dev", os.path.exists(os.path.join(config.build, "env", ".kiln-environment")))
+require("front-end", os.path.exists(os.path.join(config.build, "lib", "KilnFrontEnd.so")))
+
+
+def can_run(name):
+    """A device also needs the tool that checks its code."""
+    platform = settings[name]["KILN_DEVICE"]
+    checker = {"cuda": "ptxas", "opencl": "spirv-val"}.get(platform)
+    if checker and checker not in config.available_features:
+        return False
+    is_installed = known[name].is_installed() or name == "opencl"
+    return is_installed and (platform != "opencl" or has_opencl_device(settings[name]))
+
+
+# tools/dev test-avx512 passes a wrapper that records what runs on the host, and gpu-bundle one for CUDA.
+recorded = next((name for name in settings if f"{name}-wrapper" in lit_config.params), None)
+# A device that was not asked for is never opened, and is no feature.
+asked = lit_config.params.get("devices")
+for name in asked.split(",") if asked else settings:
+    if name not in settings:
+        lit_config.fatal(f"there is no device '{name}'; there are {', '.join(settings)}")
+    require(name, can_run(name))
+    if asked and name not in config.available_features:
+        lit_config.fatal(f"the device '{name}' is not installed, or its target's tools are not")
+chosen = [recorded] if recorded else [name for name in settings if name in config.available_features]
+config.devices = {name: settings[name]["KILN_DEVICE"] for name in chosen}  # with their platforms
+# One device stands for each platform: its namesake, or else the first that was chosen.
+platforms = {}
+for name, platform in config.devices.items():
+    platforms.setdefault(platform, platform if platform in chosen else name)
+config.available_features.update(platforms)
 
 on = {name: shlex.join(["env", *map("=".join, each.items())]) for name, each in settings.items()}
-# A device also needs the tool that checks its code.
-checker = {"cuda": "ptxas", "opencl": "spirv-val"}
-installed = [
-    name for name in on if features[name] and features[checker.get(settings[name]["KILN_DEVICE"], name)]
-]
-chosen = lit_config.params.get("devices", ",".join(installed)).split(",")
-for name in set(chosen) - set(installed):
-    lit_config.fatal(f"there is no device '{name}'; there are {', '.join(installed)}")
-# tools/dev gpu-bundle passes a wrapper that records what runs on CUDA.
-if "cuda-wrapper" in lit_config.params:
-    on["cuda"] += " " + lit_config.params["cuda-wrapper"]
-    chosen = [name for name in chosen if name == settings[name]["KILN_DEVICE"]]
-# tools/dev test-avx512 does the same for the host, and has no use for the other devices.
-if "host-wrapper" in lit_config.params:
-    on = dict.fromkeys(on, "true") | {"host": f"{on['host']} {lit_config.params['host-wrapper']}"}
-    chosen = ["host"]
-config.devices = {name: settings[name]["KILN_DEVICE"] for name in chosen}  # with their platforms
+if recorded:
+    on[recorded] += " " + lit_config.params[f"{recorded}-wrapper"]
+on |= {platform: on[name] for platform, name in platforms.items()}
 config.ocloc = str(known["ocloc"].file)
 
 
@@ -99,7 +112,9 @@ def repeat_line(word, devices):
 plugin = built("lib", "KilnPlugin.so")
 config.substitutions += [
     repeat_line("%on-each-opencl", [name for name in chosen if config.devices[name] == "opencl"]),
+    repeat_line("%on-each-platform", platforms),
     repeat_line("%on-each", chosen),
+    ("%devices", ",".join(platforms.values())),
     ("%kilncc", f"{built('bin', 'kilncc')} -I{shlex.quote(config.test_source_root)}"),
     ("%opt", f"opt -load-pass-plugin={plugin}"),
     ("%clang", f"{shlex.quote(config.clang)} -I{built('include')}"),
@@ -110,5 +125,6 @@ config.substitutions += [
     ("%root", shlex.quote(config.source)),
     ("%toolchain", shlex.quote(os.path.dirname(config.llvm_tools))),
     ("%cuda-include", shlex.quote(config.cuda_include)),
-    *((f"%on-{name}", prefix) for name, prefix in on.items()),
+    # The longest name comes first, as one may begin with another.
+    *((f"%on-{name}", on[name]) for name in sorted(on, key=len, reverse=True)),
 ]

@@ -1,9 +1,8 @@
 // kiln_compile on each device. Other tests look at the cache.
-// REQUIRES: opencl
 // RUN: rm -rf %t.cache && %kilncc %s -lkiln-compiler -o %t
 // RUN: env KILN_CACHE_DIR=%t.cache %on-host %t
-// RUN: env KILN_CACHE_DIR=%t.cache %on-opencl %t c_text opencl_text
-// RUN: env KILN_CACHE_DIR=%t.cache %on-cuda %t c_text opencl_text
+// RUN: %if opencl %{ env KILN_CACHE_DIR=%t.cache %on-opencl %t c_text opencl_text %}
+// RUN: %if cuda %{ env KILN_CACHE_DIR=%t.cache %on-cuda %t c_text opencl_text %}
 #include "conformance/harness.h"
 #include <kiln/compiler.h>
 #include <pthread.h>

@@ -1,5 +1,5 @@
 // Kernels share the program's variables.
-// RUN: %kilncc -O2 -Wall -Wextra -Werror %S/Inputs/counters.c %s -o %t && %run-everywhere
+// RUN: %kilncc -O2 -Wall -Wextra -Werror %targets %S/Inputs/counters.c %s -o %t && %run-everywhere
 // RUN: %compile -O0 -g -no-pie %S/Inputs/counters.c && %run-everywhere
 #include "conformance/harness.h"
 

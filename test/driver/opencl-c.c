@@ -1,9 +1,6 @@
 // A C program launches the kernels of a .cl file that is linked with it.
-// REQUIRES: opencl
 // RUN: %kilncc -std=c11 -Wall -Werror -Wno-psabi -cl-std=CL1.2 %s %S/Inputs/kernels.cl -o %t
-// RUN: %on-host %t
-// RUN: %on-opencl %t
-// RUN: %on-cuda %t
+// RUN: %on-each-platform %t
 #include "conformance/harness.h"
 #include <kiln/builtins.h>
 

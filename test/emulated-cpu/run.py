@@ -23,6 +23,7 @@ import guest
 HERE = Path(__file__).resolve().parent
 TESTS = HERE.parent
 RANDOM = TESTS / "host/Inputs"
+ON_HOST = re.compile(r"%on-host(?! not )|%on-each-platform|%run-everywhere")
 DEFAULT_TESTS = ["conformance", "host/lanes.c", "language"]
 KERNELS_IN_A_PROGRAM = 50
 TOO_SLOW = "more_items_than_an_int_counts"  # 2^31 work-items in scalar code take minutes there
@@ -32,7 +33,7 @@ def host_tests(names: Sequence[str]) -> Iterator[Path]:
     for name in names:
         files = sorted((TESTS / name).iterdir()) if (TESTS / name).is_dir() else [TESTS / name]
         tests = [file for file in files if file.is_file() and file.suffix in (".c", ".test")]
-        tests = [file for file in tests if re.search(r"%on-host(?! not )|%run-everywhere", file.read_text())]
+        tests = [file for file in tests if ON_HOST.search(file.read_text())]
         if not tests:
             sys.exit(f"test-avx512: no test in {TESTS / name} runs on the host")
         yield from (file.relative_to(TESTS) for file in tests)
@@ -42,7 +43,8 @@ def add_tests(folder: Path, build: Path, names: Sequence[str], jobs: int) -> Non
     recorder = shlex.join([sys.executable, str(HERE / "cases.py"), str(folder), f"SKIP_TEST={TOO_SLOW}"])
     print(f"Skipping {TOO_SLOW}, which is too slow to emulate.", flush=True)
     tests = [build / "test" / test for test in host_tests(names)]
-    subprocess.run(["lit", "-sv", f"-j{jobs}", f"--param=host-wrapper={recorder}", *tests], check=True)
+    params = ["--param=devices=host", f"--param=host-wrapper={recorder}"]
+    subprocess.run(["lit", "-sv", f"-j{jobs}", *params, *tests], check=True)
     for test in tests:
         if not any(folder.glob(f"{test.parent.name}-{test.name}*")):
             sys.exit(f"test-avx512: {test.name} is unsupported here, or gave no program that Bochs can run")

@@ -1,9 +1,6 @@
 // The C that libraries are written in gives the host's results in a kernel.
-// REQUIRES: opencl
 // RUN: %kilncc -O2 -ffp-contract=off %s -o %t
-// RUN: %on-host %t
-// RUN: %on-opencl %t
-// RUN: %on-cuda %t
+// RUN: %on-each-platform %t
 #include "conformance/same_as_host.h"
 
 #include <complex.h>

@@ -1,12 +1,9 @@
 // The pure parts of libc give glibc's results in a kernel, however the system's headers spell them: as plain
 // calls at -O0, and as macros, inline functions and checked forms at -O2.
-// REQUIRES: opencl
 // RUN: %kilncc -D_GNU_SOURCE -O0 -fno-builtin %s -o %t.plain
 // RUN: %kilncc -D_GNU_SOURCE -O2 -D_FORTIFY_SOURCE=2 %s -o %t.fortified
-// RUN: %on-cuda %t.plain
-// RUN: %on-host %t.fortified
-// RUN: %on-each-opencl %t.fortified
-// RUN: %on-cuda %t.fortified
+// RUN: %if cuda %{ %on-cuda %t.plain %}
+// RUN: %on-each %t.fortified
 #include "conformance/same_as_host.h"
 
 #include <arpa/inet.h>

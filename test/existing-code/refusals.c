@@ -1,4 +1,5 @@
 // A function's address on the host means nothing on a device, so a kernel cannot take one from the host.
+// REQUIRES: ptxas
 // RUN: not %kilncc --emit=ptx %s -o %t 2>&1 | FileCheck %s --implicit-check-not=error:
 // RUN: not %kilncc --emit=ptx -DCOMPARE %s -o %t 2>&1 | FileCheck %s --check-prefix=COMPARE
 #include <kiln/kernel.h>

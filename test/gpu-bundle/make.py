@@ -17,7 +17,7 @@ HERE = Path(__file__).resolve().parent
 TESTS = HERE.parent
 TOOLS = TESTS.parent / "tools"
 MAX_MEGABYTES = 50
-ON_CUDA = re.compile(rb"%on-cuda|%on-each(?!-)|%run-everywhere")
+ON_CUDA = re.compile(rb"%on-cuda|%on-each(?!-opencl)|%run-everywhere")
 MARK = "left-out"  # every bundle has this file, so a folder without it is never replaced
 
 
@@ -87,8 +87,7 @@ def record_cases(bundle, build, tests):
     with tempfile.TemporaryDirectory() as cache:
         variables = [f"XDG_CACHE_HOME={cache}", f"RECORDED_KILNCC={build / 'bin/kilncc'}"]
         wrapper = f"{shlex.join(variables)} {recorder}"
-        params = ["--param=devices=cuda", f"--param=cuda-wrapper={wrapper}"]
-        run("lit", "-sv", *params, *(build / "test" / test for test in tests))
+        run("lit", "-sv", f"--param=cuda-wrapper={wrapper}", *(build / "test" / test for test in tests))
 
 
 def remove_rpaths(bundle):

@@ -1,7 +1,5 @@
 // RUN: %kilncc -O2 %s -o %t
-// RUN: %on-host %t
-// RUN: %on-cuda %t
-// RUN: %if opencl %{ %on-opencl %t %}
+// RUN: %on-each-platform %t
 #include <math.h>
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
 // A branch for the host may hold what only a CPU can run, and shares the program's own variables.
 // RUN: %kilncc -O2 %s %S/Inputs/host_totals.c -o %t
-// RUN: %on-host %t && %on-cuda %t %if opencl %{ && %on-opencl %t %}
+// RUN: %on-each-platform %t
 // RUN: %kilncc -O0 -g -fPIC -shared %s %S/Inputs/host_totals.c -o %t.so && %kilncc %t.so -o %t.shared
 // RUN: %on-host %t.shared
 // RUN: %kilncc -O1 --check-kernels --targets=host %s %S/Inputs/host_totals.c -o %t.checked && %on-host %t.checked

@@ -1,9 +1,7 @@
 // Every filter, address mode, format and number of dimensions, against a sampler written from the
 // definitions.
 // RUN: %kilncc -O2 %s -o %t
-// RUN: %on-host %t
-// RUN: %on-cuda %t
-// RUN: %if opencl %{ %on-opencl %t %}
+// RUN: %on-each-platform %t
 #include <kiln/image.h>
 #include <math.h>
 

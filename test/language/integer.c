@@ -1,8 +1,6 @@
 // Every integer row of the table for every type, and the conversions, against exact arithmetic.
 // RUN: %kilncc -O2 %s -o %t
-// RUN: %on-host %t
-// RUN: %on-cuda %t
-// RUN: %if opencl %{ %on-opencl %t %}
+// RUN: %on-each-platform %t
 #include <kiln/builtins.h>
 
 #include "Inputs/formats.h"

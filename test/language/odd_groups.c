@@ -1,6 +1,6 @@
 // Three-lane vectors, halves, atomics and collectives together, in groups of odd sizes and three dimensions.
 // RUN: %kilncc -O2 %s -o %t
-// RUN: %on-host %t && %on-cuda %t %if opencl %{ && %on-opencl %t %}
+// RUN: %on-each-platform %t
 // RUN: %kilncc -O0 -g --targets=host %s -o %t && %on-host %t
 #include <kiln/builtins.h>
 

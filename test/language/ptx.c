@@ -1,7 +1,8 @@
 // The PTX of orderings, which a run on the simulator cannot tell from their absence, and of warp operations.
+// REQUIRES: ptxas
 // RUN: %kilncc -O2 --emit=ptx %s -o %t.ptx
 // RUN: FileCheck %s --implicit-check-not=fence. --implicit-check-not=kiln_log < %t.ptx
-// RUN: %if ptxas %{ ptxas -arch=sm_75 %t.ptx -o %t.cubin %}
+// RUN: ptxas -arch=sm_75 %t.ptx -o %t.cubin
 #include <kiln/builtins.h>
 #include <kiln/kernel.h>
 #include <stdatomic.h>

@@ -1,8 +1,6 @@
 // Every floating-point row of the table, against long double and within the accuracy that the row states.
 // RUN: %kilncc -O2 %s -o %t
-// RUN: %on-host %t
-// RUN: %on-cuda %t
-// RUN: %if opencl %{ %on-opencl %t %}
+// RUN: %on-each-platform %t
 #include <kiln/builtins.h>
 
 #include "Inputs/real_references.h"

@@ -1,11 +1,9 @@
 // A trap fails the wait on every device, and the process and the device live on.
 // RUN: %kilncc -O2 -fsanitize=shift -fsanitize-trap=shift %s -o %t
-// RUN: %on-host %t
-// RUN: %on-cuda %t
-// RUN: %if opencl %{ %on-opencl %t %}
+// RUN: %on-each-platform %t
 //
 // Device code for other hosts keeps its C signature, and the target's own trap.
-// RUN: %kilncc --emit=ptx %s -o - | FileCheck %s
+// RUN: %if ptxas %{ %kilncc --emit=ptx %s -o - | FileCheck %s %}
 // CHECK-LABEL: .entry stop_one(
 // CHECK-NEXT: stop_one_param_0,
 // CHECK-NEXT: stop_one_param_1{{$}}
@@ -31,7 +29,7 @@ KILN_KERNEL void stop_one(int *out, size_t which) {
 
 TEST(in_a_helper_before_a_barrier) {
     int *out = ARRAY(int, 21);
-    EXPECT_TRAP("traps.c:21:9: a trap was reached in work-item (9, 0, 0) of group (1, 0, 0)", stop_one,
+    EXPECT_TRAP("traps.c:19:9: a trap was reached in work-item (9, 0, 0) of group (1, 0, 0)", stop_one,
                 ON_DEVICE(out), 9);
     LAUNCH(KILN_RANGE(.global = {21}, .local = {7}), stop_one, ON_DEVICE(out), 21);
     EXPECT_EACH(i, 21, out[i], i / 7 * 7 + 6 - i % 7);

@@ -1,6 +1,6 @@
 // A lone variable of each awkward type has the size that C gives it, in every kind of memory.
 // RUN: %kilncc -O2 %s -o %t
-// RUN: %on-host %t && %on-cuda %t %if opencl %{ && %on-opencl %t %}
+// RUN: %on-each-platform %t
 #include <kiln/builtins.h>
 
 #include "conformance/harness.h"

@@ -1,9 +1,7 @@
 // Device variables, also of another file, and inline PTX.
 // RUN: %kilncc -O2 %s %S/Inputs/other_variables.c -o %t
-// RUN: %on-host %t
-// RUN: %on-cuda %t
-// RUN: %if opencl %{ %on-opencl %t %}
-// RUN: %kilncc -O2 --emit=ptx %s %S/Inputs/other_variables.c -o - | FileCheck %s
+// RUN: %on-each-platform %t
+// RUN: %if ptxas %{ %kilncc -O2 --emit=ptx %s %S/Inputs/other_variables.c -o - | FileCheck %s %}
 // CHECK-DAG: .visible .const {{.*}} weights[16]
 // CHECK-DAG: .visible .global {{.*}} total
 #include "conformance/harness.h"

@@ -1,8 +1,6 @@
 // What the tables' tests leave out: long and odd vectors, loads and stores, and the rules of a call.
 // RUN: %kilncc -O2 -Wall -Wextra -Wshadow -Werror %s -o %t
-// RUN: %on-host %t
-// RUN: %on-cuda %t
-// RUN: %if opencl %{ %on-opencl %t %}
+// RUN: %on-each-platform %t
 // RUN: %kilncc -O0 %s -o %t.O0
 // RUN: %on-host %t.O0
 #include <kiln/builtins.h>

@@ -2,7 +2,7 @@
 // RUN: %kilncc -Werror -O0 -g %s -o %t && %on-host %t | FileCheck %s --check-prefix=HOST
 // RUN: %kilncc -Werror -O2 -c %s -o %t.o && %kilncc %t.o -o %t
 // RUN: %on-host %t | FileCheck %s --check-prefix=HOST
-// RUN: %on-cuda %t | FileCheck %s --check-prefix=GPU
+// RUN: %if cuda %{ %on-cuda %t | FileCheck %s --check-prefix=GPU %}
 // HOST: 7 1
 // GPU: 7 0
 #include <kiln/kiln.h>

@@ -1,7 +1,7 @@
 // A flag that reaches a helper through memory hides code too, and only the code that it really hides.
 // RUN: %kilncc -Werror -O0 -g %s -o %t && %on-host %t
 // RUN: %kilncc -Werror -O2 -c %s -o %t.o && %kilncc %t.o -o %t
-// RUN: %on-host %t && %on-cuda %t %if opencl %{ && %on-opencl %t %}
+// RUN: %on-each-platform %t
 // RUN: not %kilncc -DFAULTS %s -o %t 2>&1 | FileCheck %s --implicit-check-not=error:
 #include "conformance/harness.h"
 

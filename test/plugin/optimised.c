@@ -8,7 +8,7 @@
 // INPUT: call ptr @llvm.load.relative
 // RUN: %kilncc %s %t.ll -o %t
 // RUN: %on-host %t
-// RUN: %on-cuda %t
+// RUN: %if cuda %{ %on-cuda %t %}
 #ifdef KERNEL
 #include <kiln/kernel.h>
 

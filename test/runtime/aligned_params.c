@@ -1,5 +1,5 @@
 /* Packed arguments are a C struct, though a GPU has over-aligned parameters elsewhere. */
-// REQUIRES: ptxas
+// REQUIRES: cuda
 // RUN: gcc %includes %s %link-runtime -o %t
 // RUN: %on-cuda IMAGE=%S/Inputs/aligned.ptx %t
 // RUN: %on-cuda IMAGE=%S/Inputs/aligned.ptx KILN_SIM_ARCH=75 %t

@@ -1,5 +1,5 @@
 /* The CUDA platform beside other code that uses the driver, and its choice of image. */
-// REQUIRES: ptxas
+// REQUIRES: cuda
 // DEFINE: %{build} = %kilncc --targets=cuda -I%root -isystem %cuda-include %s %S/Inputs/kernels.c %build/test/cuda-sim/libcuda.so.1
 // RUN: %{build} --arch=sm_80,sm_86,sm_90 -o %t
 // RUN: %on-cuda KILN_SIM_DEVICES=2 KILN_SIM_MEMORY_MB=64 %t

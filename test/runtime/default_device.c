@@ -1,5 +1,5 @@
 /* The default device is the best one that can run the program. */
-// REQUIRES: opencl
+// REQUIRES: cuda, opencl
 // DEFINE: %{with-cuda} = env LD_LIBRARY_PATH=%build/test/cuda-sim
 // RUN: %kilncc -O2 -c %s -o %t.o
 // RUN: %kilncc %t.o -o %t && %kilncc --targets=host %t.o -o %t.host && %kilncc --targets=cuda,opencl %t.o -o %t.gpus

@@ -1,10 +1,9 @@
 /* Launches from eight threads that never wait, with an allocation now and then, keep memory flat. */
-// REQUIRES: opencl
 // RUN: %build-kernels
 // RUN: gcc -O1 %includes %s %link-kernels %link-runtime -o %t
 // RUN: %on-host LAUNCHES=1000000 %t
 // RUN: %on-each-opencl LAUNCHES=100000 %t
-// RUN: %on-cuda KILN_SIM_LEAKS=1 LAUNCHES=50000 %t
+// RUN: %if cuda %{ %on-cuda KILN_SIM_LEAKS=1 LAUNCHES=50000 %t %}
 #include "Inputs/checks.h"
 
 #include <malloc.h>

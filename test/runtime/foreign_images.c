@@ -1,5 +1,5 @@
 /* Images that Kiln did not make: PTX and a cubin from nvcc, and SPIR-V from clang. */
-// REQUIRES: nvcc, opencl
+// REQUIRES: nvcc, cuda, opencl
 // RUN: nvcc -ptx %S/Inputs/foreign.cu -o %t.ptx
 // RUN: ptxas -arch=sm_75 %t.ptx -o %t.cubin
 // RUN: %clang --target=spir64 -cl-std=CL1.2 -O1 -emit-llvm -c %S/Inputs/foreign.cl -o %t.bc

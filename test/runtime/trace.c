@@ -1,10 +1,9 @@
 /* KILN_TRACE gives a timeline of valid JSON, also when the program neither waits nor closes its device. */
-// REQUIRES: opencl
 // RUN: %build-kernels
 // RUN: gcc %includes %s %link-kernels %link-runtime -o %t
 // RUN: %on-host KILN_TRACE=%t.json %t && %python %S/Inputs/read_trace.py %t.json | FileCheck %s
 // RUN: %on-each-opencl KILN_TRACE=%t.json %t && %python %S/Inputs/read_trace.py %t.json | FileCheck %s
-// RUN: %on-cuda KILN_TRACE=%t.json %t && %python %S/Inputs/read_trace.py %t.json | FileCheck %s
+// RUN: %if cuda %{ %on-cuda KILN_TRACE=%t.json %t && %python %S/Inputs/read_trace.py %t.json | FileCheck %s %}
 // CHECK:      1 copy: copy to device {'bytes': 400}
 // CHECK-NEXT: 1 kernel: add {'groups': [4, 1, 1], 'local': [32, 1, 1], 'shared_bytes': 0}
 // CHECK-NEXT: 1 copy: copy to host {'bytes': 400}

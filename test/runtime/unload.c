@@ -1,11 +1,10 @@
 /* Libraries with kernels come and go while a device is open, each in the place of the one before. */
-// REQUIRES: opencl
 // RUN: %kilncc -fPIC -shared -DVALUE=1 %s -o %t.1.so
 // RUN: %kilncc -fPIC -shared -DVALUE=2 %s -o %t.2.so
 // RUN: gcc %includes -DPREFIX='"%t"' %s %link-runtime -ldl -o %t
 // RUN: %on-host %t
 // RUN: %on-each-opencl %t
-// RUN: %on-cuda KILN_SIM_LEAKS=1 %t
+// RUN: %if cuda %{ %on-cuda KILN_SIM_LEAKS=1 %t %}
 #ifdef VALUE
 #include <kiln/kernel.h>
 

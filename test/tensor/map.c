@@ -1,11 +1,9 @@
 // The program's own functions in fused kernels, also from an archive.
 // RUN: %kilncc -O1 -c %S/Inputs/curve.c -o %t.o && rm -f %t.a && llvm-ar rc %t.a %t.o
 // RUN: %kilncc -O1 -Wall -Wextra -Wshadow -Werror %s %t.a -lkiln-tensor -o %t
-// RUN: %on-host %t
-// RUN: %on-cuda %t
-// RUN: %if opencl %{ %on-opencl %t %}
-// RUN: %kilncc -g -fsanitize=undefined --targets=cuda %s %t.a -lkiln-tensor -o %t.checked
-// RUN: %on-cuda %t.checked takes_its_types_from_the_function
+// RUN: %on-each-platform %t
+// RUN: %if cuda %{ %kilncc -g -fsanitize=undefined --targets=cuda %s %t.a -lkiln-tensor -o %t.checked %}
+// RUN: %if cuda %{ %on-cuda %t.checked takes_its_types_from_the_function %}
 #include "tensor/Inputs/checks.h"
 
 #include <math.h>

@@ -1,8 +1,6 @@
 // What the planner promises, shown by the device's counters.
 // RUN: %kilncc -O1 %s -lkiln-tensor -o %t
-// RUN: %on-host %t
-// RUN: %on-cuda %t
-// RUN: %if opencl %{ %on-opencl %t %}
+// RUN: %on-each-platform %t
 #include "tensor/Inputs/checks.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 // RUN: %on-host %t | FileCheck %s --strict-whitespace --match-full-lines
 // A plan is a C file that builds for every target.
 // RUN: %on-host %t plan > %t.plan.c && FileCheck %s --check-prefix=PLAN < %t.plan.c
-// RUN: %kilncc --emit=ptx %t.plan.c -o - | FileCheck %s --check-prefix=PTX
+// RUN: %if ptxas %{ %kilncc --emit=ptx %t.plan.c -o - | FileCheck %s --check-prefix=PTX %}
 #include <kiln/tensor.h>
 
 int main(int argc, char **argv) {

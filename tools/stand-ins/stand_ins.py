@@ -90,6 +90,12 @@ def stand_ins(build: Path) -> dict[str, StandIn]:
     }
 
 
+def for_tests(build: Path) -> dict[str, dict[str, str]]:
+    """Each device's settings. "opencl" is the driver that the environment gives, as "tools/dev on" does."""
+    devices = {name: each.settings for name, each in stand_ins(build).items() if each.settings}
+    return devices | {"opencl": {"KILN_DEVICE": "opencl"}}
+
+
 def install(build: Path, name: str, stand_in: StandIn) -> None:
     if stand_in.is_installed() or not stand_in.file:
         return

@@ -14,6 +14,9 @@ from pathlib import Path
 
 from random_program import PRELUDE, STATE_BYTES, generate
 
+sys.path.append(str(Path(__file__).resolve().parents[3] / "tools/stand-ins"))
+import stand_ins
+
 ITEMS = 12  # each with other inputs; a vector of eight and a part of one
 PROGRAMS_PER_KERNEL = 4  # an OpenCL driver takes a fixed time for each kernel
 
@@ -105,14 +108,15 @@ def faults_in_batch(options, folder, seeds):
     flags = ["-w", "-ffp-contract=off", source, "-o", program]
     subprocess.run(["gcc", "-DREFERENCE", *flags], check=True)
     expected = subprocess.run([program], capture_output=True, text=True, check=True).stdout.splitlines()
+    settings = {name: stand_ins.for_tests(options.build)[name] for name in options.devices.split(",")}
+    targets = ",".join(sorted({each["KILN_DEVICE"] for each in settings.values()}))
     for level in options.levels.split(","):
-        failure = run([options.build / "bin/kilncc", f"-O{level}", f"--targets={options.devices}", *flags])
+        failure = run([options.build / "bin/kilncc", f"-O{level}", f"--targets={targets}", *flags])
         if failure:
             yield f"-O{level}: kilncc: {failure}"
             continue
-        for device in options.devices.split(","):
-            simulator = {"LD_LIBRARY_PATH": str(options.build / "test/cuda-sim")} if device == "cuda" else {}
-            got = run([program], KILN_DEVICE=device, POCL_CACHE_DIR=str(folder / "pocl"), **simulator)
+        for device, variables in settings.items():
+            got = run([program], POCL_CACHE_DIR=str(folder / "pocl"), **variables)
             if isinstance(got, str):
                 yield f"-O{level} on {device}: {got}"
             elif wrong := [seed for seed, x, y in zip(seeds, got, expected, strict=True) if x != y]:
