@@ -1,4 +1,5 @@
 /* Every type, constant, prototype and symbol that the runtime declares for CUDA, against the toolkit's. */
+// REQUIRES: cuda
 // RUN: gcc -std=c11 -Wall -Werror %includes -isystem %cuda-include %s -o %t && %t
 #include "runtime/cuda/api.h"
 
