@@ -9,11 +9,13 @@ from contenders import cases_in, kernel_file
 from report import Bench, BenchError
 
 ARCH = "sm_90"
+ACCESSES = {"LD", "LDG", "LDS", "LDL", "ST", "STG", "STS", "STL"}
 
 
 @dataclass
 class Code:
     instructions: int
+    accesses: int
     registers: int
     local_bytes: int
 
@@ -38,7 +40,9 @@ def assemble(bench: Bench, stem: str) -> dict[str, Code]:
         name = section.partition(":")[0]
         opcodes = re.findall(r"^\s+/\*[0-9a-f]+\*/\s+(?:@\S+ )?([A-Z]\w*).*;", section, re.MULTILINE)
         # The NOPs are padding. Subroutines, such as the slow path of a division, count.
-        kernels[name] = Code(sum(opcode != "NOP" for opcode in opcodes), registers[name], stack[name])
+        instructions = sum(opcode != "NOP" for opcode in opcodes)
+        accesses = sum(opcode in ACCESSES for opcode in opcodes)
+        kernels[name] = Code(instructions, accesses, registers[name], stack[name])
     return kernels
 
 
@@ -52,13 +56,22 @@ def compare(bench: Bench, source: Path, cuda_source: Path) -> Pairs:
     return {name: (kiln[name], nvcc[name]) for name in sorted(kiln)}
 
 
+def unrolls_less(kiln: Code, nvcc: Code) -> bool:
+    """Then Kiln's code is shorter without running fewer instructions."""
+    return nvcc.accesses > 1.5 * kiln.accesses
+
+
 def report(bench: Bench, title: str, pairs: Pairs) -> None:
-    ratios = {name: kiln.instructions / nvcc.instructions for name, (kiln, nvcc) in pairs.items()}
+    ratios = {
+        name: kiln.instructions / nvcc.instructions
+        for name, (kiln, nvcc) in pairs.items()
+        if not unrolls_less(kiln, nvcc)
+    }
     rows = [
         [
             name,
             f"{kiln.instructions} / {nvcc.instructions}",
-            ratios[name],
+            ratios.get(name, "unrolls less"),
             f"{kiln.registers} / {nvcc.registers}",
             f"{kiln.local_bytes} / {nvcc.local_bytes}",
         ]
@@ -69,7 +82,8 @@ def report(bench: Bench, title: str, pairs: Pairs) -> None:
 
     registers = geometric_mean(kiln.registers / nvcc.registers for kiln, nvcc in pairs.values())
     needless = sum(kiln.local_bytes > 0 and nvcc.local_bytes == 0 for kiln, nvcc in pairs.values())
-    bench.goal("Instructions over nvcc's, geometric mean", geometric_mean(ratios.values()), at_most=1.05)
+    if ratios:
+        bench.goal("Instructions over nvcc's, geometric mean", geometric_mean(ratios.values()), at_most=1.05)
     bench.goal("Registers over nvcc's, geometric mean", registers, at_most=1.1)
     bench.goal("Kernels with local memory where nvcc has none", needless, at_most=0)
 
