@@ -170,21 +170,22 @@ static void emit_llvm(struct kiln_job *job, struct kiln_request request, struct 
     kiln_append(job->arena, output, ir, strlen(ir));
 }
 
-#define AS_WRITER(form, name, suffix)                                                                      \
-    bool kiln_emit_##form(struct kiln_job *job, struct kiln_text *image);                                  \
-    static void emit_##form(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) { \
-        (void)request;                                                                                     \
-        job->target = &kiln_##name##_target;                                                               \
-        if (kiln_lower(job))                                                                               \
-            kiln_emit_##form(job, output);                                                                 \
+#define AS_WRITER(format, name, suffix)                                                                      \
+    bool kiln_emit_##format(struct kiln_job *job, struct kiln_text *image);                                  \
+    static void emit_##format(struct kiln_job *job, struct kiln_request request, struct kiln_text *output) { \
+        (void)request;                                                                                       \
+        job->target = &kiln_##name##_target;                                                                 \
+        if (kiln_lower(job))                                                                                 \
+            kiln_emit_##format(job, output);                                                                 \
     }
-KILN_FORMS(AS_WRITER)
+KILN_FORMATS(AS_WRITER)
 
-#define AS_FORM(form, name, suffix) {#form, emit_##form},
-static const struct form {
+#define AS_FORMAT(format, name, suffix) {#format, emit_##format},
+static const struct format {
     const char *name;
     void (*emit)(struct kiln_job *job, struct kiln_request request, struct kiln_text *output);
-} forms[] = {{"object", emit_object}, {"bundle", emit_bundle}, {"llvm", emit_llvm}, KILN_FORMS(AS_FORM)};
+} formats[] = {
+    {"object", emit_object}, {"bundle", emit_bundle}, {"llvm", emit_llvm}, KILN_FORMATS(AS_FORMAT)};
 
 static void write_output(struct kiln_job *job, const char *path, struct kiln_text output) {
     bool to_stdout = strcmp(path, "-") == 0;
@@ -212,12 +213,12 @@ int main(int argc, char **argv) {
         kiln_job_begin(&session, LLVMModuleCreateWithNameInContext("kiln.device", LLVMContextCreate()), NULL);
     start_llvm(&job);
     struct command command = read_command(&job, argc, argv);
-    const struct form *form = NULL;
-    for (size_t i = 0; !job.failed && i < KILN_COUNT(forms); i++)
-        form = strcmp(command.emit, forms[i].name) == 0 ? &forms[i] : form;
-    if (!form && !job.failed)
-        kiln_error(&job, NULL, "cannot emit '%s'; choose object, " KILN_FORMS_TEXT, command.emit);
-    if (!form)
+    const struct format *format = NULL;
+    for (size_t i = 0; !job.failed && i < KILN_COUNT(formats); i++)
+        format = strcmp(command.emit, formats[i].name) == 0 ? &formats[i] : format;
+    if (!format && !job.failed)
+        kiln_error(&job, NULL, "cannot emit '%s'; choose object, " KILN_FORMATS_TEXT, command.emit);
+    if (!format)
         finish(&job);
 
     for (int i = optind; i < argc; i++) {
@@ -226,13 +227,13 @@ int main(int argc, char **argv) {
             kiln_link_units(&job, argv[i], contents);
     }
     kiln_check_declarations(&job);
-    if (!job.failed && !kiln_kernels(&job).len && form->emit != emit_object)
+    if (!job.failed && !kiln_kernels(&job).len && format->emit != emit_object)
         kiln_warning(&job, NULL, "there are no kernels; mark one with KILN_KERNEL");
-    session.options.in_program = form->emit == emit_object;
-    session.options.for_runtime = form->emit == emit_object || form->emit == emit_bundle;
+    session.options.in_program = format->emit == emit_object;
+    session.options.for_runtime = format->emit == emit_object || format->emit == emit_bundle;
     struct kiln_text output = {0};
     if (kiln_run_passes(&job, kiln_program_passes))
-        form->emit(&job, command.request, &output);
+        format->emit(&job, command.request, &output);
     if (!job.failed && !session.errors)
         write_output(&job, command.output, output);
     finish(&job);

@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#define AS_FORMAT(form, target, suffix) {#form, suffix},
+#define AS_FORMAT(format, target, suffix) {#format, suffix},
 static const struct {
     const char *name, *suffix;
-} formats[] = {{"llvm", "ll"}, {"bundle", "kiln"}, KILN_FORMS(AS_FORMAT)};
+} formats[] = {{"llvm", "ll"}, {"bundle", "kiln"}, KILN_FORMATS(AS_FORMAT)};
 
 static const char *suffix_for(const char *format) {
     for (size_t i = 0; i < KILN_COUNT(formats); i++)
@@ -115,7 +115,7 @@ bool emit_device_code(struct driver *driver) {
     const struct options *options = &driver->options;
     const char *suffix = suffix_for(options->emit), *output = options->output;
     if (!suffix)
-        return fail("unknown format '%s' for --emit; choose " KILN_FORMS_TEXT, options->emit);
+        return fail("unknown format '%s' for --emit; choose " KILN_FORMATS_TEXT, options->emit);
     if (options->inputs.len == 0)
         return fail("no input files");
     if (!output) {

@@ -18,7 +18,7 @@ static const char help[] =
     "  --targets=LIST    any of %s (default: all whose tools are installed)\n"
     "  --arch=LIST       NVIDIA architectures to build machine code for, such as sm_80,sm_90;\n"
     "                    and the host's, of baseline,avx2,avx512 (default: all three)\n"
-    "  --emit=FORMAT     write only device code: " KILN_FORMS_TEXT "\n"
+    "  --emit=FORMAT     write only device code: " KILN_FORMATS_TEXT "\n"
     "  --check-kernels   on the host, stop at a shared-memory race or a barrier that only some reach\n"
     "  -static-libkiln   put the runtime inside a shared library, as it is inside programs\n"
     "  -lkiln-tensor     link the tensor library\n"

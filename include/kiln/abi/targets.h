@@ -3,7 +3,7 @@
 #define KILN_ABI_TARGETS_H
 
 /* Its name, which is also its folder in lib/compiler/targets, and its platform, which is its folder in runtime.
- * The runtime prefers them in this order, and the host is last. */
+ * A new one goes last, as kiln_platform_name() shows the order. The runtime prefers GPUs in this order. */
 #define KILN_TARGETS(X) \
     X(ptx, cuda)        \
     X(spirv, opencl)    \
@@ -17,16 +17,16 @@
     X(SPIRV, 4, opencl, "SPIR-V") \
     X(HOST, 5, host, "native code")
 
-/* What kilncc --emit writes for one target: the form, whose writer is kiln_emit_<form>, the target and the suffix. */
-#define KILN_FORMS(X)      \
+/* What kilncc --emit writes for one target: the format, whose writer is kiln_emit_<format>, its target and suffix. */
+#define KILN_FORMATS(X)    \
     X(ptx, ptx, "ptx")     \
     X(cubin, ptx, "cubin") \
     X(spirv, spirv, "spv")
 
 /* For messages. The second is a literal. */
 #define KILN_AS_PLATFORM_TEXT(name, platform) ", " #platform
-#define KILN_AS_FORM_TEXT(form, target, suffix) #form ", "
+#define KILN_AS_FORMAT_TEXT(format, target, suffix) #format ", "
 #define KILN_PLATFORMS_TEXT (&KILN_TARGETS(KILN_AS_PLATFORM_TEXT)[2])
-#define KILN_FORMS_TEXT KILN_FORMS(KILN_AS_FORM_TEXT) "llvm or bundle"
+#define KILN_FORMATS_TEXT KILN_FORMATS(KILN_AS_FORMAT_TEXT) "llvm or bundle"
 
 #endif

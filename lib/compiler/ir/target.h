@@ -47,13 +47,13 @@ struct kiln_target {
 
     /* Its IR. */
     const char *triple, *data_layout;
-    const char *triple_start; /* given a module whose triple starts so, the plugin lowers for this target */
+    const char *triple_start; /* the plugin lowers IR of such a triple for it; may be NULL without `cpu` */
     LLVMCallConv kernel_cc, function_cc;
     unsigned space[SPACE_COUNT];
 
     /* What it can do. */
-    bool
-        runs_in_process; /* Kiln's own loops run the items, and kernels can call the host and use its memory */
+    /* Its code is linked into the program, and can call the host and use its memory. Only one target can. */
+    bool runs_in_process;
     bool has_generic_pointers; /* otherwise such a pointer is a global one with a tag, and accesses branch */
     bool has_local_params; /* it takes shared memory as a parameter, so its flags of a kernel must be exact */
     bool has_offsets;      /* its driver adds the offset of a launch to the global id */
@@ -64,8 +64,8 @@ struct kiln_target {
     bool takes_inline_ptx;
     uint64_t constant_bytes;    /* the limit of constant memory */
     const char *own_intrinsics; /* how their names start, or NULL */
-    const char
-        *own_functions; /* the same for the vendor's library, which IR written for this target may call */
+    /* The same for the vendor's library, which IR written for this target may call. */
+    const char *own_functions;
     const struct kiln_approximation *approximations; /* ends with an empty row; may be NULL */
 
     struct kiln_library library;    /* defines the functions of <kiln/kernel.h> and device/math.def */
@@ -81,7 +81,7 @@ struct kiln_target {
     const char *arch_advice; /* how to write one */
     unsigned (*usual_variant)(struct kiln_job *job);
 
-    /* Says which tool is missing, or gives NULL. */
+    /* Says which tool is missing, or gives NULL. A target that needs no tool leaves it out. */
     const char *(*missing_tool)(struct kiln_job *job);
     /* Turns the lowered module into images. `program` is what it was copied from, for a target that builds more
      * than one variant. */

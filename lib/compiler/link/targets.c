@@ -31,7 +31,7 @@ static void add_images(struct kiln_job *job, LLVMModuleRef program, struct kiln_
 }
 
 static bool has_tools(struct kiln_job *job, struct kiln_request request, const struct kiln_target *target) {
-    const char *reason = target->missing_tool(job);
+    const char *reason = target->missing_tool ? target->missing_tool(job) : NULL;
     if (!reason)
         return true;
     if (request.named || kiln_has_named_arch(job, target))

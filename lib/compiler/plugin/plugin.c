@@ -56,11 +56,15 @@ bool kiln_plugin_knows(const char *name) {
     return choose(name, &kiln_host_target, &(struct choice){0});
 }
 
+/* The longest match wins, so the order of the list does not matter. */
 static const struct kiln_target *target_of_triple(const char *triple) {
-    const struct kiln_target *const *target = kiln_targets;
-    while (!kiln_starts_with(triple, (*target)->triple_start))
-        target++;
-    return *target;
+    const struct kiln_target *best = &kiln_host_target;
+    for (size_t i = 0; i < TARGET_COUNT; i++) {
+        const char *start = kiln_targets[i]->triple_start;
+        if (start && kiln_starts_with(triple, start) && strlen(start) > strlen(best->triple_start))
+            best = kiln_targets[i];
+    }
+    return best;
 }
 
 static bool extract(struct kiln_job *job) {

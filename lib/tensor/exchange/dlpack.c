@@ -11,14 +11,14 @@ static const uint8_t family_code[FAMILY_COUNT] = {[FAMILY_FLOAT] = DL_FLOAT,
                                                   [FAMILY_UNSIGNED] = DL_UINT,
                                                   [FAMILY_BOOL] = DL_BOOL};
 
-/* DLPack's OpenCL tensors are cl_mem handles, and Kiln's memory there is pointers. */
+/* Other platforms' tensors are handles in DLPack, such as OpenCL's cl_mem, and Kiln's memory is pointers. */
 static bool find_device(const char *who, const struct kiln_site *site, struct dl_device *device) {
-    if (strcmp(site->info.platform, "opencl") == 0) {
+    bool is_cuda = strcmp(site->info.platform, "cuda") == 0;
+    if (!is_cuda && strcmp(site->info.platform, "host") != 0) {
         kiln_set_error(KILN_UNSUPPORTED, "%s: DLPack cannot describe the shared virtual memory of %s", who,
                        site->info.id);
         return false;
     }
-    bool is_cuda = strcmp(site->info.platform, "cuda") == 0;
     device->device_type = is_cuda ? DL_CUDA : DL_CPU;
     device->device_id = is_cuda ? (int32_t)strtol(strchr(site->info.id, ':') + 1, NULL, 10) : 0;
     return true;
