@@ -20,9 +20,9 @@ struct kiln_code *kiln_code_create(struct kiln_plan *plan, struct kiln_arena *sc
 }
 
 struct kiln_value *kiln_emit(struct kiln_code *code, enum kiln_value_kind kind, kiln_dtype dtype,
-                             const char *form, const kiln_operands operands) {
+                             const char *snippet, const kiln_operands operands) {
     struct kiln_value *value = new_value(code, kind, dtype, kind == VALUE_INDEX ? 'j' : 'v');
-    value->form = form;
+    value->snippet = snippet;
     value->block = code->block;
     for (int i = 0; i < KILN_MAX_OPERANDS; i++)
         value->operands[i] = operands[i];
@@ -30,25 +30,25 @@ struct kiln_value *kiln_emit(struct kiln_code *code, enum kiln_value_kind kind, 
     return value;
 }
 
-struct kiln_value *kiln_begin_block(struct kiln_code *code, const char *form, struct kiln_value *operand) {
+struct kiln_value *kiln_begin_block(struct kiln_code *code, const char *snippet, struct kiln_value *operand) {
     struct kiln_value *block = new_value(code, VALUE_BLOCK, KILN_I64, 'k');
-    block->form = form;
+    block->snippet = snippet;
     block->operands[0] = operand;
     block->block = code->block;
     return code->block = block;
 }
 
-struct kiln_value *kiln_begin_sweep(struct kiln_code *code) {
-    struct kiln_value *sweep = kiln_begin_block(code, NULL, NULL);
-    sweep->kind = VALUE_SWEEP;
-    return sweep;
+struct kiln_value *kiln_begin_inner_loops(struct kiln_code *code) {
+    struct kiln_value *body = kiln_begin_block(code, NULL, NULL);
+    body->kind = VALUE_INNER_LOOPS;
+    return body;
 }
 
 #define COUNTED_LOOP "for (long $v = 0; $v < $0; $v++)"
 
 struct kiln_value *kiln_begin_fixed_loop(struct kiln_code *code, int64_t turns, bool unrolled) {
-    const char *form = unrolled ? "#pragma unroll\n" COUNTED_LOOP : "#pragma nounroll\n" COUNTED_LOOP;
-    struct kiln_value *loop = kiln_begin_block(code, form, kiln_literal(code, turns));
+    const char *snippet = unrolled ? "#pragma unroll\n" COUNTED_LOOP : "#pragma nounroll\n" COUNTED_LOOP;
+    struct kiln_value *loop = kiln_begin_block(code, snippet, kiln_literal(code, turns));
     loop->body.turns = turns;
     return loop;
 }
@@ -73,7 +73,7 @@ bool kiln_in_reach(const struct kiln_code *code, const struct kiln_value *value)
 static struct kiln_value *argument(struct kiln_code *code, kiln_dtype dtype, char letter,
                                    union kiln_bits bits) {
     struct kiln_value *value = new_value(code, VALUE_ARGUMENT, dtype, letter);
-    value->form = "$S $v";
+    value->snippet = "$S $v";
     value->argument.bits = bits;
     return value;
 }
@@ -88,7 +88,7 @@ struct kiln_value *kiln_length_argument(struct kiln_code *code, int64_t length) 
 
 struct kiln_value *kiln_pointer_argument(struct kiln_code *code, const kiln_tensor *memory, bool writes) {
     struct kiln_value *pointer = argument(code, memory->dtype, 'p', (union kiln_bits){0});
-    pointer->form = writes ? "$S *$R$v" : "const $S *$R$v";
+    pointer->snippet = writes ? "$S *$R$v" : "const $S *$R$v";
     pointer->argument.memory = memory;
     pointer->argument.writes = writes;
     return pointer;

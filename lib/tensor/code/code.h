@@ -1,11 +1,11 @@
 /* One kernel while it is built: a tree of blocks whose lines are pieces of C with holes in them.
  *
- * In such a form, $0 to $3 stand for the operands and $v for the value itself. $T is the value's type, $S
+ * In such a snippet, $0 to $3 stand for the operands and $v for the value itself. $T is the value's type, $S
  * the type that holds it in memory, and $L and $H its lowest and highest numbers. The rest go by the first
  * operand: $N names its type, $W is the type that functions take for it, and $f is "f" unless it is double.
  * $R is "restrict " if the kernel reads nothing that it writes.
  *
- * Lengths, strides and scalars are known here as numbers, but reach the kernel as arguments. Only the forms
+ * Lengths, strides and scalars are known here as numbers, but reach the kernel as arguments. Only the snippets
  * and how they connect decide its text, so they alone are the key under which it is cached. */
 #ifndef KILN_TENSOR_CODE_H
 #define KILN_TENSOR_CODE_H
@@ -13,13 +13,13 @@
 #include "tensor/graph/graph.h"
 
 enum kiln_value_kind {
-    VALUE_TEXT,       /* the form as it is */
-    VALUE_EXPRESSION, /* const $T $v = form; */
-    VALUE_VARIABLE,   /* $T $v = form; */
-    VALUE_STATEMENT,  /* form; */
-    VALUE_BLOCK,      /* form { children }; without a form, just the children */
-    VALUE_SWEEP,      /* a block inside the loops over the kernel's inner axes */
-    VALUE_INDEX,      /* a kiln_index, perhaps divided by the first operand */
+    VALUE_TEXT,        /* the snippet as it is */
+    VALUE_EXPRESSION,  /* const $T $v = snippet; */
+    VALUE_VARIABLE,    /* $T $v = snippet; */
+    VALUE_STATEMENT,   /* snippet; */
+    VALUE_BLOCK,       /* snippet { children }; without a snippet, just the children */
+    VALUE_INNER_LOOPS, /* a block inside the loops over the kernel's inner axes */
+    VALUE_INDEX,       /* a kiln_index, perhaps divided by the first operand */
     VALUE_AXIS,
     VALUE_ARGUMENT,
     VALUE_LITERAL,
@@ -33,7 +33,7 @@ struct kiln_value {
     kiln_dtype dtype;
     uint32_t name; /* see kiln_name_of; the number is 0 until the kernel is written out */
     bool unused;   /* of a quotient, until an index that needs it is computed */
-    const char *form;
+    const char *snippet;
     struct kiln_value *operands[KILN_MAX_OPERANDS];
     struct kiln_value *block, *next; /* where it stands; NULL if it can be used anywhere */
     union {
@@ -92,10 +92,10 @@ struct kiln_nest {
     struct kiln_value *axes[KILN_MAX_RANK + 1];
 };
 
-enum kiln_frame {
-    FRAME_ITEMS, /* a work-item for each point of the grid; it sweeps the inner axes alone */
-    FRAME_ROWS,  /* a group for each point; its work-items, the lanes, share the sweep */
-    FRAME_TILES, /* a square group for each point */
+enum kiln_spread {
+    SPREAD_ITEMS, /* a work-item for each point of the grid; it loops over the inner axes */
+    SPREAD_ROWS,  /* a group for each point; its work-items, the lanes, share those loops */
+    SPREAD_TILES, /* a square group for each point */
 };
 
 enum { KILN_MAX_LANES = 256, KILN_TILE_SIDE = 16 };
@@ -103,7 +103,7 @@ enum { KILN_MAX_LANES = 256, KILN_TILE_SIDE = 16 };
 struct kiln_code {
     struct kiln_plan *plan;
     struct kiln_arena *scratch;
-    enum kiln_frame frame;
+    enum kiln_spread spread;
     struct kiln_nest grid, inner;
     struct kiln_value *chunk; /* if the inner axes are split, the grid's axis over their chunks */
     int64_t chunk_length[KILN_MAX_RANK];
@@ -126,7 +126,7 @@ struct kiln_code {
         struct kiln_point point;
     } parking;
     int phases;     /* reductions that the whole group computes ahead of the rest */
-    bool no_phases; /* the frame is fixed */
+    bool no_phases; /* the spread is fixed */
 };
 
 struct kiln_code *kiln_code_create(struct kiln_plan *plan, struct kiln_arena *scratch);
@@ -134,17 +134,17 @@ struct kiln_code *kiln_code_create(struct kiln_plan *plan, struct kiln_arena *sc
 /* Operands end at the first NULL, so a call names only those that it has. */
 typedef struct kiln_value *kiln_operands[KILN_MAX_OPERANDS];
 struct kiln_value *kiln_emit(struct kiln_code *code, enum kiln_value_kind kind, kiln_dtype dtype,
-                             const char *form, const kiln_operands operands);
-#define kiln_expression(code, dtype, form, ...) \
-    kiln_emit(code, VALUE_EXPRESSION, dtype, form, (kiln_operands){__VA_ARGS__})
-#define kiln_variable(code, dtype, form, ...) \
-    kiln_emit(code, VALUE_VARIABLE, dtype, form, (kiln_operands){__VA_ARGS__})
-#define kiln_statement(code, form, ...) \
-    kiln_emit(code, VALUE_STATEMENT, KILN_I64, form, (kiln_operands){__VA_ARGS__})
+                             const char *snippet, const kiln_operands operands);
+#define kiln_expression(code, dtype, snippet, ...) \
+    kiln_emit(code, VALUE_EXPRESSION, dtype, snippet, (kiln_operands){__VA_ARGS__})
+#define kiln_variable(code, dtype, snippet, ...) \
+    kiln_emit(code, VALUE_VARIABLE, dtype, snippet, (kiln_operands){__VA_ARGS__})
+#define kiln_statement(code, snippet, ...) \
+    kiln_emit(code, VALUE_STATEMENT, KILN_I64, snippet, (kiln_operands){__VA_ARGS__})
 
 /* A block joins its parent only when it ends. Until then the parent can take lines that come before it. */
-struct kiln_value *kiln_begin_block(struct kiln_code *code, const char *form, struct kiln_value *operand);
-struct kiln_value *kiln_begin_sweep(struct kiln_code *code);
+struct kiln_value *kiln_begin_block(struct kiln_code *code, const char *snippet, struct kiln_value *operand);
+struct kiln_value *kiln_begin_inner_loops(struct kiln_code *code);
 /* The block is also the counter. The length of a fixed loop is part of the kernel's text. */
 struct kiln_value *kiln_begin_loop(struct kiln_code *code, int64_t turns);
 struct kiln_value *kiln_begin_fixed_loop(struct kiln_code *code, int64_t turns, bool unrolled);

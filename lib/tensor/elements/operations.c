@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Forms are in the order float, signed, unsigned, bool. Kernels are compiled with -fwrapv. */
-#define ANY(form) {form, form, form, form}
+/* Snippets are in the order float, signed, unsigned, bool. Kernels are compiled with -fwrapv. */
+#define ANY(snippet) {snippet, snippet, snippet, snippet}
 #define FLOAT_OR(real, other) {real, other, other, other}
-#define BITS(form) {NULL, form, form, form}
+#define BITS(snippet) {NULL, snippet, snippet, snippet}
 #define MATH1(name, cost) {#name, 1, TYPING_FLOAT, cost, {"__builtin_" #name "$f($0)"}}
 #define MATH2(name, cost) {#name, 2, TYPING_FLOAT, cost, {"__builtin_" #name "$f($0, $1)"}}
 #define ROUNDING(name) {#name, 1, TYPING_COMMON, COST_SIMPLE, FLOAT_OR("__builtin_" #name "$f($0)", "$0")}
@@ -128,7 +128,7 @@ const struct kiln_operation *kiln_find_operation(const char *name) {
 const struct kiln_operation kiln_random_bits = {"random", 2, TYPING_COMMON, COST_FUNCTION,
                                                 ANY("random_$N($0, $1)")};
 
-const char *kiln_cast_form(kiln_dtype from, kiln_dtype to) {
+const char *kiln_cast_snippet(kiln_dtype from, kiln_dtype to) {
     if (kiln_is_float(from) && !kiln_is_float(to) && to != KILN_BOOL)
         return "$0 != $0 ? 0 : $0 <= $L ? $L : $0 >= $H ? $H : ($T)$0";
     return "$0";

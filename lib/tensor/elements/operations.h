@@ -24,15 +24,15 @@ struct kiln_operation {
     int arity;
     enum kiln_typing typing;
     int cost;
-    const char *form[FAMILY_COUNT]; /* NULL where it is not defined */
+    const char *snippet[FAMILY_COUNT]; /* NULL where it is not defined */
 };
 
 const struct kiln_operation *kiln_find_operation(const char *name);
 /* 64 random bits, from a position and a key. */
 extern const struct kiln_operation kiln_random_bits;
-const char *kiln_cast_form(kiln_dtype from, kiln_dtype to);
+const char *kiln_cast_snippet(kiln_dtype from, kiln_dtype to);
 
-/* Functions that forms call, as name_<type>. Each is written into the source once for each type. */
+/* Functions that snippets call, as name_<type>. Each is written into the source once for each type. */
 struct kiln_helper {
     const char *name, *definition;
 };

@@ -12,15 +12,15 @@ static const uint8_t family_code[FAMILY_COUNT] = {[FAMILY_FLOAT] = DL_FLOAT,
                                                   [FAMILY_BOOL] = DL_BOOL};
 
 /* Other platforms' tensors are handles in DLPack, such as OpenCL's cl_mem, and Kiln's memory is pointers. */
-static bool find_device(const char *who, const struct kiln_site *site, struct dl_device *device) {
-    bool is_cuda = strcmp(site->info.platform, "cuda") == 0;
-    if (!is_cuda && strcmp(site->info.platform, "host") != 0) {
+static bool find_device(const char *who, const struct kiln_per_device *per_device, struct dl_device *device) {
+    bool is_cuda = strcmp(per_device->info.platform, "cuda") == 0;
+    if (!is_cuda && strcmp(per_device->info.platform, "host") != 0) {
         kiln_set_error(KILN_UNSUPPORTED, "%s: DLPack cannot describe the shared virtual memory of %s", who,
-                       site->info.id);
+                       per_device->info.id);
         return false;
     }
     device->device_type = is_cuda ? DL_CUDA : DL_CPU;
-    device->device_id = is_cuda ? (int32_t)strtol(strchr(site->info.id, ':') + 1, NULL, 10) : 0;
+    device->device_id = is_cuda ? (int32_t)strtol(strchr(per_device->info.id, ':') + 1, NULL, 10) : 0;
     return true;
 }
 
@@ -37,9 +37,9 @@ static void delete_export(DLManagedTensorVersioned *managed) {
 
 DLManagedTensorVersioned *kiln_to_dlpack(kiln_tensor *tensor) {
     struct dl_device device;
-    if (!kiln_usable(__func__, tensor) || !find_device(__func__, tensor->queue->site, &device))
+    if (!kiln_usable(__func__, tensor) || !find_device(__func__, tensor->per_stream->per_device, &device))
         return NULL;
-    kiln_stream *stream = tensor->queue->stream;
+    kiln_stream *stream = tensor->per_stream->stream;
     kiln_tensor *memory = tensor->kind == NODE_MEMORY ? tensor : kiln_eval(tensor);
     struct export *export =
         kiln_stream_wait(stream) == KILN_OK && memory ? kiln_allocate(sizeof *export) : NULL;
@@ -89,7 +89,7 @@ static void delete_import(void *loan) {
 
 kiln_tensor *kiln_from_dlpack(kiln_scope *scope, DLManagedTensorVersioned *managed) {
     struct dl_device device;
-    if (!kiln_usable_scope(__func__, scope) || !find_device(__func__, scope->queue->site, &device))
+    if (!kiln_usable_scope(__func__, scope) || !find_device(__func__, scope->per_stream->per_device, &device))
         return NULL;
     if (!managed)
         return kiln_refuse("%s: the DLPack tensor is NULL", __func__);
@@ -99,7 +99,7 @@ kiln_tensor *kiln_from_dlpack(kiln_scope *scope, DLManagedTensorVersioned *manag
     if (!is_on(theirs->device, device))
         return refuse_import("the tensor is on DLPack device type %d, number %d, and the scope on %s",
                              theirs->device.device_type, theirs->device.device_id,
-                             scope->queue->site->info.id);
+                             scope->per_stream->per_device->info.id);
     kiln_dtype dtype;
     if (!find_dtype(theirs->dtype, &dtype))
         return refuse_import("no element type has DLPack's code %d with %d bits and %d lanes",

@@ -175,8 +175,8 @@ static bool read_elements(FILE *file, const struct header *header, kiln_tensor *
         good = read_bytes(file, block, size, "its elements");
         if (good && header->big_endian)
             swap_bytes(block, size, kiln_type[header->dtype].size);
-        good = good &&
-               kiln_copy(tensor->queue->stream, tensor->layout.buffer->data + done, block, size) == KILN_OK;
+        good = good && kiln_copy(tensor->per_stream->stream, tensor->layout.buffer->data + done, block,
+                                 size) == KILN_OK;
     }
     free(block);
     return good;
@@ -248,7 +248,7 @@ kiln_status kiln_npy_save(kiln_tensor *tensor, const char *path) {
         return kiln_last_status();
     if (!path)
         return kiln_set_error(KILN_INVALID_ARGUMENT, "%s: the path is NULL", __func__);
-    kiln_scope *scope = tensor->queue->newest;
+    kiln_scope *scope = tensor->per_stream->newest;
     size_t mark = scope->count;
     kiln_tensor *transposed = kiln_transpose(tensor);
     void *elements = transposed ? kiln_allocate(tensor->count * kiln_type[tensor->dtype].size) : NULL;

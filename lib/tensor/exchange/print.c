@@ -100,7 +100,7 @@ kiln_status kiln_tensor_print(FILE *file, kiln_tensor *tensor) {
         return kiln_last_status();
     if (!file)
         return kiln_set_error(KILN_INVALID_ARGUMENT, "%s: the file is NULL", __func__);
-    kiln_scope *scope = tensor->queue->newest;
+    kiln_scope *scope = tensor->per_stream->newest;
     size_t mark = scope->count;
     kiln_status status = print_tensor(__func__, file, tensor);
     kiln_rewind(scope, mark);

@@ -6,14 +6,14 @@
 
 enum { MAX_ARITY = 3 };
 
-kiln_tensor *kiln_apply_form(const char *who, const char *form, int cost, kiln_dtype dtype,
-                             kiln_tensor *const *inputs, int count) {
+kiln_tensor *kiln_apply_snippet(const char *who, const char *snippet, int cost, kiln_dtype dtype,
+                                kiln_tensor *const *inputs, int count) {
     kiln_tensor draft = {.kind = NODE_APPLY,
                          .dtype = dtype,
                          .input_count = count,
                          .fast_axis = -1,
                          .own_cost = cost,
-                         .form = form};
+                         .snippet = snippet};
     for (int i = 0; i < count; i++) {
         if (!(draft.inputs[i] = inputs[i]))
             return NULL;
@@ -40,13 +40,14 @@ static kiln_tensor *cast(const char *who, kiln_tensor *tensor, kiln_dtype dtype)
     if ((tensor->dtype == KILN_F16 && !kiln_is_float(dtype)) ||
         (dtype == KILN_F16 && !kiln_is_float(tensor->dtype)))
         return cast(who, cast(who, tensor, KILN_F32), dtype);
-    return kiln_apply_form(who, kiln_cast_form(tensor->dtype, dtype), COST_SIMPLE, dtype, &tensor, 1);
+    return kiln_apply_snippet(who, kiln_cast_snippet(tensor->dtype, dtype), COST_SIMPLE, dtype, &tensor, 1);
 }
 
 kiln_tensor *kiln_cast(kiln_tensor *tensor, kiln_dtype dtype) {
     if (!kiln_usable(__func__, tensor) || !kiln_check_dtype(__func__, dtype))
         return NULL;
-    return tensor->dtype == dtype ? kiln_keep(tensor->queue->newest, tensor) : cast(__func__, tensor, dtype);
+    return tensor->dtype == dtype ? kiln_keep(tensor->per_stream->newest, tensor)
+                                  : cast(__func__, tensor, dtype);
 }
 
 kiln_tensor *kiln_convert(const char *who, kiln_scope *scope, kiln_operand operand, kiln_dtype dtype) {
@@ -129,7 +130,7 @@ static bool needs_wide_comparison(const kiln_operand *operands, kiln_dtype commo
 }
 
 /* Compares integers for which the usual promotion has no type that holds both. */
-static kiln_tensor *compare_wide(const char *who, kiln_scope *scope, const char *form,
+static kiln_tensor *compare_wide(const char *who, kiln_scope *scope, const char *snippet,
                                  const kiln_operand *operands) {
     kiln_tensor *sides[2];
     for (int i = 0; i < 2; i++)
@@ -138,10 +139,10 @@ static kiln_tensor *compare_wide(const char *who, kiln_scope *scope, const char 
     if (sides[0]->dtype != sides[1]->dtype) {
         int with_sign = sides[1]->dtype == KILN_I64;
         kiln_tensor *pair[] = {sides[with_sign], sides[!with_sign]};
-        sides[with_sign] = kiln_apply_form(who, "$0 < 0 ? 0 : $0", COST_SIMPLE, KILN_U64, pair, 1);
-        sides[!with_sign] = kiln_apply_form(who, "$0 < 0 ? 1 : $1", COST_SIMPLE, KILN_U64, pair, 2);
+        sides[with_sign] = kiln_apply_snippet(who, "$0 < 0 ? 0 : $0", COST_SIMPLE, KILN_U64, pair, 1);
+        sides[!with_sign] = kiln_apply_snippet(who, "$0 < 0 ? 1 : $1", COST_SIMPLE, KILN_U64, pair, 2);
     }
-    return kiln_apply_form(who, form, COST_SIMPLE, KILN_BOOL, sides, 2);
+    return kiln_apply_snippet(who, snippet, COST_SIMPLE, KILN_BOOL, sides, 2);
 }
 
 kiln_scope *kiln_scope_for(const char *who, const kiln_operand *operands, size_t count) {
@@ -155,7 +156,7 @@ kiln_scope *kiln_scope_for(const char *who, const kiln_operand *operands, size_t
         if (!kiln_usable_together(who, first, operands[i].as.tensor))
             return NULL;
     }
-    return first ? first->queue->newest : kiln_refuse("%s: at least one operand must be a tensor", who);
+    return first ? first->per_stream->newest : kiln_refuse("%s: at least one operand must be a tensor", who);
 }
 
 static const char *type_name(kiln_operand operand) {
@@ -170,14 +171,14 @@ static kiln_tensor *apply(const char *who, const struct kiln_operation *operatio
     if (!scope)
         return NULL;
     kiln_dtype dtype = working_type(operation, operands);
-    const char *form = operation->form[kiln_type[dtype].family];
-    if (!form && operation->arity == 1)
+    const char *snippet = operation->snippet[kiln_type[dtype].family];
+    if (!snippet && operation->arity == 1)
         return kiln_refuse("%s: not defined for %s", who, type_name(operands[0]));
-    if (!form)
+    if (!snippet)
         return kiln_refuse("%s: not defined for %s and %s", who, type_name(operands[0]),
                            type_name(operands[1]));
     if (operation->typing == TYPING_COMPARE && needs_wide_comparison(operands, dtype))
-        return compare_wide(who, scope, form, operands);
+        return compare_wide(who, scope, snippet, operands);
 
     kiln_tensor *inputs[MAX_ARITY];
     for (int i = 0; i < operation->arity; i++) {
@@ -186,8 +187,8 @@ static kiln_tensor *apply(const char *who, const struct kiln_operation *operatio
             return NULL;
     }
     bool gives_bool = operation->typing == TYPING_TEST || operation->typing == TYPING_COMPARE;
-    return kiln_apply_form(who, form, operation->cost, gives_bool ? KILN_BOOL : dtype, inputs,
-                           operation->arity);
+    return kiln_apply_snippet(who, snippet, operation->cost, gives_bool ? KILN_BOOL : dtype, inputs,
+                              operation->arity);
 }
 
 kiln_tensor *kiln_apply(const char *name, const kiln_operand *operands, size_t count) {

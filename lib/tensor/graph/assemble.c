@@ -14,7 +14,7 @@ static kiln_tensor *add_pad(const char *who, kiln_tensor *tensor, kiln_tensor *d
         return NULL;
     bool is_constant = draft->pad.boundary == KILN_PAD_CONSTANT;
     kiln_tensor *fill =
-        is_constant ? kiln_convert(who, tensor->queue->newest, constant, tensor->dtype) : NULL;
+        is_constant ? kiln_convert(who, tensor->per_stream->newest, constant, tensor->dtype) : NULL;
     if (is_constant && !fill)
         return NULL;
     if (tensor->count == 0 && kiln_count_of(&draft->shape) > 0) {

@@ -10,7 +10,7 @@ static kiln_tensor *positions(kiln_scope *scope, const kiln_shape *shape, const 
     for (int axis = 0; strides && axis < shape->rank; axis++)
         layout.stride[axis] = strides[axis];
     kiln_tensor draft = kiln_layout_draft(KILN_I64, shape, &layout);
-    return kiln_add_leaf(scope->queue->newest, &draft);
+    return kiln_add_leaf(scope->per_stream->newest, &draft);
 }
 
 /* The nodes on the way went to the newest scope, but the result belongs to the one that was named. */
@@ -19,7 +19,7 @@ static kiln_tensor *finish(kiln_scope *scope, kiln_tensor *tensor, kiln_dtype dt
 }
 
 static kiln_dtype widest_float(const kiln_scope *scope) {
-    return scope->queue->site->info.features & KILN_FEATURE_DOUBLE ? KILN_F64 : KILN_F32;
+    return scope->per_stream->per_device->info.features & KILN_FEATURE_DOUBLE ? KILN_F64 : KILN_F32;
 }
 
 kiln_tensor *kiln_full_operand(kiln_scope *scope, kiln_dtype dtype, kiln_shape shape, kiln_operand value) {
@@ -28,12 +28,13 @@ kiln_tensor *kiln_full_operand(kiln_scope *scope, kiln_dtype dtype, kiln_shape s
         return NULL;
     if (value.kind == KILN_OPERAND_TENSOR)
         return kiln_refuse("%s: the value must be a scalar; kiln_broadcast repeats a tensor", who);
-    return kiln_keep(scope, kiln_broadcast(kiln_convert(who, scope->queue->newest, value, dtype), shape));
+    return kiln_keep(scope,
+                     kiln_broadcast(kiln_convert(who, scope->per_stream->newest, value, dtype), shape));
 }
 
 kiln_tensor *kiln_constant_like(const kiln_tensor *like, kiln_dtype dtype, const kiln_shape *shape,
                                 int value) {
-    return kiln_full(like->queue->newest, dtype, *shape, value);
+    return kiln_full(like->per_stream->newest, dtype, *shape, value);
 }
 
 static __int128 wide_integer(kiln_operand scalar) {
@@ -108,8 +109,8 @@ kiln_tensor *kiln_coordinates(kiln_scope *scope, kiln_dtype dtype, kiln_shape sh
 
 static kiln_tensor *random_bits(kiln_tensor *position, kiln_tensor *key) {
     const struct kiln_operation *operation = &kiln_random_bits;
-    return kiln_apply_form("kiln_random", operation->form[FAMILY_UNSIGNED], operation->cost, KILN_U64,
-                           (kiln_tensor *[]){position, key}, 2);
+    return kiln_apply_snippet("kiln_random", operation->snippet[FAMILY_UNSIGNED], operation->cost, KILN_U64,
+                              (kiln_tensor *[]){position, key}, 2);
 }
 
 /* Seeds are hashed, or the numbers of two seeds a constant apart would be one sequence, shifted. */
@@ -122,7 +123,8 @@ static uint64_t key_of(uint64_t seed) {
 kiln_tensor *kiln_random(kiln_scope *scope, kiln_dtype dtype, kiln_shape shape, uint64_t seed) {
     if (!kiln_check_request(__func__, scope, dtype, &shape))
         return NULL;
-    kiln_tensor *key = kiln_convert(__func__, scope->queue->newest, KILN_OPERAND(key_of(seed)), KILN_U64);
+    kiln_tensor *key =
+        kiln_convert(__func__, scope->per_stream->newest, KILN_OPERAND(key_of(seed)), KILN_U64);
     kiln_tensor *bits = random_bits(kiln_cast(positions(scope, &shape, NULL), KILN_U64), key);
     if (!kiln_is_float(dtype))
         return finish(scope, dtype == KILN_BOOL ? kiln_shift_right(bits, 63) : bits, dtype);

@@ -10,7 +10,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* A kernel that a device has compiled. Its key is the pieces of the step that it was made for. */
+/* A kernel that a device has compiled. Its key is the pieces of the dispatch that it was made for. */
 struct kiln_compiled {
     struct kiln_compiled *next;
     kiln_kernel *kernel;
@@ -20,26 +20,26 @@ struct kiln_compiled {
 };
 
 /* What tensors keep for one device. Exported memory may outlive the device, so this is counted too. */
-struct kiln_site {
+struct kiln_per_device {
     atomic_size_t references;
     kiln_device *device; /* NULL once it is closed */
     kiln_device_info info;
     pthread_mutex_t lock; /* for what follows */
-    struct kiln_queue *queues;
+    struct kiln_per_stream *per_streams;
     struct kiln_compiled *compiled[1024]; /* lists, by hash */
 };
 
 /* What tensors keep for one stream. It lasts until the stream and all its scopes are destroyed. */
-struct kiln_queue {
+struct kiln_per_stream {
     kiln_stream *stream; /* NULL once it is destroyed */
-    struct kiln_site *site;
-    struct kiln_queue *next;
+    struct kiln_per_device *per_device;
+    struct kiln_per_stream *next;
     kiln_scope *newest;
     uint64_t plans; /* how many have been made */
 };
 
 struct kiln_scope {
-    struct kiln_queue *queue;
+    struct kiln_per_stream *per_stream;
     kiln_scope *older;
     kiln_tensor **tensors;
     size_t count, capacity;
@@ -48,7 +48,7 @@ struct kiln_scope {
 /* A block of device memory, shared by the views of it. */
 struct kiln_buffer {
     atomic_size_t references;
-    struct kiln_site *site;
+    struct kiln_per_device *per_device;
     char *data;
     bool owned, read_only;
     void (*give_back)(void *loan); /* for another library's memory */
@@ -104,7 +104,7 @@ struct kiln_tensor {
     kiln_dtype dtype;
     kiln_shape shape;
     int64_t count;
-    struct kiln_queue *queue;
+    struct kiln_per_stream *per_stream;
     size_t references;
     kiln_tensor *inputs[KILN_MAX_INPUTS];
     int input_count;
@@ -124,8 +124,8 @@ struct kiln_tensor {
         struct kiln_layout layout;
         union kiln_bits scalar;
         struct {
-            const char *form;
-            const kiln_function *function; /* in place of a form */
+            const char *snippet;
+            const kiln_function *function; /* in place of a snippet */
         };
         struct kiln_view view;
         struct {
@@ -161,7 +161,7 @@ kiln_tensor *kiln_keep(kiln_scope *scope, kiln_tensor *tensor);
 /* Drops all but the first `count` tensors of the scope. */
 void kiln_rewind(kiln_scope *scope, size_t count);
 
-struct kiln_buffer *kiln_buffer_create(struct kiln_site *site, void *data);
+struct kiln_buffer *kiln_buffer_create(struct kiln_per_device *per_device, void *data);
 /* The stream may be NULL. It lets the pool have the memory without a wait. */
 void kiln_buffer_release(struct kiln_buffer *buffer, kiln_stream *stream);
 /* Waits for the stream, but leaves its error for the user's own wait. */
@@ -189,9 +189,9 @@ struct kiln_span kiln_span_of(const kiln_tensor *memory);
 kiln_scope *kiln_scope_for(const char *who, const kiln_operand *operands, size_t count);
 /* The operand as a tensor of the type. A scalar goes in the scope, and an integer must fit. */
 kiln_tensor *kiln_convert(const char *who, kiln_scope *scope, kiln_operand operand, kiln_dtype dtype);
-/* The inputs have the types that the form needs. */
-kiln_tensor *kiln_apply_form(const char *who, const char *form, int cost, kiln_dtype dtype,
-                             kiln_tensor *const *inputs, int count);
+/* The inputs have the types that the snippet needs. */
+kiln_tensor *kiln_apply_snippet(const char *who, const char *snippet, int cost, kiln_dtype dtype,
+                                kiln_tensor *const *inputs, int count);
 
 /* As kiln_windows, but only the axes of the window whose bits are set; the others have length 1. */
 kiln_tensor *kiln_windows_along(const char *who, kiln_tensor *tensor, const kiln_shape *window,

@@ -42,7 +42,7 @@ static kiln_tensor *map(const char *who, const kiln_function *function, kiln_dty
     kiln_tensor *inputs[KILN_MAX_INPUTS];
     for (size_t i = 0; i < count; i++)
         inputs[i] = argument(who, scope, operands[i], function->parameters[i] - KILN_FIRST_PARAMETER_LETTER_);
-    kiln_tensor *node = kiln_apply_form(who, NULL, COST_OF_CALL, result, inputs, (int)count);
+    kiln_tensor *node = kiln_apply_snippet(who, NULL, COST_OF_CALL, result, inputs, (int)count);
     if (node)
         node->function = function;
     return node;

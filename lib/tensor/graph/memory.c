@@ -74,7 +74,7 @@ bool kiln_check_request(const char *who, kiln_scope *scope, kiln_dtype dtype, co
 
 kiln_tensor *kiln_add_memory(kiln_scope *scope, kiln_dtype dtype, const kiln_shape *shape,
                              const int64_t *strides, void *data) {
-    struct kiln_layout layout = {.buffer = kiln_buffer_create(scope->queue->site, data)};
+    struct kiln_layout layout = {.buffer = kiln_buffer_create(scope->per_stream->per_device, data)};
     if (!layout.buffer)
         return NULL;
     if (strides)
@@ -92,7 +92,7 @@ kiln_tensor *kiln_wrap_as(const char *who, kiln_scope *scope, kiln_dtype dtype, 
     if (!kiln_check_request(who, scope, dtype, shape) || (strides && !check_strides(who, shape, strides)))
         return NULL;
     kiln_tensor *tensor = kiln_add_memory(scope, dtype, shape, strides, data);
-    if (!tensor || check_data(who, scope->queue->site->device, tensor, data))
+    if (!tensor || check_data(who, scope->per_stream->per_device->device, tensor, data))
         return tensor;
     kiln_rewind(scope, scope->count - 1);
     return NULL;
@@ -126,7 +126,7 @@ static kiln_tensor *create(const char *who, kiln_scope *scope, kiln_dtype dtype,
     if (!tensor)
         return NULL;
     struct kiln_buffer *buffer = tensor->layout.buffer;
-    buffer->data = kiln_alloc_async(scope->queue->stream, tensor->count * kiln_type[dtype].size);
+    buffer->data = kiln_alloc_async(scope->per_stream->stream, tensor->count * kiln_type[dtype].size);
     buffer->owned = buffer->data != NULL;
     if (buffer->owned)
         return tensor;
@@ -146,7 +146,8 @@ kiln_tensor *kiln_tensor_from_host(kiln_scope *scope, kiln_dtype dtype, kiln_sha
     if (!elements && bytes > 0)
         return kiln_refuse("%s: the elements of shape %s are NULL", __func__, SHAPE_TEXT(shape));
     kiln_tensor *tensor = create(__func__, scope, dtype, &shape);
-    if (tensor && bytes > 0 && kiln_copy(scope->queue->stream, tensor->layout.buffer->data, elements, bytes))
+    if (tensor && bytes > 0 &&
+        kiln_copy(scope->per_stream->stream, tensor->layout.buffer->data, elements, bytes))
         return NULL;
     return tensor;
 }

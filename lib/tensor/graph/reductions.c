@@ -27,7 +27,7 @@ static kiln_tensor *positions_among(const kiln_tensor *input, unsigned axes) {
         }
     }
     kiln_tensor draft = kiln_layout_draft(KILN_I64, &input->shape, &layout);
-    return kiln_add_leaf(input->queue->newest, &draft);
+    return kiln_add_leaf(input->per_stream->newest, &draft);
 }
 
 struct request {

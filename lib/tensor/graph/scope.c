@@ -1,4 +1,4 @@
-/* Who owns what: devices hold queues, queues hold scopes, scopes hold nodes, and nodes hold buffers. */
+/* Who owns what: devices hold streams, streams hold scopes, scopes hold nodes, and nodes hold buffers. */
 #include "tensor/graph/graph.h"
 
 #include <stdlib.h>
@@ -24,19 +24,19 @@ kiln_status kiln_wait_and_keep_error(kiln_stream *stream) {
     return kiln_stream_wait(stream) == KILN_OK ? KILN_OK : kiln_stream_fail(stream);
 }
 
-/* ---- Sites and queues ---- */
+/* ---- For each device and stream ---- */
 
-static void release_site(struct kiln_site *site) {
-    if (atomic_fetch_sub(&site->references, 1) > 1)
+static void release_per_device(struct kiln_per_device *per_device) {
+    if (atomic_fetch_sub(&per_device->references, 1) > 1)
         return;
-    pthread_mutex_destroy(&site->lock);
-    free(site);
+    pthread_mutex_destroy(&per_device->lock);
+    free(per_device);
 }
 
 /* The modules are the device's, and end with it. */
-static void forget_compiled(struct kiln_site *site) {
-    for (size_t i = 0; i < KILN_COUNT(site->compiled); i++) {
-        for (struct kiln_compiled *entry = site->compiled[i], *next; entry; entry = next) {
+static void forget_compiled(struct kiln_per_device *per_device) {
+    for (size_t i = 0; i < KILN_COUNT(per_device->compiled); i++) {
+        for (struct kiln_compiled *entry = per_device->compiled[i], *next; entry; entry = next) {
             next = entry->next;
             free(entry);
         }
@@ -44,75 +44,75 @@ static void forget_compiled(struct kiln_site *site) {
 }
 
 static void device_closes(void *data) {
-    struct kiln_site *site = data;
-    for (struct kiln_queue *queue = site->queues, *next; queue; queue = next) {
-        next = queue->next;
-        for (kiln_scope *scope = queue->newest, *older; scope; scope = older) {
+    struct kiln_per_device *per_device = data;
+    for (struct kiln_per_stream *per_stream = per_device->per_streams, *next; per_stream; per_stream = next) {
+        next = per_stream->next;
+        for (kiln_scope *scope = per_stream->newest, *older; scope; scope = older) {
             older = scope->older;
             kiln_scope_destroy(scope);
         }
     }
-    forget_compiled(site);
-    site->device = NULL;
-    release_site(site);
+    forget_compiled(per_device);
+    per_device->device = NULL;
+    release_per_device(per_device);
 }
 
-static struct kiln_site *site_of(kiln_device *device) {
-    struct kiln_site *site = kiln_device_attachment(device, &attachment_key);
-    if (site || !(site = kiln_allocate(sizeof *site)))
-        return site;
-    *site = (struct kiln_site){.references = 1,
-                               .device = device,
-                               .info = kiln_device_get_info(device),
-                               .lock = PTHREAD_MUTEX_INITIALIZER};
-    struct kiln_site *attached = kiln_device_attach(device, &attachment_key, site, device_closes);
-    if (attached != site)
-        release_site(site);
+static struct kiln_per_device *per_device_of(kiln_device *device) {
+    struct kiln_per_device *per_device = kiln_device_attachment(device, &attachment_key);
+    if (per_device || !(per_device = kiln_allocate(sizeof *per_device)))
+        return per_device;
+    *per_device = (struct kiln_per_device){.references = 1,
+                                           .device = device,
+                                           .info = kiln_device_get_info(device),
+                                           .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct kiln_per_device *attached = kiln_device_attach(device, &attachment_key, per_device, device_closes);
+    if (attached != per_device)
+        release_per_device(per_device);
     return attached;
 }
 
-static void free_queue_if_unused(struct kiln_queue *queue) {
-    if (queue->stream || queue->newest)
+static void free_per_stream_if_unused(struct kiln_per_stream *per_stream) {
+    if (per_stream->stream || per_stream->newest)
         return;
-    struct kiln_site *site = queue->site;
-    pthread_mutex_lock(&site->lock);
-    struct kiln_queue **link = &site->queues;
-    while (*link != queue)
+    struct kiln_per_device *per_device = per_stream->per_device;
+    pthread_mutex_lock(&per_device->lock);
+    struct kiln_per_stream **link = &per_device->per_streams;
+    while (*link != per_stream)
         link = &(*link)->next;
-    *link = queue->next;
-    pthread_mutex_unlock(&site->lock);
-    free(queue);
-    release_site(site);
+    *link = per_stream->next;
+    pthread_mutex_unlock(&per_device->lock);
+    free(per_stream);
+    release_per_device(per_device);
 }
 
 static void stream_ends(void *data) {
-    struct kiln_queue *queue = data;
+    struct kiln_per_stream *per_stream = data;
     streams_destroyed++;
     /* Another library's memory is given back without a wait from now on. */
-    kiln_stream_wait(queue->stream);
-    queue->stream = NULL;
-    free_queue_if_unused(queue);
+    kiln_stream_wait(per_stream->stream);
+    per_stream->stream = NULL;
+    free_per_stream_if_unused(per_stream);
 }
 
-static struct kiln_queue *queue_of(kiln_stream *stream) {
-    struct kiln_queue *queue = kiln_stream_attachment(stream, &attachment_key);
-    if (queue)
-        return queue;
-    struct kiln_site *site = site_of(kiln_stream_device(stream));
-    if (!site || !(queue = kiln_allocate(sizeof *queue)))
+static struct kiln_per_stream *per_stream_of(kiln_stream *stream) {
+    struct kiln_per_stream *per_stream = kiln_stream_attachment(stream, &attachment_key);
+    if (per_stream)
+        return per_stream;
+    struct kiln_per_device *per_device = per_device_of(kiln_stream_device(stream));
+    if (!per_device || !(per_stream = kiln_allocate(sizeof *per_stream)))
         return NULL;
-    *queue = (struct kiln_queue){.stream = stream, .site = site};
-    struct kiln_queue *attached = kiln_stream_attach(stream, &attachment_key, queue, stream_ends);
-    if (attached != queue) {
-        free(queue);
+    *per_stream = (struct kiln_per_stream){.stream = stream, .per_device = per_device};
+    struct kiln_per_stream *attached = kiln_stream_attach(stream, &attachment_key, per_stream, stream_ends);
+    if (attached != per_stream) {
+        free(per_stream);
         return attached;
     }
-    site->references++;
-    pthread_mutex_lock(&site->lock);
-    queue->next = site->queues;
-    site->queues = queue;
-    pthread_mutex_unlock(&site->lock);
-    return queue;
+    per_device->references++;
+    pthread_mutex_lock(&per_device->lock);
+    per_stream->next = per_device->per_streams;
+    per_device->per_streams = per_stream;
+    pthread_mutex_unlock(&per_device->lock);
+    return per_stream;
 }
 
 /* ---- Checks ---- */
@@ -132,35 +132,35 @@ kiln_stream *kiln_latest_stream(void) {
     return latest.streams_destroyed == streams_destroyed ? latest.stream : NULL;
 }
 
-static bool usable_queue(const char *who, const struct kiln_queue *queue) {
-    remember(queue->stream);
-    return queue->stream || kiln_refuse("%s: the stream of these tensors has been destroyed", who);
+static bool usable_per_stream(const char *who, const struct kiln_per_stream *per_stream) {
+    remember(per_stream->stream);
+    return per_stream->stream || kiln_refuse("%s: the stream of these tensors has been destroyed", who);
 }
 
 bool kiln_usable(const char *who, const kiln_tensor *tensor) {
-    return tensor ? usable_queue(who, tensor->queue) : refuse_null(who, "tensor");
+    return tensor ? usable_per_stream(who, tensor->per_stream) : refuse_null(who, "tensor");
 }
 
 bool kiln_usable_scope(const char *who, const kiln_scope *scope) {
-    return scope ? usable_queue(who, scope->queue) : refuse_null(who, "scope");
+    return scope ? usable_per_stream(who, scope->per_stream) : refuse_null(who, "scope");
 }
 
 bool kiln_usable_together(const char *who, const kiln_tensor *a, const kiln_tensor *b) {
     if (!kiln_usable(who, a) || (!b && !refuse_null(who, "tensor")))
         return false;
-    return a->queue == b->queue ||
+    return a->per_stream == b->per_stream ||
            kiln_refuse("%s: the tensors of shapes %s and %s are on different streams, of %s and %s", who,
-                       SHAPE_TEXT(a->shape), SHAPE_TEXT(b->shape), a->queue->site->info.id,
-                       b->queue->site->info.id);
+                       SHAPE_TEXT(a->shape), SHAPE_TEXT(b->shape), a->per_stream->per_device->info.id,
+                       b->per_stream->per_device->info.id);
 }
 
 /* ---- Buffers ---- */
 
-struct kiln_buffer *kiln_buffer_create(struct kiln_site *site, void *data) {
+struct kiln_buffer *kiln_buffer_create(struct kiln_per_device *per_device, void *data) {
     struct kiln_buffer *buffer = kiln_allocate(sizeof *buffer);
     if (buffer) {
-        *buffer = (struct kiln_buffer){.references = 1, .site = site, .data = data};
-        site->references++;
+        *buffer = (struct kiln_buffer){.references = 1, .per_device = per_device, .data = data};
+        per_device->references++;
     }
     return buffer;
 }
@@ -177,9 +177,9 @@ void kiln_buffer_release(struct kiln_buffer *buffer, kiln_stream *stream) {
         buffer->give_back(buffer->loan);
     else if (buffer->owned && stream)
         kiln_free_async(stream, buffer->data);
-    else if (buffer->owned && buffer->site->device)
-        kiln_free(buffer->site->device, buffer->data);
-    release_site(buffer->site);
+    else if (buffer->owned && buffer->per_device->device)
+        kiln_free(buffer->per_device->device, buffer->data);
+    release_per_device(buffer->per_device);
     free(buffer);
 }
 
@@ -198,7 +198,7 @@ static void release_node(kiln_tensor *node) {
             }
         }
         if (node->kind == NODE_MEMORY)
-            kiln_buffer_release(node->layout.buffer, node->queue->stream);
+            kiln_buffer_release(node->layout.buffer, node->per_stream->stream);
         free(node);
         node = next;
     }
@@ -240,7 +240,7 @@ kiln_tensor *kiln_add_leaf(kiln_scope *scope, const kiln_tensor *draft) {
     if (!node)
         return NULL;
     *node = *draft;
-    node->queue = scope->queue;
+    node->per_stream = scope->per_stream;
     node->count = kiln_count_of(&node->shape);
     estimate_cost(node);
     for (int i = 0; i < node->input_count; i++)
@@ -256,7 +256,7 @@ kiln_tensor *kiln_add_node(const char *who, const kiln_tensor *draft) {
             return NULL;
     if (!kiln_check_shape(who, &draft->shape))
         return NULL;
-    return kiln_add_leaf(draft->inputs[0]->queue->newest, draft);
+    return kiln_add_leaf(draft->inputs[0]->per_stream->newest, draft);
 }
 
 /* ---- Scopes ---- */
@@ -265,12 +265,12 @@ kiln_scope *kiln_scope_create(kiln_stream *stream) {
     if (!stream && !refuse_null("kiln_scope_create", "stream"))
         return NULL;
     remember(stream);
-    struct kiln_queue *queue = queue_of(stream);
-    kiln_scope *scope = queue ? kiln_allocate(sizeof *scope) : NULL;
+    struct kiln_per_stream *per_stream = per_stream_of(stream);
+    kiln_scope *scope = per_stream ? kiln_allocate(sizeof *scope) : NULL;
     if (!scope)
         return NULL;
-    *scope = (kiln_scope){.queue = queue, .older = queue->newest};
-    return queue->newest = scope;
+    *scope = (kiln_scope){.per_stream = per_stream, .older = per_stream->newest};
+    return per_stream->newest = scope;
 }
 
 void kiln_rewind(kiln_scope *scope, size_t count) {
@@ -282,11 +282,11 @@ void kiln_scope_destroy(kiln_scope *scope) {
     if (!scope)
         return;
     kiln_rewind(scope, 0);
-    kiln_scope **link = &scope->queue->newest;
+    kiln_scope **link = &scope->per_stream->newest;
     while (*link != scope)
         link = &(*link)->older;
     *link = scope->older;
-    free_queue_if_unused(scope->queue);
+    free_per_stream_if_unused(scope->per_stream);
     free(scope->tensors);
     free(scope);
 }

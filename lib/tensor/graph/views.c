@@ -68,7 +68,7 @@ static kiln_tensor *add_view(const char *who, kiln_tensor *input, const struct o
     for (int axis = 0; axis < outline->shape.rank; axis++)
         if (outline->view.step[axis] != 0 && kiln_has_axis(input->window_axes, outline->view.source[axis]))
             draft.window_axes |= 1U << axis;
-    return kiln_add_leaf(input->queue->newest, &draft);
+    return kiln_add_leaf(input->per_stream->newest, &draft);
 }
 
 /* Python's rule: a negative bound counts from the end, and one that is still outside moves to the edge. */
@@ -276,7 +276,7 @@ kiln_tensor *kiln_reshape(kiln_tensor *tensor, kiln_shape shape) {
         kiln_row_major(&shape, layout.stride);
         if (tensor->count == 0 || kiln_restride(tensor, &shape, layout.stride)) {
             kiln_tensor draft = kiln_layout_draft(tensor->dtype, &shape, &layout);
-            return kiln_add_leaf(tensor->queue->newest, &draft);
+            return kiln_add_leaf(tensor->per_stream->newest, &draft);
         }
     }
     return kiln_add_node(__func__, &(kiln_tensor){.kind = NODE_RESHAPE,

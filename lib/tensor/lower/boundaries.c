@@ -42,8 +42,8 @@ static struct kiln_value *bring_inside(struct kiln_code *code, kiln_boundary bou
                                        struct kiln_value *index, int64_t extent) {
     if (boundary == KILN_PAD_WRAP)
         return kiln_expression(code, KILN_I64, "wrap_$N($0, $1)", index, kiln_length_argument(code, extent));
-    const char *form = boundary == KILN_PAD_EDGE ? "$0 < 0 ? 0 : $0 > $1 ? $1 : $0" : "mirror_$N($0, $1)";
-    return kiln_expression(code, KILN_I64, form, index, kiln_length_argument(code, extent - 1));
+    const char *snippet = boundary == KILN_PAD_EDGE ? "$0 < 0 ? 0 : $0 > $1 ? $1 : $0" : "mirror_$N($0, $1)";
+    return kiln_expression(code, KILN_I64, snippet, index, kiln_length_argument(code, extent - 1));
 }
 
 struct kiln_value *kiln_is_inside(struct kiln_code *code, struct kiln_value *index, int64_t extent) {

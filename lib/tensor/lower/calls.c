@@ -1,12 +1,12 @@
 /* The call of a user's function, which the kernel declares where it needs it. */
 #include "tensor/lower/parts.h"
 
-static void emit_text(struct kiln_code *code, kiln_dtype dtype, const char *form,
+static void emit_text(struct kiln_code *code, kiln_dtype dtype, const char *snippet,
                       struct kiln_value *operand) {
-    kiln_emit(code, VALUE_TEXT, dtype, form, (kiln_operands){operand});
+    kiln_emit(code, VALUE_TEXT, dtype, snippet, (kiln_operands){operand});
 }
 
-/* Forms are known by their address, which a library that is loaded later may take over. The comment with the
+/* Snippets are known by their address, which a library that is loaded later may take over. The comment with the
  * checksum keeps such a library's kernels apart. */
 static void declare_function(struct kiln_code *code, const kiln_tensor *node) {
     uint64_t checksum = node->function->code->checksum;

@@ -30,9 +30,9 @@ static struct kiln_value *lower_guarded(struct kiln_code *code, kiln_tensor *nod
     return value;
 }
 
-static void lower_branch(struct kiln_code *code, const char *form, struct kiln_value *test,
+static void lower_branch(struct kiln_code *code, const char *snippet, struct kiln_value *test,
                          struct kiln_value *result, kiln_tensor *node, const struct kiln_point *point) {
-    kiln_begin_block(code, form, test);
+    kiln_begin_block(code, snippet, test);
     kiln_statement(code, "$0 = $1", result, lower_guarded(code, node, point));
     kiln_end_block(code);
 }
@@ -91,7 +91,7 @@ static struct kiln_value *lower_apply(struct kiln_code *code, const kiln_tensor 
         for (int i = 0; i < node->input_count; i++)
             if ((node->inputs[i]->count == node->count || node->inputs[i]->kind == NODE_SCALAR) == whole)
                 operands[i] = lower_broadcast(code, node, i, point);
-    return kiln_emit(code, VALUE_EXPRESSION, node->dtype, node->form, operands);
+    return kiln_emit(code, VALUE_EXPRESSION, node->dtype, node->snippet, operands);
 }
 
 /* Lowers several nodes of one shape, with a fast path for elements that no boundary affects. That path comes
@@ -111,7 +111,7 @@ static void lower_elements(struct kiln_code *code, kiln_tensor *const *nodes, in
     }
 
     code->block = outside;
-    fast->form = "if ($0)";
+    fast->snippet = "if ($0)";
     fast->operands[0] = kiln_test_interior(code, &interior);
     for (int i = 0; i < count; i++) {
         code->block = outside;
@@ -133,15 +133,15 @@ static void lower_elements(struct kiln_code *code, kiln_tensor *const *nodes, in
 /* ---- Reductions ---- */
 
 /* Folds the node's inputs over the kernel's inner axes, which the point already holds. */
-static struct kiln_total sweep(struct kiln_code *code, const kiln_tensor *node,
-                               const struct kiln_point *point) {
+static struct kiln_total fold_inner_axes(struct kiln_code *code, const kiln_tensor *node,
+                                         const struct kiln_point *point) {
     struct kiln_total total = kiln_begin_total(code, node->reduce.fold, node->inputs[0]->dtype, true);
     struct kiln_batch batch = {0};
     if (total.error)
         batch = (struct kiln_batch){kiln_begin_total(code, FOLD_SUM, total.value->dtype, false),
                                     kiln_variable(code, KILN_I32, "0", NULL)};
     struct kiln_value *element[2];
-    kiln_begin_sweep(code);
+    kiln_begin_inner_loops(code);
     lower_elements(code, node->inputs, node->input_count, point, element);
     kiln_park_element(code, node->inputs[0], point, element[0]);
     if (total.error)
@@ -151,7 +151,7 @@ static struct kiln_total sweep(struct kiln_code *code, const kiln_tensor *node,
     kiln_end_block(code);
     if (total.error)
         kiln_flush_batch(code, &total, &batch);
-    if (code->frame == FRAME_ROWS)
+    if (code->spread == SPREAD_ROWS)
         kiln_combine_lanes(code, &total);
     return total;
 }
@@ -184,7 +184,7 @@ static struct kiln_value *lower_loops(struct kiln_code *code, const kiln_tensor 
 }
 
 static bool suits_one_item(const struct kiln_code *code, const kiln_tensor *node) {
-    return code->frame == FRAME_ITEMS && !code->no_phases && code->around.loops == 0 &&
+    return code->spread == SPREAD_ITEMS && !code->no_phases && code->around.loops == 0 &&
            kiln_points_in(&code->grid) <= node->count;
 }
 
@@ -199,7 +199,7 @@ static struct kiln_value *lower_phase(struct kiln_code *code, const kiln_tensor 
     struct kiln_surroundings around = code->around;
     code->block = code->top;
     code->around = (struct kiln_surroundings){0};
-    struct kiln_total total = sweep(code, node, &inner);
+    struct kiln_total total = fold_inner_axes(code, node, &inner);
     struct kiln_value *result = kiln_result_of_total(code, &total);
     code->block = block;
     code->around = around;
@@ -219,13 +219,13 @@ static const struct kiln_index *split_into_chunks(struct kiln_code *code) {
 static kiln_tensor *plan_chunks(struct kiln_plan *plan, const kiln_tensor *node) {
     bool by_groups = node->reduce.method == METHOD_SPLIT_GROUP;
     struct kiln_code *code = kiln_code_create(plan, plan->scratch);
-    code->frame = by_groups ? FRAME_ROWS : FRAME_ITEMS;
+    code->spread = by_groups ? SPREAD_ROWS : SPREAD_ITEMS;
     code->no_phases = true;
     struct kiln_point point = kiln_add_grid(code, &node->shape), inner = point;
     kiln_add_axes(code, &code->inner, &node->inputs[0]->shape, node->reduce.axes, &inner);
     int axis = chunk_axis_of(node);
     point.at[axis] = split_into_chunks(code);
-    struct kiln_total total = sweep(code, node, &inner);
+    struct kiln_total total = fold_inner_axes(code, node, &inner);
 
     kiln_tensor *merge = kiln_plan_node(plan, node);
     merge->visit->merges_chunks = true;
@@ -239,7 +239,7 @@ static kiln_tensor *plan_chunks(struct kiln_plan *plan, const kiln_tensor *node)
         kiln_store(code, merge->inputs[i], &point, parts[i]);
     }
     kiln_end_block(code);
-    kiln_add_step(code, PURPOSE_CHUNKS);
+    kiln_add_dispatch(code, PURPOSE_CHUNKS);
     for (int i = 0; i < node->input_count; i++)
         merge->inputs[i]->shape.extent[axis] = code->chunk->axis.extent;
     return merge;
@@ -349,7 +349,7 @@ static void plan_runs(struct kiln_plan *plan, struct scan scan, enum kiln_purpos
     kiln_add_axes(code, &code->inner, &scan.input->shape, 1U << scan.axis, &point);
 
     struct kiln_value *element[2];
-    kiln_begin_sweep(code);
+    kiln_begin_inner_loops(code);
     lower_elements(code, &scan.input, 1, &point, element);
     if (scan.exclusive)
         kiln_store_element(code, scan.target, &point, kiln_value_of_total(code, &total));
@@ -357,7 +357,7 @@ static void plan_runs(struct kiln_plan *plan, struct scan scan, enum kiln_purpos
     if (!scan.exclusive)
         kiln_store_element(code, scan.target, &point, kiln_value_of_total(code, &total));
     kiln_end_block(code);
-    kiln_add_step(code, purpose);
+    kiln_add_dispatch(code, purpose);
 }
 
 static void plan_scan(struct kiln_plan *plan, kiln_tensor *node, const kiln_tensor *target,
@@ -385,7 +385,7 @@ static void plan_matmul(struct kiln_plan *plan, const kiln_tensor *node, const k
         kiln_end_operand(&product, i, lower(product.code, node->inputs[i], &point));
     }
     kiln_end_product(&product, target);
-    kiln_add_step(product.code, purpose);
+    kiln_add_dispatch(product.code, purpose);
 }
 
 void kiln_plan_kernel(struct kiln_plan *plan, const struct kiln_output *outputs, int count,
@@ -418,10 +418,10 @@ void kiln_plan_kernel(struct kiln_plan *plan, const struct kiln_output *outputs,
 
     /* A reduction may have made each group a row, and taken the axes along the row from the grid. */
     if (kiln_points_in(&code->grid) < elements)
-        body->kind = VALUE_SWEEP;
-    else if (code->frame == FRAME_ROWS)
-        body->form = "if (lane == 0)";
-    kiln_add_step(code, purpose);
+        body->kind = VALUE_INNER_LOOPS;
+    else if (code->spread == SPREAD_ROWS)
+        body->snippet = "if (lane == 0)";
+    kiln_add_dispatch(code, purpose);
 }
 
 void kiln_plan_alone(struct kiln_plan *plan, kiln_tensor *target, kiln_tensor *node,

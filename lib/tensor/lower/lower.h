@@ -10,7 +10,7 @@ void kiln_make_plan(struct kiln_plan *plan, const struct kiln_output *outputs, s
 /* One kernel for outputs of one shape. All values are computed before the first is stored. */
 void kiln_plan_kernel(struct kiln_plan *plan, const struct kiln_output *outputs, int count,
                       enum kiln_purpose purpose);
-/* Adds the steps that compute the node, which may be a scan or a product, into the target. */
+/* Adds the dispatches that compute the node, which may be a scan or a product, into the target. */
 void kiln_plan_alone(struct kiln_plan *plan, kiln_tensor *target, kiln_tensor *node,
                      enum kiln_purpose purpose);
 /* The same into a temporary, unless one holds the node already. Returns the temporary. */

@@ -83,8 +83,8 @@ static void plan_outputs(struct kiln_plan *plan, const struct kiln_output *outpu
 /* With `detour`, all values and the mask go to temporaries first, and from there to the targets. */
 static void plan_everything(struct kiln_plan *plan, const struct kiln_output *assignments, size_t count,
                             bool detour) {
-    *plan = (struct kiln_plan){.queue = plan->queue, .scratch = plan->scratch};
-    plan->queue->plans++;
+    *plan = (struct kiln_plan){.per_stream = plan->per_stream, .scratch = plan->scratch};
+    plan->per_stream->plans++;
     size_t total = count + (detour && assignments[0].mask);
     struct kiln_output *outputs = kiln_take(plan->scratch, struct kiln_output, total);
     for (size_t i = 0; i < total; i++) {
@@ -113,19 +113,19 @@ static void plan_everything(struct kiln_plan *plan, const struct kiln_output *as
 }
 
 /* A work-item may overwrite the very element that it has read, and nothing else that is yet to be read. */
-static bool spoils_a_read(const struct kiln_step *writer, const struct kiln_access *write) {
-    for (const struct kiln_step *step = writer; step; step = step->next)
-        for (const struct kiln_access *read = step->accesses; read; read = read->next)
+static bool spoils_a_read(const struct kiln_dispatch *writer, const struct kiln_access *write) {
+    for (const struct kiln_dispatch *dispatch = writer; dispatch; dispatch = dispatch->next)
+        for (const struct kiln_access *read = dispatch->accesses; read; read = read->next)
             if (!read->writes && kiln_may_overlap(write->memory, read->memory) &&
-                !(step == writer && kiln_accesses_coincide(write, read)))
+                !(dispatch == writer && kiln_accesses_coincide(write, read)))
                 return true;
     return false;
 }
 
 static bool has_hazard(const struct kiln_plan *plan) {
-    for (const struct kiln_step *step = plan->first_step; step; step = step->next)
-        for (const struct kiln_access *access = step->accesses; access; access = access->next)
-            if (access->writes && step->purpose == PURPOSE_TARGET && spoils_a_read(step, access))
+    for (const struct kiln_dispatch *dispatch = plan->first_dispatch; dispatch; dispatch = dispatch->next)
+        for (const struct kiln_access *access = dispatch->accesses; access; access = access->next)
+            if (access->writes && dispatch->purpose == PURPOSE_TARGET && spoils_a_read(dispatch, access))
                 return true;
     return false;
 }

@@ -75,7 +75,7 @@ void kiln_flush_batch(struct kiln_code *code, const struct kiln_total *total, co
 /* ---- rows.c ---- */
 
 /* Makes each group a row of the reduction, if every result is then computed once. The axes of the grid that
- * the result does not depend on become the inner ones, which the rest of the kernel sweeps too. */
+ * the result does not depend on become the inner ones, which the rest of the kernel loops over too. */
 bool kiln_claim_rows(struct kiln_code *code, const kiln_tensor *node, struct kiln_point *point);
 /* A costly element that the kernel needs again after the reduction, as softmax does, can wait in the target:
  * on a CPU the row is still in the cache by then. */

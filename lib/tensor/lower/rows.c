@@ -40,7 +40,7 @@ bool kiln_claim_rows(struct kiln_code *code, const kiln_tensor *node, struct kil
     if (code->no_phases || code->around.guards > 0 || code->phases == MAX_PHASES ||
         !find_row_axes(code, node, point, &row_axes))
         return false;
-    if (code->frame == FRAME_ROWS)
+    if (code->spread == SPREAD_ROWS)
         return kiln_points_in(&code->grid) <= node->count && match_axes(code, &code->inner, node, point);
 
     struct kiln_nest rows = {0}, along = {0};
@@ -55,7 +55,7 @@ bool kiln_claim_rows(struct kiln_code *code, const kiln_tensor *node, struct kil
         kiln_add_axes(code, &along, &node->inputs[0]->shape, node->reduce.axes, point);
     else if (node->visit->merges_chunks || !match_axes(code, &along, node, point))
         return false;
-    code->frame = FRAME_ROWS;
+    code->spread = SPREAD_ROWS;
     code->grid = rows;
     code->inner = along;
     return true;

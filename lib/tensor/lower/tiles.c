@@ -42,7 +42,7 @@ static struct kiln_point begin_element(const struct kiln_product *product, const
 
 struct kiln_product kiln_begin_product(struct kiln_plan *plan, const kiln_tensor *node) {
     struct kiln_code *code = kiln_code_create(plan, plan->scratch);
-    code->frame = FRAME_TILES;
+    code->spread = SPREAD_TILES;
     code->no_phases = true;
     kiln_shape batch = node->shape;
     batch.rank -= 2;

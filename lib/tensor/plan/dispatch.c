@@ -6,8 +6,8 @@
 
 struct writer {
     struct kiln_code *code;
-    struct kiln_framing framing;
-    struct kiln_step *step;
+    struct kiln_spreading spreading;
+    struct kiln_dispatch *dispatch;
     size_t piece_capacity, argument_capacity;
     uint32_t names;
     bool may_alias;
@@ -23,45 +23,45 @@ static void *reserve(struct writer *writer, void *items, size_t *capacity, size_
     return larger;
 }
 
-static struct kiln_piece *add_piece(struct writer *writer, enum kiln_value_kind kind, const char *form) {
-    struct kiln_step *step = writer->step;
-    step->pieces =
-        reserve(writer, step->pieces, &writer->piece_capacity, step->piece_count + 1, sizeof *step->pieces);
-    struct kiln_piece *piece = &step->pieces[step->piece_count++];
-    *piece = (struct kiln_piece){.form = form, .kind = kind};
+static struct kiln_piece *add_piece(struct writer *writer, enum kiln_value_kind kind, const char *snippet) {
+    struct kiln_dispatch *dispatch = writer->dispatch;
+    dispatch->pieces = reserve(writer, dispatch->pieces, &writer->piece_capacity, dispatch->piece_count + 1,
+                               sizeof *dispatch->pieces);
+    struct kiln_piece *piece = &dispatch->pieces[dispatch->piece_count++];
+    *piece = (struct kiln_piece){.snippet = snippet, .kind = kind};
     return piece;
 }
 
 /* As the next member of a C struct. */
 static size_t pack(struct writer *writer, const void *bytes, size_t size) {
-    struct kiln_step *step = writer->step;
-    size_t offset = (step->argument_bytes + size - 1) & ~(size - 1);
-    step->arguments = reserve(writer, step->arguments, &writer->argument_capacity, offset + size, 1);
-    memset(step->arguments + step->argument_bytes, 0, offset - step->argument_bytes);
-    memcpy(step->arguments + offset, bytes, size);
-    step->argument_bytes = offset + size;
+    struct kiln_dispatch *dispatch = writer->dispatch;
+    size_t offset = (dispatch->argument_bytes + size - 1) & ~(size - 1);
+    dispatch->arguments = reserve(writer, dispatch->arguments, &writer->argument_capacity, offset + size, 1);
+    memset(dispatch->arguments + dispatch->argument_bytes, 0, offset - dispatch->argument_bytes);
+    memcpy(dispatch->arguments + offset, bytes, size);
+    dispatch->argument_bytes = offset + size;
     return offset;
 }
 
 static void add_argument(struct writer *writer, const struct kiln_value *value) {
-    struct kiln_step *step = writer->step;
+    struct kiln_dispatch *dispatch = writer->dispatch;
     const kiln_tensor *memory = value->argument.memory;
     size_t offset =
         pack(writer, &value->argument.bits, memory ? sizeof(void *) : (size_t)kiln_type[value->dtype].size);
-    struct kiln_piece *piece = add_piece(writer, VALUE_ARGUMENT, value->form);
+    struct kiln_piece *piece = add_piece(writer, VALUE_ARGUMENT, value->snippet);
     piece->name = value->name;
     piece->dtype = value->dtype;
     piece->may_alias = writer->may_alias;
     for (int i = 0; i < 3; i++)
-        if (value == writer->framing.origin[i])
-            step->origin_offset[i] = offset;
+        if (value == writer->spreading.origin[i])
+            dispatch->origin_offset[i] = offset;
     if (!memory)
         return;
     struct kiln_pointer_slot *slot = kiln_take(writer->code->scratch, struct kiln_pointer_slot, 1);
-    *slot = (struct kiln_pointer_slot){step->pointers, value, offset};
-    step->pointers = slot;
+    *slot = (struct kiln_pointer_slot){dispatch->pointers, value, offset};
+    dispatch->pointers = slot;
     if (memory->layout.buffer->temporary)
-        memory->layout.buffer->temporary->last_use = step;
+        memory->layout.buffer->temporary->last_use = dispatch;
 }
 
 static inline uint32_t name_of(struct writer *writer, struct kiln_value *value) {
@@ -73,12 +73,12 @@ static inline uint32_t name_of(struct writer *writer, struct kiln_value *value) 
     return value->name;
 }
 
-static void write_form(struct writer *writer, enum kiln_value_kind kind, const char *form,
-                       struct kiln_value *self, struct kiln_value *const *operands) {
+static void write_snippet(struct writer *writer, enum kiln_value_kind kind, const char *snippet,
+                          struct kiln_value *self, struct kiln_value *const *operands) {
     int count = 0;
     while (count < KILN_MAX_OPERANDS && operands[count])
         name_of(writer, operands[count++]); /* may add pieces, so it comes first */
-    struct kiln_piece *piece = add_piece(writer, kind, form);
+    struct kiln_piece *piece = add_piece(writer, kind, snippet);
     for (int i = 0; i < count; i++)
         piece->operands[i] = operands[i]->name;
     piece->operand_dtype = count ? operands[0]->dtype : 0;
@@ -88,7 +88,8 @@ static void write_form(struct writer *writer, enum kiln_value_kind kind, const c
     }
 }
 
-#define write_text(writer, form, ...) write_form(writer, VALUE_TEXT, form, NULL, (kiln_operands){__VA_ARGS__})
+#define write_text(writer, snippet, ...) \
+    write_snippet(writer, VALUE_TEXT, snippet, NULL, (kiln_operands){__VA_ARGS__})
 
 static bool is_merged(const struct kiln_term *term) {
     return term->atom->kind == VALUE_AXIS && term->atom->axis.merged;
@@ -137,9 +138,9 @@ static void write_index(struct writer *writer, struct kiln_value *value) {
 static void write_block(struct writer *writer, const struct kiln_value *block);
 
 /* Lanes take consecutive elements. A CPU gets the last turn apart, so that the others need no mask. */
-static void write_lane_loop(struct writer *writer, const struct kiln_value *sweep) {
-    struct kiln_value *axis = writer->code->inner.axes[0], *first = writer->framing.first[0],
-                      *end = writer->framing.end[0];
+static void write_lane_loop(struct writer *writer, const struct kiln_value *loops) {
+    struct kiln_value *axis = writer->code->inner.axes[0], *first = writer->spreading.first[0],
+                      *end = writer->spreading.end[0];
     bool on_gpu = kiln_on_gpu(writer->code->plan);
     write_text(writer,
                on_gpu ? "for (long $0 = $1 + lane; $0 < $2; $0 += lanes) {\n"
@@ -147,12 +148,12 @@ static void write_lane_loop(struct writer *writer, const struct kiln_value *swee
                         "for (long turn = $1; turn <= $2 - lanes; turn += lanes) {\n"
                         "const long $0 = turn + lane;\n",
                axis, first, end);
-    size_t body = writer->step->piece_count;
-    write_block(writer, sweep);
+    size_t body = writer->dispatch->piece_count;
+    write_block(writer, loops);
     write_text(writer, "}\n", NULL);
     if (on_gpu)
         return;
-    size_t body_end = writer->step->piece_count;
+    size_t body_end = writer->dispatch->piece_count;
     write_text(writer,
                "if (lane < (($2 - $1) & (lanes - 1))) {\n"
                "const long $0 = $2 - (($2 - $1) & (lanes - 1)) + lane;\n",
@@ -162,16 +163,16 @@ static void write_lane_loop(struct writer *writer, const struct kiln_value *swee
     echo->operands[1] = body_end;
 }
 
-static void write_sweep(struct writer *writer, const struct kiln_value *sweep) {
+static void write_inner_loops(struct writer *writer, const struct kiln_value *loops) {
     const struct kiln_nest *inner = &writer->code->inner;
-    int by_lanes = writer->code->frame == FRAME_ROWS;
+    int by_lanes = writer->code->spread == SPREAD_ROWS;
     for (int i = inner->count - 1; i >= by_lanes; i--)
-        write_text(writer, "for (long $0 = $1; $0 < $2; $0++) {\n", inner->axes[i], writer->framing.first[i],
-                   writer->framing.end[i]);
+        write_text(writer, "for (long $0 = $1; $0 < $2; $0++) {\n", inner->axes[i],
+                   writer->spreading.first[i], writer->spreading.end[i]);
     if (by_lanes)
-        write_lane_loop(writer, sweep);
+        write_lane_loop(writer, loops);
     else
-        write_block(writer, sweep);
+        write_block(writer, loops);
     for (int i = by_lanes; i < inner->count; i++)
         write_text(writer, "}\n", NULL);
 }
@@ -181,14 +182,14 @@ static void write_block(struct writer *writer, const struct kiln_value *block) {
         if (value->kind == VALUE_INDEX) {
             if (!value->unused)
                 write_index(writer, value);
-        } else if (value->kind == VALUE_SWEEP) {
-            write_sweep(writer, value);
-        } else if (value->form) {
-            write_form(writer, value->kind, value->form, value, value->operands);
+        } else if (value->kind == VALUE_INNER_LOOPS) {
+            write_inner_loops(writer, value);
+        } else if (value->snippet) {
+            write_snippet(writer, value->kind, value->snippet, value, value->operands);
         }
         if (value->kind == VALUE_BLOCK) {
             write_block(writer, value);
-            if (value->form)
+            if (value->snippet)
                 write_text(writer, "}\n", NULL);
         }
     }
@@ -213,32 +214,33 @@ static uint64_t hash_pieces(const struct kiln_piece *pieces, size_t count) {
     return hash ^ hash >> 32;
 }
 
-void kiln_add_step(struct kiln_code *code, enum kiln_purpose purpose) {
-    struct kiln_step *step = kiln_take(code->scratch, struct kiln_step, 1);
+void kiln_add_dispatch(struct kiln_code *code, enum kiln_purpose purpose) {
+    struct kiln_dispatch *dispatch = kiln_take(code->scratch, struct kiln_dispatch, 1);
     struct writer writer = {.code = code,
-                            .framing = kiln_frame(code),
-                            .step = step,
+                            .spreading = kiln_spread_over_items(code),
+                            .dispatch = dispatch,
                             .piece_capacity = 128,
                             .argument_capacity = 256,
                             .may_alias = may_alias(code->accesses)};
-    *step = (struct kiln_step){.purpose = purpose,
+    *dispatch =
+        (struct kiln_dispatch){.purpose = purpose,
                                .accesses = code->accesses,
                                .pieces = kiln_take(code->scratch, struct kiln_piece, writer.piece_capacity),
                                .arguments = kiln_take(code->scratch, char, writer.argument_capacity),
-                               .range = writer.framing.range,
-                               .counts_groups = code->frame != FRAME_ITEMS};
+                               .range = writer.spreading.range,
+                               .counts_groups = code->spread != SPREAD_ITEMS};
     /* The first piece holds the kernel's attributes. */
-    write_text(&writer, writer.framing.fixed_group ? "KILN_REQD_WORK_GROUP_SIZE($0, $1, 1) " : "",
-               writer.framing.fixed_group ? kiln_literal(code, step->range.local[0]) : NULL,
-               kiln_literal(code, step->range.local[1]));
-    write_block(&writer, writer.framing.prologue);
+    write_text(&writer, writer.spreading.fixed_group ? "KILN_REQD_WORK_GROUP_SIZE($0, $1, 1) " : "",
+               writer.spreading.fixed_group ? kiln_literal(code, dispatch->range.local[0]) : NULL,
+               kiln_literal(code, dispatch->range.local[1]));
+    write_block(&writer, writer.spreading.prologue);
     write_block(&writer, code->top);
-    while (step->argument_bytes % sizeof(void *) != 0)
+    while (dispatch->argument_bytes % sizeof(void *) != 0)
         pack(&writer, "", 1);
-    step->hash = hash_pieces(step->pieces, step->piece_count);
+    dispatch->hash = hash_pieces(dispatch->pieces, dispatch->piece_count);
 
     struct kiln_plan *plan = code->plan;
-    *(plan->last_step ? &plan->last_step->next : &plan->first_step) = step;
-    plan->last_step = step;
+    *(plan->last_dispatch ? &plan->last_dispatch->next : &plan->first_dispatch) = dispatch;
+    plan->last_dispatch = dispatch;
     code->finished = true;
 }

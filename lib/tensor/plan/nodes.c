@@ -2,7 +2,7 @@
 #include "tensor/plan/plan.h"
 
 struct kiln_visit *kiln_add_visit(struct kiln_plan *plan, kiln_tensor *node) {
-    node->plan = plan->queue->plans;
+    node->plan = plan->per_stream->plans;
     node->visit = kiln_take(plan->scratch, struct kiln_visit, 1);
     *node->visit = (struct kiln_visit){.node = node};
     return node->visit;

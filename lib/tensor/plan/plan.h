@@ -2,8 +2,8 @@
  *
  *   nodes.c    adds the plan's own nodes and temporaries
  *   survey.c   walks the graph, and decides which nodes are worth a temporary
- *   frame.c    merges and orders a kernel's axes, and spreads them over work-items
- *   step.c     flattens the kernel to pieces, which are its key in the cache, and packs its arguments
+ *   spread.c   merges and orders a kernel's axes, and spreads them over work-items
+ *   dispatch.c flattens the kernel to pieces, which are its key in the cache, and packs its arguments
  *
  * Every evaluation makes one, in scratch memory. Only the source text and the compiler's work are cached. */
 #ifndef KILN_TENSOR_PLAN_H
@@ -44,7 +44,7 @@ struct kiln_visit {
 
     int band; /* nodes of different bands are never in one kernel */
     enum kiln_purpose purpose;
-    kiln_tensor *stored; /* the temporary that holds it, once a step writes that */
+    kiln_tensor *stored; /* the temporary that holds it, once a dispatch writes that */
     kiln_tensor *merge;  /* of a split reduction: the reduction over its chunks */
     bool merges_chunks;  /* whether this is such a one */
     int fault_slot;      /* of a gather */
@@ -55,12 +55,12 @@ struct kiln_temporary {
     struct kiln_temporary *next;
     struct kiln_buffer buffer;
     kiln_tensor memory;
-    const struct kiln_step *last_use;
+    const struct kiln_dispatch *last_use;
 };
 
-/* A form and the names that fill it. There is no padding, as pieces are compared and hashed as bytes. */
+/* A snippet and the names that fill it. There is no padding, as pieces are compared and hashed as bytes. */
 struct kiln_piece {
-    const char *form;
+    const char *snippet;
     uint32_t name, operands[KILN_MAX_OPERANDS];
     uint8_t kind, dtype, operand_dtype, may_alias;
 };
@@ -69,8 +69,8 @@ struct kiln_piece {
 enum { KILN_MAX_DIRECT_ARGUMENTS = 896 };
 
 /* One kernel and its launch. */
-struct kiln_step {
-    struct kiln_step *next;
+struct kiln_dispatch {
+    struct kiln_dispatch *next;
     enum kiln_purpose purpose;
     const struct kiln_access *accesses;
 
@@ -99,10 +99,10 @@ struct kiln_output {
 };
 
 struct kiln_plan {
-    struct kiln_queue *queue;
+    struct kiln_per_stream *per_stream;
     struct kiln_arena *scratch;
     struct kiln_visit *first_visit, *last_visit;
-    struct kiln_step *first_step, *last_step;
+    struct kiln_dispatch *first_dispatch, *last_dispatch;
     struct kiln_temporary *temporaries;
     kiln_tensor *faults; /* a slot for each gather, in which kernels leave an index that is out of range */
     int gather_count;
@@ -121,19 +121,19 @@ kiln_tensor *kiln_output_node(struct kiln_plan *plan, const kiln_tensor *target,
                               kiln_tensor *mask);
 
 static inline bool kiln_on_gpu(const struct kiln_plan *plan) {
-    return plan->queue->site->info.features & KILN_FEATURE_GPU;
+    return plan->per_stream->per_device->info.features & KILN_FEATURE_GPU;
 }
 
-/* What kiln_frame adds to a kernel, once it has settled its axes and so the number of its chunks. */
-struct kiln_framing {
+/* What kiln_spread_over_items adds to a kernel, once it has settled its axes and so the number of its chunks. */
+struct kiln_spreading {
     struct kiln_value *prologue;
     struct kiln_value *first[KILN_MAX_RANK], *end[KILN_MAX_RANK]; /* of each inner axis */
     struct kiln_value *origin[3];
     kiln_range range;
     bool fixed_group; /* whether the group's size follows from the kernel's text alone */
 };
-struct kiln_framing kiln_frame(struct kiln_code *code);
-/* Frames the kernel, and adds it to the plan. */
-void kiln_add_step(struct kiln_code *code, enum kiln_purpose purpose);
+struct kiln_spreading kiln_spread_over_items(struct kiln_code *code);
+/* Spreads the kernel over work-items, and adds it to the plan. */
+void kiln_add_dispatch(struct kiln_code *code, enum kiln_purpose purpose);
 
 #endif

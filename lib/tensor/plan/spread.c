@@ -18,7 +18,7 @@ enum {
 };
 
 static const kiln_device_info *device_of(const struct kiln_code *code) {
-    return &code->plan->queue->site->info;
+    return &code->plan->per_stream->per_device->info;
 }
 
 static void move_axis(struct kiln_nest *nest, int from, int to) {
@@ -74,7 +74,7 @@ static void sort_axes(const struct kiln_code *code, struct kiln_nest *nest, bool
 /* A work-item's chunk is the square root of the run, so that merging the chunks takes no longer. */
 static void choose_chunks(struct kiln_code *code) {
     int64_t budget = kiln_on_gpu(code->plan) ? GPU_CHUNK : CPU_CHUNK;
-    if (code->frame == FRAME_ITEMS)
+    if (code->spread == SPREAD_ITEMS)
         budget = kiln_greatest((int64_t)sqrt((double)kiln_points_in(&code->inner)), MIN_ITEM_CHUNK);
     for (int i = 0; i < code->inner.count; i++) {
         int64_t extent = code->inner.axes[i]->axis.extent;
@@ -85,7 +85,7 @@ static void choose_chunks(struct kiln_code *code) {
 }
 
 static void arrange(struct kiln_code *code) {
-    if (code->frame == FRAME_TILES)
+    if (code->spread == SPREAD_TILES)
         return;
     while (merge_a_pair(code, &code->grid) || merge_a_pair(code, &code->inner))
         continue;
@@ -124,7 +124,7 @@ static size_t largest_group(const struct kiln_code *code) {
 static void shape_item_group(struct kiln_code *code, size_t local[3]) {
     if (code->grid.count == 0)
         return;
-    /* Work-items that sweep are long and few, so smaller groups spread better. */
+    /* Work-items that loop are long and few, so smaller groups spread better. */
     size_t size =
         code->inner.count > 0 ? kiln_least(GROUP_SIZE / 4, largest_group(code)) : largest_group(code);
     size_t width = size;
@@ -156,39 +156,40 @@ static struct kiln_value *extent_of(struct kiln_code *code, const struct kiln_va
     return kiln_length_argument(code, axis->axis.extent);
 }
 
-static void define_grid(struct kiln_code *code, struct kiln_framing *framing) {
+static void define_grid(struct kiln_code *code, struct kiln_spreading *spreading) {
     static const char *const first_two[2][2] = {
         {"const long $0 = kiln_group_id(0)", "const long $0 = kiln_group_id(1) + $1"},
         {"const long $0 = kiln_global_id(0)", "const long $0 = kiln_global_id(1) + $1"},
     };
     const struct kiln_nest *grid = &code->grid;
-    bool by_items = code->frame == FRAME_ITEMS;
+    bool by_items = code->spread == SPREAD_ITEMS;
     for (int i = 1; i < 3 && i < grid->count; i++)
-        framing->origin[i] = kiln_length_argument(code, 0);
+        spreading->origin[i] = kiln_length_argument(code, 0);
     for (int i = 0; i < 2 && i < grid->count; i++) {
-        kiln_statement(code, first_two[by_items][i], grid->axes[i], framing->origin[i]);
-        framing->range.global[i] = grid->axes[i]->axis.extent * (by_items ? 1 : framing->range.local[i]);
+        kiln_statement(code, first_two[by_items][i], grid->axes[i], spreading->origin[i]);
+        spreading->range.global[i] = grid->axes[i]->axis.extent * (by_items ? 1 : spreading->range.local[i]);
     }
     if (grid->count <= 2)
         return;
     /* The other axes share the third dimension, so their divisions are the same for a whole group. */
-    struct kiln_value *rest = kiln_expression(code, KILN_U64, "kiln_group_id(2) + $0", framing->origin[2]);
+    struct kiln_value *rest = kiln_expression(code, KILN_U64, "kiln_group_id(2) + $0", spreading->origin[2]);
     for (int i = 2; i < grid->count - 1; i++) {
         struct kiln_value *extent = extent_of(code, grid->axes[i]);
         kiln_statement(code, "const long $0 = $1 % $2", grid->axes[i], rest, extent);
         rest = kiln_expression(code, KILN_U64, "$0 / $1", rest, extent);
     }
     kiln_statement(code, "const long $0 = $1", grid->axes[grid->count - 1], rest);
-    framing->range.global[2] = kiln_points_in(grid) / grid->axes[0]->axis.extent / grid->axes[1]->axis.extent;
+    spreading->range.global[2] =
+        kiln_points_in(grid) / grid->axes[0]->axis.extent / grid->axes[1]->axis.extent;
 }
 
-static void define_inner_bounds(struct kiln_code *code, struct kiln_framing *framing) {
+static void define_inner_bounds(struct kiln_code *code, struct kiln_spreading *spreading) {
     struct kiln_value *rest = code->chunk;
     for (int i = 0; i < code->inner.count; i++) {
         struct kiln_value *extent = extent_of(code, code->inner.axes[i]), *chunk = rest;
         if (!code->chunk) {
-            framing->first[i] = kiln_literal(code, 0);
-            framing->end[i] = extent;
+            spreading->first[i] = kiln_literal(code, 0);
+            spreading->end[i] = extent;
             continue;
         }
         if (i < code->inner.count - 1) {
@@ -198,37 +199,37 @@ static void define_inner_bounds(struct kiln_code *code, struct kiln_framing *fra
             rest = kiln_expression(code, KILN_I64, "$0 / $1", rest, count);
         }
         struct kiln_value *length = kiln_length_argument(code, code->chunk_length[i]);
-        framing->first[i] = kiln_expression(code, KILN_I64, "$0 * $1", chunk, length);
-        framing->end[i] =
-            kiln_expression(code, KILN_I64, "$0 + $1 < $2 ? $0 + $1 : $2", framing->first[i], length, extent);
+        spreading->first[i] = kiln_expression(code, KILN_I64, "$0 * $1", chunk, length);
+        spreading->end[i] = kiln_expression(code, KILN_I64, "$0 + $1 < $2 ? $0 + $1 : $2",
+                                            spreading->first[i], length, extent);
     }
 }
 
-struct kiln_framing kiln_frame(struct kiln_code *code) {
+struct kiln_spreading kiln_spread_over_items(struct kiln_code *code) {
     arrange(code);
-    struct kiln_framing framing = {.range.local = {1, 1, 1}};
-    size_t *local = framing.range.local;
+    struct kiln_spreading spreading = {.range.local = {1, 1, 1}};
+    size_t *local = spreading.range.local;
     code->block = NULL;
-    framing.prologue = kiln_begin_block(code, NULL, NULL);
-    if (code->frame == FRAME_ITEMS) {
+    spreading.prologue = kiln_begin_block(code, NULL, NULL);
+    if (code->spread == SPREAD_ITEMS) {
         shape_item_group(code, local);
-    } else if (code->frame == FRAME_ROWS) {
+    } else if (code->spread == SPREAD_ROWS) {
         local[0] = count_lanes(code);
-        framing.fixed_group = !kiln_on_gpu(code->plan);
+        spreading.fixed_group = !kiln_on_gpu(code->plan);
         kiln_statement(code, "const long lane = kiln_local_id(0), lanes = kiln_local_size(0)", NULL);
         if (!kiln_on_gpu(code->plan))
             kiln_statement(code, "const long busy_lanes = $0 < lanes ? $0 : lanes",
                            extent_of(code, code->inner.axes[0]));
     } else {
         local[0] = local[1] = KILN_TILE_SIDE;
-        framing.fixed_group = true;
+        spreading.fixed_group = true;
     }
     for (int i = 0; i < 3; i++)
-        framing.range.global[i] = local[i];
-    define_grid(code, &framing);
-    for (int i = 0; code->frame == FRAME_ITEMS && i < 2 && i < code->grid.count; i++)
+        spreading.range.global[i] = local[i];
+    define_grid(code, &spreading);
+    for (int i = 0; code->spread == SPREAD_ITEMS && i < 2 && i < code->grid.count; i++)
         kiln_statement(code, "if ($0 >= $1)\n    return", code->grid.axes[i],
                        extent_of(code, code->grid.axes[i]));
-    define_inner_bounds(code, &framing);
-    return framing;
+    define_inner_bounds(code, &spreading);
+    return spreading;
 }

@@ -15,7 +15,7 @@ enum {
 static kiln_tensor *next_input(const struct kiln_plan *plan, const kiln_tensor *node) {
     kiln_tensor *next = NULL;
     for (int i = 0; i < node->input_count; i++)
-        if (node->inputs[i]->plan != plan->queue->plans && (!next || node->inputs[i]->cost > next->cost))
+        if (node->inputs[i]->plan != plan->per_stream->plans && (!next || node->inputs[i]->cost > next->cost))
             next = node->inputs[i];
     return next;
 }

@@ -7,46 +7,49 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct kiln_compiled **bucket_of(struct kiln_site *site, uint64_t hash) {
-    return &site->compiled[hash % KILN_COUNT(site->compiled)];
+static struct kiln_compiled **bucket_of(struct kiln_per_device *per_device, uint64_t hash) {
+    return &per_device->compiled[hash % KILN_COUNT(per_device->compiled)];
 }
 
-/* True if every step has its kernel afterwards. */
+/* True if every dispatch has its kernel afterwards. */
 static bool look_up(const struct kiln_plan *plan) {
-    struct kiln_site *site = plan->queue->site;
+    struct kiln_per_device *per_device = plan->per_stream->per_device;
     bool complete = true;
-    pthread_mutex_lock(&site->lock);
-    for (struct kiln_step *step = plan->first_step; step; step = step->next) {
-        for (const struct kiln_compiled *entry = *bucket_of(site, step->hash); entry && !step->kernel;
-             entry = entry->next)
-            if (entry->hash == step->hash && kiln_same_kernel(step, entry->pieces, entry->piece_count))
-                step->kernel = entry->kernel;
-        complete &= step->kernel != NULL;
+    pthread_mutex_lock(&per_device->lock);
+    for (struct kiln_dispatch *dispatch = plan->first_dispatch; dispatch; dispatch = dispatch->next) {
+        for (const struct kiln_compiled *entry = *bucket_of(per_device, dispatch->hash);
+             entry && !dispatch->kernel; entry = entry->next)
+            if (entry->hash == dispatch->hash &&
+                kiln_same_kernel(dispatch, entry->pieces, entry->piece_count))
+                dispatch->kernel = entry->kernel;
+        complete &= dispatch->kernel != NULL;
     }
-    pthread_mutex_unlock(&site->lock);
+    pthread_mutex_unlock(&per_device->lock);
     return complete;
 }
 
-static bool remember(struct kiln_site *site, const struct kiln_step *step, kiln_kernel *kernel) {
-    size_t bytes = step->piece_count * sizeof *step->pieces;
+static bool remember(struct kiln_per_device *per_device, const struct kiln_dispatch *dispatch,
+                     kiln_kernel *kernel) {
+    size_t bytes = dispatch->piece_count * sizeof *dispatch->pieces;
     struct kiln_compiled *entry = kernel ? kiln_allocate(sizeof *entry + bytes) : NULL;
     if (!entry)
         return false;
-    *entry = (struct kiln_compiled){.kernel = kernel, .hash = step->hash, .piece_count = step->piece_count};
-    memcpy(entry->pieces, step->pieces, bytes);
-    pthread_mutex_lock(&site->lock);
-    entry->next = *bucket_of(site, step->hash);
-    *bucket_of(site, step->hash) = entry;
-    pthread_mutex_unlock(&site->lock);
+    *entry = (struct kiln_compiled){
+        .kernel = kernel, .hash = dispatch->hash, .piece_count = dispatch->piece_count};
+    memcpy(entry->pieces, dispatch->pieces, bytes);
+    pthread_mutex_lock(&per_device->lock);
+    entry->next = *bucket_of(per_device, dispatch->hash);
+    *bucket_of(per_device, dispatch->hash) = entry;
+    pthread_mutex_unlock(&per_device->lock);
     return true;
 }
 
-static char *source_of(struct kiln_step *const *steps, size_t count) {
+static char *source_of(struct kiln_dispatch *const *dispatches, size_t count) {
     char *source = NULL;
     size_t size;
     FILE *file = open_memstream(&source, &size);
     if (file) {
-        kiln_write_source(file, steps, count);
+        kiln_write_source(file, dispatches, count);
         if ((ferror(file) | fclose(file)) == 0 && source)
             return source;
     }
@@ -75,12 +78,14 @@ static void add_functions(const struct kiln_plan *plan, kiln_compile_options *op
 }
 
 /* Without contraction, arithmetic rounds as NumPy's does, and alike on every device. */
-static kiln_module *compile(const struct kiln_plan *plan, struct kiln_step *const *steps, size_t count) {
+static kiln_module *compile(const struct kiln_plan *plan, struct kiln_dispatch *const *dispatches,
+                            size_t count) {
     static const char *const flags[] = {"-fwrapv", "-ffp-contract=off", "-w", NULL};
     kiln_compile_options options = {.name = "tensor.c", .flags = flags};
     add_functions(plan, &options);
-    char *source = source_of(steps, count);
-    kiln_module *module = source ? kiln_compile(plan->queue->site->device, source, &options) : NULL;
+    char *source = source_of(dispatches, count);
+    kiln_module *module =
+        source ? kiln_compile(plan->per_stream->per_device->device, source, &options) : NULL;
     free(source);
     return module;
 }
@@ -89,16 +94,16 @@ static kiln_module *compile(const struct kiln_plan *plan, struct kiln_step *cons
 kiln_status kiln_compile_plan(struct kiln_plan *plan) {
     if (look_up(plan))
         return KILN_OK;
-    struct kiln_site *site = plan->queue->site;
-    struct kiln_step **steps;
-    size_t count = kiln_missing_kernels(plan, &steps);
-    kiln_module *module = compile(plan, steps, count);
+    struct kiln_per_device *per_device = plan->per_stream->per_device;
+    struct kiln_dispatch **dispatches;
+    size_t count = kiln_missing_kernels(plan, &dispatches);
+    kiln_module *module = compile(plan, dispatches, count);
     if (!module)
         return kiln_last_status();
     for (size_t i = 0; i < count; i++) {
         char name[32];
         snprintf(name, sizeof name, KILN_KERNEL_NAME, i);
-        if (!remember(site, steps[i], kiln_module_kernel(module, name)))
+        if (!remember(per_device, dispatches[i], kiln_module_kernel(module, name)))
             return kiln_last_status();
     }
     look_up(plan);

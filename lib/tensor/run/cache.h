@@ -4,7 +4,7 @@
 
 #include "tensor/plan/plan.h"
 
-/* Gives each step its kernel. Those that are new are compiled together. */
+/* Gives each dispatch its kernel. Those that are new are compiled together. */
 kiln_status kiln_compile_plan(struct kiln_plan *plan);
 
 #endif

@@ -105,7 +105,7 @@ static kiln_status plan_and_run(const struct evaluation *evaluation, struct kiln
         move_reshape_to_target(outputs);
     if (count == 1 && !outputs->target)
         return kiln_last_status();
-    struct kiln_plan plan = {.queue = evaluation->assignments[0].target->queue, .scratch = scratch};
+    struct kiln_plan plan = {.per_stream = evaluation->assignments[0].target->per_stream, .scratch = scratch};
     kiln_make_plan(&plan, outputs, count);
     return evaluation->explanation ? kiln_print_plan(evaluation->explanation, &plan) : kiln_run_plan(&plan);
 }
@@ -118,7 +118,7 @@ static kiln_status evaluate(const struct evaluation *evaluation) {
         return kiln_set_error(KILN_INVALID_ARGUMENT, "%s: the assignments are NULL", evaluation->who);
     if (!kiln_usable(evaluation->who, evaluation->assignments[0].target))
         return kiln_last_status();
-    kiln_scope *scope = evaluation->assignments[0].target->queue->newest;
+    kiln_scope *scope = evaluation->assignments[0].target->per_stream->newest;
     size_t mark = scope->count;
     _Alignas(max_align_t) char first[32 * 1024]; /* a small plan never leaves the stack */
     struct kiln_arena scratch = {.next = first, .end = first + sizeof first};
@@ -129,7 +129,7 @@ static kiln_status evaluate(const struct evaluation *evaluation) {
 }
 
 static kiln_status fail_stream(const kiln_tensor *tensor) {
-    kiln_stream *stream = tensor ? tensor->queue->stream : kiln_latest_stream();
+    kiln_stream *stream = tensor ? tensor->per_stream->stream : kiln_latest_stream();
     kiln_status status = kiln_last_status();
     if (stream)
         kiln_stream_fail(stream);
@@ -160,7 +160,7 @@ kiln_status kiln_assign_where_operand(kiln_tensor *target, kiln_tensor *mask, ki
     const char *who = "kiln_assign_where";
     if (!kiln_usable_together(who, target, mask) || !check_value(who, target, "mask", mask))
         return fail_stream(target ? target : mask);
-    kiln_scope *scope = target->queue->newest;
+    kiln_scope *scope = target->per_stream->newest;
     size_t mark = scope->count;
     struct evaluation evaluation = {who, &(kiln_assignment){target, value}, 1, NULL,
                                     kiln_convert(who, scope, KILN_OPERAND(mask), KILN_BOOL)};
@@ -174,7 +174,7 @@ static kiln_tensor *copy_of(const char *who, kiln_tensor *tensor) {
         fail_stream(tensor);
         return NULL;
     }
-    kiln_tensor *copy = kiln_tensor_create(tensor->queue->newest, tensor->dtype, tensor->shape);
+    kiln_tensor *copy = kiln_tensor_create(tensor->per_stream->newest, tensor->dtype, tensor->shape);
     return assign(who, &KILN_ASSIGNMENT(copy, tensor), 1) == KILN_OK ? copy : NULL;
 }
 
@@ -183,12 +183,12 @@ kiln_tensor *kiln_eval(kiln_tensor *tensor) {
 }
 
 kiln_status kiln_read_as(const char *who, kiln_tensor *tensor, void *elements) {
-    kiln_scope *scope = tensor->queue->newest;
+    kiln_scope *scope = tensor->per_stream->newest;
     size_t mark = scope->count, bytes = tensor->count * kiln_type[tensor->dtype].size;
     kiln_tensor *memory = bytes == 0 ? NULL : kiln_is_row_major(tensor) ? tensor : copy_of(who, tensor);
     if (memory)
-        kiln_copy(tensor->queue->stream, elements, kiln_tensor_data(memory, NULL), bytes);
-    kiln_stream *stream = tensor->queue->stream;
+        kiln_copy(tensor->per_stream->stream, elements, kiln_tensor_data(memory, NULL), bytes);
+    kiln_stream *stream = tensor->per_stream->stream;
     kiln_rewind(scope, mark);
     return kiln_stream_wait(stream);
 }
@@ -232,7 +232,7 @@ kiln_status kiln_explain_array(FILE *file, const kiln_assignment *assignments, s
 kiln_status kiln_explain(FILE *file, kiln_tensor *tensor) {
     if (!kiln_usable(__func__, tensor))
         return kiln_last_status();
-    kiln_scope *scope = tensor->queue->newest;
+    kiln_scope *scope = tensor->per_stream->newest;
     size_t mark = scope->count;
     kiln_tensor *stand_in = kiln_add_memory(scope, tensor->dtype, &tensor->shape, NULL, NULL);
     kiln_status status = explain(__func__, file, &KILN_ASSIGNMENT(stand_in, tensor), 1);

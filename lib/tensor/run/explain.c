@@ -27,21 +27,22 @@ static void print_pointers(FILE *file, const struct kiln_pointer_slot *slot) {
 
 /* The list is a comment, so that the whole can be given to kilncc. */
 kiln_status kiln_print_plan(FILE *file, const struct kiln_plan *plan) {
-    struct kiln_step **kernels;
+    struct kiln_dispatch **kernels;
     size_t kernel_count = kiln_missing_kernels(plan, &kernels), launches = 0, temporaries = 0;
-    for (const struct kiln_step *step = plan->first_step; step; step = step->next)
+    for (const struct kiln_dispatch *dispatch = plan->first_dispatch; dispatch; dispatch = dispatch->next)
         launches++;
     for (const struct kiln_temporary *temporary = plan->temporaries; temporary; temporary = temporary->next)
         temporaries++;
     fprintf(file, "/* %zu %s and %zu %s on %s\n", launches, launches == 1 ? "launch" : "launches",
-            temporaries, temporaries == 1 ? "temporary" : "temporaries", plan->queue->site->info.id);
-    for (const struct kiln_step *step = plan->first_step; step; step = step->next) {
-        const kiln_range *range = &step->range;
-        fprintf(file, " *\n * " KILN_KERNEL_NAME " %s\n", kiln_find_kernel(kernels, kernel_count, step),
-                purpose_text[step->purpose]);
+            temporaries, temporaries == 1 ? "temporary" : "temporaries",
+            plan->per_stream->per_device->info.id);
+    for (const struct kiln_dispatch *dispatch = plan->first_dispatch; dispatch; dispatch = dispatch->next) {
+        const kiln_range *range = &dispatch->range;
+        fprintf(file, " *\n * " KILN_KERNEL_NAME " %s\n", kiln_find_kernel(kernels, kernel_count, dispatch),
+                purpose_text[dispatch->purpose]);
         fprintf(file, " *     %zu x %zu x %zu work-items, in groups of %zu x %zu\n", range->global[0],
                 range->global[1], range->global[2], range->local[0], range->local[1]);
-        print_pointers(file, step->pointers);
+        print_pointers(file, dispatch->pointers);
     }
     fputs(" */\n", file);
     kiln_write_source(file, kernels, kernel_count);

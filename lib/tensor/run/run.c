@@ -1,4 +1,4 @@
-/* Queues a plan's launches. A temporary has memory from its first step to its last, out of the pool. */
+/* Queues a plan's launches. A temporary has memory from its first dispatch to its last, out of the pool. */
 #include "tensor/run/run.h"
 
 #include "tensor/run/cache.h"
@@ -20,50 +20,52 @@ static void release(kiln_stream *stream, struct kiln_temporary *temporary) {
     temporary->buffer.data = NULL;
 }
 
-static kiln_status launch(kiln_stream *stream, const struct kiln_step *step, kiln_range range) {
-    if (step->argument_bytes <= KILN_MAX_DIRECT_ARGUMENTS)
-        return kiln_launch_packed(stream, range, step->kernel, step->arguments, step->argument_bytes);
-    void *table = kiln_alloc_async(stream, step->argument_bytes);
+static kiln_status launch(kiln_stream *stream, const struct kiln_dispatch *dispatch, kiln_range range) {
+    if (dispatch->argument_bytes <= KILN_MAX_DIRECT_ARGUMENTS)
+        return kiln_launch_packed(stream, range, dispatch->kernel, dispatch->arguments,
+                                  dispatch->argument_bytes);
+    void *table = kiln_alloc_async(stream, dispatch->argument_bytes);
     if (!table)
         return kiln_last_status();
-    kiln_copy(stream, table, step->arguments, step->argument_bytes);
-    kiln_status status = kiln_launch_packed(stream, range, step->kernel, &table, sizeof table);
+    kiln_copy(stream, table, dispatch->arguments, dispatch->argument_bytes);
+    kiln_status status = kiln_launch_packed(stream, range, dispatch->kernel, &table, sizeof table);
     kiln_free_async(stream, table);
     return status;
 }
 
 /* Covers `dimension` and those after it in as few launches as the device's limits allow. */
-static kiln_status launch_parts(const struct kiln_queue *queue, struct kiln_step *step, kiln_range range,
-                                int dimension) {
+static kiln_status launch_parts(const struct kiln_per_stream *per_stream, struct kiln_dispatch *dispatch,
+                                kiln_range range, int dimension) {
     if (dimension == 3)
-        return launch(queue->stream, step, range);
-    size_t total = range.global[dimension], groups = queue->site->info.max_groups[dimension];
+        return launch(per_stream->stream, dispatch, range);
+    size_t total = range.global[dimension], groups = per_stream->per_device->info.max_groups[dimension];
     if (total / range.local[dimension] < groups)
-        return launch_parts(queue, step, range, dimension + 1);
+        return launch_parts(per_stream, dispatch, range, dimension + 1);
     /* The origin counts what the kernel's axis counts: work-items, or groups. */
-    size_t most = groups * range.local[dimension], unit = step->counts_groups ? range.local[dimension] : 1;
+    size_t most = groups * range.local[dimension],
+           unit = dispatch->counts_groups ? range.local[dimension] : 1;
     kiln_status status = KILN_OK;
     for (size_t first = 0; first < total && status == KILN_OK; first += most) {
         size_t origin = first / unit;
-        memcpy(step->arguments + step->origin_offset[dimension], &origin, sizeof origin);
+        memcpy(dispatch->arguments + dispatch->origin_offset[dimension], &origin, sizeof origin);
         range.global[dimension] = total - first < most ? total - first : most;
-        status = launch_parts(queue, step, range, dimension + 1);
+        status = launch_parts(per_stream, dispatch, range, dimension + 1);
     }
     return status;
 }
 
-static kiln_status run_step(const struct kiln_plan *plan, struct kiln_step *step) {
-    kiln_stream *stream = plan->queue->stream;
-    for (const struct kiln_pointer_slot *slot = step->pointers; slot; slot = slot->next) {
+static kiln_status run_dispatch(const struct kiln_plan *plan, struct kiln_dispatch *dispatch) {
+    kiln_stream *stream = plan->per_stream->stream;
+    for (const struct kiln_pointer_slot *slot = dispatch->pointers; slot; slot = slot->next) {
         char *pointer = memory_for(stream, slot->pointer->argument.memory);
         if (!pointer)
             return kiln_last_status();
-        memcpy(step->arguments + slot->offset, &pointer, sizeof pointer);
+        memcpy(dispatch->arguments + slot->offset, &pointer, sizeof pointer);
     }
-    kiln_status status = launch_parts(plan->queue, step, step->range, 1);
-    for (const struct kiln_pointer_slot *slot = step->pointers; slot; slot = slot->next) {
+    kiln_status status = launch_parts(plan->per_stream, dispatch, dispatch->range, 1);
+    for (const struct kiln_pointer_slot *slot = dispatch->pointers; slot; slot = slot->next) {
         struct kiln_temporary *temporary = slot->pointer->argument.memory->layout.buffer->temporary;
-        if (temporary && temporary->last_use == step && slot->pointer->argument.memory != plan->faults)
+        if (temporary && temporary->last_use == dispatch && slot->pointer->argument.memory != plan->faults)
             release(stream, temporary);
     }
     return status;
@@ -71,14 +73,14 @@ static kiln_status run_step(const struct kiln_plan *plan, struct kiln_step *step
 
 /* Index 0 is never out of range, so it can mean that there was no fault. */
 static kiln_status clear_faults(const struct kiln_plan *plan) {
-    void *faults = memory_for(plan->queue->stream, plan->faults);
+    void *faults = memory_for(plan->per_stream->stream, plan->faults);
     if (!faults)
         return kiln_last_status();
-    return kiln_fill(plan->queue->stream, faults, &(int64_t){0}, sizeof(int64_t), plan->gather_count);
+    return kiln_fill(plan->per_stream->stream, faults, &(int64_t){0}, sizeof(int64_t), plan->gather_count);
 }
 
 static kiln_status report_faults(const struct kiln_plan *plan, int64_t *faults) {
-    kiln_stream *stream = plan->queue->stream;
+    kiln_stream *stream = plan->per_stream->stream;
     kiln_copy(stream, faults, plan->faults->layout.buffer->data, plan->gather_count * sizeof *faults);
     kiln_status status = kiln_wait_and_keep_error(stream);
     for (const struct kiln_visit *visit = plan->first_visit; visit && status == KILN_OK;
@@ -98,11 +100,12 @@ kiln_status kiln_run_plan(struct kiln_plan *plan) {
     kiln_status status = kiln_compile_plan(plan);
     if (status == KILN_OK && plan->faults)
         status = clear_faults(plan);
-    for (struct kiln_step *step = plan->first_step; step && status == KILN_OK; step = step->next)
-        status = run_step(plan, step);
+    for (struct kiln_dispatch *dispatch = plan->first_dispatch; dispatch && status == KILN_OK;
+         dispatch = dispatch->next)
+        status = run_dispatch(plan, dispatch);
     if (status == KILN_OK && plan->faults)
         status = report_faults(plan, faults);
     for (struct kiln_temporary *temporary = plan->temporaries; temporary; temporary = temporary->next)
-        release(plan->queue->stream, temporary);
+        release(plan->per_stream->stream, temporary);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Fills in the forms of kernels, and lays them out as a C file. */
+/* Fills in the snippets of kernels, and lays them out as a C file. */
 #include "tensor/run/source.h"
 
 #include <string.h>
@@ -52,9 +52,9 @@ static const char *type_text(const struct kiln_piece *piece, char code) {
     }
 }
 
-static void put_form(struct page *page, const char *form, const struct kiln_piece *piece) {
-    for (const char *hole; (hole = strchr(form, '$')); form = hole + 2) {
-        put(page, form, hole - form);
+static void put_snippet(struct page *page, const char *snippet, const struct kiln_piece *piece) {
+    for (const char *hole; (hole = strchr(snippet, '$')); snippet = hole + 2) {
+        put(page, snippet, hole - snippet);
         if (hole[1] >= '0' && hole[1] <= '9')
             put_name(page, piece->operands[hole[1] - '0']);
         else if (hole[1] == 'v')
@@ -62,14 +62,14 @@ static void put_form(struct page *page, const char *form, const struct kiln_piec
         else
             put_text(page, type_text(piece, hole[1]));
     }
-    put_text(page, form);
+    put_text(page, snippet);
 }
 
 static void put_between(struct page *page, const char *before, const struct kiln_piece *piece,
                         const char *after) {
-    put_form(page, before, piece);
-    put_form(page, piece->form, piece);
-    put_form(page, after, piece);
+    put_snippet(page, before, piece);
+    put_snippet(page, piece->snippet, piece);
+    put_snippet(page, after, piece);
 }
 
 static void put_lines(struct page *page, const struct kiln_piece *pieces, size_t first, size_t end) {
@@ -88,80 +88,82 @@ static void put_lines(struct page *page, const struct kiln_piece *pieces, size_t
     }
 }
 
-static void put_arguments(struct page *page, const struct kiln_step *step, const char *between,
+static void put_arguments(struct page *page, const struct kiln_dispatch *dispatch, const char *between,
                           const char *after) {
     const char *before = "";
-    for (size_t i = 0; i < step->piece_count; i++) {
-        if (step->pieces[i].kind == VALUE_ARGUMENT) {
-            put_between(page, before, &step->pieces[i], after);
+    for (size_t i = 0; i < dispatch->piece_count; i++) {
+        if (dispatch->pieces[i].kind == VALUE_ARGUMENT) {
+            put_between(page, before, &dispatch->pieces[i], after);
             before = between;
         }
     }
 }
 
-static void put_kernel(struct page *page, const struct kiln_step *step, size_t number) {
+static void put_kernel(struct page *page, const struct kiln_dispatch *dispatch, size_t number) {
     char name[32];
     snprintf(name, sizeof name, KILN_KERNEL_NAME, number);
-    put_between(page, "\nKILN_KERNEL ", &step->pieces[0], "void ");
+    put_between(page, "\nKILN_KERNEL ", &dispatch->pieces[0], "void ");
     put_text(page, name);
-    if (step->argument_bytes <= KILN_MAX_DIRECT_ARGUMENTS) {
+    if (dispatch->argument_bytes <= KILN_MAX_DIRECT_ARGUMENTS) {
         put_text(page, "(");
-        put_arguments(page, step, ", ", "");
+        put_arguments(page, dispatch, ", ", "");
         put_text(page, ") {\n");
     } else {
         put_text(page, "(const void *table) {\nconst struct {\n");
-        put_arguments(page, step, "", ";\n");
+        put_arguments(page, dispatch, "", ";\n");
         put_text(page, "} *arguments = table;\n");
-        put_arguments(page, step, "", " = arguments->$v;\n");
+        put_arguments(page, dispatch, "", " = arguments->$v;\n");
     }
-    put_lines(page, step->pieces, 1, step->piece_count);
+    put_lines(page, dispatch->pieces, 1, dispatch->piece_count);
     put_text(page, "}\n");
 }
 
-static void put_helper(struct page *page, const struct kiln_helper *helper, struct kiln_step *const *steps,
-                       size_t count) {
+static void put_helper(struct page *page, const struct kiln_helper *helper,
+                       struct kiln_dispatch *const *dispatches, size_t count) {
     unsigned written = 0;
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < steps[i]->piece_count; j++) {
-            const struct kiln_piece *piece = &steps[i]->pieces[j];
-            if (!(written & 1U << piece->operand_dtype) && strstr(piece->form, helper->name)) {
+        for (size_t j = 0; j < dispatches[i]->piece_count; j++) {
+            const struct kiln_piece *piece = &dispatches[i]->pieces[j];
+            if (!(written & 1U << piece->operand_dtype) && strstr(piece->snippet, helper->name)) {
                 written |= 1U << piece->operand_dtype;
                 put_text(page, "\n");
-                put_form(page, helper->definition, piece);
+                put_snippet(page, helper->definition, piece);
             }
         }
     }
 }
 
-void kiln_write_source(FILE *file, struct kiln_step *const *steps, size_t count) {
+void kiln_write_source(FILE *file, struct kiln_dispatch *const *dispatches, size_t count) {
     struct page page = {.file = file};
     put_text(&page, "#include <kiln/kernel.h>\n");
     for (const struct kiln_helper *helper = kiln_helpers; helper->name; helper++)
-        put_helper(&page, helper, steps, count);
+        put_helper(&page, helper, dispatches, count);
     for (size_t i = 0; i < count; i++)
-        put_kernel(&page, steps[i], i);
+        put_kernel(&page, dispatches[i], i);
 }
 
-bool kiln_same_kernel(const struct kiln_step *step, const void *pieces, size_t count) {
-    return step->piece_count == count && memcmp(step->pieces, pieces, count * sizeof *step->pieces) == 0;
+bool kiln_same_kernel(const struct kiln_dispatch *dispatch, const void *pieces, size_t count) {
+    return dispatch->piece_count == count &&
+           memcmp(dispatch->pieces, pieces, count * sizeof *dispatch->pieces) == 0;
 }
 
-size_t kiln_find_kernel(struct kiln_step *const *steps, size_t count, const struct kiln_step *step) {
+size_t kiln_find_kernel(struct kiln_dispatch *const *dispatches, size_t count,
+                        const struct kiln_dispatch *dispatch) {
     size_t i = 0;
-    while (i < count &&
-           !(steps[i]->hash == step->hash && kiln_same_kernel(steps[i], step->pieces, step->piece_count)))
+    while (i < count && !(dispatches[i]->hash == dispatch->hash &&
+                          kiln_same_kernel(dispatches[i], dispatch->pieces, dispatch->piece_count)))
         i++;
     return i;
 }
 
-size_t kiln_missing_kernels(const struct kiln_plan *plan, struct kiln_step ***steps) {
+size_t kiln_missing_kernels(const struct kiln_plan *plan, struct kiln_dispatch ***dispatches) {
     size_t count = 0;
-    for (const struct kiln_step *step = plan->first_step; step; step = step->next)
+    for (const struct kiln_dispatch *dispatch = plan->first_dispatch; dispatch; dispatch = dispatch->next)
         count++;
-    *steps = kiln_take(plan->scratch, struct kiln_step *, count);
+    *dispatches = kiln_take(plan->scratch, struct kiln_dispatch *, count);
     count = 0;
-    for (struct kiln_step *step = plan->first_step; step; step = step->next)
-        if (!step->kernel && kiln_find_kernel(*steps, count, step) == count)
-            (*steps)[count++] = step;
+    for (struct kiln_dispatch *dispatch = plan->first_dispatch; dispatch; dispatch = dispatch->next)
+        if (!dispatch->kernel && kiln_find_kernel(*dispatches, count, dispatch) == count)
+            (*dispatches)[count++] = dispatch;
     return count;
 }
