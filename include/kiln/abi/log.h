@@ -1,5 +1,5 @@
 /* The log through which printf and assert reach the host. Compiled kernels write this layout, so it is part
- * of abi.h's agreement, and docs/reference/printf.md describes it. Device code includes this file too. */
+ * of the contract, and docs/reference/printf.md describes it. Device code includes this file too. */
 #ifndef KILN_ABI_LOG_H
 #define KILN_ABI_LOG_H
 
