@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "analysis/c_params.h"
+#include "cpu/calls.h"
 #include "link/opencl.h"
 
 enum { LARGEST_IN_REGISTERS = 16, INTEGER_REGISTERS = 6, SSE_REGISTERS = 8 };

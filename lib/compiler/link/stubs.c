@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "analysis/c_params.h"
+#include "cpu/calls.h"
 #include "link/link.h"
 #include <kiln/abi/program.h>
 

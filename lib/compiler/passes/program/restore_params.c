@@ -6,7 +6,7 @@
  */
 #include <string.h>
 
-#include "analysis/c_params.h"
+#include "cpu/calls.h"
 #include "passes/program/program.h"
 
 static bool passes_directly(LLVMTypeRef type) {

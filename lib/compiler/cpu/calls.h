@@ -1,6 +1,6 @@
 /* A function's parameters as its C source has them. */
-#ifndef KILN_ANALYSIS_C_PARAMS_H
-#define KILN_ANALYSIS_C_PARAMS_H
+#ifndef KILN_CPU_CALLS_H
+#define KILN_CPU_CALLS_H
 
 #include "ir/ir.h"
 

@@ -8,7 +8,7 @@
  */
 #include <string.h>
 
-#include "analysis/c_params.h"
+#include "cpu/calls.h"
 #include "ir/kernel.h"
 #include "ir/shim.h"
 
