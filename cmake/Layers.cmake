@@ -46,7 +46,7 @@ endfunction()
 # the layer sees, and lib/device.
 function(kiln_add_device_library layer embedder folder)
     set(includes $<TARGET_PROPERTY:${layer},INCLUDE_DIRECTORIES>)
-    set(flags --target=x86_64-unknown-linux-gnu -std=gnu11 -O2 -emit-llvm -ffreestanding -nostdlibinc -fno-math-errno
+    set(flags --target=${KILN_CPU}-unknown-linux-gnu -std=gnu11 -O2 -emit-llvm -ffreestanding -nostdlibinc -fno-math-errno
         -ffp-contract=off -fno-strict-aliasing -fconvergent-functions -fno-vectorize -fno-slp-vectorize
         -fno-unroll-loops -fno-jump-tables -fno-stack-protector -Wall -Wextra $<$<BOOL:${KILN_WERROR}>:-Werror>
         "-I$<JOIN:$<FILTER:${includes},INCLUDE,/layers/>,$<SEMICOLON>-I>" -I${PROJECT_SOURCE_DIR}/include)

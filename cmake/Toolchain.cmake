@@ -19,4 +19,10 @@ find_program(KILN_PTXAS ptxas ${hints})
 find_file(KILN_LIBDEVICE libdevice.10.bc HINTS ${CMAKE_PREFIX_PATH} ENV CUDA_HOME PATHS /usr/local/cuda /usr/lib/cuda
     PATH_SUFFIXES nvvm/libdevice)
 
+# The name of the folder that describes the CPU, which is also how its triples start.
+set(KILN_CPU ${CMAKE_SYSTEM_PROCESSOR})
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/lib/compiler/cpu/${KILN_CPU}/description.c)
+    message(FATAL_ERROR "Kiln does not run on '${KILN_CPU}': lib/compiler/cpu has no description of it.")
+endif()
+
 configure_file(${CMAKE_CURRENT_LIST_DIR}/config.h.in ${PROJECT_BINARY_DIR}/generated/kiln-config.h)

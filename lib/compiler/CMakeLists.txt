@@ -3,7 +3,7 @@ kiln_add_layer(ir USES support)
 target_include_directories(kiln-ir SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_options(kiln-ir PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")
 kiln_add_layer(cpu USES ir)
-file(GLOB description CONFIGURE_DEPENDS cpu/x86_64/*.c)
+file(GLOB description CONFIGURE_DEPENDS cpu/${KILN_CPU}/*.c)
 target_sources(kiln-cpu PRIVATE ${description})
 kiln_add_layer(analysis USES cpu)
 

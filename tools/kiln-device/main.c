@@ -9,6 +9,7 @@
 
 #include <llvm-c/ErrorHandling.h>
 
+#include "cpu/cpu.h"
 #include "link/opencl.h"
 #include "passes/passes.h"
 #include "support/system.h"
@@ -139,8 +140,8 @@ static void emit_object(struct kiln_job *job, struct kiln_request request, struc
     if (!kiln_compile_targets(job, request, &code))
         return;
     job->module = LLVMModuleCreateWithNameInContext("kiln.device", job->context);
-    LLVMSetTarget(job->module, KILN_HOST_TRIPLE);
-    LLVMSetDataLayout(job->module, KILN_HOST_LAYOUT);
+    LLVMSetTarget(job->module, kiln_cpu.triple);
+    LLVMSetDataLayout(job->module, kiln_cpu.data_layout);
     LLVMValueRef program = kiln_embed_program(job, &code);
     if (!program)
         return;

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "kiln-config.h"
+
 enum { DEEPEST_RESPONSE_FILE = 32 };
 
 /* Lists of words have a space on either side of each. */
@@ -103,7 +105,8 @@ static void note_flag(struct driver *driver, const char *arg) {
     toggle(&options->sanitize_address, after(arg, "-fsanitize=") && strstr(arg, "address"),
            after(arg, "-fno-sanitize=") && (strstr(arg, "address") || strstr(arg, "=all")));
     toggle(&options->other_cpu,
-           is_one_of(arg, " -m16 -m32 -mx32 ") || (after(arg, "--target=") && !after(arg, "--target=x86_64")),
+           is_one_of(arg, " -m16 -m32 -mx32 ") ||
+               (after(arg, "--target=") && !after(arg, "--target=" KILN_CPU)),
            is_one_of(arg, " -m64 "));
     options->no_warnings |= is_one_of(arg, " -w ");
     options->verbose |= is_one_of(arg, " -v --verbose ");

@@ -14,7 +14,7 @@
 static bool system_builds_c(void) {
     glob_t found;
     if (access("/usr/include/stdlib.h", R_OK) != 0 ||
-        glob("/usr/{lib,lib64}/gcc/x86_64*/*/crtbegin.o", GLOB_BRACE, NULL, &found) != 0)
+        glob("/usr/{lib,lib64}/gcc/" KILN_CPU "*/*/crtbegin.o", GLOB_BRACE, NULL, &found) != 0)
         return false;
     globfree(&found);
     return true;
@@ -24,7 +24,7 @@ struct kiln_strings clang_command(struct driver *driver) {
     struct kiln_strings command = {0};
     add(driver, &command, kiln_find_tool(driver->arena, KILN_TOOL_CLANG), "--start-no-unused-arguments");
     if (system_builds_c())
-        add(driver, &command, "--no-default-config", "--sysroot=/", "--target=x86_64-linux-gnu");
+        add(driver, &command, "--no-default-config", "--sysroot=/", "--target=" KILN_CPU "-linux-gnu");
     /* This folder holds our headers alone; the prefix's own may hide the system's with another version. */
     add(driver, &command, "-isystem", installed(driver, "lib/kiln/include"));
     if (KILN_CLANG_HEADERS)

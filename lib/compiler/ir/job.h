@@ -9,9 +9,6 @@
 #include "ir/target.h"
 #include "support/system.h"
 
-#define KILN_HOST_TRIPLE "x86_64-unknown-linux-gnu"
-#define KILN_HOST_LAYOUT "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
-
 struct kiln_options {
     bool verify;              /* check the IR after every pass; $KILN_VERIFY */
     bool dump;                /* print the IR after every pass that changes it; $KILN_DUMP */

@@ -107,3 +107,26 @@ LLVMValueRef kiln_build_param_buffer(struct kiln_job *job, const struct kiln_c_p
     LLVMSetAlignment(buffer, param->align > LARGEST_SPLIT ? param->align : LARGEST_SPLIT);
     return buffer;
 }
+
+/* Clang says noundef of every scalar and of no struct, but the optimiser drops that from an unused parameter. */
+static bool lacks_noundef(LLVMValueRef kernel, unsigned i) {
+    return !kiln_byval_type(kernel, i) && !kiln_attribute(kernel, i + 1, "noundef");
+}
+
+bool kiln_param_is_in_doubt(struct kiln_job *job, LLVMValueRef kernel, unsigned i, uint64_t offset) {
+    LLVMValueRef param = LLVMGetParam(kernel, i);
+    LLVMTypeRef type = LLVMTypeOf(param);
+    uint64_t size = kiln_size_of(job, type);
+    if (*kiln_name(param))
+        return strstr(kiln_name(param), ".coerce");
+    /* A short vector of the source is passed as a number. */
+    if (kiln_is_vector(type) && size <= sizeof(uint64_t))
+        return true;
+    if (!lacks_noundef(kernel, i) || kiln_attribute(kernel, i + 1, "signext") ||
+        kiln_attribute(kernel, i + 1, "zeroext"))
+        return false;
+    bool may_be_second = i > 0 && lacks_noundef(kernel, i - 1) && size < sizeof(uint64_t) &&
+                         kiln_size_of(job, LLVMTypeOf(LLVMGetParam(kernel, i - 1))) == sizeof(uint64_t);
+    bool may_move = kiln_is_integer(type) && (offset % size != 0 || LLVMGetIntTypeWidth(type) != 8 * size);
+    return LLVMGetFirstUse(param) || may_be_second || may_move;
+}

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "analysis/builtins.h"
+#include "cpu/cpu.h"
 #include "ir/address.h"
 #include "ir/inspect.h"
 #include "passes/check/check.h"
@@ -83,9 +84,12 @@ static void check_intrinsic(struct kiln_job *job, LLVMValueRef call) {
     if (kiln_starts_with_any(operation, portable_intrinsics, KILN_COUNT(portable_intrinsics)) ||
         starts_with_own(name, job->target->own_intrinsics) || kiln_starts_with(operation, "va_"))
         return; /* a function with variable arguments is refused where it is called */
-    if (kiln_starts_with(operation, "x86."))
-        refuse(job, call, kiln_format(job->arena, "the x86 intrinsic '%s' cannot run in a kernel", name),
-               "use plain C; a library usually has a -D switch that turns its SSE and AVX code off");
+    if (kiln_starts_with(name, kiln_cpu.intrinsics))
+        refuse(job, call,
+               kiln_format(job->arena, "the %s intrinsic '%s' cannot run in a kernel", kiln_cpu.family, name),
+               kiln_format(job->arena,
+                           "use plain C; a library usually has a -D switch that turns its %s code off",
+                           kiln_cpu.vector_sets));
     else if (kiln_starts_with(operation, "experimental.constrained."))
         refuse(job, call, "a kernel has no floating-point environment",
                "compile this file without -frounding-math, -ftrapping-math and FENV_ACCESS");

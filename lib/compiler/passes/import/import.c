@@ -1,10 +1,11 @@
 /* Make IR for nvptx64 or spir64 look like the host's, so that one pipeline serves all.
- * Needs: kernels marked.  Leaves: the x86-64 triple, one address space, and Kiln's names for builtins.
+ * Needs: kernels marked.  Leaves: the CPU's triple, one address space, and Kiln's names for builtins.
  *   @tile = addrspace(3) global [64 x float]       ->  @tile = global [64 x float], section "kiln.shared"
  *   call spir_func i64 @_Z13get_global_idj(i32 0)  ->  call i64 @kiln_global_id(i32 0)
  */
 #include <string.h>
 
+#include "cpu/cpu.h"
 #include "passes/check/check.h"
 #include "passes/import/import.h"
 
@@ -188,9 +189,10 @@ bool kiln_import(struct kiln_job *job) {
     const char *triple = LLVMGetTarget(job->module);
     bool spir = kiln_starts_with(triple, "spir64") || kiln_starts_with(triple, "spirv64");
     bool ptx = kiln_starts_with(triple, "nvptx64");
-    if (!spir && !ptx && *triple && (!kiln_starts_with(triple, "x86_64") || kiln_ends_with(triple, "x32"))) {
-        kiln_error(job, NULL, "IR for '%s' is not supported; the triple must be x86_64, nvptx64 or spir64",
-                   triple);
+    if (!spir && !ptx && *triple &&
+        (!kiln_starts_with(triple, kiln_cpu.name) || kiln_ends_with(triple, kiln_cpu.narrow_abi))) {
+        kiln_error(job, NULL, "IR for '%s' is not supported; the triple must be %s, nvptx64 or spir64",
+                   triple, kiln_cpu.name);
         return false;
     }
     kiln_mark_optimised(job);
@@ -210,7 +212,7 @@ bool kiln_import(struct kiln_job *job) {
     if (spir)
         kiln_import_builtins(job);
     keep_only_debug_flags(job);
-    LLVMSetTarget(job->module, KILN_HOST_TRIPLE);
-    LLVMSetDataLayout(job->module, KILN_HOST_LAYOUT);
+    LLVMSetTarget(job->module, kiln_cpu.triple);
+    LLVMSetDataLayout(job->module, kiln_cpu.data_layout);
     return true;
 }

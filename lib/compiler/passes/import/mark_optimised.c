@@ -1,10 +1,10 @@
 /* Find the functions that were optimised before Kiln saw them, and refuse the kernels whose C parameters can no
- * longer be told from the IR (see c_params.c).
+ * longer be told from the IR (see cpu/calls.h).
  * Needs: one file, with its own triple.  Leaves: such functions tagged, for kiln-protect-barriers.
  *   define void @k(ptr noundef %out, i64 %1) { ... }  ->  error: parameter 2 may be a small struct
  */
-#include <string.h>
-
+#include "cpu/calls.h"
+#include "cpu/cpu.h"
 #include "ir/address.h"
 #include "passes/import/import.h"
 
@@ -33,34 +33,10 @@ static bool has_prologue(LLVMValueRef fn) {
     return true;
 }
 
-/* Clang says noundef of every scalar and of no struct, but the optimiser drops that from an unused parameter. */
-static bool may_be_piece(LLVMValueRef kernel, unsigned i) {
-    return !kiln_byval_type(kernel, i) && !kiln_attribute(kernel, i + 1, "noundef");
-}
-
-/* Whether the parameter, at this offset if it were a scalar, may stand for something that lies elsewhere. */
-static bool is_in_doubt(struct kiln_job *job, LLVMValueRef kernel, unsigned i, uint64_t offset) {
-    LLVMValueRef param = LLVMGetParam(kernel, i);
-    LLVMTypeRef type = LLVMTypeOf(param);
-    uint64_t size = kiln_size_of(job, type);
-    if (*kiln_name(param))
-        return strstr(kiln_name(param), ".coerce");
-    /* A short vector of the source is passed as a number. */
-    if (kiln_is_vector(type) && size <= sizeof(uint64_t))
-        return true;
-    if (!may_be_piece(kernel, i) || kiln_attribute(kernel, i + 1, "signext") ||
-        kiln_attribute(kernel, i + 1, "zeroext"))
-        return false;
-    bool may_be_second = i > 0 && may_be_piece(kernel, i - 1) && size < sizeof(uint64_t) &&
-                         kiln_size_of(job, LLVMTypeOf(LLVMGetParam(kernel, i - 1))) == sizeof(uint64_t);
-    bool may_move = kiln_is_integer(type) && (offset % size != 0 || LLVMGetIntTypeWidth(type) != 8 * size);
-    return LLVMGetFirstUse(param) || may_be_second || may_move;
-}
-
 static void check_params(struct kiln_job *job, LLVMValueRef kernel) {
     uint64_t offset = 0;
     for (unsigned i = 0; i < LLVMCountParams(kernel); i++) {
-        if (is_in_doubt(job, kernel, i, offset)) {
+        if (kiln_param_is_in_doubt(job, kernel, i, offset)) {
             kiln_error(
                 job, kernel,
                 "parameter %u of kernel '%s' may be a small struct, whose layout optimised IR does not show",
@@ -85,7 +61,7 @@ bool kiln_mark_optimised(struct kiln_job *job) {
         kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_OPTIMISED, "");
         changed = true;
         if (kiln_is_kernel(fn) && is_from_clang(fn) && LLVMGetFunctionCallConv(fn) == LLVMCCallConv &&
-            kiln_starts_with(LLVMGetTarget(job->module), "x86_64"))
+            kiln_starts_with(LLVMGetTarget(job->module), kiln_cpu.name))
             check_params(job, fn);
     }
     return changed;

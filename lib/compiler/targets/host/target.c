@@ -1,5 +1,6 @@
 /* The CPU. A kernel is cut at its barriers into steps, each step is vectorised across work-items, and loops
  * over a group's items are put around it. docs/internals/host-pipeline.md explains the whole. */
+#include "cpu/cpu.h"
 #include "passes/legalise/legalise.h"
 #include "passes/lower/lower.h"
 #include "passes/workarounds/workarounds.h"
@@ -50,8 +51,8 @@ const struct kiln_target kiln_host_target = {
     .name = "host",
     .platform = "host",
     .id = KILN_TARGET_HOST,
-    .triple = KILN_HOST_TRIPLE,
-    .data_layout = KILN_HOST_LAYOUT,
+    .triple = kiln_cpu.triple,
+    .data_layout = kiln_cpu.data_layout,
     .triple_start = "", /* whatever no other target takes */
     .runs_in_process = true,
     .has_generic_pointers = true,
@@ -60,7 +61,7 @@ const struct kiln_target kiln_host_target = {
     .passes = passes,
     .start_back_end = start_back_end,
     .is_arch = is_arch,
-    .arch_advice = "name baseline, avx2 or avx512",
+    .arch_advice = kiln_cpu.level_advice,
     .missing_tool = kiln_host_missing_tool,
     .add_images = kiln_host_add_image,
 };

@@ -1,4 +1,4 @@
-/* What x86's back end calls to round to bfloat. The result is in the low 16 bits of the register. */
+/* What the back end calls to round to bfloat. The result is in the low 16 bits of the register. */
 #include <stdint.h>
 
 union single {

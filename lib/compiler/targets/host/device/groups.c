@@ -1,4 +1,5 @@
 /* The loops over groups and work-items that surround a kernel's steps. */
+#include "instructions/stores.h"
 #include "targets/host/kernel/contract.h"
 
 static inline size_t smaller(size_t a, size_t b) {
@@ -141,5 +142,5 @@ __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *laun
         group.id[1] = wraps ? 0 : group.id[1] + 1;
         group.id[2] += wraps;
     }
-    __builtin_ia32_sfence(); /* streaming stores are not ordered by anything else */
+    KILN_FINISH_STREAMING_STORES();
 }

@@ -2,22 +2,11 @@
 #ifndef KILN_TARGETS_HOST_KERNEL_LEVEL_H
 #define KILN_TARGETS_HOST_KERNEL_LEVEL_H
 
+#include "cpu/cpu.h"
 #include "ir/ir.h"
-#include <kiln/abi/host.h>
 
-struct level {
-    const char *name, *title; /* in symbols and options, and in remarks */
-    const char *cpu, *features;
-    unsigned vector_bytes;   /* 0 where kernels stay scalar */
-    unsigned registers;      /* vector registers */
-    bool mask_registers;     /* and with them masked accesses of every size, and scatters */
-    char math_letter;        /* names the instruction set in libmvec's symbols */
-    unsigned register_bytes; /* of those functions and of the next; in tests, less than vector_bytes */
-    const char *permute;     /* the intrinsic that rearranges the 4-byte words of a register */
-};
-
-/* For tests, KILN_TEST_SHAPES=avx512 gives AVX2's entries the vector code of AVX-512. */
-/* Then code is vectorised as widely as it can be, even where that is slower. */
+/* Whether $KILN_TEST_SHAPES is set. Then code is vectorised as widely as it can be, even where that is slower. If it
+ * names a level, the one below gets that level's vector code, so that a machine which lacks it can test it. */
 bool kiln_host_is_under_test(void);
 const struct level *kiln_host_level(enum kiln_host_level level);
 /* The level of that name, or KILN_HOST_LEVELS. */

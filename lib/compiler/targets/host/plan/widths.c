@@ -214,7 +214,7 @@ static size_t longest_step(const struct host_kernel *kernel) {
 static const char *choose_levels(struct host_kernel *kernel, const struct profile *profile) {
     struct kiln_job *job = kernel->job;
     struct kiln_text widths = {0};
-    for (enum kiln_host_level level = KILN_HOST_AVX2; level < KILN_HOST_LEVELS; level++) {
+    for (enum kiln_host_level level = KILN_HOST_BASELINE + 1; level < KILN_HOST_LEVELS; level++) {
         if (!kiln_host_level_wanted(job, level) || (widths.len && profile->is_long))
             continue;
         choose_gang(kernel, level, profile);

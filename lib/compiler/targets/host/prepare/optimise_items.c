@@ -1,16 +1,17 @@
 /* Optimise each kernel as the code of one work-item. Induction variables are not widened, as they may
  * become vectors. */
+#include "cpu/cpu.h"
 #include "ir/inspect.h"
 #include "ir/shim_flow.h"
 #include "passes/barriers/barriers.h"
 #include "targets/host/prepare/prepare.h"
 
-/* How a vector wider than 16 bytes is passed depends on the level, and helpers are compiled only once. */
+/* How a wide vector is passed depends on the level, and helpers are compiled only once. */
 static bool passes_wide_vectors(struct kiln_job *job, LLVMValueRef fn) {
     LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(fn));
     for (unsigned i = 0; i <= LLVMCountParams(fn); i++) {
         LLVMTypeRef type = i ? LLVMTypeOf(LLVMGetParam(fn, i - 1)) : result;
-        if (LLVMTypeIsSized(type) && kiln_size_of(job, type) > 16)
+        if (LLVMTypeIsSized(type) && kiln_size_of(job, type) > kiln_cpu.common_vector_bytes)
             return true;
     }
     return false;

@@ -132,7 +132,7 @@ struct kiln_values kiln_vector_transpose(struct vectoriser *v, struct kiln_value
     return rows;
 }
 
-/* LLVM has no shuffle by variable indices, so within a register this uses x86's, on 4-byte words. */
+/* LLVM has no shuffle by variable indices, so within a register this uses the CPU's, on 4-byte words. */
 LLVMValueRef kiln_vector_flip(struct vectoriser *v, LLVMValueRef vector, LLVMValueRef flip) {
     struct kiln_job *job = v->job;
     LLVMBuilderRef builder = v->builder;

@@ -23,16 +23,17 @@ static const char *find_math(LLVMValueRef call, const char *const *names, size_t
     return NULL;
 }
 
-/* The name follows the x86-64 vector function ABI. */
+/* The name follows the vector function ABI. */
 static LLVMValueRef declare_math(struct vectoriser *v, LLVMValueRef call, const char *name) {
     struct kiln_job *job = v->job;
     uint64_t size = kiln_size_of(job, LLVMTypeOf(call));
-    /* AVX-512's exp10f is 3.7 units in the last place off, where 3 are allowed (glibc 2.36). */
-    const struct level *level =
-        size == sizeof(float) && strcmp(name, "exp10") == 0 ? kiln_host_level(KILN_HOST_AVX2) : v->level;
+    name = kiln_format(job->arena, "%s%s", name, size == sizeof(float) ? "f" : "");
+    const struct level *level = v->level;
+    if (level->inexact_math && strcmp(name, level->inexact_math) == 0)
+        level = kiln_host_level(kiln_host_level_named(level->name) - 1);
     unsigned lanes = level->register_bytes / size, arity = LLVMGetNumArgOperands(call);
-    const char *symbol = kiln_format(job->arena, "_ZGV%cN%u%s_%s%s", level->math_letter, lanes,
-                                     arity == 1 ? "v" : "vv", name, size == sizeof(float) ? "f" : "");
+    const char *symbol =
+        kiln_format(job->arena, "_ZGV%cN%u%s_%s", level->math_letter, lanes, arity == 1 ? "v" : "vv", name);
     LLVMValueRef fn = LLVMGetNamedFunction(job->module, symbol);
     if (fn)
         return fn;

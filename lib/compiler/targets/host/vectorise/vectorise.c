@@ -42,7 +42,7 @@ static bool truncates_global_id(LLVMValueRef step) {
 static void write_steps(struct host_kernel *kernel, struct step *step) {
     const struct flow *wide =
         kernel->narrow_only ? NULL : kiln_host_analyse_step(kernel->job, step->scalar, true);
-    for (enum kiln_host_level level = KILN_HOST_AVX2; level < KILN_HOST_LEVELS; level++) {
+    for (enum kiln_host_level level = KILN_HOST_BASELINE + 1; level < KILN_HOST_LEVELS; level++) {
         if (!kernel->gang[level])
             continue;
         step->wide[level] = wide ? write_step(kernel, wide, level) : NULL;

@@ -1,0 +1,36 @@
+/* x86-64. runtime/host/cpu.c finds out which of the levels a machine has. */
+#include "cpu/cpu.h"
+
+#define AVX2_INSTRUCTIONS                                                                                \
+    .name = "avx2", .title = "AVX2", .cpu = "x86-64-v3", .features = "+fast-gather", .math_letter = 'd', \
+    .register_bytes = 32, .permute = "llvm.x86.avx2.permd"
+#define AVX512_SHAPES .vector_bytes = 64, .registers = 32, .mask_registers = true
+
+static const struct level avx512_on_avx2 = {AVX2_INSTRUCTIONS, AVX512_SHAPES};
+
+const struct kiln_cpu kiln_cpu = {
+    .name = "x86_64",
+    .triple = "x86_64-unknown-linux-gnu",
+    .data_layout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+    .narrow_abi = "x32",
+    .intrinsics = "llvm.x86.",
+    .family = "x86",
+    .vector_sets = "SSE and AVX",
+    .levels[KILN_HOST_BASELINE] = {.name = "baseline", .cpu = "x86-64", .features = ""},
+    .levels[KILN_HOST_AVX2] = {AVX2_INSTRUCTIONS, .vector_bytes = 32, .registers = 16,
+                               .stand_in = &avx512_on_avx2},
+    .levels[KILN_HOST_AVX512] =
+        {.name = "avx512",
+         .title = "AVX-512",
+         .cpu = "x86-64-v4",
+         .features = "",
+         AVX512_SHAPES,
+         .math_letter = 'e',
+         .register_bytes = 64,
+         .permute = "llvm.x86.avx512.permvar.si.512",
+         /* It is 3.7 units in the last place off, where 3 are allowed (glibc 2.36). */
+         .inexact_math = "exp10f"},
+    .level_advice = "name baseline, avx2 or avx512",
+    .common_vector_bytes = 16,
+    .widest_vector = "512",
+};
