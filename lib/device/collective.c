@@ -100,7 +100,7 @@ KILN_LIBRARY_SHARED uint64_t kiln_item_values_64[KILN_MAX_GROUP_SIZE];
 KILN_LIBRARY_SHARED uint64_t kiln_apart_values[KILN_MAX_GROUP_SIZE];
 KILN_LIBRARY_SHARED bool kiln_apart_is_here[KILN_MAX_GROUP_SIZE];
 
-/* passes/bind_collectives.c lowers these two. Where items may have dropped out, the second is kiln_fold_apart,
+/* kiln-bind-collectives lowers these two. Where items may have dropped out, the second is kiln_fold_apart,
  * and the kernel starts with kiln_start_apart. */
 bool kiln_group_is_whole(void);
 uint64_t kiln_fold_if_apart(uint64_t bits, int type, int kind, int op);

@@ -1,8 +1,8 @@
-/* printf and assert, as entries in the launch's log. passes/program/lower_printf.c makes the calls of kiln_print. */
+/* printf and assert, as entries in the launch's log. kiln-lower-printf makes the calls of kiln_print. */
 #include "device/device.h"
 #include <kiln/abi/log.h>
 
-/* passes/bind_log.c lowers these two. */
+/* kiln-bind-log lowers these two. */
 struct kiln_log *kiln_log_of_launch(void) KILN_PURE_;
 _Noreturn void kiln_leave_kernel(void);
 
@@ -122,7 +122,7 @@ _Noreturn void abort(void) {
     __assert_fail("", "", 0, "");
 }
 
-/* passes/lower_traps.c makes the calls of this. */
+/* kiln-lower-traps makes the calls of this. */
 _Noreturn void kiln_trap(const char *place) {
     __assert_fail("", place, 0, "");
 }
