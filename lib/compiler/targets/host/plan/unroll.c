@@ -6,13 +6,13 @@
  */
 #include <llvm-c/DebugInfo.h>
 
+#include "analysis/footprint.h"
 #include "ir/inspect.h"
 #include "passes/barriers/barriers.h"
 #include "targets/host/kernel/step.h"
 #include "targets/host/plan/lanes.h"
 #include "targets/host/plan/packs.h"
 #include "targets/host/plan/plan.h"
-#include "targets/host/plan/site.h"
 
 enum { MAX_BODY = 48 }; /* instructions */
 
@@ -45,18 +45,18 @@ static bool find_increment(struct kiln_job *job, LLVMBasicBlockRef loop, LLVMVal
 
 static bool walks(const struct flow *flow, LLVMValueRef inst) {
     LLVMBasicBlockRef loop = LLVMGetInstructionParent(inst);
-    struct site site = kiln_host_site(flow->job, inst);
+    struct footprint access = kiln_footprint_of(flow->job, inst);
     int64_t increment;
-    if (!site.origin || !kiln_vector_is_apart(flow, inst) ||
-        !find_increment(flow->job, loop, site.origin, &increment))
+    if (!access.origin || !kiln_vector_is_apart(flow, inst) ||
+        !find_increment(flow->job, loop, access.origin, &increment))
         return false;
     uint64_t bytes = increment;
-    kiln_each(term, site.terms) {
+    kiln_each(term, access.terms) {
         if (!find_increment(flow->job, loop, term.index, &increment))
             return false;
         bytes += (uint64_t)increment * term.scale;
     }
-    return bytes == (uint64_t)site.size || bytes == -(uint64_t)site.size;
+    return bytes == (uint64_t)access.size || bytes == -(uint64_t)access.size;
 }
 
 static bool has_walk(const struct flow *flow, LLVMBasicBlockRef loop) {
