@@ -7,11 +7,6 @@ uint64_t kiln_host_reserve(struct area *area, uint64_t size, uint64_t align) {
     return offset;
 }
 
-uint64_t kiln_host_alloca_size(struct kiln_job *job, LLVMValueRef alloca) {
-    return kiln_size_of(job, LLVMGetAllocatedType(alloca)) *
-           LLVMConstIntGetZExtValue(LLVMGetOperand(alloca, 0));
-}
-
 bool kiln_host_is_debugged(LLVMValueRef fn) {
     return kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_DEBUG);
 }

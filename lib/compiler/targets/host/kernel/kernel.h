@@ -14,7 +14,6 @@ struct area {
 };
 /* Adds a member, and returns its offset. */
 uint64_t kiln_host_reserve(struct area *area, uint64_t size, uint64_t align);
-uint64_t kiln_host_alloca_size(struct kiln_job *job, LLVMValueRef alloca);
 
 static inline uint64_t kiln_host_padded_size(struct area area) {
     return area.size ? kiln_round_up(area.size, area.align) : 0;

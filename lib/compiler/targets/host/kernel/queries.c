@@ -7,7 +7,7 @@
 static const char *const query_names[] = {KILN_QUERIES(AS_NAME)};
 
 enum query kiln_host_query(LLVMValueRef value) {
-    const char *name = LLVMIsACallInst(value) ? kiln_callee_name(value) : "";
+    const char *name = kiln_callee_name(value);
     if (!kiln_starts_with(name, "kiln"))
         return QUERY_NONE;
     for (enum query query = QUERY_NONE + 1; query < QUERY_COUNT; query++)

@@ -1,5 +1,6 @@
 /* How a step reaches its arguments, its place in the launch and its memory. */
 #include "targets/host/kernel/step.h"
+#include "ir/address.h"
 #include "ir/inspect.h"
 
 #define MEMBER(name) offsetof(struct kiln_host_group, name)
@@ -32,11 +33,9 @@ LLVMValueRef kiln_host_build_member(struct kiln_job *job, LLVMValueRef step, siz
 bool kiln_host_reads_member(struct kiln_job *job, LLVMValueRef value, size_t offset, size_t size) {
     if (!LLVMIsALoadInst(value))
         return false;
-    LLVMValueRef address = kiln_address_of(value);
-    if (kiln_origin_of(address) != LLVMGetParam(kiln_function_of(value), STEP_GROUP))
-        return false;
-    size_t at = LLVMIsAArgument(address) ? 0 : kiln_gep_terms(job, address).constant;
-    return at - offset < size;
+    int64_t at = 0;
+    LLVMValueRef base = kiln_strip_offsets(job, kiln_address_of(value), &at);
+    return base == LLVMGetParam(kiln_function_of(value), STEP_GROUP) && at - offset < size;
 }
 
 LLVMValueRef kiln_host_build_state_address(struct kiln_job *job, LLVMValueRef step, uint64_t offset,
@@ -56,11 +55,11 @@ LLVMValueRef kiln_host_build_state_address(struct kiln_job *job, LLVMValueRef st
 #define OUTPUT_MARK "kiln.output"
 
 static void mark(struct kiln_job *job, LLVMValueRef load, const char *name) {
-    LLVMSetMetadata(load, kiln_md_kind(job, name), kiln_md_node(job, NULL, 0));
+    kiln_set_metadata(job, load, name, NULL, 0);
 }
 
 static bool is_marked(struct kiln_job *job, LLVMValueRef value, const char *name) {
-    return LLVMIsALoadInst(value) && LLVMGetMetadata(value, kiln_md_kind(job, name));
+    return LLVMIsALoadInst(value) && kiln_metadata(job, value, name);
 }
 
 static LLVMValueRef build_area(struct kiln_job *job, LLVMValueRef step, size_t offset) {

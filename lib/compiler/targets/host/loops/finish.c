@@ -24,8 +24,7 @@ bool kiln_host_lower_unshared_atomics(struct kiln_job *job) {
     bool changed = false;
     struct kiln_values insts = kiln_all_instructions(job);
     kiln_each(inst, insts) {
-        if ((LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst)) &&
-            LLVMIsAtomicSingleThread(inst)) {
+        if (kiln_is_atomic_update(inst) && LLVMIsAtomicSingleThread(inst)) {
             kiln_shim_lower_atomic(inst);
             changed = true;
         }

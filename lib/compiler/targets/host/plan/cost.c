@@ -61,8 +61,8 @@ static struct price price_of(const struct estimate *e, struct turn *turn, LLVMVa
         return division;
     if (LLVMIsACallInst(inst) && !kiln_starts_with(kiln_callee_name(inst), "llvm."))
         return call;
-    if (LLVMIsAPHINode(inst) || LLVMIsAGetElementPtrInst(inst) || LLVMIsASExtInst(inst) ||
-        LLVMIsAZExtInst(inst) || LLVMIsATerminatorInst(inst))
+    if (LLVMIsAPHINode(inst) || LLVMIsAGetElementPtrInst(inst) || kiln_is_extension(inst) ||
+        LLVMIsATerminatorInst(inst))
         return (struct price){0};
     return kiln_bits_of(inst) ? simple : floating;
 }

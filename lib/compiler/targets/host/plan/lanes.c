@@ -4,24 +4,6 @@
 
 enum { MAX_LINEAR_DEPTH = 10 };
 
-unsigned kiln_vector_part_count(LLVMTypeRef type) {
-    switch (LLVMGetTypeKind(type)) {
-    case LLVMStructTypeKind:
-        return LLVMCountStructElementTypes(type);
-    case LLVMArrayTypeKind:
-        return LLVMGetArrayLength2(type);
-    case LLVMVectorTypeKind:
-        return LLVMGetVectorSize(type);
-    default:
-        return 0;
-    }
-}
-
-LLVMTypeRef kiln_vector_part_type(LLVMTypeRef type, unsigned index) {
-    return LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMStructGetTypeAtIndex(type, index)
-                                                       : LLVMGetElementType(type);
-}
-
 /* With `exactly`, the value must also be free of signed overflow, as it is going to be extended. */
 static bool is_linear(const struct flow *flow, LLVMValueRef value, bool exactly, unsigned depth) {
     if (kiln_shape_of(flow, value).certainty == STRIDE_EXACT)

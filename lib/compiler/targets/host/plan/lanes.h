@@ -4,9 +4,6 @@
 
 #include "analysis/flow.h"
 
-/* A struct, array or short vector gets a vector for each of its parts. A scalar has 0 parts. */
-unsigned kiln_vector_part_count(LLVMTypeRef type);
-LLVMTypeRef kiln_vector_part_type(LLVMTypeRef type, unsigned index);
 /* Whether the value rises evenly when all lanes are active, if only by an amount that is not constant. */
 bool kiln_vector_is_linear(const struct flow *flow, LLVMValueRef value);
 /* Whether the lanes of an access do not use one element, or adjoining ones. */

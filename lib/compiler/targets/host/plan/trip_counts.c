@@ -33,12 +33,11 @@ static LLVMValueRef copy_of(struct walk *w, LLVMValueRef value) {
 /* The value for item 0, if it rises by one from each item to the next. */
 static LLVMValueRef build_first_value(struct walk *w, LLVMValueRef value, unsigned depth) {
     LLVMValueRef x = LLVMGetParam(w->step, STEP_X);
-    LLVMOpcode opcode = kiln_opcode(value);
     if (kiln_bits_of(value) < MIN_ID_BITS || depth == MAX_DEPTH)
         return NULL;
-    if (value == x || (opcode == LLVMTrunc && LLVMGetOperand(value, 0) == x))
+    if (kiln_untruncated(value) == x)
         return LLVMConstNull(LLVMTypeOf(value));
-    if (opcode != LLVMAdd && !(opcode == LLVMOr && LLVMGetIsDisjoint(value)))
+    if (!kiln_is_addition(value))
         return NULL;
     unsigned side = copy_of(w, LLVMGetOperand(value, 0)) != NULL;
     LLVMValueRef offset = copy_of(w, LLVMGetOperand(value, !side));

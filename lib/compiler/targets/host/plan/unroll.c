@@ -4,9 +4,9 @@
  *   for (j = 0; j < n; j++)            for (j = 0; j + 3 < n; j += 4)
  *       sum += a[i * n + j];     ->        sum += a[i * n + j], ..., sum += a[i * n + j + 3];
  */
-#include <llvm-c/DebugInfo.h>
 
 #include "analysis/footprint.h"
+#include "ir/address.h"
 #include "ir/inspect.h"
 #include "passes/barriers/barriers.h"
 #include "targets/host/kernel/step.h"
@@ -18,7 +18,7 @@ enum { MAX_BODY = 48 }; /* instructions */
 
 static bool is_short_loop(LLVMBasicBlockRef block) {
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
-    if (!LLVMIsABranchInst(branch) || !LLVMIsConditional(branch) ||
+    if (!kiln_is_conditional_branch(branch) ||
         (LLVMGetSuccessor(branch, 0) != block && LLVMGetSuccessor(branch, 1) != block))
         return false;
     unsigned length = 0;
@@ -66,14 +66,10 @@ static bool has_walk(const struct flow *flow, LLVMBasicBlockRef loop) {
     return false;
 }
 
-/* A loop's metadata must name itself first. */
-static LLVMValueRef build_request(struct kiln_job *job) {
+static void request_runs(struct kiln_job *job, LLVMValueRef latch) {
     LLVMValueRef count = kiln_md_node(
         job, KILN_VALUES(kiln_md_string(job, "llvm.loop.unroll.count"), kiln_int(job, 32, MAX_RUN)));
-    LLVMMetadataRef operands[] = {LLVMTemporaryMDNode(job->context, NULL, 0), LLVMValueAsMetadata(count)};
-    LLVMMetadataRef request = LLVMMDNodeInContext2(job->context, operands, KILN_COUNT(operands));
-    LLVMMetadataReplaceAllUsesWith(operands[0], request);
-    return LLVMMetadataAsValue(job->context, request);
+    kiln_set_loop_options(job, latch, KILN_VALUES(count));
 }
 
 /* The user's requests are dropped: they were made for one work-item, and vectors already hold many. */
@@ -84,8 +80,9 @@ static bool request_unrolling(struct kiln_job *job, LLVMValueRef step) {
         if (is_short_loop(block) && !flow)
             flow = kiln_host_analyse_step(job, step, false);
         bool wanted = is_short_loop(block) && has_walk(flow, block);
-        LLVMSetMetadata(LLVMGetBasicBlockTerminator(block), kiln_md_kind(job, "llvm.loop"),
-                        wanted ? build_request(job) : NULL);
+        LLVMSetMetadata(LLVMGetBasicBlockTerminator(block), kiln_md_kind(job, "llvm.loop"), NULL);
+        if (wanted)
+            request_runs(job, LLVMGetBasicBlockTerminator(block));
         requested |= wanted;
     }
     return requested;

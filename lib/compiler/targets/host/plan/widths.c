@@ -2,6 +2,7 @@
  * Needs: steps without switches or vector operations, reducible, in loop-simplify and LCSSA form. */
 #include <stdlib.h>
 
+#include "ir/address.h"
 #include "ir/inspect.h"
 #include "ir/report.h"
 #include "targets/host/kernel/level.h"
@@ -44,10 +45,10 @@ static bool fits_in_lanes(struct kiln_job *job, LLVMTypeRef type) {
     case LLVMStructTypeKind:
     case LLVMArrayTypeKind:
     case LLVMVectorTypeKind:
-        for (unsigned i = 0; i < kiln_vector_part_count(type); i++)
-            if (!fits_in_lanes(job, kiln_vector_part_type(type, i)))
+        for (unsigned i = 0; i < kiln_member_count(type); i++)
+            if (!fits_in_lanes(job, kiln_member_type(type, i)))
                 return false;
-        return kiln_vector_part_count(type) > 0;
+        return kiln_member_count(type) > 0;
     case LLVMIntegerTypeKind:
         return LLVMGetIntTypeWidth(type) <= 128;
     case LLVMVoidTypeKind:
@@ -73,7 +74,7 @@ static const char *obstacle(const struct flow *flow, const struct flow_node *nod
     if (!kiln_is_uniform(flow, inst) && !fits_in_lanes(flow->job, LLVMTypeOf(inst)))
         return "vectors cannot hold a value of this type";
     /* Lanes move in lockstep, so one that waits for a lock would wait for ever if its neighbour holds it. */
-    bool may_wait = in_divergent_loop(node) || (LLVMIsACallInst(inst) && kiln_callee(inst));
+    bool may_wait = in_divergent_loop(node) || kiln_callee(inst);
     if (may_wait && kiln_may_listen(flow->job, inst))
         return in_divergent_loop(node) ? "this loop may wait for another work-item"
                                        : "this function may wait for another work-item";

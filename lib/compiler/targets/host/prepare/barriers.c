@@ -1,12 +1,12 @@
 /* Turn each barrier into an edge, and answer questions about the paths that pass one.
  *   call @kiln_barrier()  ->  br label %resume
  */
-#include <string.h>
 
+#include "targets/host/prepare/barriers.h"
+#include "analysis/builtins.h"
 #include "ir/inspect.h"
 #include "ir/shim.h"
 #include "targets/host/kernel/queries.h"
-#include "targets/host/prepare/barriers.h"
 #include "targets/host/prepare/prepare.h"
 
 struct barrier *kiln_host_add_barrier(struct host_kernel *kernel, LLVMValueRef before) {
@@ -22,7 +22,7 @@ void kiln_host_split_at_barriers(struct host_kernel *kernel) {
     struct kiln_values insts = kiln_instructions(kernel->job, kernel->fn);
     /* From the end, so that each split moves few instructions. */
     for (size_t i = insts.len; i-- > 0;) {
-        if (strcmp(kiln_callee_name(insts.at[i]), "kiln_barrier") == 0) {
+        if (kiln_is_barrier(insts.at[i])) {
             kiln_host_add_barrier(kernel, insts.at[i]);
             LLVMInstructionEraseFromParent(insts.at[i]);
         }

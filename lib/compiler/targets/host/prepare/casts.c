@@ -10,7 +10,7 @@
 enum { MAX_DEPTH = 4 };
 
 static bool is_extended_int(LLVMValueRef value) {
-    return (LLVMIsASExtInst(value) || LLVMIsAZExtInst(value)) && kiln_bits_of(LLVMGetOperand(value, 0)) == 32;
+    return kiln_is_extension(value) && kiln_bits_of(LLVMGetOperand(value, 0)) == 32;
 }
 
 static LLVMValueRef build_low_half(struct kiln_job *job, LLVMValueRef value) {
@@ -45,8 +45,7 @@ static LLVMValueRef build_high_half(struct kiln_job *job, LLVMValueRef value, un
         return constant == 32
                    ? build_low_half(job, a)
                    : LLVMBuildShl(job->builder, build_low_half(job, a), kiln_int(job, 32, constant - 32), "");
-    if (opcode != LLVMMul && opcode != LLVMAdd && opcode != LLVMSub &&
-        !(opcode == LLVMOr && LLVMGetIsDisjoint(value)))
+    if (opcode != LLVMMul && opcode != LLVMSub && !kiln_is_addition(value))
         return NULL;
     b = build_high_half(job, b, depth + 1);
     a = !b ? NULL : opcode == LLVMMul ? build_low_half(job, a) : build_high_half(job, a, depth + 1);

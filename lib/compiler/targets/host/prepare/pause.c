@@ -7,6 +7,7 @@
  *                                                          }
  * A pause is a barrier for the items that are still in the loop. The others wait at their next barrier until
  * the loop is empty. That keeps uniform values right for one loop that is in no other, so only one gets it. */
+#include "ir/address.h"
 #include "ir/inspect.h"
 #include "ir/shim_flow.h"
 #include "targets/host/kernel/queries.h"
@@ -77,7 +78,7 @@ static const struct flow_node *find_loop(struct host_kernel *kernel) {
 static uint64_t private_size(struct host_kernel *kernel) {
     uint64_t size = 0;
     kiln_each(alloca, kernel->privates)
-        size += kiln_host_alloca_size(kernel->job, alloca);
+        size += kiln_alloca_size(kernel->job, alloca);
     return size;
 }
 

@@ -7,6 +7,7 @@
  *   a[i]  ->  area + (start + i * 4) * gang + lane * 4        interleaved
  *   s.f   ->  area + start * gang + lane * sizeof s + f       otherwise
  */
+#include "ir/address.h"
 #include "ir/inspect.h"
 #include "ir/shim.h"
 #include "targets/host/kernel/queries.h"
@@ -28,13 +29,13 @@ struct usage {
 static void add_use(struct kiln_job *job, struct usage *usage, LLVMValueRef pointer, LLVMValueRef user) {
     if (LLVMIsAGetElementPtrInst(user) && kiln_is_pointer(user)) {
         kiln_push(job->arena, &usage->geps, user);
-    } else if (LLVMIsALoadInst(user) || (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer)) {
+    } else if (LLVMIsALoadInst(user) || kiln_stores_other_than(user, pointer)) {
         kiln_push(job->arena, &usage->accesses, user);
         usage->written |= LLVMIsAStoreInst(user) != NULL;
     } else if (LLVMIsAMemIntrinsic(user)) {
         kiln_push(job->arena, &usage->copies, user);
         usage->written |= LLVMGetOperand(user, 0) == pointer;
-    } else if (kiln_starts_with(kiln_callee_name(user), "llvm.lifetime.")) {
+    } else if (kiln_is_lifetime_marker(user)) {
         kiln_push(job->arena, &usage->lifetimes, user);
     } else {
         usage->escapes = true;
@@ -64,7 +65,7 @@ void kiln_host_copy_written_structs(struct host_kernel *kernel) {
         if (read_only && !kernel->whole)
             continue;
         unsigned align = kernel->signature.params[i].align;
-        kiln_build_before(job, kiln_first_instruction(kernel->fn));
+        kiln_build_at_start(job, kernel->fn);
         LLVMValueRef copy = LLVMBuildAlloca(job->builder, type, kiln_name(param));
         LLVMSetAlignment(copy, align < 16 ? 16 : align);
         LLVMReplaceAllUsesWith(param, copy);
@@ -74,13 +75,12 @@ void kiln_host_copy_written_structs(struct host_kernel *kernel) {
 
 /* Whether the copy's pointer, 0 for the destination and 1 for the source, is aligned to the size. */
 static bool is_aligned(LLVMValueRef copy, unsigned pointer, uint64_t size) {
-    LLVMAttributeRef align = kiln_attribute(copy, 1 + pointer, "align");
-    return (align ? LLVMGetEnumAttributeValue(align) : 1) >= size;
+    return kiln_stated_alignment(copy, pointer) >= size;
 }
 
 /* The size of the elements by which the array can be interleaved, or 0. */
 static uint64_t element_size(struct kiln_job *job, LLVMValueRef alloca, const struct usage *usage) {
-    if (usage->escapes || !usage->accesses.len || kiln_host_alloca_size(job, alloca) > MAX_INTERLEAVED_SIZE)
+    if (usage->escapes || !usage->accesses.len || kiln_alloca_size(job, alloca) > MAX_INTERLEAVED_SIZE)
         return 0;
     uint64_t size = kiln_size_of(job, kiln_access_type(usage->accesses.at[0]));
     if (size > LLVMGetAlignment(alloca) || (size & (size - 1)))
@@ -155,7 +155,7 @@ static bool crosses_barrier(struct host_kernel *kernel, const struct flow *flow,
     struct kiln_arena *arena = kernel->job->arena;
     struct kiln_blocks starts = {0}, uses = {0};
     kiln_each(marker, usage->lifetimes)
-        if (kiln_starts_with(kiln_callee_name(marker), "llvm.lifetime.start"))
+        if (kiln_is_intrinsic(marker, "llvm.lifetime.start"))
             kiln_push(arena, &starts, LLVMGetInstructionParent(marker));
     kiln_each(access, usage->accesses)
         kiln_push(arena, &uses, LLVMGetInstructionParent(access));
@@ -167,7 +167,7 @@ static bool crosses_barrier(struct host_kernel *kernel, const struct flow *flow,
 
 static LLVMValueRef build_byte_address(struct kiln_job *job, LLVMValueRef pointer, LLVMValueRef bytes) {
     bytes = LLVMBuildSExtOrBitCast(job->builder, bytes, kiln_int_type(job, 64), "");
-    return LLVMBuildGEP2(job->builder, kiln_int_type(job, 8), pointer, &bytes, 1, "");
+    return kiln_build_byte_gep(job, pointer, bytes);
 }
 
 static LLVMValueRef build_start(struct kiln_job *job, enum query area, uint64_t offset) {
@@ -206,7 +206,7 @@ static void interleave(struct kiln_job *job, const struct usage *usage, enum que
         LLVMValueRef lane = build_i32(job, kiln_host_build_query(job, QUERY_LANE));
         LLVMValueRef bytes =
             LLVMBuildNSWAdd(builder, row, LLVMBuildNSWMul(builder, lane, kiln_int(job, 32, size), ""), "");
-        LLVMSetOperand(access, LLVMIsAStoreInst(access) ? 1 : 0,
+        LLVMSetOperand(access, kiln_address_operand(access),
                        build_byte_address(job, build_start(job, area, offset), bytes));
         LLVMSetAlignment(access, size);
     }
@@ -219,7 +219,7 @@ static void place_variable(struct host_kernel *kernel, const struct flow *flow, 
     struct usage usage = usage_of(job, alloca);
     bool kept = crosses_barrier(kernel, flow, alloca, &usage);
     enum query area = kept ? QUERY_STATE : QUERY_TEMPORARY;
-    uint64_t size = kiln_round_up(kiln_host_alloca_size(job, alloca), LLVMGetAlignment(alloca));
+    uint64_t size = kiln_round_up(kiln_alloca_size(job, alloca), LLVMGetAlignment(alloca));
     uint64_t offset =
         kiln_host_reserve(kept ? &kernel->state : &kernel->temporary, size, LLVMGetAlignment(alloca));
     kiln_each(marker, usage.lifetimes)

@@ -22,9 +22,8 @@ static LLVMValueRef build_indexed(struct kiln_job *job, enum query query, unsign
     if (query == QUERY_LOCAL_ID || query == QUERY_LOCAL_SIZE) {
         uint64_t low = query == QUERY_LOCAL_SIZE;
         uint64_t count = required[dimension] ? required[dimension] : KILN_MAX_GROUP_SIZE;
-        LLVMSetMetadata(
-            call, kiln_md_kind(job, "range"),
-            kiln_md_node(job, KILN_VALUES(kiln_int(job, 64, low), kiln_int(job, 64, low + count))));
+        kiln_set_metadata(job, call, "range",
+                          KILN_VALUES(kiln_int(job, 64, low), kiln_int(job, 64, low + count)));
     }
     return call;
 }
@@ -46,17 +45,13 @@ static void lower_query(struct kiln_job *job, LLVMValueRef call, const uint32_t 
 }
 
 /* Looks through truncation: the low bits of a sum or product depend only on its operands' low bits. */
-static LLVMValueRef untruncated(LLVMValueRef value) {
-    return kiln_opcode(value) == LLVMTrunc ? LLVMGetOperand(value, 0) : value;
-}
-
 static bool is_query_of_x(LLVMValueRef value, enum query query) {
-    value = untruncated(value);
+    value = kiln_untruncated(value);
     return kiln_host_query(value) == query && kiln_host_query_dimension(value) == 0;
 }
 
 static bool is_group_origin(LLVMValueRef value, const uint32_t required[3]) {
-    value = untruncated(value);
+    value = kiln_untruncated(value);
     if (kiln_opcode(value) != LLVMMul && kiln_opcode(value) != LLVMShl)
         return false;
     LLVMValueRef a = LLVMGetOperand(value, 0), b = LLVMGetOperand(value, 1);
@@ -73,7 +68,7 @@ static bool is_group_origin(LLVMValueRef value, const uint32_t required[3]) {
 /* A kernel that spells its global id as CUDA's do can then have its groups joined. */
 static void fold_global_id(struct kiln_job *job, LLVMValueRef sum, const uint32_t required[3],
                            bool has_offset) {
-    if (kiln_opcode(sum) != LLVMAdd && !(kiln_opcode(sum) == LLVMOr && LLVMGetIsDisjoint(sum)))
+    if (!kiln_is_addition(sum))
         return;
     LLVMValueRef a = LLVMGetOperand(sum, 0), b = LLVMGetOperand(sum, 1);
     if (!(is_group_origin(a, required) && is_query_of_x(b, QUERY_LOCAL_ID)) &&

@@ -2,6 +2,7 @@
  *
  * One thread runs a whole group, so an atomic operation on shared memory needs no lock. It is marked as
  * single-threaded here, and made a plain load and store once it has been put in a loop over the lanes. */
+#include "ir/address.h"
 #include "ir/inspect.h"
 #include "ir/shim.h"
 #include "targets/host/kernel/queries.h"
@@ -9,13 +10,9 @@
 
 enum { SANITIZER_GAP = 512 }; /* bytes around each variable, in which an access is reported */
 
-static bool is_shared_variable(LLVMValueRef value) {
-    return LLVMIsAGlobalVariable(value) && kiln_marked_space(value) == SPACE_SHARED;
-}
-
 static void place_variable(struct host_kernel *kernel, LLVMValueRef global) {
     struct kiln_job *job = kernel->job;
-    uint64_t size = kiln_size_of(job, LLVMGlobalGetValueType(global));
+    uint64_t size = kiln_variable_size(job, global);
     uint64_t align = LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(job->module), global);
     if ((size >= KILN_CACHE_LINE || kernel->sanitised) && align < KILN_CACHE_LINE)
         align = KILN_CACHE_LINE;
@@ -29,25 +26,24 @@ static void place_variable(struct host_kernel *kernel, LLVMValueRef global) {
 
 static bool is_in_shared_memory(LLVMValueRef pointer) {
     LLVMValueRef origin = kiln_origin_of(pointer);
-    return is_shared_variable(origin) || kiln_host_query(origin) == QUERY_DYNAMIC_SHARED;
+    return kiln_is_shared_variable(origin) || kiln_host_query(origin) == QUERY_DYNAMIC_SHARED;
 }
 
 static void place_shared(struct host_kernel *kernel) {
     kiln_each_instruction(inst, kernel->fn) {
         for (int i = 0; i < LLVMGetNumOperands(inst); i++) {
             LLVMValueRef operand = LLVMGetOperand(inst, i);
-            if (is_shared_variable(operand) && !kiln_map_get(&kernel->shared_places, operand))
+            if (kiln_is_shared_variable(operand) && !kiln_map_get(&kernel->shared_places, operand))
                 place_variable(kernel, operand);
         }
-        if ((LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst)) &&
-            is_in_shared_memory(kiln_address_of(inst)))
+        if (kiln_is_atomic_update(inst) && is_in_shared_memory(kiln_address_of(inst)))
             LLVMSetAtomicSingleThread(inst, true);
     }
 }
 
 void kiln_host_place_shared(struct kiln_job *job, const struct host_kernels *kernels) {
     kiln_each_global(global, job->module)
-        if (is_shared_variable(global))
+        if (kiln_is_shared_variable(global))
             kiln_shim_expand_constant_users(global); /* so that instructions use it directly */
     kiln_each(kernel, *kernels)
         place_shared(kernel);

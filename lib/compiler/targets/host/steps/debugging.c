@@ -140,8 +140,7 @@ static void check_instruction(struct kiln_job *job, LLVMValueRef inst) {
             check_range(job, inst, LLVMGetOperand(inst, 1), LLVMGetOperand(inst, 2), 0);
         check_range(job, inst, LLVMGetOperand(inst, 0), LLVMGetOperand(inst, 2), KILN_TOUCH_WRITES);
     } else if (kiln_address_of(inst)) {
-        bool is_atomic =
-            LLVMIsAAtomicCmpXchgInst(inst) || LLVMGetOrdering(inst) != LLVMAtomicOrderingNotAtomic;
+        bool is_atomic = kiln_is_atomic_access(inst);
         uint64_t size = LLVMStoreSizeOfType(LLVMGetModuleDataLayout(job->module), kiln_access_type(inst));
         check_range(job, inst, kiln_address_of(inst), kiln_int(job, 64, size),
                     (LLVMIsALoadInst(inst) ? 0 : KILN_TOUCH_WRITES) | (is_atomic ? KILN_TOUCH_ATOMIC : 0));

@@ -33,7 +33,7 @@ static LLVMBasicBlockRef add_block(struct resumable *r, const char *name) {
 static void take_local(struct resumable *r, LLVMValueRef alloca) {
     struct kiln_job *job = r->job;
     struct host_kernel *kernel = r->kernel;
-    struct local local = {.alloca = alloca, .size = kiln_host_alloca_size(job, alloca)};
+    struct local local = {.alloca = alloca, .size = kiln_alloca_size(job, alloca)};
     bool is_large = local.size > MAX_ON_STACK && !kernel->sanitised;
     if (kernel->barriers.len || is_large)
         local.offset = kiln_host_reserve(kernel->barriers.len ? &kernel->state : &kernel->temporary,
@@ -57,7 +57,7 @@ static void take_locals(struct resumable *r, const struct kiln_values *insts) {
     kiln_each(inst, *insts) {
         if (LLVMIsAAllocaInst(inst))
             take_local(r, inst);
-        else if (kiln_starts_with(kiln_callee_name(inst), "llvm.lifetime.") && r->kernel->barriers.len)
+        else if (kiln_is_lifetime_marker(inst) && r->kernel->barriers.len)
             LLVMInstructionEraseFromParent(inst); /* a copy would touch locals outside their lifetimes */
     }
 }
@@ -131,10 +131,7 @@ static void build_dispatch(struct resumable *r, LLVMBasicBlockRef start) {
 
     kiln_build_at_end(job, r->prologue);
     /* AddressSanitizer moves the frame of a function without assembly to the heap, anew for each call. */
-    LLVMTypeRef no_arguments = LLVMFunctionType(LLVMVoidTypeInContext(job->context), NULL, 0, false);
-    LLVMBuildCall2(builder, no_arguments,
-                   LLVMGetInlineAsm(no_arguments, "", 0, "", 0, true, false, LLVMInlineAsmDialectATT, false),
-                   NULL, 0, "");
+    kiln_build_asm(job, "", "");
     LLVMValueRef number =
         kiln_host_build_member(job, r->step, offsetof(struct kiln_host_group, step), kiln_int_type(job, 32));
     LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, number, ""), start, later);

@@ -29,8 +29,7 @@ static void split_accesses(struct kiln_job *job, LLVMValueRef fn) {
     struct kiln_values insts = kiln_instructions(job, fn);
     kiln_each(inst, insts) {
         LLVMTypeRef type = kiln_is_plain_access(inst) ? kiln_access_type(inst) : NULL;
-        if (type && LLVMGetTypeKind(type) == LLVMVectorTypeKind &&
-            kiln_packs_into_vectors(job, LLVMGetElementType(type)))
+        if (type && kiln_is_vector(type) && kiln_packs_into_vectors(job, LLVMGetElementType(type)))
             split_access(job, inst, type);
     }
 }

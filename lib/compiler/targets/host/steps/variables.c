@@ -224,7 +224,7 @@ static struct variable *demote(struct host_kernel *kernel, LLVMValueRef inst) {
     struct variable *variable = kiln_new(job->arena, struct variable, 1);
     LLVMTypeRef type = LLVMTypeOf(inst);
     variable->home = LLVMGetInstructionParent(inst);
-    kiln_build_before(job, kiln_first_instruction(kernel->fn));
+    kiln_build_at_start(job, kernel->fn);
     variable->alloca = LLVMBuildAlloca(job->builder, type, kiln_name(inst));
     kiln_map_put(job->arena, &kernel->variables, variable->alloca, variable);
 

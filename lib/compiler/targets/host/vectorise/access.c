@@ -41,8 +41,7 @@ void kiln_vector_store_whole(struct vectoriser *v, const struct access *access, 
     kiln_fork_otherwise(v, &fork, NULL);
     LLVMValueRef store = LLVMBuildStore(v->builder, value, address);
     LLVMSetAlignment(store, KILN_CACHE_LINE);
-    LLVMSetMetadata(store, kiln_md_kind(job, "nontemporal"),
-                    kiln_md_node(job, KILN_VALUES(kiln_int(job, 32, 1))));
+    kiln_set_metadata(job, store, "nontemporal", KILN_VALUES(kiln_int(job, 32, 1)));
     kiln_fork_end(v, &fork, NULL);
 }
 

@@ -1,9 +1,10 @@
 /* The addresses of an access whose lanes each go their own way. */
+#include "ir/address.h"
 #include "targets/host/vectorise/access.h"
 
 LLVMValueRef kiln_vector_add_bytes(struct vectoriser *v, LLVMValueRef pointer, int64_t offset) {
     LLVMValueRef bytes = kiln_int(v->job, 64, offset);
-    return offset ? LLVMBuildGEP2(v->builder, kiln_int_type(v->job, 8), pointer, &bytes, 1, "") : pointer;
+    return offset ? kiln_build_byte_gep(v->job, pointer, bytes) : pointer;
 }
 
 LLVMValueRef kiln_vector_add_term(struct vectoriser *v, LLVMValueRef pointer, LLVMValueRef index,

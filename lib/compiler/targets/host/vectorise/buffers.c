@@ -5,7 +5,7 @@ enum { MAX_LANE_BYTES = 16 };
 
 /* In memory a vector is packed to the bit, so integers go there in whole elements. */
 static LLVMTypeRef stored_type(struct vectoriser *v, LLVMTypeRef type) {
-    if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind)
+    if (!kiln_is_integer(type))
         return type;
     unsigned bits = 8;
     while (bits < LLVMGetIntTypeWidth(type))
@@ -30,9 +30,9 @@ static LLVMValueRef element_of_next_buffer(struct vectoriser *v, LLVMTypeRef typ
 /* These four take one buffer for each scalar of the type, in the same order. */
 
 void kiln_vector_store_lanes(struct vectoriser *v, LLVMTypeRef type, LLVMValueRef vector) {
-    unsigned count = kiln_vector_part_count(type);
+    unsigned count = kiln_member_count(type);
     for (unsigned i = 0; i < count; i++)
-        kiln_vector_store_lanes(v, kiln_vector_part_type(type, i), kiln_vector_get_part(v, vector, i));
+        kiln_vector_store_lanes(v, kiln_member_type(type, i), kiln_vector_get_part(v, vector, i));
     if (count)
         return;
     vector = LLVMBuildZExtOrBitCast(v->builder, vector, kiln_vector_type(v, stored_type(v, type)), "");
@@ -40,7 +40,7 @@ void kiln_vector_store_lanes(struct vectoriser *v, LLVMTypeRef type, LLVMValueRe
 }
 
 LLVMValueRef kiln_vector_load_lane(struct vectoriser *v, LLVMTypeRef type, LLVMValueRef lane) {
-    unsigned count = kiln_vector_part_count(type);
+    unsigned count = kiln_member_count(type);
     if (!count) {
         LLVMValueRef value =
             LLVMBuildLoad2(v->builder, stored_type(v, type), element_of_next_buffer(v, type, lane), "");
@@ -48,8 +48,8 @@ LLVMValueRef kiln_vector_load_lane(struct vectoriser *v, LLVMTypeRef type, LLVMV
     }
     LLVMValueRef whole = LLVMGetPoison(type);
     for (unsigned i = 0; i < count; i++) {
-        LLVMValueRef part = kiln_vector_load_lane(v, kiln_vector_part_type(type, i), lane);
-        whole = LLVMGetTypeKind(type) == LLVMVectorTypeKind
+        LLVMValueRef part = kiln_vector_load_lane(v, kiln_member_type(type, i), lane);
+        whole = kiln_is_vector(type)
                     ? LLVMBuildInsertElement(v->builder, whole, part, kiln_int(v->job, 32, i), "")
                     : LLVMBuildInsertValue(v->builder, whole, part, i, "");
     }
@@ -58,7 +58,7 @@ LLVMValueRef kiln_vector_load_lane(struct vectoriser *v, LLVMTypeRef type, LLVMV
 
 void kiln_vector_store_lane(struct vectoriser *v, LLVMValueRef value, LLVMValueRef lane) {
     LLVMTypeRef type = LLVMTypeOf(value);
-    unsigned count = kiln_vector_part_count(type);
+    unsigned count = kiln_member_count(type);
     for (unsigned i = 0; i < count; i++)
         kiln_vector_store_lane(v, kiln_vector_get_part(v, value, i), lane);
     if (count)
@@ -68,7 +68,7 @@ void kiln_vector_store_lane(struct vectoriser *v, LLVMValueRef value, LLVMValueR
 }
 
 LLVMValueRef kiln_vector_load_lanes(struct vectoriser *v, LLVMTypeRef type) {
-    unsigned count = kiln_vector_part_count(type);
+    unsigned count = kiln_member_count(type);
     if (!count) {
         LLVMValueRef vector =
             LLVMBuildLoad2(v->builder, kiln_vector_type(v, stored_type(v, type)), next_buffer(v), "");
@@ -77,7 +77,7 @@ LLVMValueRef kiln_vector_load_lanes(struct vectoriser *v, LLVMTypeRef type) {
     }
     LLVMValueRef whole = LLVMGetPoison(kiln_vector_type(v, type));
     for (unsigned i = 0; i < count; i++)
-        whole = LLVMBuildInsertValue(v->builder, whole,
-                                     kiln_vector_load_lanes(v, kiln_vector_part_type(type, i)), i, "");
+        whole = LLVMBuildInsertValue(v->builder, whole, kiln_vector_load_lanes(v, kiln_member_type(type, i)),
+                                     i, "");
     return whole;
 }

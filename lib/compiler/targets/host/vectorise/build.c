@@ -1,36 +1,35 @@
 /* The small pieces that vector code is made of: splats, shuffles, masks and two-way branches. */
+#include "ir/inspect.h"
 #include "ir/report.h"
 #include "targets/host/vectorise/vector.h"
 
 enum { LIKELY_WEIGHT = 200 };
 
 LLVMValueRef kiln_vector_get_part(struct vectoriser *v, LLVMValueRef value, unsigned index) {
-    if (LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind)
+    if (kiln_is_vector(LLVMTypeOf(value)))
         return LLVMBuildExtractElement(v->builder, value, kiln_int(v->job, 32, index), "");
     return LLVMBuildExtractValue(v->builder, value, index, "");
 }
 
 LLVMTypeRef kiln_vector_type(const struct vectoriser *v, LLVMTypeRef type) {
-    unsigned count = kiln_vector_part_count(type);
+    unsigned count = kiln_member_count(type);
     if (!count)
         return LLVMVectorType(type, v->width);
     LLVMTypeRef *parts = kiln_new(v->job->arena, LLVMTypeRef, count);
     for (unsigned i = 0; i < count; i++)
-        parts[i] = kiln_vector_type(v, kiln_vector_part_type(type, i));
+        parts[i] = kiln_vector_type(v, kiln_member_type(type, i));
     return LLVMStructTypeInContext(v->job->context, parts, count, false);
 }
 
 LLVMValueRef kiln_vector_splat(struct vectoriser *v, LLVMValueRef scalar) {
+    unsigned count = kiln_member_count(LLVMTypeOf(scalar));
+    if (!count)
+        return kiln_build_splat(v->job, scalar, v->width);
     LLVMValueRef result = LLVMGetPoison(kiln_vector_type(v, LLVMTypeOf(scalar)));
-    unsigned count = kiln_vector_part_count(LLVMTypeOf(scalar));
     for (unsigned i = 0; i < count; i++)
         result = LLVMBuildInsertValue(v->builder, result,
                                       kiln_vector_splat(v, kiln_vector_get_part(v, scalar, i)), i, "");
-    if (count)
-        return result;
-    LLVMValueRef first = LLVMBuildInsertElement(v->builder, result, scalar, kiln_int(v->job, 32, 0), "");
-    return LLVMBuildShuffleVector(v->builder, first, result,
-                                  LLVMConstNull(LLVMVectorType(kiln_int_type(v->job, 32), v->width)), "");
+    return result;
 }
 
 LLVMValueRef kiln_vector_series(struct vectoriser *v, LLVMValueRef base, int64_t stride) {
@@ -41,7 +40,7 @@ LLVMValueRef kiln_vector_series(struct vectoriser *v, LLVMValueRef base, int64_t
         offsets[lane] = kiln_int(v->job, kiln_bits_of(base), (uint64_t)stride * lane);
     LLVMValueRef steps = LLVMConstVector(offsets, v->width);
     if (kiln_is_pointer(base))
-        return LLVMBuildGEP2(v->builder, kiln_int_type(v->job, 8), base, &steps, 1, "");
+        return kiln_build_byte_gep(v->job, base, steps);
     return LLVMBuildAdd(v->builder, kiln_vector_splat(v, base), steps, "");
 }
 
@@ -89,7 +88,7 @@ static LLVMValueRef pack_fields(struct vectoriser *v, struct kiln_values parts, 
 }
 
 bool kiln_vector_fills_word(LLVMTypeRef field, size_t count) {
-    unsigned bits = LLVMGetTypeKind(field) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(field) : 0;
+    unsigned bits = kiln_int_bits(field);
     return (bits == 8 || bits == 16) && bits * count == 32;
 }
 
@@ -248,10 +247,10 @@ LLVMValueRef kiln_mask_flip(struct vectoriser *v, LLVMValueRef mask, LLVMValueRe
 LLVMValueRef kiln_mask_blend(struct vectoriser *v, LLVMValueRef mask, LLVMValueRef set, LLVMValueRef clear) {
     if (!mask)
         return set;
-    if (LLVMGetTypeKind(LLVMTypeOf(set)) == LLVMVectorTypeKind)
+    if (kiln_is_vector(LLVMTypeOf(set)))
         return LLVMBuildSelect(v->builder, signs_of(v, mask), set, clear, "");
     LLVMValueRef result = set;
-    for (unsigned i = 0; i < kiln_vector_part_count(LLVMTypeOf(set)); i++) {
+    for (unsigned i = 0; i < kiln_member_count(LLVMTypeOf(set)); i++) {
         LLVMValueRef part = kiln_vector_get_part(v, set, i);
         part = kiln_mask_blend(v, mask, part, kiln_vector_get_part(v, clear, i));
         result = LLVMBuildInsertValue(v->builder, result, part, i, "");
@@ -262,9 +261,9 @@ LLVMValueRef kiln_mask_blend(struct vectoriser *v, LLVMValueRef mask, LLVMValueR
 void kiln_vector_branch_likely(struct vectoriser *v, LLVMValueRef condition, LLVMBasicBlockRef usual,
                                LLVMBasicBlockRef other) {
     struct kiln_job *job = v->job;
-    LLVMSetMetadata(LLVMBuildCondBr(v->builder, condition, usual, other), kiln_md_kind(job, "prof"),
-                    kiln_md_node(job, KILN_VALUES(kiln_md_string(job, "branch_weights"),
-                                                  kiln_int(job, 32, LIKELY_WEIGHT), kiln_int(job, 32, 1))));
+    kiln_set_metadata(job, LLVMBuildCondBr(v->builder, condition, usual, other), "prof",
+                      KILN_VALUES(kiln_md_string(job, "branch_weights"), kiln_int(job, 32, LIKELY_WEIGHT),
+                                  kiln_int(job, 32, 1)));
 }
 
 void kiln_vector_give_up_unless(struct vectoriser *v, LLVMValueRef guard) {

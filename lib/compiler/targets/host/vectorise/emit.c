@@ -1,5 +1,6 @@
 /* One instruction of a vector step. Its value gets the forms that its shape allows: a scalar base, a guard, a
  * vector. Those that nothing needs are deleted later. */
+#include "ir/inspect.h"
 #include "targets/host/vectorise/vector.h"
 
 static LLVMValueRef emit_vector(struct vectoriser *v, LLVMValueRef inst) {
@@ -16,7 +17,7 @@ static bool is_done_once(struct vectoriser *v, LLVMValueRef inst) {
     for (int i = 0; i < LLVMGetNumOperands(inst); i++)
         if (!kiln_is_uniform(v->flow, LLVMGetOperand(inst, i)))
             return false;
-    if (LLVMGetTypeKind(LLVMTypeOf(inst)) != LLVMVoidTypeKind)
+    if (!kiln_is_void(LLVMTypeOf(inst)))
         return kiln_is_uniform(v->flow, inst);
     return kiln_is_plain_access(inst) || LLVMIsAFenceInst(inst) || LLVMIsAMemIntrinsic(inst);
 }

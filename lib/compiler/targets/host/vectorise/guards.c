@@ -3,6 +3,7 @@
  *
  *   %m = smin(%i, %n)   ->   base = smin(first, %n);   guard = smin(last, %n) - base == width - 1
  */
+#include "ir/inspect.h"
 #include "targets/host/vectorise/vector.h"
 
 enum { MAX_CONDITION_DEPTH = 6 };
@@ -19,8 +20,7 @@ static LLVMValueRef apply(struct vectoriser *v, LLVMValueRef inst, LLVMValueRef 
                               KILN_VALUES(a, b), "");
     if (opcode == LLVMICmp)
         return LLVMBuildICmp(v->builder, LLVMGetICmpPredicate(inst), a, b, "");
-    return LLVMBuildBinOp(v->builder, opcode == LLVMOr && LLVMGetIsDisjoint(inst) ? LLVMAdd : opcode, a, b,
-                          kiln_name(inst));
+    return LLVMBuildBinOp(v->builder, kiln_is_addition(inst) ? LLVMAdd : opcode, a, b, kiln_name(inst));
 }
 
 static LLVMValueRef build_base(struct vectoriser *v, LLVMValueRef inst) {
@@ -275,7 +275,7 @@ LLVMValueRef kiln_vector_step_lanes(struct vectoriser *v, LLVMValueRef value, LL
         return base;
     LLVMValueRef offset = LLVMBuildMul(v->builder, lanes, kiln_int(v->job, 64, stride_of(v, value)), "");
     if (kiln_is_pointer(base))
-        return LLVMBuildGEP2(v->builder, kiln_int_type(v->job, 8), base, &offset, 1, "");
+        return kiln_build_byte_gep(v->job, base, offset);
     return LLVMBuildAdd(v->builder, base, LLVMBuildTruncOrBitCast(v->builder, offset, LLVMTypeOf(base), ""),
                         "");
 }

@@ -55,8 +55,7 @@ bool kiln_vector_names_intrinsic(const char *callee, const char *name) {
 }
 
 const struct intrinsic *kiln_vector_find_intrinsic(LLVMValueRef call) {
-    bool on_scalars =
-        LLVMGetNumArgOperands(call) && !kiln_vector_part_count(LLVMTypeOf(LLVMGetOperand(call, 0)));
+    bool on_scalars = LLVMGetNumArgOperands(call) && !kiln_member_count(LLVMTypeOf(LLVMGetOperand(call, 0)));
     for (size_t i = 0; on_scalars && i < KILN_COUNT(intrinsics); i++)
         if (kiln_vector_names_intrinsic(kiln_callee_name(call), intrinsics[i].name))
             return &intrinsics[i];

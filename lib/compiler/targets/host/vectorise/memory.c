@@ -113,8 +113,7 @@ static LLVMValueRef emit_linear(struct vectoriser *v, const struct access *acces
 static LLVMValueRef find_butterfly(struct vectoriser *v, const struct access *access,
                                    const struct address *address) {
     if (!address->start || address->terms.len != 1 || address->terms.at[0].scale != access->size ||
-        access->size < 4 ||
-        kiln_is_pointer(LLVMIsALoadInst(access->inst) ? access->inst : LLVMGetOperand(access->inst, 0)) ||
+        access->size < 4 || LLVMGetTypeKind(access->element) == LLVMPointerTypeKind ||
         v->width * access->size < v->level->register_bytes)
         return NULL;
     LLVMValueRef index = address->terms.at[0].index;

@@ -3,6 +3,7 @@
  *
  *   load in[16 * group_x + tx]   ->   prefetch in[16 * (group_x + 2) + tx]
  */
+#include "ir/inspect.h"
 #include "targets/host/vectorise/access.h"
 
 enum { GROUPS_AHEAD = 2, MAX_VISITS = 48 };
@@ -46,7 +47,7 @@ void kiln_vector_prefetch(struct vectoriser *v, const struct access *access) {
     int64_t end = bytes + (access->value ? KILN_CACHE_LINE : 0);
     for (int64_t offset = 0; start && offset < end; offset += KILN_CACHE_LINE) {
         LLVMValueRef at = kiln_int(job, 64, offset < bytes ? offset : bytes - 1);
-        LLVMValueRef address = LLVMBuildGEP2(v->builder, kiln_int_type(job, 8), start, &at, 1, "");
+        LLVMValueRef address = kiln_build_byte_gep(job, start, at);
         kiln_build_intrinsic(job, "llvm.prefetch", KILN_TYPES(LLVMTypeOf(address)),
                              KILN_VALUES(address, to_read, to_keep, data));
     }

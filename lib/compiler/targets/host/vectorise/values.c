@@ -2,6 +2,7 @@
  *
  * The two call each other: an operation asks for its operands' vectors, and on a rare path those are computed
  * again from their own operands. See kiln_vector_rebuild. */
+#include "ir/inspect.h"
 #include "ir/shim.h"
 #include "targets/host/vectorise/vector.h"
 
@@ -124,7 +125,7 @@ LLVMValueRef kiln_vector_each_lane(struct vectoriser *v, LLVMValueRef inst) {
 
     LLVMPositionBuilderAtEnd(builder, after);
     v->buffers_used = first_result;
-    if (LLVMGetTypeKind(LLVMTypeOf(inst)) == LLVMVoidTypeKind)
+    if (kiln_is_void(LLVMTypeOf(inst)))
         return NULL;
     return has_result ? kiln_vector_load_lanes(v, LLVMTypeOf(inst))
                       : LLVMGetPoison(kiln_vector_type(v, LLVMTypeOf(inst)));
@@ -134,7 +135,7 @@ LLVMValueRef kiln_vector_each_lane(struct vectoriser *v, LLVMValueRef inst) {
 
 static LLVMValueRef to_double(struct vectoriser *v, LLVMValueRef value, bool is_signed) {
     LLVMTypeRef type = LLVMDoubleTypeInContext(v->job->context);
-    if (kiln_vector_part_count(LLVMTypeOf(value)))
+    if (kiln_member_count(LLVMTypeOf(value)))
         type = kiln_vector_type(v, type);
     return LLVMBuildCast(v->builder, is_signed ? LLVMSIToFP : LLVMUIToFP, value, type, "");
 }
@@ -210,8 +211,7 @@ static LLVMValueRef widen_intrinsic(struct vectoriser *v, LLVMValueRef call,
 }
 
 static bool is_on_scalars(LLVMValueRef inst) {
-    return !kiln_vector_part_count(LLVMTypeOf(inst)) &&
-           !kiln_vector_part_count(LLVMTypeOf(LLVMGetOperand(inst, 0)));
+    return !kiln_member_count(LLVMTypeOf(inst)) && !kiln_member_count(LLVMTypeOf(LLVMGetOperand(inst, 0)));
 }
 
 static LLVMValueRef emit_select(struct vectoriser *v, LLVMValueRef inst) {
@@ -219,7 +219,7 @@ static LLVMValueRef emit_select(struct vectoriser *v, LLVMValueRef inst) {
     bool is_simple = kiln_is_uniform(v->flow, condition) || LLVMIsACmpInst(condition);
     if (is_on_scalars(inst) && (is_simple || kiln_bits_of(inst) == 1))
         return widen(v, inst);
-    if (kiln_vector_part_count(LLVMTypeOf(condition)))
+    if (kiln_member_count(LLVMTypeOf(condition)))
         return kiln_vector_each_lane(v, inst);
     LLVMValueRef mask = kiln_mask_of(v, condition), chosen = kiln_vector_of(v, LLVMGetOperand(inst, 1));
     return kiln_mask_blend(v, mask, chosen, kiln_vector_of(v, LLVMGetOperand(inst, 2)));
@@ -232,7 +232,7 @@ static LLVMValueRef emit_part(struct vectoriser *v, LLVMValueRef inst) {
         index = LLVMGetNumIndices(inst) == 1 ? (int64_t)LLVMGetIndices(inst)[0] : -1;
     else
         kiln_read_constant(LLVMGetOperand(inst, LLVMGetNumOperands(inst) - 1), &index);
-    if (index < 0 || index >= kiln_vector_part_count(LLVMTypeOf(LLVMGetOperand(inst, 0))))
+    if (index < 0 || index >= kiln_member_count(LLVMTypeOf(LLVMGetOperand(inst, 0))))
         return kiln_vector_each_lane(v, inst);
     LLVMValueRef whole = kiln_vector_of(v, LLVMGetOperand(inst, 0));
     if (LLVMIsAExtractValueInst(inst) || LLVMIsAExtractElementInst(inst))
@@ -243,7 +243,7 @@ static LLVMValueRef emit_part(struct vectoriser *v, LLVMValueRef inst) {
 /* Between a scalar and a short vector: the lanes are put one after another, as they would be in memory. */
 static LLVMValueRef emit_repacking(struct vectoriser *v, LLVMValueRef cast) {
     LLVMValueRef source = LLVMGetOperand(cast, 0), all = kiln_vector_of(v, source);
-    unsigned from = kiln_vector_part_count(LLVMTypeOf(source)), to = kiln_vector_part_count(LLVMTypeOf(cast));
+    unsigned from = kiln_member_count(LLVMTypeOf(source)), to = kiln_member_count(LLVMTypeOf(cast));
     if (from) {
         struct kiln_values parts = {0};
         for (unsigned i = 0; i < from; i++)
