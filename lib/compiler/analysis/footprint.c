@@ -1,5 +1,6 @@
 #include "analysis/footprint.h"
 
+#include "ir/address.h"
 #include "ir/inspect.h"
 
 enum { MAX_DEPTH = 4 };

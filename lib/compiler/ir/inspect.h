@@ -2,7 +2,7 @@
 #ifndef KILN_IR_INSPECT_H
 #define KILN_IR_INSPECT_H
 
-#include "ir/address.h"
+#include "ir/ir.h"
 
 /* The width of an integer or pointer, else 0. */
 unsigned kiln_bits_of(LLVMValueRef value);

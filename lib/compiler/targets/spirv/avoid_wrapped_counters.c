@@ -5,6 +5,7 @@
  *   icmp ugt i32 %i, 6   ->   icmp ugt i32 %i, (xor 6, <a zero that Mesa cannot know>)
  */
 #include "analysis/flow.h"
+#include "ir/address.h"
 #include "ir/inspect.h"
 #include "targets/spirv/spirv.h"
 
@@ -120,8 +121,7 @@ bool kiln_spirv_avoid_wrapped_counters(struct kiln_job *job) {
         kiln_each_instruction(inst, fn) {
             for (int side = 0; LLVMIsAICmpInst(inst) && side < 2; side++) {
                 LLVMValueRef limit = LLVMGetOperand(inst, 1 - side);
-                if (LLVMGetTypeKind(LLVMTypeOf(limit)) != LLVMIntegerTypeKind ||
-                    !ends_by_wrapping(flow, inst, side))
+                if (!kiln_is_integer(LLVMTypeOf(limit)) || !ends_by_wrapping(flow, inst, side))
                     continue;
                 LLVMValueRef zero = kiln_spirv_hidden_zero(job, &zeros, inst, KILN_FAULT_WRAPPED_COUNTERS);
                 zero = kiln_build_resize(job, zero, LLVMGetIntTypeWidth(LLVMTypeOf(limit)));

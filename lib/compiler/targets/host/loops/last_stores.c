@@ -2,6 +2,7 @@
  * whose values the optimiser has kept in registers, and would fill the processor's queue of stores. LLVM's own
  * pass gives up at the first load from the same area. */
 #include "analysis/footprint.h"
+#include "ir/address.h"
 #include "ir/inspect.h"
 #include "targets/host/kernel/step.h"
 #include "targets/host/loops/item_loops.h"

@@ -7,6 +7,7 @@
  * The step is followed as it would run for an item far out along x, for which the outcome of each comparison
  * with the local id is plain. The trip count is where the last of those outcomes begins to hold. If that item
  * would do anything but note the next barrier, or its way cannot be told, the trip count is the whole row. */
+#include "ir/address.h"
 #include "ir/inspect.h"
 #include "targets/host/kernel/step.h"
 #include "targets/host/plan/plan.h"

@@ -1,8 +1,8 @@
 /* Turn each barrier into an edge, and answer questions about the paths that pass one.
  *   call @kiln_barrier()  ->  br label %resume
  */
-
 #include "targets/host/prepare/barriers.h"
+
 #include "analysis/builtins.h"
 #include "ir/inspect.h"
 #include "ir/shim.h"

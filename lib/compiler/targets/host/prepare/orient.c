@@ -3,6 +3,7 @@
  *
  *   out[kiln_global_id(0) * n + kiln_global_id(1)]   ->   out[kiln_global_id(1) * n + kiln_global_id(0)]
  */
+#include "ir/address.h"
 #include "ir/inspect.h"
 #include "targets/host/kernel/queries.h"
 #include "targets/host/prepare/barriers.h"

@@ -4,6 +4,7 @@
 
 #include <llvm-c/DebugInfo.h>
 
+#include "ir/address.h"
 #include "ir/inspect.h"
 #include "ir/report.h"
 #include "targets/host/kernel/step.h"

@@ -2,6 +2,7 @@
 #ifndef KILN_TARGETS_HOST_VECTORISE_ACCESS_H
 #define KILN_TARGETS_HOST_VECTORISE_ACCESS_H
 
+#include "ir/address.h"
 #include "targets/host/vectorise/vector.h"
 
 struct access {
