@@ -81,16 +81,17 @@ unsigned kiln_variant(struct kiln_job *job) {
 
 LLVMTargetMachineRef kiln_machine(struct kiln_job *job) {
     const char *triple = LLVMGetTarget(job->module);
+    const struct kiln_target *target = job->target;
+    bool is_own = target && target->triple_start && kiln_starts_with(triple, target->triple_start);
     LLVMTargetRef backend;
-    if (kiln_starts_with(triple, "spir") || LLVMGetTargetFromTriple(triple, &backend, NULL))
+    if ((is_own && !target->start_back_end) || LLVMGetTargetFromTriple(triple, &backend, NULL))
         return NULL;
     if (job->machine && LLVMGetTargetMachineTarget(job->machine) == backend)
         return job->machine;
     LLVMDisposeTargetMachine(job->machine);
-    const struct kiln_target *target = job->target;
-    bool is_own = target && target->cpu && kiln_starts_with(triple, target->triple_start);
-    job->machine = LLVMCreateTargetMachine(backend, triple, is_own ? target->cpu(job) : "",
-                                           is_own ? target->features : "", LLVMCodeGenLevelDefault,
+    bool names_cpu = is_own && target->cpu;
+    job->machine = LLVMCreateTargetMachine(backend, triple, names_cpu ? target->cpu(job) : "",
+                                           names_cpu ? target->features : "", LLVMCodeGenLevelDefault,
                                            LLVMRelocPIC, LLVMCodeModelDefault);
     return job->machine;
 }

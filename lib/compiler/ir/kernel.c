@@ -109,13 +109,12 @@ struct kiln_signature kiln_signature_of(struct kiln_job *job, LLVMValueRef kerne
     for (unsigned i = 0; i < signature.count; i++) {
         LLVMTypeRef byval = kiln_byval_type(kernel, i);
         LLVMTypeRef type = byval ? byval : LLVMTypeOf(LLVMGetParam(kernel, i));
-        LLVMAttributeRef stated = byval ? kiln_attribute(kernel, i + 1, "align") : NULL;
         struct kiln_param_record *param = &signature.params[i];
         param->kind = param_kind(kernel, i);
         param->size = kiln_size_of(job, type);
         param->align = kiln_align_of(job, type);
-        if (stated && LLVMGetEnumAttributeValue(stated) > param->align)
-            param->align = LLVMGetEnumAttributeValue(stated);
+        if (byval && kiln_stated_alignment(kernel, i) > param->align)
+            param->align = kiln_stated_alignment(kernel, i);
         param->offset = kiln_round_up(signature.size, param->align);
         signature.size = param->offset + param->size;
     }

@@ -3,20 +3,14 @@
  *   define spir_kernel void @k(ptr byval({float, float, i32}) %s)
  *     ->  define void @k(double %0, i64 %1) { store both in %s;  call @k.opencl(ptr byval %s) }
  */
-#include <string.h>
 
 #include "link/opencl.h"
-
-static LLVMAttributeRef byval_attribute(struct kiln_job *job, LLVMTypeRef type) {
-    return LLVMCreateTypeAttribute(job->context, LLVMGetEnumAttributeKindForName("byval", strlen("byval")),
-                                   type);
-}
 
 /* The address of the argument whose pieces start at parameter *next. */
 static LLVMValueRef build_argument(struct kiln_job *job, LLVMValueRef entry,
                                    const struct kiln_passing *passing, unsigned *next) {
     if (passing->piece_count == 0) {
-        LLVMAddAttributeAtIndex(entry, *next + 1, byval_attribute(job, passing->type));
+        kiln_set_byval_type(entry, *next, passing->type);
         kiln_add_attribute(entry, *next + 1, "align",
                            passing->align > KILN_EIGHTBYTE ? passing->align : KILN_EIGHTBYTE);
         return LLVMGetParam(entry, (*next)++);

@@ -41,9 +41,8 @@ static void classify(struct kiln_job *job, LLVMTypeRef type, uint64_t offset, st
     doubts.in_union |= is_union(type);
     if (kind == LLVMStructTypeKind) {
         for (unsigned i = 0; i < LLVMCountStructElementTypes(type); i++)
-            classify(job, LLVMStructGetTypeAtIndex(type, i),
-                     offset + LLVMOffsetOfElement(LLVMGetModuleDataLayout(job->module), type, i), doubts,
-                     classes);
+            classify(job, LLVMStructGetTypeAtIndex(type, i), offset + kiln_member_offset(job, type, i),
+                     doubts, classes);
     } else if (kind == LLVMArrayTypeKind && !may_be_padding) {
         for (uint64_t at = 0; at < size; at += kiln_size_of(job, LLVMGetElementType(type)))
             classify(job, LLVMGetElementType(type), offset + at, doubts, classes);
@@ -73,7 +72,7 @@ static LLVMTypeRef sole_member(LLVMTypeRef type) {
 static bool choose_pieces(struct kiln_job *job, struct kiln_passing *passing, struct registers *left) {
     uint64_t size = kiln_size_of(job, passing->type);
     LLVMTypeRef sole = sole_member(passing->type);
-    if (LLVMGetTypeKind(sole) == LLVMVectorTypeKind && size > KILN_EIGHTBYTE && size <= left->vector_size) {
+    if (kiln_is_vector(sole) && size > KILN_EIGHTBYTE && size <= left->vector_size) {
         passing->pieces[passing->piece_count++] =
             LLVMVectorType(kiln_int_type(job, 64), size / KILN_EIGHTBYTE);
         left->sse -= left->sse > 0;

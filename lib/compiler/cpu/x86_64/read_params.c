@@ -9,15 +9,16 @@
 #include <string.h>
 
 #include "cpu/calls.h"
+#include "ir/address.h"
+#include "ir/inspect.h"
 #include "ir/kernel.h"
-#include "ir/shim.h"
 
 enum { REGISTER_SIZE = 8, LARGEST_SPLIT = 16 };
 
 /* Whether the alloca is that of a local variable, which a parameter's never has. */
 static bool has_lifetime(LLVMValueRef alloca) {
     kiln_each_use(use, alloca)
-        if (kiln_starts_with(kiln_callee_name(LLVMGetUser(use)), "llvm.lifetime"))
+        if (kiln_is_lifetime_marker(LLVMGetUser(use)))
             return true;
     return false;
 }
@@ -38,7 +39,7 @@ static LLVMValueRef home_of(struct kiln_job *job, LLVMValueRef arg, uint64_t *of
         return NULL;
     *offset = 0;
     LLVMValueRef home =
-        LLVMIsAAllocaInst(kiln_shim_strip_offsets(job->module, LLVMGetOperand(store, 1), (int64_t *)offset));
+        LLVMIsAAllocaInst(kiln_strip_offsets(job, LLVMGetOperand(store, 1), (int64_t *)offset));
     if (!home || has_lifetime(home) || *offset % REGISTER_SIZE || *offset >= LARGEST_SPLIT)
         return NULL;
     LLVMTypeRef type = LLVMGetAllocatedType(home);
@@ -49,7 +50,7 @@ static LLVMValueRef home_of(struct kiln_job *job, LLVMValueRef arg, uint64_t *of
 /* Pieces that are larger than the value go to a temporary. It is an integer of odd width, or an unnamed pair
  * of two different types; a pair of one type is a complex number. */
 static bool is_temporary_type(LLVMTypeRef type) {
-    if (LLVMGetTypeKind(type) == LLVMIntegerTypeKind)
+    if (kiln_is_integer(type))
         return __builtin_popcount(LLVMGetIntTypeWidth(type)) != 1;
     return LLVMGetTypeKind(type) == LLVMStructTypeKind && LLVMIsLiteralStruct(type) &&
            LLVMCountStructElementTypes(type) == 2 &&
@@ -88,9 +89,8 @@ struct kiln_c_params kiln_c_params(struct kiln_job *job, LLVMValueRef fn) {
             param.align = LLVMGetAlignment(final_home(home));
             param.offset[0] = offset;
         } else if (byval) {
-            LLVMAttributeRef align = kiln_attribute(fn, i + 1, "align");
             param.type = byval;
-            param.align = align ? LLVMGetEnumAttributeValue(align) : 0;
+            param.align = kiln_stated_alignment(fn, i);
         } else if (param.type == kiln_int_type(job, 1)) {
             param.type = kiln_int_type(job, 8);
         }

@@ -1,6 +1,7 @@
 /* LLVM's intrinsics that work on each element of a vector by itself. */
 #include <string.h>
 
+#include "ir/inspect.h"
 #include "targets/host/vectorise/vector.h"
 
 static const struct intrinsic intrinsics[] = {
@@ -49,15 +50,11 @@ static const struct intrinsic intrinsics[] = {
     {"fptoui.sat", ON_RESULT | ON_OPERAND, false},
 };
 
-bool kiln_vector_names_intrinsic(const char *callee, const char *name) {
-    return kiln_starts_with(callee, "llvm.") && kiln_starts_with(callee + strlen("llvm."), name) &&
-           callee[strlen("llvm.") + strlen(name)] == '.';
-}
-
-const struct intrinsic *kiln_vector_find_intrinsic(LLVMValueRef call) {
+const struct intrinsic *kiln_vector_find_intrinsic(struct kiln_job *job, LLVMValueRef call) {
     bool on_scalars = LLVMGetNumArgOperands(call) && !kiln_member_count(LLVMTypeOf(LLVMGetOperand(call, 0)));
+    const char *name = kiln_intrinsic_name(job, call);
     for (size_t i = 0; on_scalars && i < KILN_COUNT(intrinsics); i++)
-        if (kiln_vector_names_intrinsic(kiln_callee_name(call), intrinsics[i].name))
+        if (strcmp(name, intrinsics[i].name) == 0)
             return &intrinsics[i];
     return NULL;
 }

@@ -1,6 +1,7 @@
 /* The calls to libm that glibc's libmvec can take on vectors. */
 #include <string.h>
 
+#include "ir/inspect.h"
 #include "targets/host/vectorise/vector.h"
 
 /* libmvec has had the first group since glibc 2.22, and the second since 2.35. */
@@ -10,14 +11,16 @@ static const char *const new_math[] = {"tan",  "asin",  "acos",  "atan",  "atan2
                                        "log2", "log10", "log1p", "cbrt",  "hypot", "erf",   "erfc"};
 
 /* The entry of the list that the call is to, as libm's function or as LLVM's intrinsic. */
-static const char *find_math(LLVMValueRef call, const char *const *names, size_t count) {
+static const char *find_math(struct kiln_job *job, LLVMValueRef call, const char *const *names,
+                             size_t count) {
     LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(call));
     if ((kind != LLVMFloatTypeKind && kind != LLVMDoubleTypeKind) || !kiln_callee(call) ||
         !LLVMIsDeclaration(kiln_callee(call)))
         return NULL;
     const char *callee = kiln_callee_name(call), *suffix = kind == LLVMFloatTypeKind ? "f" : "";
+    const char *intrinsic = kiln_intrinsic_name(job, call);
     for (size_t i = 0; i < count; i++)
-        if (kiln_vector_names_intrinsic(callee, names[i]) ||
+        if (strcmp(intrinsic, names[i]) == 0 ||
             (kiln_starts_with(callee, names[i]) && strcmp(callee + strlen(names[i]), suffix) == 0))
             return names[i];
     return NULL;
@@ -77,9 +80,9 @@ static LLVMValueRef call_math_if_present(struct vectoriser *v, LLVMValueRef call
 }
 
 LLVMValueRef kiln_vector_math(struct vectoriser *v, LLVMValueRef call) {
-    const char *name = find_math(call, old_math, KILN_COUNT(old_math));
+    const char *name = find_math(v->job, call, old_math, KILN_COUNT(old_math));
     if (name)
         return call_math(v, call, declare_math(v, call, name));
-    name = find_math(call, new_math, KILN_COUNT(new_math));
+    name = find_math(v->job, call, new_math, KILN_COUNT(new_math));
     return name ? call_math_if_present(v, call, declare_math(v, call, name)) : NULL;
 }

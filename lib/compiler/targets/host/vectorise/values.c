@@ -263,7 +263,8 @@ static LLVMValueRef emit_repacking(struct vectoriser *v, LLVMValueRef cast) {
 }
 
 LLVMValueRef kiln_vector_compute(struct vectoriser *v, LLVMValueRef inst) {
-    const struct intrinsic *intrinsic = LLVMIsACallInst(inst) ? kiln_vector_find_intrinsic(inst) : NULL;
+    const struct intrinsic *intrinsic =
+        LLVMIsACallInst(inst) ? kiln_vector_find_intrinsic(v->job, inst) : NULL;
     if (intrinsic)
         return widen_intrinsic(v, inst, intrinsic);
     switch (kiln_opcode(inst)) {

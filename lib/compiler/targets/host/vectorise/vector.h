@@ -133,8 +133,7 @@ struct intrinsic {
     bool last_is_flag; /* the last operand is a constant, and stays scalar */
 };
 /* NULL unless the call is to an intrinsic that can take vectors in place of its scalars. */
-const struct intrinsic *kiln_vector_find_intrinsic(LLVMValueRef call);
-bool kiln_vector_names_intrinsic(const char *callee, const char *name);
+const struct intrinsic *kiln_vector_find_intrinsic(struct kiln_job *job, LLVMValueRef call);
 
 /* ---- values.c ---- */
 
