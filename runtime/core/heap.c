@@ -205,9 +205,11 @@ static kiln_status plan(kiln_device *device, enum memory_kind kind, size_t bytes
                               device->info.id, limit);
     /* With a spare byte, a pointer to the end cannot also be the start of someone's ordinary memory. */
     bool tight = (kind == MEMORY_DEVICE && device->backend->tight_bounds && bytes > 0) || bytes == limit;
-    /* An atomic operation on a byte takes the whole word. */
+    /* An atomic operation on a byte takes the whole word, except on the host. There more padding would hide an
+     * overrun from AddressSanitizer. */
+    size_t unit = device->backend->runs_in_place ? 1 : sizeof(uint32_t);
     *block = (struct block){.region = {.size = bytes, .kind = kind, .device = device},
-                            .capacity = round_up(tight ? bytes : bytes + 1, sizeof(uint32_t))};
+                            .capacity = round_up(tight ? bytes : bytes + 1, unit)};
     return KILN_OK;
 }
 
