@@ -65,6 +65,7 @@ enum kiln_feature {
     KILN_FEATURE_DOUBLE = 2,          /**< Kernels may use `double`. */
     KILN_FEATURE_UNIFIED_MEMORY = 4,  /**< kiln_alloc_unified() works, and kernels may use pinned memory. */
     KILN_FEATURE_ORDINARY_MEMORY = 8, /**< Kernels may use any host pointer. */
+    KILN_FEATURE_UNIFIED_MALLOC = 16, /**< It opens in a program that was built with `--unified-malloc`. */
 };
 
 /** What a device is, and its limits. */

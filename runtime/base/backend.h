@@ -81,6 +81,8 @@ struct backend {
     void (*release)(const struct region *region);
     /* Describes memory that other code obtained from the driver. False if the driver does not know it. */
     bool (*identify)(kiln_device *device, const void *pointer, struct region *region);
+    /* Lets kernels reach all that the allocator of --unified-malloc has given out so far. */
+    kiln_status (*pin_malloc)(kiln_device *device);
 
     /* Sets stream->native, or checks it if the stream is `wrapped`. */
     kiln_status (*stream_create)(kiln_stream *stream);

@@ -1,6 +1,8 @@
 /* The map from an address to its block, for all devices at once. Their memory shares one address space. */
 #include "runtime/base/registry.h"
 
+#include "runtime/base/unified_malloc.h"
+
 #include <search.h>
 #include <stdlib.h>
 
@@ -148,11 +150,13 @@ static enum match look_up(const kiln_device *device, const char *pointer, size_t
     return inside ? INSIDE : block ? BESIDE : NO_MATCH;
 }
 
-/* What lies beside one of Kiln's blocks may be memory that other code got from the same driver. */
+/* What lies beside one of Kiln's blocks may be memory that other code got from the same driver. A driver
+ * knows malloc's memory once that is pinned, but it stays ordinary. */
 static bool is_known(kiln_device *device, const char *pointer, size_t bytes, struct region *region) {
     enum match match = look_up(device, pointer, bytes, region);
     struct region theirs;
-    if (match == INSIDE || !device->backend->identify || !device->backend->identify(device, pointer, &theirs))
+    if (match == INSIDE || !device->backend->identify || is_unified_malloc(pointer) ||
+        !device->backend->identify(device, pointer, &theirs))
         return match != NO_MATCH;
     if (match == NO_MATCH || theirs.base != region->base)
         *region = theirs;
@@ -180,18 +184,25 @@ kiln_status region_find(kiln_device *device, const void *pointer, size_t bytes, 
     return KILN_OK;
 }
 
+static const char *other_way(const kiln_device *device) {
+    if (!(device->info.features & KILN_FEATURE_UNIFIED_MALLOC))
+        return "";
+    return malloc_is_unified ? " or malloc" : ", or from malloc with kilncc --unified-malloc";
+}
+
 kiln_status region_check_use(kiln_device *device, const struct region *region, const void *pointer,
                              const char *role) {
     bool ordinary = region->kind == MEMORY_ORDINARY || (region->kind == MEMORY_PINNED && region->registered);
-    if (ordinary && (device->info.features & KILN_FEATURE_ORDINARY_MEMORY))
+    if (ordinary &&
+        (device->info.features & KILN_FEATURE_ORDINARY_MEMORY || unified_malloc_covers(device, pointer)))
         return KILN_OK;
     if (!ordinary && region->device != device)
         return kiln_set_error(KILN_INVALID_ARGUMENT, "%s, %p, belongs to another device, %s, not to this %s",
                               role, pointer, region->device->info.id, device->info.id);
     if (ordinary || !kernels_reach(region))
         return kiln_set_error(KILN_INVALID_ARGUMENT,
-                              "%s, %p, is host memory or was freed; %s needs memory from kiln_alloc", role,
-                              pointer, device->info.id);
+                              "%s, %p, is host memory or was freed; %s needs memory from kiln_alloc%s", role,
+                              pointer, device->info.id, other_way(device));
     return KILN_OK;
 }
 

@@ -1,5 +1,6 @@
 /* Copies, fills and prefetches. Every copy is checked as a box of slices, and queued one slice at a time. */
 #include "runtime/base/registry.h"
+#include "runtime/base/unified_malloc.h"
 #include "runtime/core/progress.h"
 #include "runtime/core/queue.h"
 #include "runtime/core/stream.h"
@@ -140,6 +141,11 @@ static bool stage_source(kiln_stream *stream, struct box *box) {
     return true;
 }
 
+/* A driver reads pinned memory only when the copy runs. */
+static bool platform_stages(const kiln_stream *stream, const struct side *from) {
+    return stream->device->backend->stages_sources && !is_unified_malloc(from->start);
+}
+
 /* A source is staged so that the caller need not wait behind other work. */
 static bool should_stage(const kiln_stream *stream, const struct box *box) {
     bool work_ahead = stream->exposed || stream->queued - stream->finished > 1;
@@ -173,7 +179,7 @@ static kiln_status queue_box(kiln_stream *stream, struct box box, bool must_wait
     if (box.from.region.kind == MEMORY_ORDINARY)
         TRY(stream_wait_for_writers(stream, box.from.start, box.from.span));
     TRY(stream_begin(stream));
-    if (!must_wait && box.from.region.kind == MEMORY_ORDINARY && !stream->device->backend->stages_sources)
+    if (!must_wait && box.from.region.kind == MEMORY_ORDINARY && !platform_stages(stream, &box.from))
         must_wait = !should_stage(stream, &box) || !stage_source(stream, &box);
     note_write(stream, &box.to);
     TRACE_BEGIN(stream);
@@ -305,7 +311,7 @@ static size_t fill_unit(const void *to, const char *pattern, size_t bytes) {
 
 /* Writes the pattern once, and doubles what is written until it is enough. */
 static kiln_status fill_by_copies(kiln_stream *stream, struct box box, size_t bytes) {
-    if (!stream->device->backend->stages_sources && !stage_source(stream, &box))
+    if (!platform_stages(stream, &box.from) && !stage_source(stream, &box))
         return fail_no_memory("a fill's pattern");
     TRY(queue_slices(stream, box));
     box.from = box.to;

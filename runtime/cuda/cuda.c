@@ -1,5 +1,6 @@
 /* The CUDA platform. It works in each device's primary context, which the CUDA runtime and its libraries use
  * too, so pointers and streams pass freely between them and Kiln. */
+#include "runtime/base/unified_malloc.h"
 #include "runtime/cuda/driver.h"
 
 #include <stdio.h>
@@ -50,7 +51,7 @@ static kiln_status read_state(size_t index, struct cuda_device *state) {
 
 static kiln_status cuda_describe(size_t index, kiln_device_info *info) {
     struct cuda_device state;
-    size_t multiprocessors, managed, pageable, shared, shared_on_request;
+    size_t multiprocessors, managed, pageable, same_addresses, shared, shared_on_request;
     const struct query queries[] = {
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &info->max_group_size},
         {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, &info->max_local[0]},
@@ -64,6 +65,7 @@ static kiln_status cuda_describe(size_t index, kiln_device_info *info) {
         {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &multiprocessors},
         {CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, &managed},
         {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &pageable},
+        {CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, &same_addresses},
     };
     TRY(read_state(index, &state));
     TRY(ask(state.handle, queries, COUNT(queries)));
@@ -74,7 +76,8 @@ static kiln_status cuda_describe(size_t index, kiln_device_info *info) {
     info->max_alloc_bytes = info->memory_bytes;
     info->compute_units = (uint32_t)multiprocessors;
     info->features = KILN_FEATURE_GPU | KILN_FEATURE_DOUBLE | (managed ? KILN_FEATURE_UNIFIED_MEMORY : 0) |
-                     (pageable ? KILN_FEATURE_ORDINARY_MEMORY : 0);
+                     (pageable ? KILN_FEATURE_ORDINARY_MEMORY : 0) |
+                     (pageable || same_addresses ? KILN_FEATURE_UNIFIED_MALLOC : 0);
     return KILN_OK;
 }
 
@@ -91,20 +94,30 @@ static kiln_status cuda_open(kiln_device *device, size_t index) {
     TRY(read_state(index, state));
     TRY(CUDA_CALL(cuDevicePrimaryCtxRetain, &context, state->handle));
     device->native = context;
+    cuda_hold_pins();
     return KILN_OK;
 }
 
 static void cuda_close(kiln_device *device) {
     struct cuda_device *state = device->state;
-    if (device->native)
+    if (device->native) {
+        cuda_release_pins();
         cuda.cuDevicePrimaryCtxRelease(state->handle);
+    }
     free(state);
 }
 
 /* ---- Memory ---- */
 
+/* Such memory cannot be registered a second time. */
+static bool is_pinned_with_malloc(const struct region *region) {
+    return region->registered && region->kind == MEMORY_PINNED && is_unified_malloc(region->base);
+}
+
 static kiln_status cuda_alloc(struct region *region, size_t bytes) {
     kiln_device *device = region->device;
+    if (is_pinned_with_malloc(region))
+        return cuda_pin_malloc(device);
     if (region->registered && region->kind == MEMORY_PINNED)
         return CUDA_CALL_ON(device, cuMemHostRegister, region->base, bytes, CU_MEMHOSTREGISTER_PORTABLE);
     if (region->registered)
@@ -127,7 +140,8 @@ static CUresult release(const struct region *region) {
 }
 
 static void cuda_release(const struct region *region) {
-    IN_CONTEXT(region->device, release(region));
+    if (!is_pinned_with_malloc(region))
+        IN_CONTEXT(region->device, release(region));
 }
 
 /* Memory of another GPU is not refused, since whoever allocated it may have enabled peer access. */
@@ -298,6 +312,7 @@ const struct backend cuda_backend = {
     .alloc = cuda_alloc,
     .release = cuda_release,
     .identify = cuda_identify,
+    .pin_malloc = cuda_pin_malloc,
     .stream_create = cuda_stream_create,
     .stream_destroy = cuda_stream_destroy,
     .stream_wait = cuda_stream_wait,

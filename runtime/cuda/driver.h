@@ -60,6 +60,14 @@ kiln_status cuda_find_variable(kiln_module *module, const char *name, struct reg
 kiln_status cuda_kernel_open(kiln_kernel *kernel);
 kiln_status cuda_launch(kiln_stream *stream, const struct launch *launch);
 
+/* ---- pin.c ---- */
+
+/* Needs unified_allocator. */
+kiln_status cuda_pin_malloc(kiln_device *device);
+/* Each device calls these as it opens and closes. */
+void cuda_hold_pins(void);
+void cuda_release_pins(void);
+
 /* ---- signature.c ---- */
 
 /* For a kernel that no bundle lists. It may leave the kernel without one. */

@@ -1,5 +1,6 @@
 #include "runtime/devices/choose.h"
 
+#include "runtime/base/unified_malloc.h"
 #include "runtime/core/program.h"
 #include "runtime/devices/platforms.h"
 
@@ -56,6 +57,7 @@ static bool find_device(struct choice *choice, bool is_gpu, bool must_run_progra
         return false;
     for (choice->index = 0; choice->index < count; choice->index++)
         if (describe(choice) == KILN_OK && is_gpu == ((choice->info.features & KILN_FEATURE_GPU) != 0) &&
+            unified_malloc_check(backends[choice->platform], &choice->info) == KILN_OK &&
             (!must_run_programs || programs_all(can_run, choice)))
             return true;
     return false;

@@ -138,6 +138,8 @@ static kiln_status describe_id(cl_device_id id, kiln_device_info *info) {
     info->features = (type & CL_DEVICE_TYPE_GPU ? KILN_FEATURE_GPU : 0) |
                      (doubles ? KILN_FEATURE_DOUBLE : 0) |
                      (svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER ? KILN_FEATURE_UNIFIED_MEMORY : 0);
+    /* Nothing less will do: the driver chooses the address of a buffer, even of one with CL_MEM_USE_HOST_PTR. */
+    info->features |= svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM ? KILN_FEATURE_UNIFIED_MALLOC : 0;
     return KILN_OK;
 }
 

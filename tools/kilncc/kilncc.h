@@ -31,7 +31,8 @@ struct options {
     const char *output, *emit;
     const char *level; /* the last -O option */
     bool help, version, verbose, dry_run, save_temps, temps_by_output;
-    bool other_cpu, debug_info, no_warnings, werror, sanitize_address;
+    bool other_cpu, debug_info, no_warnings, werror, sanitize_address, unified_malloc;
+    bool sanitizer_allocates; /* one is on that has its own malloc */
     const char *dependency_file;
     bool names_language, dependencies, dependency_target;
     bool has_linker_inputs, chose_linker, relocatable, shared, is_static, no_default_libraries,

@@ -12,10 +12,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <kiln/abi/malloc.h>
 #include <kiln/abi/program.h>
 
 /* A linker script. It defines the symbol only in a link that has kernels. */
 static const char placeholder_script[] = "PROVIDE_HIDDEN(" KILN_PROGRAM_SYMBOL " = ADDR(.text));\n";
+/* With this, an executable exports the symbol if an object or a shared library was built with --unified-malloc. */
+static const char allocator_script[] = "PROVIDE(" KILN_ALLOCATOR_SYMBOL " = ADDR(.text));\n";
 static const char export_list[] = "{ kiln_*; };\n";
 
 struct link {
@@ -111,6 +114,15 @@ static void add_runtime(struct driver *driver, const struct link *link, struct k
         add(driver, command, "--dynamic-list", link->exports);
 }
 
+/* A process must have one malloc, so a shared library only asks for it. A static program has only the host device,
+ * which needs none. */
+static void add_unified_malloc(struct driver *driver, struct kiln_strings *command) {
+    const struct options *options = &driver->options;
+    add(driver, command, installed(driver, "lib/kiln/malloc-request.o"));
+    if (!options->shared && !options->is_static && !options->sanitizer_allocates)
+        add(driver, command, installed(driver, "lib/kiln/malloc.o"));
+}
+
 /* The first link has no program object yet, and does not know whether the runtime is used. */
 static struct kiln_strings link_command(struct driver *driver, const struct link *link, const char *program,
                                         bool is_final) {
@@ -123,6 +135,8 @@ static struct kiln_strings link_command(struct driver *driver, const struct link
             wants_archives = strcmp(word, "-Bstatic") == 0;
         if (strcmp(word, link->placeholder) == 0) {
             add(driver, &command, program);
+            if (is_final && options->unified_malloc)
+                add_unified_malloc(driver, &command);
             add_runtime(driver, link, &command, is_final);
         } else if (strcmp(word, "-lkiln-tensor") == 0 || strcmp(word, "-lkiln-compiler") == 0) {
             add(driver, &command, library(driver, word + strlen("-l"), wants_archives));
@@ -199,15 +213,19 @@ static bool link_program(struct driver *driver, const struct link *link) {
         return true;
     if (!read_elf(driver, link->output, &file))
         return false;
-    if (has_kernels(ir_section(&file)) || shares_kiln_symbols(driver, &file))
+    driver->options.unified_malloc |= contains(dynamic_symbols(driver, &file), KILN_ALLOCATOR_SYMBOL);
+    if (driver->options.unified_malloc || has_kernels(ir_section(&file)) ||
+        shares_kiln_symbols(driver, &file))
         if (!link_again(driver, link, command, &file) || !read_elf(driver, link->output, &file))
             return false;
     return remove_ir_section(&file);
 }
 
 bool compile_and_link(struct driver *driver) {
+    const char *script = kiln_format(driver->arena, "%s%s", placeholder_script,
+                                     driver->options.shared ? "" : allocator_script);
     struct link link = {
-        .placeholder = write_temp(driver, "placeholder.ld", placeholder_script, strlen(placeholder_script)),
+        .placeholder = write_temp(driver, "placeholder.ld", script, strlen(script)),
         .exports = write_temp(driver, "exports.list", export_list, strlen(export_list)),
         .output = driver->options.output ? driver->options.output : "a.out",
     };

@@ -96,6 +96,11 @@ static void toggle(bool *setting, bool on, bool off) {
     *setting = on || (*setting && !off);
 }
 
+static bool names_allocating_sanitizer(const char *list) {
+    return list && (strstr(list, "address") || strstr(list, "thread") || strstr(list, "memory") ||
+                    strstr(list, "leak"));
+}
+
 static void note_flag(struct driver *driver, const char *arg) {
     struct options *options = &driver->options;
     if (kiln_starts_with(arg, "-O"))
@@ -104,6 +109,8 @@ static void note_flag(struct driver *driver, const char *arg) {
     toggle(&options->werror, is_one_of(arg, " -Werror "), is_one_of(arg, " -Wno-error "));
     toggle(&options->sanitize_address, after(arg, "-fsanitize=") && strstr(arg, "address"),
            after(arg, "-fno-sanitize=") && (strstr(arg, "address") || strstr(arg, "=all")));
+    toggle(&options->sanitizer_allocates, names_allocating_sanitizer(after(arg, "-fsanitize=")),
+           is_one_of(arg, " -fno-sanitize=all "));
     toggle(&options->other_cpu,
            is_one_of(arg, " -m16 -m32 -mx32 ") ||
                (after(arg, "--target=") && !after(arg, "--target=" KILN_CPU)),
@@ -144,6 +151,8 @@ static bool take_own_option(struct driver *driver, const char *arg) {
         add(driver, &options->device, arg);
     else if (after(arg, "--emit="))
         options->emit = after(arg, "--emit=");
+    else if (is_one_of(arg, " --unified-malloc "))
+        options->unified_malloc = true;
     else if (is_one_of(arg, " -static-libkiln "))
         options->static_runtime = true;
     else if (is_one_of(arg, " --help -help "))

@@ -43,8 +43,9 @@ struct kiln_strings plugin_command(struct driver *driver, bool check) {
     const struct options *options = &driver->options;
     bool debug = options->debug_info && options->level && strcmp(options->level, "-O0") == 0;
     setenv("KILN_PLUGIN",
-           kiln_format(driver->arena, "object%s%s%s%s", check ? ",check" : "", debug ? ",debug" : "",
-                       options->no_warnings ? ",no-warnings" : "", options->werror ? ",werror" : ""),
+           kiln_format(driver->arena, "object%s%s%s%s%s", check ? ",check" : "", debug ? ",debug" : "",
+                       options->no_warnings ? ",no-warnings" : "", options->werror ? ",werror" : "",
+                       options->unified_malloc ? ",unified-malloc" : ""),
            true);
     struct kiln_strings command = clang_command(driver);
     add(driver, &command, "--start-no-unused-arguments",

@@ -40,6 +40,7 @@ __attribute__((constructor)) static void read_settings(void) {
         .runs_kernels = setting("KILN_SIM_KERNELS", 1),
         .trace = setting("KILN_SIM_TRACE", 0),
         .report_leaks = setting("KILN_SIM_LEAKS", 0),
+        .uses_host_pointers = setting("KILN_SIM_HOST_POINTERS", 1),
     };
     if (settings.device_count > MAX_DEVICES)
         stop_unsupported("more than %d devices", MAX_DEVICES);
@@ -213,7 +214,7 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) 
         ATTRIBUTE(MANAGED_MEMORY, 1),
         ATTRIBUTE(CONCURRENT_MANAGED_ACCESS, 1),
         ATTRIBUTE(PAGEABLE_MEMORY_ACCESS, 0),
-        ATTRIBUTE(CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, 1),
+        ATTRIBUTE(CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, settings.uses_host_pointers),
     };
     for (size_t i = 0; i < KILN_COUNT(attributes); i++) {
         if (attributes[i].attribute == attrib) {

@@ -15,7 +15,7 @@ extern struct settings {
     size_t memory;
     long failing_call;
     const char *cubin_ptx;
-    bool check_hazards, as_sanitizer, runs_kernels, trace, report_leaks;
+    bool check_hazards, as_sanitizer, runs_kernels, trace, report_leaks, uses_host_pointers;
 } settings;
 
 /* A device's primary context. There are no others. */
