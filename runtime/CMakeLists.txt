@@ -31,6 +31,11 @@ kiln_add_library(kiln SOURCES ${sources} LAYERS ${layers} APART work_item.c SYST
 kiln_show_folder(kiln-objects PRIVATE ${PROJECT_SOURCE_DIR} runtime/devices)
 target_link_libraries(kiln-objects PRIVATE kiln-runtime-core)
 
+# The library must stay small, and here the time goes to a vendor's driver or is spent once.
+foreach(part kiln-runtime-cuda kiln-runtime-opencl kiln-objects)
+    target_compile_options(${part} PRIVATE $<$<CONFIG:Release>:-Os>)
+endforeach()
+
 # A tool that links kiln-objects gets the whole runtime, and may include base.
 kiln_show_folder(kiln-objects INTERFACE ${PROJECT_SOURCE_DIR} runtime/base)
 foreach(layer ${layers})

@@ -14,6 +14,8 @@ from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 
+MALLOC = Path("lib/malloc/malloc.c")
+
 
 def find_sources(root, database, folders):
     """Maps each object file to its source, relative to the root."""
@@ -47,7 +49,8 @@ def find_uses(definers, needs):
     for user, symbol in sorted(needs):
         # Programs and libraries may give one name to things of their own, so the nearest definition counts.
         nearness = {file: len(os.path.commonprefix([file.parts, user.parts])) for file in definers[symbol]}
-        if nearness:
+        # What stands in for glibc's malloc is no layer that its callers use.
+        if nearness and MALLOC not in definers[symbol]:
             uses[user][max(sorted(nearness), key=nearness.get)].append(symbol)
     return uses
 
