@@ -14,4 +14,9 @@ __attribute__((section("kiln.shared"), unused)) static int kiln_shared_is_writab
 /* kiln_target() for library code. It does not open the calling kernel to host-only code. */
 kiln_target_id kiln_library_target(void) KILN_PURE_;
 
+/* Fails the launch with "PLACE: MESSAGE", and ends the work-item. The place may be empty. */
+_Noreturn void kiln_fail(const char *place, const char *message);
+/* What the runtime gives the kernels that call this. */
+void *kiln_heap_of_launch(void) KILN_PURE_;
+
 #endif

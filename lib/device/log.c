@@ -126,3 +126,42 @@ _Noreturn void abort(void) {
 _Noreturn void kiln_trap(const char *place) {
     __assert_fail("", place, 0, "");
 }
+
+_Noreturn void kiln_fail(const char *place, const char *message) {
+    __assert_fail(message, place, 0, "");
+}
+
+__attribute__((noinline)) void kiln_describe_exit(char *message, int status) {
+    static const char words[] = "exit was called with status -";
+    long end = copy_text(message, 0, words, sizeof words - 1 - (status >= 0)) - 1;
+    unsigned size = status < 0 ? -(unsigned)status : (unsigned)status, power = 1;
+    while (size / power >= 10)
+        power *= 10;
+    for (; power; power /= 10)
+        message[end++] = (char)('0' + size / power % 10);
+    message[end] = '\0';
+}
+
+uint32_t *kiln_exit_flag(void) KILN_PURE_;
+
+_Noreturn void exit(int status) {
+    if (status == 0) {
+        kiln_atomic_store(kiln_exit_flag(), 1);
+        kiln_leave_kernel();
+    }
+    char message[48];
+    kiln_describe_exit(message, status);
+    kiln_fail("", message);
+}
+
+_Noreturn void _exit(int status) {
+    exit(status);
+}
+
+_Noreturn void _Exit(int status) {
+    exit(status);
+}
+
+_Noreturn void quick_exit(int status) {
+    exit(status);
+}

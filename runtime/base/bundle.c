@@ -50,7 +50,11 @@ static bool has_extra_param(const struct signature *kernel, uint32_t flag, kiln_
 static kiln_status check_extra_params(const struct signature *kernel) {
     if (has_extra_param(kernel, KILN_USES_LOG, KILN_ARG_POINTER, sizeof(void *)) &&
         has_extra_param(kernel, KILN_USES_VARIABLES, KILN_ARG_POINTER, sizeof(void *)) &&
-        has_extra_param(kernel, KILN_USES_RANGE, KILN_ARG_STRUCT, sizeof(struct kiln_range_param)))
+        has_extra_param(kernel, KILN_USES_RANGE, KILN_ARG_STRUCT, sizeof(struct kiln_range_param)) &&
+        has_extra_param(kernel, KILN_USES_HEAP, KILN_ARG_POINTER, sizeof(void *)) &&
+        has_extra_param(kernel, KILN_USES_STACKS, KILN_ARG_POINTER, sizeof(void *)) &&
+        has_extra_param(kernel, KILN_RUNS_IN_WAVES, KILN_ARG_STRUCT, sizeof(struct kiln_wave_param)) &&
+        !(kernel->flags & KILN_USES_STACKS) == !(kernel->flags & KILN_RUNS_IN_WAVES))
         return KILN_OK;
     return DAMAGED("the last parameters of '%s' do not match its flags", kernel->name);
 }

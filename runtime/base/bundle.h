@@ -17,7 +17,10 @@ struct signature {
 };
 
 /* The flags that each add a parameter. Those follow the counted ones in `params`, and in a launch's values. */
-enum { EXTRA_PARAMS = KILN_USES_LOG | KILN_USES_VARIABLES | KILN_USES_RANGE };
+enum {
+    EXTRA_PARAMS = KILN_USES_LOG | KILN_USES_VARIABLES | KILN_USES_RANGE | KILN_USES_HEAP | KILN_USES_STACKS |
+                   KILN_RUNS_IN_WAVES
+};
 
 /* The place of the parameter that one of those flags adds. */
 static inline size_t extra_index(const struct signature *signature, uint32_t flag) {
@@ -25,7 +28,7 @@ static inline size_t extra_index(const struct signature *signature, uint32_t fla
 }
 
 static inline size_t passed_count(const struct signature *signature) {
-    return extra_index(signature, KILN_USES_RANGE << 1);
+    return extra_index(signature, KILN_RUNS_IN_WAVES << 1);
 }
 
 struct image {

@@ -50,6 +50,7 @@ struct kiln_device {
     bool inherited; /* from the parent process, by a platform that cannot follow a fork */
     LIST_ENTRY(kiln_device) link;
     _Atomic uint64_t launches, copies, compilations;
+    _Atomic size_t stack_bytes; /* of each work-item; 0 leaves it to the kernel */
     struct results results;
     pthread_mutex_t mirror_lock; /* held for a whole launch that uses the program's variables */
     LIST_HEAD(, use) uses;       /* of those variables by unfinished launches; guarded by results.lock */
@@ -110,6 +111,7 @@ struct kiln_stream {
     struct batch *open_batch;           /* results whose copies are not yet queued */
     struct batch *last_batch;           /* NULL once a wait has collected them all */
     struct logs *logs;                  /* NULL until a kernel needs one */
+    struct stacks *stacks;              /* the same */
     uint64_t queued_at_fork;            /* the work up to this ticket is the parent's to collect */
     struct failure failure;
 };

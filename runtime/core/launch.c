@@ -8,6 +8,7 @@
 #include "runtime/core/queue.h"
 #include "runtime/core/range.h"
 #include "runtime/core/trace.h"
+#include "runtime/core/waves.h"
 
 /* Sets *uses_ordinary if the kernel is given the caller's own memory. */
 static kiln_status check_pointers(kiln_device *device, const struct launch *launch, bool *uses_ordinary) {
@@ -83,7 +84,9 @@ static kiln_status submit(kiln_stream *stream, const struct launch *launch, bool
     if (uses_ordinary)
         stream_note_write(stream, 0, UINTPTR_MAX);
     TRACE_BEGIN(stream);
-    kiln_status status = stream->device->backend->launch(stream, launch);
+    kiln_status status = signature->flags & KILN_RUNS_IN_WAVES
+                             ? waves_launch(stream, launch)
+                             : stream->device->backend->launch(stream, launch);
     TRACE_END(stream, "kernel", launch->kernel->signature.name,
               "\"groups\":[%zu,%zu,%zu],\"local\":[%zu,%zu,%zu],\"shared_bytes\":%zu", launch->groups[0],
               launch->groups[1], launch->groups[2], launch->local[0], launch->local[1], launch->local[2],
@@ -138,11 +141,15 @@ kiln_status launch_queue(kiln_stream *stream, const kiln_range *range, size_t ra
 
     const struct signature *signature = &launch->kernel->signature;
     size_t room = passed_count(signature) + 1;
-    void *values[room], *log, *addresses = NULL;
+    void *values[room], *log, *addresses = NULL, *heap = NULL, *stacks = NULL;
+    struct kiln_wave_param wave;
     /* Where a kernel lacks one of these, the next takes its place. */
     values[extra_index(signature, KILN_USES_LOG)] = &log;
     values[extra_index(signature, KILN_USES_VARIABLES)] = &addresses;
     values[extra_index(signature, KILN_USES_RANGE)] = &launch->range;
+    values[extra_index(signature, KILN_USES_HEAP)] = &heap;
+    values[extra_index(signature, KILN_USES_STACKS)] = &stacks;
+    values[extra_index(signature, KILN_RUNS_IN_WAVES)] = &wave;
     size_t offsets[room];
     launch->shared_bytes = range->shared_bytes;
     if (range_resolve(range, launch) != KILN_OK || place_shared(device, launch, values, offsets) != KILN_OK)

@@ -62,6 +62,9 @@ static kiln_status fail_assertion(const struct kiln_log *header) {
         snprintf(what, sizeof what, "%.*s:%" PRIu64 ": %.*s: assertion '%.*s' failed", KILN_LOG_TEXT_SIZE,
                  failure->file, failure->line, KILN_LOG_TEXT_SIZE, failure->function, KILN_LOG_TEXT_SIZE,
                  failure->condition);
+    else if (*failure->condition)
+        snprintf(what, sizeof what, "%.*s%s%.*s", KILN_LOG_TEXT_SIZE, failure->file,
+                 *failure->file ? ": " : "", KILN_LOG_TEXT_SIZE, failure->condition);
     else if (*failure->file)
         snprintf(what, sizeof what, "%.*s: a trap was reached", KILN_LOG_TEXT_SIZE, failure->file);
     return kiln_set_error(KILN_DEVICE_ERROR,

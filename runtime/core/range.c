@@ -3,6 +3,8 @@
 
 /* Eight warps suit nearly any kernel on a GPU. A CPU runs a row of a group as one vector loop. */
 enum { GPU_GROUP = 256, GPU_ROW = 32, CPU_GROUP = 1024, CPU_GROUPS_PER_THREAD = 8 };
+/* A whole group's stacks must be held at once. */
+enum { STACKED_GROUP = 64 };
 
 static size_t power_of_two_below(size_t value) {
     return (size_t)1 << floor_log2(value);
@@ -31,7 +33,10 @@ static bool is_gpu(const kiln_kernel *kernel) {
 }
 
 static size_t free_group_size(const kiln_kernel *kernel) {
-    return smaller(is_gpu(kernel) ? GPU_GROUP : CPU_GROUP, power_of_two_below(kernel->max_group_size));
+    size_t usual = kernel->signature.flags & KILN_USES_STACKS ? STACKED_GROUP
+                   : is_gpu(kernel)                           ? GPU_GROUP
+                                                              : CPU_GROUP;
+    return smaller(usual, power_of_two_below(kernel->max_group_size));
 }
 
 size_t preferred_group_size(const kiln_kernel *kernel) {

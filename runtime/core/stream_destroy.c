@@ -2,6 +2,7 @@
 #include "runtime/core/attach.h"
 #include "runtime/core/log.h"
 #include "runtime/core/stream.h"
+#include "runtime/core/waves.h"
 
 void kiln_stream_destroy(kiln_stream *stream) {
     if (!stream || device_check(stream->device) != KILN_OK)
@@ -12,6 +13,7 @@ void kiln_stream_destroy(kiln_stream *stream) {
     attachments_destroy(device, &stream->attachments);
     kiln_status status = stream_retire(stream);
     log_destroy_all(stream);
+    stacks_destroy_all(stream);
     stream_free(stream);
     if (status != KILN_OK)
         report_latest(device);

@@ -3,6 +3,7 @@
 #include "runtime/host/cpu.h"
 #include "runtime/host/pool.h"
 #include "runtime/host/queue.h"
+#include "runtime/host/stacks.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -351,7 +352,8 @@ struct run {
     kiln_host_entry *entry;
     struct kiln_host_launch launch;
     uint64_t groups;
-    size_t scratch_bytes;
+    size_t scratch_bytes, stacks_at; /* in the workspace */
+    struct thread_stacks stacks;
     char room_for_args[];
 };
 
@@ -370,20 +372,26 @@ static void run_groups(const void *data, uint64_t first, uint64_t end, void *wor
     const struct run *run = data;
     char *shared = (char *)workspace + run->scratch_bytes;
     mark_margins(shared, run->launch.shared_bytes, __asan_poison_memory_region);
-    run->entry(&run->launch, first, end, workspace, shared);
+    if (run->stacks.bytes)
+        stacks_run(&run->stacks, (char *)workspace + run->stacks_at,
+                   &(struct group_run){run->entry, run->launch, first, end, workspace, shared});
+    else
+        run->entry(&run->launch, first, end, workspace, shared);
     mark_margins(shared, run->launch.shared_bytes, __asan_unpoison_memory_region);
 }
 
 static bool run_kernel(struct command *command, bool skipped) {
     struct run *run = (struct run *)command;
-    size_t workspace_bytes = run->scratch_bytes + run->launch.shared_bytes + KILN_HOST_MARGIN;
+    size_t workspace_bytes = run->stacks_at + run->stacks.bytes;
     return skipped || pool_run_loop(&(struct loop){run_groups, run, run->groups, workspace_bytes});
 }
 
 static kiln_status host_launch(kiln_stream *stream, const struct launch *launch) {
     const struct signature *signature = &launch->kernel->signature;
     const struct kiln_host_code *code = launch->kernel->native;
-    size_t count = extra_index(signature, KILN_USES_RANGE); /* native code has the range in its launch */
+    size_t count = passed_count(signature);
+    if (!(signature->flags & (KILN_USES_HEAP | KILN_USES_STACKS)))
+        count = extra_index(signature, KILN_USES_RANGE); /* native code has the range in its launch */
     size_t args_size = count ? signature->params[count - 1].offset + signature->params[count - 1].size : 0;
     struct run *run = command_new(sizeof *run + KILN_MAX_ALIGN + args_size, run_kernel);
     if (!run)
@@ -408,6 +416,10 @@ static kiln_status host_launch(kiln_stream *stream, const struct launch *launch)
     size_t items = round_up(launch->local[0], KILN_HOST_ROW) * launch->local[1] * launch->local[2];
     run->scratch_bytes = round_up(code->scratch_fixed + code->scratch_per_item * items, KILN_MAX_ALIGN);
     run->launch.shared_bytes = launch->shared_bytes;
+    run->stacks_at = round_up(run->scratch_bytes + launch->shared_bytes + KILN_HOST_MARGIN, KILN_MAX_ALIGN);
+    run->stacks.bytes = 0;
+    if (signature->flags & KILN_USES_STACKS)
+        stacks_plan(&run->stacks, launch, args);
     queue_push(stream->state, &run->command);
     return KILN_OK;
 }

@@ -165,7 +165,7 @@ static void emit_llvm(struct kiln_job *job, struct kiln_request request, struct 
             job->target = kiln_targets[i];
             count++;
         }
-    if (!(count == 1 ? kiln_lower(job) : kiln_run_passes(job, kiln_common_passes)))
+    if (!(count == 1 ? kiln_lower(job) : kiln_make_portable(job)))
         return;
     const char *ir = LLVMPrintModuleToString(job->module);
     kiln_append(job->arena, output, ir, strlen(ir));

@@ -48,7 +48,16 @@ enum kiln_kernel_flag {
     KILN_IGNORES_GROUPS =
         128,            /* its items never meet, so a range is not rounded up for the runtime's groups */
     KILN_CLIPS_X = 256, /* it leaves out the items past the range; the next two bits are for y and z */
+    /* These three add parameters too, after those above. The last two always come together. */
+    KILN_USES_HEAP = 1 << 11,     /* a pointer to the device's heap */
+    KILN_USES_STACKS = 1 << 12,   /* a pointer to a stack for each work-item of the wave */
+    KILN_RUNS_IN_WAVES = 1 << 13, /* a kiln_wave_param */
+    KILN_MAY_EXIT = 1 << 14,      /* it may end the launch without failing */
+    /* Each of these that is set doubles KILN_LEAST_STACK, to give the size that its stacks have by default. */
+    KILN_STACK_DOUBLINGS = 0xff << 16,
 };
+
+enum { KILN_LEAST_STACK = 32 << 10 };
 
 #define KILN_MAX_OFFSET ((uint64_t)1 << 62)
 
@@ -57,6 +66,16 @@ struct kiln_range_param {
     uint64_t size[3], offset[3];
     uint32_t last_group[3], last_items[3]; /* the last group's number, and how many of its items run */
     uint32_t dimensions;
+};
+
+/* A kernel with stacks is launched for one box of its groups at a time. Native code gets the whole range, and
+ * each thread has the stacks of one group. */
+struct kiln_wave_param {
+    uint64_t stack_bytes; /* of each work-item; a multiple of 128 */
+    uint64_t call_limit;  /* for native code: the lowest address that the thread's own stack may reach */
+    uint32_t
+        *exit_flag; /* for KILN_MAY_EXIT: zero when the launch starts; once it is set, no work-item does */
+    uint32_t first_group[3], groups[3]; /* where the box starts, and the size of the whole range */
 };
 
 /* Strings are offsets from the start of this record to NUL-terminated text. */

@@ -6,14 +6,53 @@
 
 #include "ir/inspect.h"
 
-static const char *const target_functions[] = {
-    "kiln_global_id",     "kiln_local_id",     "kiln_group_id",       "kiln_global_size",
-    "kiln_local_size",    "kiln_num_groups",   "kiln_barrier",        "kiln_dynamic_shared",
-    "kiln_global_offset", "kiln_work_dim",     "kiln_group_is_whole", "kiln_fold_if_apart",
-    "kiln_log_of_launch", "kiln_leave_kernel", KILN_ACCESS_BODY,      KILN_ERRNO_FUNCTION};
+static const char *const group_functions[] = {"kiln_barrier", "kiln_dynamic_shared", "kiln_group_is_whole",
+                                              "kiln_fold_if_apart", KILN_ACCESS_BODY};
+static const char *const queries[] = {"kiln_global_id",     "kiln_local_id",   "kiln_group_id",
+                                      "kiln_global_size",   "kiln_local_size", "kiln_num_groups",
+                                      "kiln_global_offset", "kiln_work_dim",   "kiln_log_of_launch",
+                                      KILN_HEAP_OF_LAUNCH,  KILN_CALL_LIMIT,   KILN_EXIT_FLAG};
+static const char *const setjmps[] = {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"};
+static const char *const longjmps[] = {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"};
+
+bool kiln_is_query(const char *name) {
+    return kiln_is_one_of(name, queries, KILN_COUNT(queries));
+}
+
+static bool is_group_function(const char *name) {
+    return kiln_is_one_of(name, group_functions, KILN_COUNT(group_functions));
+}
 
 bool kiln_is_target_function(const char *name) {
-    return kiln_is_one_of(name, target_functions, KILN_COUNT(target_functions));
+    return is_group_function(name) || kiln_is_query(name) || strcmp(name, "kiln_leave_kernel") == 0 ||
+           strcmp(name, KILN_ERRNO_FUNCTION) == 0;
+}
+
+static bool declares_one_of(LLVMValueRef value, const char *const *names, size_t count) {
+    return LLVMIsAFunction(value) && LLVMIsDeclaration(value) && LLVMCountParams(value) &&
+           kiln_is_one_of(kiln_name(value), names, count);
+}
+
+bool kiln_is_setjmp(LLVMValueRef value) {
+    return declares_one_of(value, setjmps, KILN_COUNT(setjmps));
+}
+
+bool kiln_is_longjmp(LLVMValueRef value) {
+    return declares_one_of(value, longjmps, KILN_COUNT(longjmps));
+}
+
+bool kiln_is_dynamic_alloca(LLVMValueRef inst) {
+    return LLVMIsAAllocaInst(inst) &&
+           (!LLVMIsAConstantInt(LLVMGetOperand(inst, 0)) ||
+            LLVMGetInstructionParent(inst) != LLVMGetEntryBasicBlock(kiln_function_of(inst)));
+}
+
+bool kiln_has_dynamic_alloca(LLVMValueRef value) {
+    for (LLVMValueRef inst = LLVMIsAFunction(value) ? kiln_first_instruction(value) : NULL; inst;
+         inst = kiln_next_instruction(inst))
+        if (kiln_is_dynamic_alloca(inst))
+            return true;
+    return false;
 }
 
 bool kiln_is_sanitizer_report(LLVMValueRef inst) {
@@ -47,8 +86,13 @@ bool kiln_is_meeting_point(LLVMValueRef value) {
 bool kiln_belongs_to_group(LLVMValueRef value) {
     if (LLVMIsAGlobalVariable(value))
         return kiln_marked_space(value) == SPACE_SHARED;
-    return kiln_is_meeting_point(value) ||
-           (LLVMIsDeclaration(value) && kiln_is_target_function(kiln_name(value)));
+    return kiln_is_meeting_point(value) || (LLVMIsDeclaration(value) && is_group_function(kiln_name(value)));
+}
+
+bool kiln_belongs_to_item(LLVMValueRef value) {
+    if (LLVMIsAGlobalVariable(value))
+        return LLVMIsThreadLocal(value) && !LLVMIsDeclaration(value) && !LLVMIsGlobalConstant(value);
+    return LLVMIsDeclaration(value) && kiln_is_target_function(kiln_name(value));
 }
 
 bool kiln_is_barrier(LLVMValueRef inst) {

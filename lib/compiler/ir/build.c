@@ -212,18 +212,34 @@ LLVMValueRef kiln_append_param(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRe
     return fn;
 }
 
-static void pass_last_param(struct kiln_job *job, LLVMValueRef call) {
+LLVMValueRef kiln_append_struct_param(struct kiln_job *job, LLVMValueRef fn, size_t size, const char *name) {
+    fn = kiln_append_param(job, fn, kiln_pointer_type(job), name);
+    unsigned index = LLVMCountParams(fn);
+    kiln_set_byval_type(fn, index - 1, LLVMArrayType2(kiln_int_type(job, 64), size / sizeof(uint64_t)));
+    kiln_add_attribute(fn, index, "align", sizeof(uint64_t));
+    kiln_add_attribute(fn, index, "readonly", 0);
+    kiln_add_attribute(fn, index, "nocapture", 0);
+    return fn;
+}
+
+static LLVMValueRef add_argument(struct kiln_job *job, LLVMValueRef call, LLVMTypeRef type) {
     struct kiln_values args = kiln_arguments(job, call);
     LLVMValueRef callee = kiln_callee(call);
-    kiln_push(job->arena, &args, LLVMGetLastParam(kiln_function_of(call)));
+    kiln_push(job->arena, &args, LLVMGetPoison(type));
     kiln_build_before(job, call);
     LLVMValueRef longer =
         LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(callee), callee, args.at, args.len, "");
     LLVMSetInstructionCallConv(longer, LLVMGetInstructionCallConv(call));
     kiln_replace_and_erase(call, longer);
+    return longer;
 }
 
-void kiln_pass_down(struct kiln_job *job, struct kiln_values users, LLVMTypeRef type, const char *name) {
+void kiln_set_last_argument(LLVMValueRef call, LLVMValueRef value) {
+    LLVMSetOperand(call, LLVMGetNumArgOperands(call) - 1, value);
+}
+
+struct kiln_values kiln_add_helper_params(struct kiln_job *job, struct kiln_values users, LLVMTypeRef type,
+                                          const char *name) {
     struct kiln_map seen = {0};
     struct kiln_values helpers = {0}, work = {0}, calls = {0};
     kiln_each(user, users)
@@ -241,8 +257,15 @@ void kiln_pass_down(struct kiln_job *job, struct kiln_values users, LLVMTypeRef 
     /* What they touch is now reached through a parameter. */
     kiln_each(helper, helpers)
         kiln_remove_attribute(kiln_append_param(job, helper, type, name), KILN_FUNCTION_INDEX, "memory");
+    kiln_each_at(i, call, calls)
+        calls.at[i] = add_argument(job, call, type);
+    return calls;
+}
+
+void kiln_pass_down(struct kiln_job *job, struct kiln_values users, LLVMTypeRef type, const char *name) {
+    struct kiln_values calls = kiln_add_helper_params(job, users, type, name);
     kiln_each(call, calls)
-        pass_last_param(job, call);
+        kiln_set_last_argument(call, LLVMGetLastParam(kiln_function_of(call)));
 }
 
 void kiln_build_instead_of_rest(struct kiln_job *job, LLVMValueRef inst) {

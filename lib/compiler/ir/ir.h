@@ -180,10 +180,16 @@ LLVMValueRef kiln_change_signature(struct kiln_job *job, LLVMValueRef fn, LLVMTy
 LLVMValueRef kiln_retype_function(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type);
 /* Gives a function that nothing calls one more parameter at the end, and returns the new function. */
 LLVMValueRef kiln_append_param(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type, const char *name);
+/* The same for a struct of 64-bit words that is passed by value, and only read. */
+LLVMValueRef kiln_append_struct_param(struct kiln_job *job, LLVMValueRef fn, size_t size, const char *name);
 /* Hands a value down from the functions that nothing calls, which have it as their last parameter, to those
  * that hold one of the instructions. Those and their callers get it as a new last parameter. All must be called
  * directly. */
 void kiln_pass_down(struct kiln_job *job, struct kiln_values users, LLVMTypeRef type, const char *name);
+/* The first half of that: it returns the calls of the helpers, whose new last arguments are poison. */
+struct kiln_values kiln_add_helper_params(struct kiln_job *job, struct kiln_values users, LLVMTypeRef type,
+                                          const char *name);
+void kiln_set_last_argument(LLVMValueRef call, LLVMValueRef value);
 
 /* Spells out a list of values or types as the two arguments "array, count". */
 #define KILN_VALUES(...) (LLVMValueRef[]){__VA_ARGS__}, KILN_COUNT(((LLVMValueRef[]){__VA_ARGS__}))

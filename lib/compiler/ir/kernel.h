@@ -34,8 +34,10 @@
 
 /* What the kernel of a device variable calls, with that variable, until kiln-bind-variables. */
 #define KILN_ACCESS_BODY "kiln_access_variable"
-/* On a function that stays a call: a library's slow path, or one that recurses. */
+/* On a function that stays a call: a library's slow path, or a merged cycle. */
 #define KILN_TAG_APART "kiln.apart"
+/* Metadata of a barrier in a merged cycle, where the conditions that lead to it are out of sight. */
+#define KILN_TAG_MERGED "kiln.merged"
 /* On a function: the target whose IR it came as, if not the host's. */
 #define KILN_TAG_SOURCE "kiln.source"
 #define KILN_SOURCE_HOST "host" /* for OpenCL C that was compiled for the host */

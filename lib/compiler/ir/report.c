@@ -217,6 +217,11 @@ static const char *function_name_at(struct kiln_job *job, LLVMMetadataRef locati
     return name ? name : "";
 }
 
+const char *kiln_source_function(struct kiln_job *job, LLVMValueRef inst) {
+    LLVMMetadataRef location = LLVMInstructionGetDebugLoc(inst);
+    return location ? function_name_at(job, location) : kiln_source_name(job, kiln_function_of(inst));
+}
+
 static void note_inlined_calls(struct kiln_job *job, LLVMValueRef inst) {
     LLVMMetadataRef location = LLVMInstructionGetDebugLoc(inst);
     for (LLVMMetadataRef site; location && (site = LLVMDILocationGetInlinedAt(location)); location = site) {

@@ -24,6 +24,9 @@ const char *kiln_source_name(struct kiln_job *job, LLVMValueRef global);
 /* "file:line:column", for a message that is printed when the program runs. */
 const char *kiln_place_text(struct kiln_job *job, LLVMValueRef place);
 
+/* The function in whose source the instruction stands, although that may have been inlined. */
+const char *kiln_source_function(struct kiln_job *job, LLVMValueRef inst);
+
 /* An error that is Kiln's fault, not the user's. */
 void kiln_internal_error(struct kiln_job *job, const char *format, ...) KILN_PRINTF(2);
 

@@ -1,11 +1,17 @@
 #include "ir/shim_flow.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/Analysis/CallGraph.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 using namespace llvm;
 
@@ -29,6 +35,35 @@ size_t kiln_shim_describe_flow(LLVMValueRef fn, kiln_shim_block *blocks) {
 
 LLVMBasicBlockRef kiln_shim_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to) {
     return wrap(SplitEdge(unwrap(from), unwrap(to)));
+}
+
+LLVMValueRef kiln_shim_demote(LLVMValueRef inst) {
+    return wrap(DemoteRegToStack(*unwrap<Instruction>(inst)));
+}
+
+void kiln_shim_promote(LLVMValueRef fn, const LLVMValueRef *allocas, size_t count) {
+    SmallVector<AllocaInst *> variables;
+    for (LLVMValueRef alloca : ArrayRef(allocas, count))
+        variables.push_back(unwrap<AllocaInst>(alloca));
+    DominatorTree dominators(*unwrap<Function>(fn));
+    PromoteMemToReg(variables, dominators);
+}
+
+void kiln_shim_each_cycle(LLVMModuleRef module,
+                          void (*found)(void *data, LLVMValueRef *functions, size_t count), void *data) {
+    CallGraph graph(*unwrap(module));
+    for (auto component = scc_begin(&graph); !component.isAtEnd(); ++component) {
+        if (!component.hasCycle())
+            continue;
+        SmallVector<LLVMValueRef> functions;
+        for (CallGraphNode *node : *component)
+            functions.push_back(wrap(node->getFunction()));
+        found(data, functions.data(), functions.size());
+    }
+}
+
+void kiln_shim_strip_debug_info(LLVMValueRef fn) {
+    stripDebugInfo(*unwrap<Function>(fn));
 }
 
 void kiln_shim_describe_like(LLVMValueRef fn, LLVMValueRef model) {

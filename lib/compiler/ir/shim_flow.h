@@ -1,4 +1,4 @@
-/* LLVM's dominators and loops, and the other wrappers that only the host target needs. */
+/* LLVM's dominators and loops, and other wrappers for the passes that reshape control flow. */
 #ifndef KILN_IR_SHIM_FLOW_H
 #define KILN_IR_SHIM_FLOW_H
 
@@ -21,6 +21,16 @@ size_t kiln_shim_describe_flow(LLVMValueRef fn, struct kiln_shim_block *blocks);
 /* Puts a new block on the edge. The target must have other predecessors. */
 LLVMBasicBlockRef kiln_shim_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to);
 
+/* Replaces the instruction's uses by loads from a new variable, and returns its alloca. */
+LLVMValueRef kiln_shim_demote(LLVMValueRef inst);
+/* Puts those variables of fn in SSA form, and no others. */
+void kiln_shim_promote(LLVMValueRef fn, const LLVMValueRef *allocas, size_t count);
+
+/* Calls `found` with the functions of each cycle of direct calls. */
+void kiln_shim_each_cycle(LLVMModuleRef module,
+                          void (*found)(void *data, LLVMValueRef *functions, size_t count), void *data);
+
+void kiln_shim_strip_debug_info(LLVMValueRef fn);
 /* Gives fn debug information in the file and unit of model, which must have some. */
 void kiln_shim_describe_like(LLVMValueRef fn, LLVMValueRef model);
 

@@ -42,6 +42,18 @@ static bool has_tools(struct kiln_job *job, struct kiln_request request, const s
     return false;
 }
 
+/* A kernel has the same parameters on every target, although it may need a heap or a stack on only one. */
+static void agree_on_flags(struct kiln_job *program, struct kiln_job *parts, size_t count) {
+    struct kiln_values agreed = kiln_kernels(program);
+    for (int spreading = 0; spreading < 2; spreading++)
+        for (struct kiln_job *part = parts; part < parts + count; part++) {
+            struct kiln_values kernels = kiln_kernels(part);
+            kiln_each_at(i, kernel, kernels)
+                kiln_add_kernel_flags(part, spreading ? kernel : agreed.at[i],
+                                      kiln_kernel_flags(spreading ? agreed.at[i] : kernel));
+        }
+}
+
 bool kiln_compile_targets(struct kiln_job *job, struct kiln_request request, struct kiln_device_code *code) {
     struct kiln_job jobs[TARGET_COUNT];
     size_t count = 0;
@@ -52,7 +64,10 @@ bool kiln_compile_targets(struct kiln_job *job, struct kiln_request request, str
         jobs[count] = kiln_job_begin(job->session, LLVMCloneModule(job->module), kiln_targets[i]);
         job->failed |= !kiln_run_passes(&jobs[count++], kiln_common_passes);
     }
+    if (!job->failed)
+        agree_on_flags(job, jobs, count);
     for (struct kiln_job *part = jobs; part < jobs + count; part++) {
+        job->failed = job->failed || !kiln_run_passes(part, kiln_closing_passes);
         if (!job->failed) {
             kiln_describe_kernels(part, code);
             if (kiln_run_passes(part, part->target->passes))

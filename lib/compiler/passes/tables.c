@@ -1,4 +1,5 @@
 #include "passes/barriers/barriers.h"
+#include "passes/calls/calls.h"
 #include "passes/check/check.h"
 #include "passes/import/import.h"
 #include "passes/lower/lower.h"
@@ -45,18 +46,35 @@ const struct kiln_pass kiln_common_passes[] = {
     {"sign-folds", kiln_work_around_sign_folds},
     {"inline", kiln_inline},
     {"countdowns", kiln_work_around_countdowns},
+    {"lower-jumps", kiln_lower_jumps},
+    {"lower-stack", kiln_lower_stack},
+    {"lower-recursion", kiln_lower_recursion},
+    {"mark-memory", kiln_mark_memory},
+    {"inline-for-groups", kiln_inline_for_groups},
+    {"lower-failures", kiln_lower_failures},
+    {"lower-queries", kiln_lower_queries},
+    {"lower-thread-locals", kiln_lower_thread_locals},
     {"lower-exact-math", kiln_lower_exact_math},
     {"lower-shared-tables", kiln_lower_shared_tables},
     {"bind-collectives", kiln_bind_collectives},
     {"check-barriers", kiln_check_barriers},
     {"lower-dropouts", kiln_lower_dropouts},
     {"bind-log", kiln_bind_log},
-    {"lower-errno", kiln_lower_errno},
     {"lower-host-variables", kiln_lower_host_variables},
     {"lower-range", kiln_lower_range},
     {0},
 };
 
+const struct kiln_pass kiln_closing_passes[] = {
+    {"bind-heap", kiln_bind_heap},
+    {"bind-stacks", kiln_bind_stacks},
+    {0},
+};
+
+bool kiln_make_portable(struct kiln_job *job) {
+    return kiln_run_passes(job, kiln_common_passes) && kiln_run_passes(job, kiln_closing_passes);
+}
+
 bool kiln_lower(struct kiln_job *job) {
-    return kiln_run_passes(job, kiln_common_passes) && kiln_run_passes(job, job->target->passes);
+    return kiln_make_portable(job) && kiln_run_passes(job, job->target->passes);
 }

@@ -14,7 +14,13 @@
 struct choice {
     const struct kiln_pass *pass; /* NULL for the whole pipeline */
     const struct kiln_target *target;
-    enum stage { STAGE_UNIT, STAGE_PROGRAM, STAGE_COMMON, STAGE_TARGET } stage; /* of the pass */
+    enum stage {
+        STAGE_UNIT,
+        STAGE_PROGRAM,
+        STAGE_COMMON,
+        STAGE_CLOSING,
+        STAGE_TARGET
+    } stage; /* of the pass */
 };
 
 static const struct kiln_pass *find_pass(const struct kiln_pass *table, const char *name, size_t len) {
@@ -26,7 +32,8 @@ static const struct kiln_pass *find_pass(const struct kiln_pass *table, const ch
 
 static const struct kiln_pass *const shared_tables[] = {[STAGE_UNIT] = kiln_unit_passes,
                                                         [STAGE_PROGRAM] = kiln_program_passes,
-                                                        [STAGE_COMMON] = kiln_common_passes};
+                                                        [STAGE_COMMON] = kiln_common_passes,
+                                                        [STAGE_CLOSING] = kiln_closing_passes};
 
 /* Reads kiln<target>, kiln-pass or kiln-pass<target>. Without a target, `usual` is tried first. */
 static bool choose(const char *name, const struct kiln_target *usual, struct choice *choice) {

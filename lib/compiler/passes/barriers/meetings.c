@@ -5,7 +5,10 @@
 #include <string.h>
 
 static void forget_failures(struct kiln_job *job) {
-    struct kiln_values calls = kiln_calls_to(job, "kiln_log_failure");
+    struct kiln_values calls = kiln_calls_to(job, "kiln_log_failure"),
+                       ends = kiln_calls_to(job, "kiln_leave_kernel");
+    kiln_each(end, ends)
+        kiln_push(job->arena, &calls, end);
     kiln_each(call, calls) {
         kiln_build_before(job, call);
         LLVMBuildStore(job->builder, kiln_int(job, 1, true), LLVMGetPoison(kiln_pointer_type(job)));
@@ -53,7 +56,7 @@ static void seed(struct flow *flow) {
         const char *name = kiln_callee_name(inst);
         if (strcmp(name, "kiln_global_id") == 0 || strcmp(name, "kiln_local_id") == 0)
             kiln_seed_shape(flow, inst, shape_of_id(LLVMGetOperand(inst, 0), size));
-        else if (strcmp(name, KILN_ERRNO_FUNCTION) == 0)
+        else if (strcmp(name, KILN_STACK_OF_ITEM) == 0)
             kiln_seed_shape(flow, inst, varying);
         else if (kiln_is_target_function(name) && !kiln_is_barrier(inst) &&
                  (!LLVMGetNumArgOperands(inst) || LLVMIsConstant(LLVMGetOperand(inst, 0))))

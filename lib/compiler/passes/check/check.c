@@ -54,6 +54,8 @@ static const char *const portable_intrinsics[] = {
     "dbg.",
     "experimental.noalias.",
     "sideeffect",
+    "stacksave",
+    "stackrestore",
     "trap",
 #define KILN_EXACT(name, intrinsic, arity) #intrinsic ".",
 #include "device/math.def"
@@ -104,7 +106,8 @@ static void check_undefined_callee(struct kiln_job *job, LLVMValueRef call) {
     const char *name = kiln_callee_name(call);
     bool is_math =
         kiln_is_math_function(name) && kiln_math_function_type(job, name) == LLVMGetCalledFunctionType(call);
-    if (is_math || kiln_is_target_function(name) || job->session->options.partial || may_be_native(call) ||
+    if (is_math || kiln_is_target_function(name) || kiln_is_setjmp(kiln_callee(call)) ||
+        kiln_is_longjmp(kiln_callee(call)) || job->session->options.partial || may_be_native(call) ||
         (starts_with_own(name, job->target->own_functions) && is_vendors_ir(job, call)))
         return;
     static const char *const allocators[] = {"malloc", "calloc",        "realloc",
@@ -160,13 +163,7 @@ static void check_call(struct kiln_job *job, LLVMValueRef call) {
 }
 
 static void check_alloca(struct kiln_job *job, LLVMValueRef alloca) {
-    if (!LLVMIsAConstantInt(LLVMGetOperand(alloca, 0)) ||
-        LLVMGetInstructionParent(alloca) != LLVMGetEntryBasicBlock(kiln_function_of(alloca))) {
-        refuse(job, alloca, "a kernel cannot have a variable-length array or call alloca",
-               "give the array a constant size, or use kiln_dynamic_shared()");
-        return;
-    }
-    unsigned long long size = kiln_alloca_size(job, alloca);
+    unsigned long long size = kiln_is_dynamic_alloca(alloca) ? 0 : kiln_alloca_size(job, alloca);
     if (size > LARGEST_PRIVATE_ARRAY)
         refuse(job, alloca,
                kiln_format(job->arena, "a local variable of %llu bytes is over a work-item's limit of %d",
@@ -227,14 +224,13 @@ static void refuse_initialiser(struct kiln_job *job, LLVMValueRef use, LLVMValue
 
 static void refuse_host_variable(struct kiln_job *job, LLVMValueRef use, LLVMValueRef variable) {
     bool in_program = job->session->options.in_program;
-    const char *cause = LLVMIsThreadLocal(variable) ? "each thread has its own"
-                        : in_program                ? "its object has no symbol for it"
-                                                    : "this device code is no part of the program";
+    const char *cause =
+        in_program ? "its object has no symbol for it" : "this device code is no part of the program";
     refuse(
         job, use,
         kiln_format(job->arena, "'%s' is a host variable that the program may write, and %s",
                     kiln_source_name(job, variable), cause),
-        in_program && !LLVMIsThreadLocal(variable)
+        in_program
             ? "compile its file again with this kilncc"
             : "make it const, pass its value to the kernel, or mark it KILN_GLOBAL to keep it on the device");
     const char *change = kiln_variable_tag(job, variable, KILN_TAG_CHANGE);
@@ -272,7 +268,7 @@ static void check_constant(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef
         if (kiln_is_initialised_shared(constant))
             refuse_initialiser(job, inst, constant);
     } else if (!LLVMIsGlobalConstant(constant) && !kiln_is_device_variable(constant) &&
-               !job->session->options.partial) {
+               !LLVMIsThreadLocal(constant) && !job->session->options.partial) {
         refuse_host_variable(job, inst, constant);
     }
     for (int i = 0; i < LLVMGetNumOperands(constant); i++)
@@ -280,19 +276,8 @@ static void check_constant(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef
 }
 
 struct walk {
-    struct kiln_map entered, finished, constants;
+    struct kiln_map entered, constants;
 };
-
-/* The host can leave a recursive helper as a call, unless something in it has to be inlined. */
-static bool may_recurse(struct kiln_job *job, LLVMValueRef fn) {
-    if (!kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_NATIVE))
-        return false;
-    struct kiln_values reached = kiln_reached_from(job, fn);
-    kiln_each(value, reached)
-        if (kiln_belongs_to_group(value) || (LLVMIsAFunction(value) && kiln_is_kernel(value)))
-            return false;
-    return true;
-}
 
 static void check_function(struct kiln_job *job, LLVMValueRef fn, struct walk *walk) {
     kiln_set_add(job->arena, &walk->entered, fn);
@@ -312,13 +297,7 @@ static void check_function(struct kiln_job *job, LLVMValueRef fn, struct walk *w
         LLVMValueRef callee = kiln_callee(inst);
         if (callee && !kiln_map_get(&walk->entered, callee))
             check_function(job, callee, walk);
-        else if (callee && !kiln_map_get(&walk->finished, callee) && !may_recurse(job, callee))
-            refuse(job, inst,
-                   kiln_format(job->arena, "the call of '%s' is recursive, and a kernel cannot use recursion",
-                               kiln_source_name(job, callee)),
-                   "write it as a loop, with an array for a stack if it needs one");
     }
-    kiln_set_add(job->arena, &walk->finished, fn);
 }
 
 static void check_signature(struct kiln_job *job, LLVMValueRef kernel) {

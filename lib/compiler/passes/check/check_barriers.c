@@ -62,8 +62,9 @@ static void check_kernel(struct kiln_job *job, LLVMValueRef kernel) {
     struct flow *flow = kiln_analyse_meetings(job, kernel);
     struct kiln_map blamed = {0};
     kiln_each_instruction(inst, kernel) {
+        bool is_checked = kiln_is_barrier(inst) && !kiln_metadata(job, inst, KILN_TAG_MERGED);
         const struct flow_node *node =
-            kiln_is_barrier(inst) ? kiln_flow_node(flow, LLVMGetInstructionParent(inst)) : NULL;
+            is_checked ? kiln_flow_node(flow, LLVMGetInstructionParent(inst)) : NULL;
         LLVMValueRef branch = node && node->splits ? parting_branch(flow, node) : NULL;
         if (!branch || !kiln_set_add(job->arena, &blamed, branch))
             continue;

@@ -4,10 +4,8 @@
  */
 #include "passes/lower/lower.h"
 
-/* Saving the stack matters only to variable-length arrays, which the checks refuse. */
-static const char *const erased[] = {"llvm.prefetch",     "llvm.var.annotation", "llvm.invariant.",
-                                     "llvm.donothing",    "llvm.instrprof.",     "llvm.stacksave",
-                                     "llvm.stackrestore", "llvm.pseudoprobe"};
+static const char *const erased[] = {"llvm.prefetch",  "llvm.var.annotation", "llvm.invariant.",
+                                     "llvm.donothing", "llvm.instrprof.",     "llvm.pseudoprobe"};
 static const char *const identities[] = {"llvm.annotation", "llvm.ptr.annotation", "llvm.arithmetic.fence",
                                          "llvm.canonicalize", "llvm.threadlocal.address"};
 static const char *const traps[] = {"llvm.debugtrap", "llvm.ubsantrap"};

@@ -18,10 +18,10 @@ bool kiln_lower_traps(struct kiln_job *job);
 bool kiln_opt_native(struct kiln_job *job);
 bool kiln_bind_variables(struct kiln_job *job);
 bool kiln_inline(struct kiln_job *job);
+bool kiln_inline_for_groups(struct kiln_job *job);
 bool kiln_lower_exact_math(struct kiln_job *job);
 bool kiln_lower_shared_tables(struct kiln_job *job);
 bool kiln_bind_log(struct kiln_job *job);
-bool kiln_lower_errno(struct kiln_job *job);
 bool kiln_lower_host_variables(struct kiln_job *job);
 bool kiln_lower_range(struct kiln_job *job);
 /* Rewrites math intrinsics that no back end can be trusted with as calls of device/math.def. */
@@ -30,6 +30,13 @@ bool kiln_lower_math(struct kiln_job *job);
 bool kiln_link_target_library(struct kiln_job *job);
 /* Links the definitions that the module needs from bitcode, and can mark them for always-inline. */
 bool kiln_link_library(struct kiln_job *job, const void *bitcode, size_t size, bool inline_all);
+
+/* Gives a kernel the log, as one more parameter. */
+void kiln_add_log(struct kiln_job *job, LLVMValueRef kernel);
+#define KILN_FAIL "kiln_fail"
+/* Builds a call that fails the launch with the message and the place of inst, and ends the block. The device
+ * library defines what it calls, so kiln_link_common_library must follow. */
+void kiln_build_failure(struct kiln_job *job, LLVMValueRef inst, const char *message);
 
 /* Removes what ties a function or variable to one CPU, one linker or one level of optimisation. */
 void kiln_forget_host(LLVMValueRef global);

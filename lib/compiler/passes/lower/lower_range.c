@@ -10,18 +10,6 @@
 
 #define MEMBER(name) offsetof(struct kiln_range_param, name)
 
-static LLVMValueRef add_param(struct kiln_job *job, LLVMValueRef kernel) {
-    LLVMTypeRef type =
-        LLVMArrayType2(kiln_int_type(job, 64), sizeof(struct kiln_range_param) / sizeof(uint64_t));
-    kernel = kiln_append_param(job, kernel, kiln_pointer_type(job), "kiln_range");
-    unsigned index = LLVMCountParams(kernel);
-    kiln_set_byval_type(kernel, index - 1, type);
-    kiln_add_attribute(kernel, index, "align", sizeof(uint64_t));
-    kiln_add_attribute(kernel, index, "readonly", 0);
-    kiln_add_attribute(kernel, index, "nocapture", 0);
-    return kernel;
-}
-
 static LLVMValueRef build_member(struct kiln_job *job, LLVMValueRef kernel, size_t offset, unsigned bits) {
     LLVMValueRef address = kiln_build_offset(job, LLVMGetLastParam(kernel), offset);
     LLVMValueRef value = LLVMBuildLoad2(job->builder, kiln_int_type(job, bits), address, "");
@@ -111,7 +99,7 @@ bool kiln_lower_range(struct kiln_job *job) {
     kiln_each(kernel, kernels) {
         uint32_t flags = kiln_kernel_flags(kernel);
         if (flags & KILN_USES_RANGE)
-            kernel = add_param(job, kernel);
+            kernel = kiln_append_struct_param(job, kernel, sizeof(struct kiln_range_param), "kiln_range");
         if (flags & KILN_CLIPS_X && !job->target->runs_in_process)
             clip(job, kernel, flags);
         changed |= flags & KILN_USES_RANGE;

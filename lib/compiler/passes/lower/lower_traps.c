@@ -19,6 +19,17 @@ static struct kiln_map reached_without_log(struct kiln_job *job) {
     return set;
 }
 
+void kiln_build_failure(struct kiln_job *job, LLVMValueRef inst, const char *message) {
+    /* The optimiser may have fitted an earlier copy to its callers. */
+    LLVMValueRef earlier = LLVMGetNamedFunction(job->module, KILN_FAIL);
+    if (earlier && !LLVMIsDeclaration(earlier))
+        kiln_set_name(earlier, KILN_FAIL ".earlier");
+    LLVMValueRef place = LLVMBuildGlobalStringPtr(job->builder, kiln_place_text(job, inst), "place");
+    kiln_build_call(job, KILN_FAIL, LLVMVoidTypeInContext(job->context),
+                    KILN_VALUES(place, LLVMBuildGlobalStringPtr(job->builder, message, "message")));
+    LLVMBuildUnreachable(job->builder);
+}
+
 bool kiln_lower_traps(struct kiln_job *job) {
     struct kiln_values traps = kiln_calls_to(job, "llvm.trap");
     if (!traps.len || !job->session->options.for_runtime)

@@ -4,6 +4,7 @@
  *   @scale = global i32 1  ->  @scale = global i32 1, !kiln.listed !{!"0"}
  */
 #include "analysis/address_uses.h"
+#include "analysis/builtins.h"
 #include "analysis/variable_list.h"
 #include "passes/program/program.h"
 
@@ -92,7 +93,7 @@ static bool holds_pointers(struct listing *listing, unsigned uses) {
 static void add_holders(struct listing *listing, LLVMValueRef constant) {
     kiln_each_use(use, constant) {
         LLVMValueRef user = LLVMGetUser(use);
-        if (kiln_is_variable(user) && kiln_map_get(&listing->device, user))
+        if (kiln_is_variable(user) && kiln_map_get(&listing->device, user) && !kiln_belongs_to_item(user))
             add(listing, user);
         else if (LLVMIsAConstant(user) && !LLVMIsAGlobalValue(user))
             add_holders(listing, user);

@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "analysis/builtins.h"
+#include "analysis/cycles.h"
+#include "passes/lower/lower.h"
 #include "passes/program/program.h"
 #include <kiln/abi/log.h>
 
@@ -98,13 +100,16 @@ static bool can_lower(struct kiln_job *job, const struct printer *printer, LLVMV
 }
 
 static bool writes_log(LLVMValueRef value) {
-    const char *name = kiln_name(value);
-    return LLVMIsDeclaration(value) && (strcmp(name, "kiln_print") == 0 ||
-                                        strcmp(name, "__assert_fail") == 0 || strcmp(name, "abort") == 0);
+    /* The functions of the device library that may print or fail. */
+    static const char *const names[] = {
+        "kiln_print", "__assert_fail", "abort", "exit", "_exit", "_Exit", "quick_exit",
+    };
+    return LLVMIsDeclaration(value) && kiln_is_one_of(kiln_name(value), names, KILN_COUNT(names));
 }
 
-static bool writes_log_or_traps(LLVMValueRef value) {
-    return writes_log(value) || kiln_may_trap(value);
+static bool writes_log_or_fails(LLVMValueRef value) {
+    return writes_log(value) || kiln_may_trap(value) || kiln_is_longjmp(value) ||
+           kiln_has_dynamic_alloca(value);
 }
 
 bool kiln_lower_printf(struct kiln_job *job) {
@@ -114,12 +119,15 @@ bool kiln_lower_printf(struct kiln_job *job) {
             if (can_lower(job, printer, call))
                 lower_call(job, printer, call);
     }
-    struct kiln_map writers =
-        kiln_reaching(job, job->session->options.for_runtime ? writes_log_or_traps : writes_log);
+    bool for_runtime = job->session->options.for_runtime;
+    struct kiln_map writers = kiln_reaching(job, for_runtime ? writes_log_or_fails : writes_log);
+    struct kiln_cycles cycles = kiln_find_cycles(job);
     struct kiln_values kernels = kiln_kernels(job);
     kiln_each(kernel, kernels)
+        if (for_runtime && kiln_reaches_cycle(job, &cycles, kernel)) /* its stack may overflow */
+            kiln_set_add(job->arena, &writers, kernel);
+    kiln_each(kernel, kernels)
         if (kiln_map_get(&writers, kernel) && !LLVMIsFunctionVarArg(LLVMGlobalGetValueType(kernel)))
-            kiln_set_tag(kiln_append_param(job, kernel, kiln_pointer_type(job), "kiln_log"),
-                         KILN_FUNCTION_INDEX, KILN_TAG_LOG, "");
+            kiln_add_log(job, kernel);
     return writers.len;
 }

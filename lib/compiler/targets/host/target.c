@@ -57,6 +57,7 @@ const struct kiln_target kiln_host_target = {
     .runs_in_process = true,
     .has_generic_pointers = true,
     .points_to_writable = true,
+    .recurses = true,
     .library = {host_start, host_end},
     .passes = passes,
     .start_back_end = start_back_end,
