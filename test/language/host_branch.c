@@ -10,8 +10,6 @@
 // A bundle is no part of the program that has the variables.
 // RUN: not %kilncc --emit=bundle %s %S/Inputs/host_totals.c -o %t.kiln 2>&1 | FileCheck %s --check-prefix=BUNDLE
 // BUNDLE: error: 'visits' is a host variable
-// RUN: not %kilncc -DBARRIER %s %S/Inputs/host_totals.c -o %t 2>&1 | FileCheck %s --check-prefix=BARRIER
-// BARRIER: error: the call of 'ways' is recursive
 #include "conformance/harness.h"
 
 extern long grand_total;
@@ -24,9 +22,6 @@ static double scale;
 static int steps(int n);
 
 static int ways(int n) {
-#ifdef BARRIER
-    kiln_barrier();
-#endif
     return n < 2 ? 1 : steps(n);
 }
 

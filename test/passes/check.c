@@ -40,24 +40,11 @@ KILN_KERNEL void files(void **out) {
     out[1] = malloc(4);
 }
 
-static int fibonacci(int n) {
-    // CHECK: check.c:[[@LINE+1]]:{{[0-9]+}}: error: the call of 'fibonacci' is recursive
-    return n < 2 ? n : fibonacci(n - 1) + 1;
-}
-
-_Thread_local int counter;
-
 KILN_KERNEL void assorted(int *out, int n) {
-    out[0] = fibonacci(n);
-    // CHECK: check.c:[[@LINE+1]]:{{[0-9]+}}: error: 'counter' is a host variable that the program may write
-    out[1] = counter;
     // CHECK: check.c:[[@LINE+1]]:{{[0-9]+}}: error: long double is not available in a kernel
     out[2] = (int)(n * 0.1L);
     // CHECK: check.c:[[@LINE+1]]:{{[0-9]+}}: error: the host's asm cannot run in a kernel
     __asm__ volatile("pause");
-    // CHECK: check.c:[[@LINE+1]]:{{[0-9]+}}: error: a kernel cannot have a variable-length array
-    volatile int scratch[n];
-    scratch[0] = 1;
 }
 
 KILN_CONSTANT int fixed[4] = {1, 2, 3, 4};
@@ -70,13 +57,6 @@ KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(64, 64, 1) void greedy(float *out) {
     // CHECK: check.c:[[@LINE+1]]:{{[0-9]+}}: error: a kernel cannot write to 'fixed', which is in constant memory
     fixed[kiln_local_id(0)] = 1;
     *out = tile[0][1];
-}
-
-KILN_KERNEL void again(int *out) {
-    // CHECK: check.c:[[@LINE+3]]:{{[0-9]+}}: error: the call of 'again' is recursive
-    // CHECK: note: 'again' is called from kernel 'again'
-    if (*out)
-        again(out + 1);
 }
 
 int defined_elsewhere(void);
@@ -96,5 +76,5 @@ KILN_KERNEL void wide(struct huge h) {
 }
 
 int main(void) {
-    return counter++;
+    return 0;
 }

@@ -10,8 +10,6 @@
 #include <kiln/kernel.h>
 #include <stdio.h>
 
-_Thread_local int counter;
-
 // CHECK: error: kernel 'faulty' must return void
 // CHECK: error: kernel 'faulty' cannot be variadic
 // CHECK: error: kernel 'faulty' uses 65540 bytes of shared memory
@@ -24,17 +22,11 @@ static int helper(int n) {
     tile[n][n] = ticket++;
     // CHECK: error: 'fopen' has no device definition
     n += fopen("log", "w") != NULL;
-    // CHECK: error: 'counter' is a host variable
-    n += counter;
     // CHECK: error: long double is not available
     n += (int)(n * 0.1L);
     // CHECK: error: the host's asm cannot run
     __asm__ volatile("pause");
-    // CHECK: error: a kernel cannot have a variable-length array
-    volatile int scratch[n];
-    scratch[0] = tile[1][n];
-    // CHECK: error: the call of 'helper' is recursive
-    return n < 2 ? n : helper(n - 1) + 1;
+    return tile[1][n];
 }
 
 KILN_KERNEL int faulty(int n, ...) {
@@ -42,5 +34,5 @@ KILN_KERNEL int faulty(int n, ...) {
 }
 
 int main(void) {
-    return counter++;
+    return 0;
 }

@@ -1,6 +1,7 @@
 // Twenty levels of double calls would be a million copies, so large helpers stay calls.
 // RUN: %kilncc --emit=llvm %s -o - | FileCheck %s
-// RUN: not %kilncc --emit=llvm -DLEAF='kiln_local_id(0)' %s -o - 2>&1 | FileCheck %s --check-prefix=LIMIT
+// RUN: %kilncc --emit=llvm -DLEAF='kiln_local_id(0)' %s -o - | FileCheck %s
+// RUN: not %kilncc --emit=llvm -DLEAF='(kiln_barrier(), 3)' %s -o - 2>&1 | FileCheck %s --check-prefix=LIMIT
 // CHECK: define {{.*}} @deep(
 // CHECK: define internal {{.*}} @level
 // LIMIT: error: kernel 'deep' has more than 2000000 instructions once its helpers are inlined

@@ -53,6 +53,7 @@ const struct kiln_pass kiln_common_passes[] = {
     {"inline-for-groups", kiln_inline_for_groups},
     {"lower-failures", kiln_lower_failures},
     {"lower-queries", kiln_lower_queries},
+    {"lower-errno", kiln_lower_errno},
     {"lower-thread-locals", kiln_lower_thread_locals},
     {"lower-exact-math", kiln_lower_exact_math},
     {"lower-shared-tables", kiln_lower_shared_tables},

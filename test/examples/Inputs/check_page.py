@@ -28,7 +28,7 @@ def replay(session, devices):
 
 
 def main(page, *devices):
-    examples = [squeeze(path.read_text()) for path in (page.parent / "examples").glob("*.c")]
+    examples = [squeeze(path.read_text()) for path in (page.parents[1] / "examples").glob("*.c")]
     for excerpt in blocks(page, "c"):
         assert any(squeeze(excerpt) in example for example in examples), f"no example has\n{excerpt}"
     for session in blocks(page, "console"):

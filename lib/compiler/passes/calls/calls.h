@@ -13,6 +13,7 @@ bool kiln_lower_recursion(struct kiln_job *job);
 bool kiln_mark_memory(struct kiln_job *job);
 bool kiln_lower_failures(struct kiln_job *job);
 bool kiln_lower_queries(struct kiln_job *job);
+bool kiln_lower_errno(struct kiln_job *job);
 bool kiln_lower_thread_locals(struct kiln_job *job);
 bool kiln_bind_heap(struct kiln_job *job);
 bool kiln_bind_stacks(struct kiln_job *job);

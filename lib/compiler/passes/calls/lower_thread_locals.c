@@ -1,4 +1,4 @@
-/* Give each work-item its own thread-local variables, and its own errno, which starts at zero.
+/* Give each work-item its own thread-local variables.
  * Needs: queries lowered.  Leaves: each as a local of its kernel. Those that helpers use lie in one block,
  * whose address those helpers get as one more parameter.
  *   @seed = thread_local global i32 1  ->  %seed = alloca i32;  store i32 1, %seed
@@ -13,13 +13,6 @@ struct block {
 
 static unsigned alignment_of(struct kiln_job *job, LLVMValueRef variable) {
     return LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(job->module), variable);
-}
-
-static void declare_errno(struct kiln_job *job) {
-    struct kiln_values calls = kiln_calls_to(job, KILN_ERRNO_FUNCTION);
-    LLVMValueRef variable = calls.len ? kiln_add_thread_local(job, kiln_int(job, 32, 0), "errno") : NULL;
-    kiln_each(call, calls)
-        kiln_replace_and_erase(call, variable);
 }
 
 /* Returns the instructions of helpers that use the block. */
@@ -122,7 +115,6 @@ static void lower_in_helpers(struct kiln_job *job, const struct block *block, LL
 }
 
 bool kiln_lower_thread_locals(struct kiln_job *job) {
-    declare_errno(job);
     struct kiln_values variables = {0};
     kiln_each_global(global, job->module)
         if (kiln_belongs_to_item(global))
