@@ -59,10 +59,8 @@ def unpack_packages(folder: Path) -> None:
 
 
 def unpack_bochs(folder: Path) -> Path:
-    apt = debian_packages.private_apt(folder / "apt", "deb-src", [BOCHS_RELEASE])
-    run(folder, *apt, "source", "--download-only", "--tar-only", "bochs")
-    run(folder, "tar", "-xf", next(folder.glob("bochs_*.orig.tar.*")))
-    return next(folder.glob("bochs-*"))
+    debian_packages.unpack_sources(folder, BOCHS_RELEASE, ["bochs"])
+    return folder / "bochs"
 
 
 def fix_bochs(source: Path) -> None:

@@ -62,6 +62,12 @@ def install_ocloc(script: Path) -> None:
     script.chmod(0o755)
 
 
+def install_libraries(mark: Path) -> None:
+    shutil.rmtree(mark.parent, ignore_errors=True)
+    debian.unpack_sources(mark.parent, "bookworm", ["cjson", "libstb", "lua5.4", "zlib"])
+    mark.touch()
+
+
 def opencl(driver: Path, install: Callable[[Path], None] | None = None, **settings: str) -> StandIn:
     return StandIn({"KILN_DEVICE": "opencl", "OCL_ICD_VENDORS": str(driver)} | settings, driver, install)
 
@@ -87,6 +93,7 @@ def stand_ins(build: Path) -> dict[str, StandIn]:
         ),
         "intel": opencl(build / "env-intel/etc/OpenCL/vendors/intel-ocl-cpu.icd", install_intel),
         "ocloc": StandIn({}, ocloc, install_ocloc if on_debian else None),
+        **({"libraries": StandIn({}, build / "libraries/installed", install_libraries)} if on_debian else {}),
     }
 
 
