@@ -10,6 +10,7 @@
 #include "passes/passes.h"
 #include "passes/program/program.h"
 #include "support/ir_section.h"
+#include <kiln/abi/malloc.h>
 
 struct choice {
     const struct kiln_pass *pass; /* NULL for the whole pipeline */
@@ -109,6 +110,9 @@ static void compile_for_link(struct kiln_job *job) {
         return;
     kiln_name_host_variables(job);
     uint64_t checksum = kiln_save_unit(job);
+    static const char wants_allocator[] = ".weak " KILN_ALLOCATOR_SYMBOL "\n";
+    if (asked("unified-malloc"))
+        LLVMAppendModuleInlineAsm(job->module, wants_allocator, strlen(wants_allocator));
     kiln_export_host_variables(job);
     kiln_lower_to_stubs(job, checksum, NULL);
 }
