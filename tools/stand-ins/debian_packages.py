@@ -60,10 +60,14 @@ def unpack(folder: Path, releases: list[str], package: str) -> None:
 def unpack_sources(folder: Path, release: str, packages: list[str]) -> None:
     """Each source package as its makers released it, without Debian's changes, in a folder of its name."""
     apt = private_apt(folder / "apt", "deb-src", [release])
-    subprocess.run([*apt, "source", "--download-only", "--tar-only", *packages], cwd=folder / "apt", check=True)
+    subprocess.run(
+        [*apt, "source", "--download-only", "--tar-only", *packages], cwd=folder / "apt", check=True
+    )
     for package in packages:
         (folder / package).mkdir()
-        archive = next(path for path in (folder / "apt").glob(f"{package}_*.orig.tar.*") if path.suffix != ".asc")
+        archive = next(
+            path for path in (folder / "apt").glob(f"{package}_*.orig.tar.*") if path.suffix != ".asc"
+        )
         subprocess.run(["tar", "-xf", archive, "-C", folder / package, "--strip-components=1"], check=True)
 
 

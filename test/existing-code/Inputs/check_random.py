@@ -12,7 +12,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from random_program import PRELUDE, STATE_BYTES, generate
+import random_calls
+import random_program
+from random_program import STATE_BYTES
 
 sys.path.append(str(Path(__file__).resolve().parents[3] / "tools/stand-ins"))
 import stand_ins
@@ -64,7 +66,7 @@ KILN_KERNEL void {name}(uint64_t (*out)[ITEMS], char (*global)[ITEMS][STATE_BYTE
 """
 
 
-def batch_source(seeds):
+def batch_source(generator, seeds):
     numbered = list(enumerate(seeds))
     groups = {
         f"k{i}": numbered[i : i + PROGRAMS_PER_KERNEL] for i in range(0, len(seeds), PROGRAMS_PER_KERNEL)
@@ -77,8 +79,8 @@ def batch_source(seeds):
         [
             f"enum {{ PROGRAMS = {len(seeds)}, ITEMS = {ITEMS}, STATE_BYTES = {STATE_BYTES} }};\n",
             "#define INPUT (item * item * 0x9e3779b97f4a7c15 + item)\n",
-            PRELUDE,
-            *map(generate, seeds),
+            generator.PRELUDE,
+            *map(generator.generate, seeds),
             "#ifndef REFERENCE\n#include <kiln/kiln.h>\n",
             *(kernel(name, group) for name, group in groups.items()),
             "#endif\n",
@@ -104,7 +106,7 @@ def run(command, **variables):
 
 def faults_in_batch(options, folder, seeds):
     source, program = folder / "batch.c", folder / "batch"
-    source.write_text(batch_source(seeds))
+    source.write_text(batch_source(random_calls if options.calls else random_program, seeds))
     flags = ["-w", "-ffp-contract=off", source, "-o", program]
     subprocess.run(["gcc", "-DREFERENCE", *flags], check=True)
     expected = subprocess.run([program], capture_output=True, text=True, check=True).stdout.splitlines()
@@ -131,6 +133,7 @@ def main():
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--count", type=int, default=40)
     parser.add_argument("--batch", type=int, default=40, help="programs in one executable")
+    parser.add_argument("--calls", action="store_true", help="programs with recursion, VLAs and longjmp")
     parser.add_argument("--levels", default="0,2")
     parser.add_argument("--devices", default="host,opencl,cuda")
     options = parser.parse_args()
