@@ -18,7 +18,7 @@
 enum { CLASSES_PER_DOUBLING = 8, SIZE_CLASSES = 64 * CLASSES_PER_DOUBLING + 1 };
 
 /* A device's blocks of memory. */
-struct heap {
+struct memory {
     /* Guarded by the registry's lock. The version counts changes to the set of blocks that are not retired. */
     LIST_HEAD(, block) blocks;
     _Atomic uint64_t version;
@@ -63,7 +63,7 @@ struct kiln_device {
     LIST_HEAD(, kiln_event) events;
     LIST_HEAD(, kiln_module) modules, programs;
     struct attachment *attachments;
-    struct heap heap;
+    struct memory memory;
 };
 
 /* Memory that queued work has yet to read, such as a copy of the caller's. */
@@ -103,7 +103,7 @@ struct kiln_stream {
     uint64_t last_callback; /* or awaited event: work that the caller may be holding up */
     bool exposed;           /* other code may queue work on the native handle */
     struct probe probe;
-    uint64_t oldest; /* no unfinished work can use memory that was freed before the heap had this epoch */
+    uint64_t oldest; /* no unfinished work can use memory that was freed before the device had this epoch */
     STAILQ_HEAD(, staging) staging;
     size_t staged_bytes;
     uintptr_t written_from, written_to; /* the host memory that unfinished work may write */

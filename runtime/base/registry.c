@@ -27,7 +27,7 @@ static struct block *overlapping(const char *start, size_t bytes) {
 }
 
 kiln_status registry_add(struct block *block) {
-    struct heap *heap = &block->region.device->heap;
+    struct memory *memory = &block->region.device->memory;
     kiln_status status = KILN_OK;
     pthread_rwlock_wrlock(&registry_lock);
     struct block **node = tsearch(block, &tree, compare_blocks);
@@ -40,8 +40,8 @@ kiln_status registry_add(struct block *block) {
                            block->region.size, block->region.base, other->size, other->base,
                            other->device->info.id, other->registered ? "registered" : "allocated");
     } else {
-        LIST_INSERT_HEAD(&heap->blocks, block, device_link);
-        heap->version++;
+        LIST_INSERT_HEAD(&memory->blocks, block, device_link);
+        memory->version++;
     }
     pthread_rwlock_unlock(&registry_lock);
     return status;
@@ -92,7 +92,7 @@ struct block *registry_claim(kiln_device *device, void *pointer, bool registered
 void registry_retire(struct block *block) {
     pthread_rwlock_wrlock(&registry_lock);
     block->retired = true;
-    block->region.device->heap.version++;
+    block->region.device->memory.version++;
     pthread_rwlock_unlock(&registry_lock);
 }
 
@@ -113,11 +113,11 @@ void **registry_list(kiln_device *device, size_t *count) {
     struct block *block;
     size_t room = 1;
     pthread_rwlock_rdlock(&registry_lock);
-    LIST_FOREACH(block, &device->heap.blocks, device_link)
+    LIST_FOREACH(block, &device->memory.blocks, device_link)
         room++;
     void **starts = new_object(room * sizeof *starts, "the list of allocations");
     *count = 0;
-    LIST_FOREACH(block, &device->heap.blocks, device_link)
+    LIST_FOREACH(block, &device->memory.blocks, device_link)
         if (starts && !block->retired && kernels_reach(&block->region))
             starts[(*count)++] = block->region.base;
     pthread_rwlock_unlock(&registry_lock);

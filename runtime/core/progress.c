@@ -43,7 +43,7 @@ static void probe(kiln_stream *stream) {
         backend->stamp_destroy(stream->device, stream->probe.stamp);
         stream->probe.stamp = NULL;
     }
-    if (!stream->probe.stamp && stream->oldest < stream->device->heap.epoch) {
+    if (!stream->probe.stamp && stream->oldest < stream->device->memory.epoch) {
         stream->probe.point = checkpoint(stream);
         backend->stamp_record(stream, &stream->probe.stamp);
     }
@@ -67,7 +67,7 @@ static uint64_t stream_safe_epoch(kiln_stream *stream) {
 }
 
 uint64_t device_safe_epoch(kiln_device *device) {
-    uint64_t epoch = device->heap.epoch;
+    uint64_t epoch = device->memory.epoch;
     kiln_stream *stream;
     LIST_FOREACH(stream, &device->streams, link) {
         if (pthread_mutex_trylock(&stream->lock) != 0)

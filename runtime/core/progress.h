@@ -7,7 +7,7 @@
 /* These need the stream's lock. */
 
 static inline struct checkpoint checkpoint(const kiln_stream *stream) {
-    return (struct checkpoint){stream->queued, stream->device->heap.epoch};
+    return (struct checkpoint){stream->queued, stream->device->memory.epoch};
 }
 
 static inline bool stream_is_busy(const kiln_stream *stream) {

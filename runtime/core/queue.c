@@ -11,7 +11,7 @@ enum { MAX_UNFINISHED = 4096 };
 
 static void take_ticket(kiln_stream *stream) {
     if (!stream_is_busy(stream))
-        stream->oldest = stream->device->heap.epoch;
+        stream->oldest = stream->device->memory.epoch;
     stream->queued++;
 }
 

@@ -1,7 +1,7 @@
 /* Streams as the user sees them: waiting, making and closing. */
 #include "runtime/core/stream.h"
 
-#include "runtime/core/heap.h"
+#include "runtime/core/memory.h"
 #include "runtime/core/progress.h"
 #include "runtime/core/queue.h"
 #include "runtime/core/trace.h"
@@ -17,7 +17,7 @@ static kiln_status wait_and_clear(kiln_stream *stream) {
         failure_restore(&stream->failure);
     stream->failure.status = KILN_OK;
     pthread_mutex_unlock(&stream->lock);
-    heap_collect(stream->device);
+    memory_collect(stream->device);
     return status;
 }
 
@@ -102,7 +102,7 @@ kiln_status stream_retire(kiln_stream *stream) {
     while (stream->pins > 0)
         pthread_cond_wait(&device->unpinned, &device->lock);
     LIST_REMOVE(stream, link);
-    heap_forget_stream(stream);
+    memory_forget_stream(stream);
     pthread_mutex_unlock(&device->lock);
     return status;
 }
@@ -115,7 +115,7 @@ void stream_free(kiln_stream *stream) {
     pthread_mutex_destroy(&stream->lock);
     free(stream->track);
     free(stream);
-    heap_collect(device);
+    memory_collect(device);
 }
 
 kiln_status stream_close(kiln_stream *stream) {

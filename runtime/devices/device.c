@@ -2,7 +2,7 @@
 #include "runtime/base/unified_malloc.h"
 #include "runtime/core/attach.h"
 #include "runtime/core/device_list.h"
-#include "runtime/core/heap.h"
+#include "runtime/core/memory.h"
 #include "runtime/core/program.h"
 #include "runtime/core/queue.h"
 #include "runtime/core/results.h"
@@ -29,7 +29,7 @@ static kiln_device *device_new(const struct backend *backend, size_t index, cons
     pthread_cond_init(&device->unpinned, NULL);
     pthread_mutex_init(&device->mirror_lock, NULL);
     results_init(&device->results);
-    heap_init(&device->heap);
+    memory_init(&device->memory);
     return device;
 }
 
@@ -105,7 +105,7 @@ void kiln_device_close(kiln_device *device) {
         kiln_module_destroy(LIST_FIRST(&device->modules));
     while (!LIST_EMPTY(&device->programs))
         kiln_module_destroy(LIST_FIRST(&device->programs));
-    heap_destroy(device);
+    memory_destroy(device);
     device_free(device);
 }
 
@@ -125,11 +125,11 @@ kiln_status kiln_device_stats_sized(kiln_device *device, kiln_stats *stats, size
     pthread_mutex_lock(&device->lock);
     kiln_stats now = {
         .launches = device->launches,
-        .allocations = device->heap.allocations,
+        .allocations = device->memory.allocations,
         .compilations = device->compilations,
         .copies = device->copies,
-        .bytes_in_use = device->heap.used_bytes,
-        .bytes_pooled = device->heap.pooled_bytes,
+        .bytes_in_use = device->memory.used_bytes,
+        .bytes_pooled = device->memory.pooled_bytes,
     };
     pthread_mutex_unlock(&device->lock);
     copy_sized(stats, size, &now, sizeof now);

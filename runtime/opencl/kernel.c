@@ -7,8 +7,8 @@
 
 struct opencl_kernel {
     cl_kernel handle;
-    pthread_mutex_t lock;  /* arguments are state of the cl_kernel, from being set until it is queued */
-    uint64_t heap_version; /* of the list of allocations that it was last given */
+    pthread_mutex_t lock;    /* arguments are state of the cl_kernel, from being set until it is queued */
+    uint64_t memory_version; /* of the list of allocations that it was last given */
 };
 
 /* What a driver's thread needs of its stack for itself, and for the registers that it spills. */
@@ -61,7 +61,7 @@ kiln_status opencl_kernel_open(kiln_kernel *kernel) {
         return kiln_last_status();
     }
     state->handle = handle;
-    state->heap_version = UINT64_MAX;
+    state->memory_version = UINT64_MAX;
     pthread_mutex_init(&state->lock, NULL);
     kernel->native = state;
     return KILN_OK;
@@ -100,8 +100,8 @@ static kiln_status set_argument(cl_kernel handle, size_t index, const kiln_param
 /* A kernel may follow pointers that it finds in structs or in memory, and OpenCL must be told of every
  * allocation that it reaches so. That can be any of the device's. */
 static kiln_status list_allocations(kiln_device *device, struct opencl_kernel *kernel, void *data) {
-    uint64_t version = device->heap.version;
-    if (version == kernel->heap_version)
+    uint64_t version = device->memory.version;
+    if (version == kernel->memory_version)
         return KILN_OK;
     size_t count;
     void **starts = registry_list(device, &count);
@@ -112,7 +112,7 @@ static kiln_status list_allocations(kiln_device *device, struct opencl_kernel *k
     kiln_status status = OPENCL_CALL(clSetKernelExecInfo, kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS,
                                      count * sizeof *starts, starts);
     free(starts);
-    kernel->heap_version = status == KILN_OK ? version : UINT64_MAX;
+    kernel->memory_version = status == KILN_OK ? version : UINT64_MAX;
     return status;
 }
 

@@ -3,7 +3,7 @@
  * Freeing never waits. A block is retired, and released once every stream has been seen to pass the work
  * that it had at that moment. A block that is freed in stream order goes to the pool instead, where that
  * stream may have it back at once, and any other after the stream has passed that point. */
-#include "runtime/core/heap.h"
+#include "runtime/core/memory.h"
 
 #include "runtime/base/registry.h"
 #include "runtime/core/progress.h"
@@ -30,9 +30,9 @@ static size_t class_of(size_t capacity) {
     return (floor_log2(capacity) - 1) * CLASSES_PER_DOUBLING + capacity / class_step(capacity);
 }
 
-void heap_init(struct heap *heap) {
-    TAILQ_INIT(&heap->retired);
-    TAILQ_INIT(&heap->pooled);
+void memory_init(struct memory *memory) {
+    TAILQ_INIT(&memory->retired);
+    TAILQ_INIT(&memory->pooled);
 }
 
 static bool fills_device(const struct region *region) {
@@ -45,91 +45,91 @@ static void release(struct block *block) {
     free(block);
 }
 
-void heap_destroy(kiln_device *device) {
-    while (!LIST_EMPTY(&device->heap.blocks))
-        release(LIST_FIRST(&device->heap.blocks));
+void memory_destroy(kiln_device *device) {
+    while (!LIST_EMPTY(&device->memory.blocks))
+        release(LIST_FIRST(&device->memory.blocks));
 }
 
 /* ---- Retired and pooled blocks. These functions need the device's lock. ---- */
 
-static bool exceeds_quarantine(const struct heap *heap) {
-    return heap->retired_count > QUARANTINE_BLOCKS || heap->retired_bytes > QUARANTINE_BYTES;
+static bool exceeds_quarantine(const struct memory *memory) {
+    return memory->retired_count > QUARANTINE_BLOCKS || memory->retired_bytes > QUARANTINE_BYTES;
 }
 
-static void retire(struct heap *heap, struct block *block) {
+static void retire(struct memory *memory, struct block *block) {
     registry_retire(block);
-    block->epoch = heap->epoch++;
-    TAILQ_INSERT_TAIL(&heap->retired, block, age_link);
-    heap->retired_count++;
-    heap->retired_bytes += block->capacity;
-    heap->has_garbage = exceeds_quarantine(heap);
+    block->epoch = memory->epoch++;
+    TAILQ_INSERT_TAIL(&memory->retired, block, age_link);
+    memory->retired_count++;
+    memory->retired_bytes += block->capacity;
+    memory->has_garbage = exceeds_quarantine(memory);
 }
 
-static void release_retired(struct heap *heap, uint64_t safe_epoch, bool keep_quarantine) {
+static void release_retired(struct memory *memory, uint64_t safe_epoch, bool keep_quarantine) {
     struct block *block;
-    while ((block = TAILQ_FIRST(&heap->retired)) && block->epoch < safe_epoch &&
-           (!keep_quarantine || exceeds_quarantine(heap))) {
-        TAILQ_REMOVE(&heap->retired, block, age_link);
-        heap->retired_count--;
-        heap->retired_bytes -= block->capacity;
-        heap->device_bytes -= fills_device(&block->region) ? block->capacity : 0;
+    while ((block = TAILQ_FIRST(&memory->retired)) && block->epoch < safe_epoch &&
+           (!keep_quarantine || exceeds_quarantine(memory))) {
+        TAILQ_REMOVE(&memory->retired, block, age_link);
+        memory->retired_count--;
+        memory->retired_bytes -= block->capacity;
+        memory->device_bytes -= fills_device(&block->region) ? block->capacity : 0;
         release(block);
     }
-    heap->has_garbage = exceeds_quarantine(heap);
+    memory->has_garbage = exceeds_quarantine(memory);
 }
 
-static void unpool(struct heap *heap, struct block *block) {
-    TAILQ_REMOVE(&heap->pooled, block, age_link);
+static void unpool(struct memory *memory, struct block *block) {
+    TAILQ_REMOVE(&memory->pooled, block, age_link);
     LIST_REMOVE(block, class_link);
-    heap->pooled_bytes -= block->capacity;
+    memory->pooled_bytes -= block->capacity;
 }
 
-static void shrink_pool(struct heap *heap, size_t keep_bytes) {
-    while (heap->pooled_bytes > keep_bytes) {
-        struct block *block = TAILQ_FIRST(&heap->pooled);
-        unpool(heap, block);
-        retire(heap, block);
+static void shrink_pool(struct memory *memory, size_t keep_bytes) {
+    while (memory->pooled_bytes > keep_bytes) {
+        struct block *block = TAILQ_FIRST(&memory->pooled);
+        unpool(memory, block);
+        retire(memory, block);
     }
 }
 
 static struct block *find_pooled(kiln_stream *stream, size_t capacity) {
-    struct block *block = LIST_FIRST(&stream->device->heap.classes[class_of(capacity)]);
+    struct block *block = LIST_FIRST(&stream->device->memory.classes[class_of(capacity)]);
     for (size_t tries = 0; block && tries < POOL_SEARCH_LIMIT; tries++, block = LIST_NEXT(block, class_link))
         if (block->stream == stream || !block->stream || block->stream->finished >= block->ticket)
             return block;
     return NULL;
 }
 
-void heap_forget_stream(kiln_stream *stream) {
+void memory_forget_stream(kiln_stream *stream) {
     struct block *block;
-    TAILQ_FOREACH(block, &stream->device->heap.pooled, age_link)
+    TAILQ_FOREACH(block, &stream->device->memory.pooled, age_link)
         if (block->stream == stream)
             block->stream = NULL;
 }
 
 /* ---- Getting memory back ---- */
 
-void heap_collect(kiln_device *device) {
-    if (!device->heap.has_garbage)
+void memory_collect(kiln_device *device) {
+    if (!device->memory.has_garbage)
         return;
     pthread_mutex_lock(&device->lock);
-    release_retired(&device->heap, device_safe_epoch(device), true);
+    release_retired(&device->memory, device_safe_epoch(device), true);
     pthread_mutex_unlock(&device->lock);
 }
 
 /* Waits if need be. False if there was nothing to release. */
 static bool reclaim(kiln_device *device, size_t keep_pooled) {
-    struct heap *heap = &device->heap;
+    struct memory *memory = &device->memory;
     pthread_mutex_lock(&device->lock);
-    shrink_pool(heap, keep_pooled);
-    uint64_t epoch = heap->epoch;
-    bool any = heap->retired_count > 0;
+    shrink_pool(memory, keep_pooled);
+    uint64_t epoch = memory->epoch;
+    bool any = memory->retired_count > 0;
     pthread_mutex_unlock(&device->lock);
     if (!any)
         return false;
     device_drain(device);
     pthread_mutex_lock(&device->lock);
-    release_retired(heap, epoch, false);
+    release_retired(memory, epoch, false);
     pthread_mutex_unlock(&device->lock);
     return true;
 }
@@ -147,7 +147,7 @@ static kiln_status obtain(struct block *block) {
     struct region *region = &block->region;
     kiln_device *device = region->device;
     pthread_mutex_lock(&device->lock);
-    size_t taken = device->heap.device_bytes;
+    size_t taken = device->memory.device_bytes;
     pthread_mutex_unlock(&device->lock);
     if (fills_device(region) && taken + region->size > device->info.memory_bytes)
         return kiln_set_error(KILN_OUT_OF_MEMORY, "%zu of its %zu bytes are taken", taken,
@@ -160,10 +160,10 @@ static kiln_status obtain(struct block *block) {
 }
 
 static void limit_backlog(kiln_device *device) {
-    heap_collect(device);
+    memory_collect(device);
     pthread_mutex_lock(&device->lock);
-    bool behind = device->heap.retired_count > BACKLOG_BLOCKS ||
-                  device->heap.retired_bytes > device->info.memory_bytes / BACKLOG_SHARE;
+    bool behind = device->memory.retired_count > BACKLOG_BLOCKS ||
+                  device->memory.retired_bytes > device->info.memory_bytes / BACKLOG_SHARE;
     pthread_mutex_unlock(&device->lock);
     if (behind)
         reclaim(device, SIZE_MAX);
@@ -186,9 +186,9 @@ static void *allocate(struct block wanted) {
         return NULL;
     }
     pthread_mutex_lock(&device->lock);
-    device->heap.allocations++;
-    device->heap.used_bytes += block->region.size;
-    device->heap.device_bytes += fills_device(&block->region) ? block->capacity : 0;
+    device->memory.allocations++;
+    device->memory.used_bytes += block->region.size;
+    device->memory.device_bytes += fills_device(&block->region) ? block->capacity : 0;
     pthread_mutex_unlock(&device->lock);
     return block->region.base;
 }
@@ -239,8 +239,8 @@ static void *allocate_pooled(kiln_stream *stream, struct block wanted) {
     pthread_mutex_lock(&device->lock);
     struct block *block = find_pooled(stream, capacity);
     if (block) {
-        unpool(&device->heap, block);
-        device->heap.used_bytes += wanted.region.size;
+        unpool(&device->memory, block);
+        device->memory.used_bytes += wanted.region.size;
         registry_revive(block, wanted.region.size);
     }
     pthread_mutex_unlock(&device->lock);
@@ -263,16 +263,16 @@ void *kiln_alloc_async(kiln_stream *stream, size_t bytes) {
 /* ---- Freeing ---- */
 
 static void add_to_pool(kiln_stream *stream, struct block *block) {
-    struct heap *heap = &stream->device->heap;
+    struct memory *memory = &stream->device->memory;
     pthread_mutex_lock(&stream->lock);
     stream->queued += stream->exposed; /* stands for whatever other code has queued */
     block->ticket = stream->queued;
     pthread_mutex_unlock(&stream->lock);
     block->stream = stream;
-    TAILQ_INSERT_TAIL(&heap->pooled, block, age_link);
-    LIST_INSERT_HEAD(&heap->classes[class_of(block->capacity)], block, class_link);
-    heap->pooled_bytes += block->capacity;
-    shrink_pool(heap, stream->device->info.memory_bytes / POOL_SHARE);
+    TAILQ_INSERT_TAIL(&memory->pooled, block, age_link);
+    LIST_INSERT_HEAD(&memory->classes[class_of(block->capacity)], block, class_link);
+    memory->pooled_bytes += block->capacity;
+    shrink_pool(memory, stream->device->info.memory_bytes / POOL_SHARE);
 }
 
 static kiln_status free_block(kiln_device *device, kiln_stream *stream, void *pointer) {
@@ -280,13 +280,13 @@ static kiln_status free_block(kiln_device *device, kiln_stream *stream, void *po
     if (!block)
         return kiln_last_status();
     pthread_mutex_lock(&device->lock);
-    device->heap.used_bytes -= block->region.size;
+    device->memory.used_bytes -= block->region.size;
     if (stream && block->poolable)
         add_to_pool(stream, block);
     else
-        retire(&device->heap, block);
+        retire(&device->memory, block);
     pthread_mutex_unlock(&device->lock);
-    heap_collect(device);
+    memory_collect(device);
     return KILN_OK;
 }
 
