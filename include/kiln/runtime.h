@@ -108,6 +108,10 @@ KILN_API kiln_device *kiln_device_open(const char *name);
 KILN_API void kiln_device_close(kiln_device *device);
 /** Does kiln_stream_wait() on each stream of the device. Returns the first error, and prints any others. */
 KILN_API kiln_status kiln_device_wait(kiln_device *device);
+/** Sets the size of the heap from which `malloc` in kernels takes its blocks, and that of each work-item's stack,
+ * which may be up to 1 GiB. 0 leaves a size as it is. If kernels have used the heap, a new size for it waits for
+ * the device, and fails unless they have freed every block; no other thread may launch on the device meanwhile. */
+KILN_API kiln_status kiln_device_set_limits(kiln_device *device, size_t heap_bytes, size_t stack_bytes);
 
 /** @cond */
 KILN_API kiln_status kiln_device_describe_sized(const char *name, kiln_device_info *info, size_t size);

@@ -32,6 +32,13 @@ struct memory {
     _Atomic bool has_garbage;
 };
 
+/* What malloc in kernels takes its blocks from. It is made under the device's load_lock. */
+struct heap {
+    void *_Atomic start; /* NULL until a launch needs it */
+    uint32_t pages;
+    _Atomic size_t wanted_bytes; /* 0 for the default */
+};
+
 TAILQ_HEAD(batches, batch);
 
 /* What a device's launches have left for the host to collect. */
@@ -51,6 +58,7 @@ struct kiln_device {
     LIST_ENTRY(kiln_device) link;
     _Atomic uint64_t launches, copies, compilations;
     _Atomic size_t stack_bytes; /* of each work-item; 0 leaves it to the kernel */
+    struct heap heap;
     struct results results;
     pthread_mutex_t mirror_lock; /* held for a whole launch that uses the program's variables */
     LIST_HEAD(, use) uses;       /* of those variables by unfinished launches; guarded by results.lock */

@@ -2,6 +2,7 @@
 #include "runtime/core/launch.h"
 
 #include "runtime/base/registry.h"
+#include "runtime/core/heap.h"
 #include "runtime/core/log.h"
 #include "runtime/core/mirror.h"
 #include "runtime/core/progress.h"
@@ -153,6 +154,8 @@ kiln_status launch_queue(kiln_stream *stream, const kiln_range *range, size_t ra
     size_t offsets[room];
     launch->shared_bytes = range->shared_bytes;
     if (range_resolve(range, launch) != KILN_OK || place_shared(device, launch, values, offsets) != KILN_OK)
+        return refuse(stream, launch->kernel);
+    if (signature->flags & KILN_USES_HEAP && heap_address(device, &heap) != KILN_OK)
         return refuse(stream, launch->kernel);
     if (device->backend->runs_in_place)
         return submit_in_place(stream, launch);

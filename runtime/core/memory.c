@@ -222,6 +222,15 @@ void *kiln_alloc(kiln_device *device, size_t bytes) {
     return allocate_kind(device, MEMORY_DEVICE, bytes);
 }
 
+void *memory_alloc_uncounted(kiln_device *device, size_t bytes) {
+    void *pointer = kiln_alloc(device, bytes);
+    pthread_mutex_lock(&device->lock);
+    device->memory.allocations -= pointer != NULL;
+    device->memory.used_bytes -= pointer ? bytes : 0;
+    pthread_mutex_unlock(&device->lock);
+    return pointer;
+}
+
 void *kiln_alloc_pinned(kiln_device *device, size_t bytes) {
     return allocate_kind(device, MEMORY_PINNED, bytes);
 }
@@ -295,6 +304,14 @@ kiln_status kiln_free(kiln_device *device, void *pointer) {
         return KILN_OK;
     TRY(device_check(device));
     return free_block(device, NULL, pointer);
+}
+
+void memory_free_uncounted(kiln_device *device, void *pointer) {
+    struct block *block = registry_claim(device, pointer, false);
+    pthread_mutex_lock(&device->lock);
+    retire(&device->memory, block);
+    pthread_mutex_unlock(&device->lock);
+    memory_collect(device);
 }
 
 kiln_status kiln_free_async(kiln_stream *stream, void *pointer) {

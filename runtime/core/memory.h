@@ -11,5 +11,8 @@ void memory_destroy(kiln_device *device);
 void memory_collect(kiln_device *device);
 /* The stream has no work left, and is going away. Needs the device's lock. */
 void memory_forget_stream(kiln_stream *stream);
+/* kiln_alloc and kiln_free for the runtime's own use, which the device's statistics leave out. */
+void *memory_alloc_uncounted(kiln_device *device, size_t bytes);
+void memory_free_uncounted(kiln_device *device, void *pointer);
 
 #endif

@@ -1,6 +1,7 @@
 /* The host platform: memory is the process's own, and kernels are native functions that run whole groups. */
 #include "runtime/base/objects.h"
 #include "runtime/host/cpu.h"
+#include "runtime/host/heap_cache.h"
 #include "runtime/host/pool.h"
 #include "runtime/host/queue.h"
 #include "runtime/host/stacks.h"
@@ -354,6 +355,7 @@ struct run {
     uint64_t groups;
     size_t scratch_bytes, stacks_at; /* in the workspace */
     struct thread_stacks stacks;
+    struct thread_heap heap;
     char room_for_args[];
 };
 
@@ -368,15 +370,31 @@ static void mark_margins(const char *shared, size_t bytes, void (*mark)(const vo
     }
 }
 
+static void call_entry(const struct run *run, struct group_run *call) {
+    if (run->stacks.bytes)
+        stacks_run(&run->stacks, (char *)call->scratch + run->stacks_at, call);
+    else
+        call->entry(&call->launch, call->first, call->end, call->scratch, call->dynamic_shared);
+}
+
+static void call_with_heap(const struct run *run, struct group_run *call) {
+    struct kiln_heap_cache cache;
+    _Alignas(KILN_MAX_ALIGN) char args[run->heap.args_size];
+    call->launch.args = memcpy(args, call->launch.args, sizeof args);
+    heap_cache_open(&cache, args + run->heap.param, run->heap.threads);
+    call_entry(run, call);
+    kiln_cache_flush(&cache);
+}
+
 static void run_groups(const void *data, uint64_t first, uint64_t end, void *workspace) {
     const struct run *run = data;
     char *shared = (char *)workspace + run->scratch_bytes;
+    struct group_run call = {run->entry, run->launch, first, end, workspace, shared};
     mark_margins(shared, run->launch.shared_bytes, __asan_poison_memory_region);
-    if (run->stacks.bytes)
-        stacks_run(&run->stacks, (char *)workspace + run->stacks_at,
-                   &(struct group_run){run->entry, run->launch, first, end, workspace, shared});
+    if (run->heap.args_size)
+        call_with_heap(run, &call);
     else
-        run->entry(&run->launch, first, end, workspace, shared);
+        call_entry(run, &call);
     mark_margins(shared, run->launch.shared_bytes, __asan_unpoison_memory_region);
 }
 
@@ -420,6 +438,11 @@ static kiln_status host_launch(kiln_stream *stream, const struct launch *launch)
     run->stacks.bytes = 0;
     if (signature->flags & KILN_USES_STACKS)
         stacks_plan(&run->stacks, launch, args);
+    run->heap = (struct thread_heap){0};
+    if (signature->flags & KILN_USES_HEAP)
+        run->heap =
+            (struct thread_heap){args_size, signature->params[extra_index(signature, KILN_USES_HEAP)].offset,
+                                 stream->device->info.compute_units};
     queue_push(stream->state, &run->command);
     return KILN_OK;
 }
