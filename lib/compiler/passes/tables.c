@@ -36,6 +36,7 @@ const struct kiln_pass kiln_common_passes[] = {
     {"lower-empty-asm", kiln_lower_empty_asm},
     {"simplify", kiln_simplify},
     {"lower-function-pointers", kiln_lower_function_pointers},
+    {"lower-variadics", kiln_lower_variadics},
     {"drop-hints", kiln_drop_hints},
     {"prune", kiln_prune},
     {"check-openmp", kiln_check_openmp},

@@ -85,7 +85,7 @@ static void check_intrinsic(struct kiln_job *job, LLVMValueRef call) {
     const char *name = kiln_callee_name(call), *operation = name + strlen("llvm.");
     if (kiln_starts_with_any(operation, portable_intrinsics, KILN_COUNT(portable_intrinsics)) ||
         starts_with_own(name, job->target->own_intrinsics) || kiln_starts_with(operation, "va_"))
-        return; /* a function with variable arguments is refused where it is called */
+        return; /* one that is left belongs to a function that is refused */
     if (kiln_starts_with(name, kiln_cpu.intrinsics))
         refuse(job, call,
                kiln_format(job->arena, "the %s intrinsic '%s' cannot run in a kernel", kiln_cpu.family, name),
@@ -117,8 +117,6 @@ static void check_undefined_callee(struct kiln_job *job, LLVMValueRef call) {
     const char *way_out = define_it;
     if (kiln_is_one_of(name, allocators, KILN_COUNT(allocators)))
         way_out = "allocate on the host with kiln_alloc, and pass the pointer to the kernel";
-    if (strcmp(name, "rand") == 0 || strcmp(name, "random") == 0 || strcmp(name, "drand48") == 0)
-        way_out = "its state is shared by all callers; hash the work-item's id and a seed instead";
     if (kiln_starts_with(name, "kiln_launch"))
         way_out =
             "only host code can launch; to run a kernel's body in this work-item, call it like a function";
@@ -154,11 +152,12 @@ static void check_call(struct kiln_job *job, LLVMValueRef call) {
                "declare it with a prototype, in a header that both files include");
     } else if (LLVMIsDeclaration(callee)) {
         check_undefined_callee(job, call);
-    } else if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(callee))) {
+    } else if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(callee)) &&
+               LLVMGetFunctionCallConv(callee) != LLVMCCallConv) {
         refuse(job, call,
-               kiln_format(job->arena, "'%s' takes variable arguments, which device code cannot",
+               kiln_format(job->arena, "'%s' takes variable arguments by another system's convention",
                            kiln_name(callee)),
-               "give it a fixed list of parameters, or pass an array");
+               "remove its ms_abi attribute");
     }
 }
 

@@ -13,6 +13,7 @@ bool kiln_lower_sanitizers(struct kiln_job *job);
 bool kiln_lower_empty_asm(struct kiln_job *job);
 bool kiln_simplify(struct kiln_job *job);
 bool kiln_lower_function_pointers(struct kiln_job *job);
+bool kiln_lower_variadics(struct kiln_job *job);
 bool kiln_drop_hints(struct kiln_job *job);
 bool kiln_lower_traps(struct kiln_job *job);
 bool kiln_opt_native(struct kiln_job *job);
