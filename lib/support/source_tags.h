@@ -2,7 +2,9 @@
 #ifndef KILN_SUPPORT_SOURCE_TAGS_H
 #define KILN_SUPPORT_SOURCE_TAGS_H
 
-/* KilnFrontEnd.so writes these two as the annotation "TAG=value". */
+/* KilnFrontEnd.so writes these three as the annotation "TAG=value". */
+/* On an inline function at -O0: if it is weak, that is only so that clang keeps its body. Not in objects. */
+#define KILN_TAG_INLINE "kiln.inline"
 /* On a function: "line:column:directive " for each OpenMP directive that clang has ignored. */
 #define KILN_TAG_OPENMP "kiln.openmp"
 /* On an OpenCL C kernel, or a declaration that may be of one: "type\tshape\n" for each parameter. A shape has a

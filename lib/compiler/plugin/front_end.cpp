@@ -252,6 +252,15 @@ struct DirectiveReader : PPCallbacks {
     }
 };
 
+/* ---- Inline definitions: KILN_TAG_INLINE ---- */
+
+/* At -O0 clang leaves out the body of such a function. GNU's kind stands in front of a library's function. */
+bool is_inline_definition(const FunctionDecl &function) {
+    return function.isInlined() && function.isExternallyVisible() && !function.hasAttr<GNUInlineAttr>() &&
+           !function.hasAttr<AlwaysInlineAttr>() && !function.isWeak() &&
+           !function.isInlineDefinitionExternallyVisible();
+}
+
 /* ---- The walk ---- */
 
 /* Without recursion, as generated code can nest deeply. */
@@ -286,6 +295,8 @@ void visit_variables(Decl *declaration) {
 
 struct Consumer : ASTConsumer {
     DirectiveReader *reader = nullptr; /* the preprocessor's */
+    bool optimises = true;
+    std::vector<FunctionDecl *> inline_definitions;
 
     bool HandleTopLevelDecl(DeclGroupRef group) override {
         for (Decl *declaration : group) {
@@ -299,8 +310,19 @@ struct Consumer : ASTConsumer {
                 describe_prototype(*function);
             if (reader && !reader->directives.empty())
                 reader->describe(*function);
+            if (!optimises && is_inline_definition(*function)) {
+                tag(*function, KILN_TAG_INLINE, "");
+                inline_definitions.push_back(function);
+            }
         }
         return true;
+    }
+
+    /* Only now is it known that no later declaration makes the definition external. A weak one is kept. */
+    void HandleTranslationUnit(ASTContext &context) override {
+        for (FunctionDecl *function : inline_definitions)
+            if (is_inline_definition(*function))
+                function->addAttr(WeakAttr::CreateImplicit(context));
     }
 };
 
@@ -312,6 +334,7 @@ struct Action : PluginASTAction {
         Preprocessor &preprocessor = clang.getPreprocessor();
         preprocessor.setPredefines("#define KILN_FRONT_END_ 1\n" + preprocessor.getPredefines());
         auto consumer = std::make_unique<Consumer>();
+        consumer->optimises = clang.getCodeGenOpts().OptimizationLevel > 0;
         if (!clang.getLangOpts().OpenMP || clang.getLangOpts().OpenMPSimd) {
             auto reader = std::make_unique<DirectiveReader>(preprocessor);
             consumer->reader = reader.get();

@@ -7,6 +7,7 @@
 
 #include "ir/address.h"
 #include "passes/import/import.h"
+#include "support/source_tags.h"
 
 /* The members of an entry in llvm.global.annotations. */
 enum { SUBJECT, TEXT, FILE_NAME, LINE, ARGUMENTS };
@@ -44,6 +45,12 @@ static void mark_place(struct kiln_job *job, LLVMValueRef subject, LLVMValueRef 
 }
 
 static void mark_function(struct kiln_job *job, LLVMValueRef fn, const char *text, LLVMValueRef entry) {
+    if (strcmp(text, KILN_TAG_INLINE "=") == 0) {
+        /* As in C++: any copy will do, and one that nothing uses is dropped. */
+        if (LLVMGetLinkage(fn) == LLVMWeakAnyLinkage)
+            LLVMSetLinkage(fn, LLVMLinkOnceODRLinkage);
+        return;
+    }
     struct kiln_values args = annotation_arguments(job, entry);
     mark_place(job, fn, entry);
     if (strcmp(text, KILN_TAG_KERNEL) == 0)
@@ -52,7 +59,7 @@ static void mark_function(struct kiln_job *job, LLVMValueRef fn, const char *tex
         kiln_mark_group_size(job, fn, text, args.at, args.len);
     else if (strcmp(text, KILN_TAG_VEC) == 0)
         mark_vec_type(job, fn, args);
-    else if (strchr(text, '=')) /* from KilnFrontEnd.so: see source.h */
+    else if (strchr(text, '=')) /* from KilnFrontEnd.so: see source_tags.h */
         kiln_set_tag(fn, KILN_FUNCTION_INDEX, kiln_format(job->arena, "%.*s", (int)strcspn(text, "="), text),
                      strchr(text, '=') + 1);
     else
