@@ -1,14 +1,8 @@
 /* printf and assert, as entries in the launch's log. kiln-lower-printf makes the calls of kiln_print. */
-#include "device/device.h"
-#include <kiln/abi/log.h>
+#include "device/log.h"
 
-/* kiln-bind-log lowers these two. */
-struct kiln_log *kiln_log_of_launch(void) KILN_PURE_;
+/* kiln-bind-log lowers this. */
 _Noreturn void kiln_leave_kernel(void);
-
-static bool is_usable(const struct kiln_log *log) {
-    return log && log->version == KILN_LOG_VERSION;
-}
 
 /* Not every device has 64-bit atomics. So only the low half of a counter grows, and it stops soon after
  * KILN_LOG_COUNT_LIMIT. Each running work-item may add a small amount past that, and two million of them would
@@ -68,6 +62,27 @@ static long add_texts(char *record, bool writing, long end, long limit, const ch
     return end;
 }
 
+/* False if the log lacks room for a record of that size. */
+static inline __attribute__((always_inline)) bool reserve(struct kiln_log *log, uint64_t *size,
+                                                          uint64_t *offset) {
+    *offset = count(&log->reserved, size);
+    if (*offset + *size > log->capacity || *offset + *size >= KILN_LOG_COUNT_LIMIT) {
+        kiln_atomic_add((uint32_t *)&log->lost, (uint32_t)*size);
+        return false;
+    }
+    return true;
+}
+
+__attribute__((noinline)) char *kiln_log_bytes(struct kiln_log *log, unsigned file, size_t length) {
+    uint64_t offset, size = (sizeof(struct kiln_log_record) + sizeof(uint64_t) + length + 8) / 8 * 8;
+    if (!is_usable(log) || length >= KILN_LOG_COUNT_LIMIT || !reserve(log, &size, &offset))
+        return NULL;
+    struct kiln_log_record *record = (struct kiln_log_record *)((char *)(log + 1) + offset);
+    *record = (struct kiln_log_record){size, file | KILN_LOG_BYTES, 1, 1};
+    *(uint64_t *)(record + 1) = length;
+    return (char *)(record + 1) + sizeof(uint64_t);
+}
+
 /* The second walk stays within what the first measured, even if another work-item lengthens a string. */
 __attribute__((noinline)) void kiln_log_record(struct kiln_log *log, unsigned file, const char *format,
                                                const uint64_t *words, unsigned arguments,
@@ -76,11 +91,9 @@ __attribute__((noinline)) void kiln_log_record(struct kiln_log *log, unsigned fi
         return;
     long texts = sizeof(struct kiln_log_record) + word_count * sizeof *words;
     uint64_t size = (add_texts((char *)log, false, texts, INT32_MAX, format, words, arguments) + 7) / 8 * 8;
-    uint64_t offset = count(&log->reserved, &size);
-    if (offset + size > log->capacity || offset + size >= KILN_LOG_COUNT_LIMIT) {
-        kiln_atomic_add((uint32_t *)&log->lost, (uint32_t)size);
+    uint64_t offset;
+    if (!reserve(log, &size, &offset))
         return;
-    }
     struct kiln_log_record *record = (struct kiln_log_record *)((char *)(log + 1) + offset);
     *record = (struct kiln_log_record){size, file, arguments, word_count};
     for (unsigned i = 0; i < word_count; i++)

@@ -1,11 +1,5 @@
 /* The functions of <stdlib.h>, <inttypes.h> and <arpa/inet.h> that keep no state. */
-#include <limits.h>
-#include <stddef.h>
-
-#include "device/device.h"
-
-enum { EINVAL = 22, ERANGE = 34 }; /* Linux's numbers */
-int *__errno_location(void) __attribute__((const));
+#include "device/libc.h"
 
 #define ARITHMETIC(T, prefix)                           \
     T prefix##abs(T x) {                                \
@@ -132,12 +126,6 @@ void qsort_r(void *items, size_t count, size_t size, int (*compare)(const void *
 
 /* ---- Text to integers ---- */
 
-static int digit_of(char c) {
-    return c >= '0' && c <= '9'                     ? c - '0'
-           : (c | 0x20) >= 'a' && (c | 0x20) <= 'z' ? (c | 0x20) - 'a' + 10
-                                                    : INT_MAX;
-}
-
 /* "0x" with no digit after it is a zero and then some text. */
 static bool has_prefix(const char *text, char letter, int base, int wanted) {
     return (wanted == 0 || wanted == base) && text[0] == '0' && (text[1] | 0x20) == letter &&
@@ -146,11 +134,11 @@ static bool has_prefix(const char *text, char letter, int base, int wanted) {
 
 static unsigned long parse(const char *text, char **end, int base, bool is_signed, bool is_c23) {
     if (base < 0 || base == 1 || base > 36) {
-        *__errno_location() = EINVAL;
+        errno = EINVAL;
         return 0;
     }
     const char *at = text;
-    while (*at == ' ' || (*at >= '\t' && *at <= '\r'))
+    while (is_space(*at))
         at++;
     bool negative = *at == '-', overflow = false;
     at += negative || *at == '+';
@@ -170,7 +158,7 @@ static unsigned long parse(const char *text, char **end, int base, bool is_signe
         *end = (char *)(at == digits ? text : at);
     if (!overflow && value <= most)
         return negative ? -value : value;
-    *__errno_location() = ERANGE;
+    errno = ERANGE;
     return most;
 }
 

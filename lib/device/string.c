@@ -1,4 +1,4 @@
-/* The functions of <string.h> and <strings.h> that keep no state, in the "C" locale. */
+/* The functions of <string.h> and <strings.h>, in the "C" locale. */
 #include <stddef.h>
 
 #include "device/device.h"
@@ -220,6 +220,11 @@ char *strtok_r(char *restrict text, const char *restrict delimiters, char **rest
     if (**rest)
         *(*rest)++ = '\0';
     return token;
+}
+
+char *strtok(char *restrict text, const char *restrict delimiters) {
+    static _Thread_local char *rest;
+    return text || rest ? strtok_r(text, delimiters, &rest) : NULL;
 }
 
 int ffs(int value) {

@@ -203,6 +203,8 @@ static struct log *create_log(kiln_device *device) {
     if (!log)
         return NULL;
     log->empty = (struct kiln_log){.version = KILN_LOG_VERSION, .capacity = mebibytes * MEBIBYTE};
+    *kiln_log_file_address(&log->empty, KILN_LOG_STDOUT) = (uintptr_t)stdout;
+    *kiln_log_file_address(&log->empty, KILN_LOG_STDERR) = (uintptr_t)stderr;
     log->region = (struct region){
         .size = sizeof log->empty + log->empty.capacity, .kind = MEMORY_DEVICE, .device = device};
     if (device->backend->alloc(&log->region, log->region.size) == KILN_OK)

@@ -131,6 +131,12 @@ static void print_record(struct reader *reader) {
     funlockfile(reader->file);
 }
 
+static void print_bytes(struct reader *reader) {
+    const char *bytes = word_at(reader, reader->record.words);
+    size_t room = reader->record.size - (bytes - reader->bytes);
+    fwrite(bytes, 1, smaller(take_word(reader), room), reader->file);
+}
+
 void log_print_records(const char *records, size_t size) {
     struct kiln_log_record record;
     for (size_t at = 0; size - at >= sizeof record; at += record.size) {
@@ -138,8 +144,11 @@ void log_print_records(const char *records, size_t size) {
         if (record.size > size - at || record.arguments > record.words ||
             sizeof record + record.words * sizeof(uint64_t) >= record.size)
             break;
-        print_record(
-            &(struct reader){record.file == KILN_LOG_STDERR ? stderr : stdout, records + at, record, 0});
+        struct reader reader = {record.file & KILN_LOG_STDERR ? stderr : stdout, records + at, record, 0};
+        if (record.file & KILN_LOG_BYTES && record.words)
+            print_bytes(&reader);
+        else
+            print_record(&reader);
     }
     fflush(stdout);
 }

@@ -30,6 +30,14 @@ struct kiln_log {
 
 _Static_assert(sizeof(struct kiln_log) == 1056, "another layout needs another version");
 
+/* Where the runtime leaves the host's value of stdout or stderr. Only a failure with a very long text spoils it. */
+static inline uint64_t *kiln_log_file_address(struct kiln_log *log, enum kiln_log_file file) {
+    return (uint64_t *)(log + 1) - file;
+}
+
+/* Added to a record's file: it has one word, and then that many bytes to write as they are. */
+enum { KILN_LOG_BYTES = 4 };
+
 /* One printf. Words follow: one for each argument, then the bytes of vectors that are wider than a word,
  * whose own word is their place among the words. The format comes next, then the strings. The word of a
  * string is its offset in the record, or 0 for NULL. */

@@ -2,11 +2,14 @@
  * Needs: nothing.  Leaves: internal definitions for those that a library has.
  *   declare float @frexpf(float, ptr)  ->  define internal float @frexpf(float, ptr) { ... }
  */
+#include <errno.h>
 #include <string.h>
 
 #include <llvm-c/BitReader.h>
 
 #include "analysis/builtins.h"
+#include "analysis/libc.h"
+#include "cpu/cpu.h"
 #include "passes/lower/lower.h"
 
 KILN_EMBED_LIBRARY(common_start, common_end);
@@ -17,6 +20,24 @@ static struct kiln_map definitions(struct kiln_job *job) {
         if (!LLVMIsDeclaration(fn))
             kiln_set_add(job->arena, &set, fn);
     return set;
+}
+
+/* The library has a CPU's intrinsic under its name with "kiln" for "llvm". */
+static void replace_cpu_intrinsics(struct kiln_job *job, LLVMModuleRef library) {
+    struct kiln_values functions = kiln_functions(job);
+    kiln_each(fn, functions) {
+        if (!kiln_starts_with(kiln_name(fn), kiln_cpu.intrinsics))
+            continue;
+        const char *name = kiln_format(job->arena, "kiln%s", kiln_name(fn) + strlen("llvm"));
+        LLVMValueRef portable = LLVMGetNamedFunction(library, name);
+        if (!portable)
+            continue;
+        LLVMTypeRef type = LLVMGlobalGetValueType(portable);
+        if (type == LLVMGlobalGetValueType(fn)) {
+            LLVMReplaceAllUsesWith(fn, LLVMAddFunction(job->module, name, type));
+            LLVMDeleteFunction(fn);
+        }
+    }
 }
 
 bool kiln_link_library(struct kiln_job *job, const void *bitcode, size_t size, bool inline_all) {
@@ -32,6 +53,7 @@ bool kiln_link_library(struct kiln_job *job, const void *bitcode, size_t size, b
     kiln_shim_erase_named_metadata(library, "llvm.module.flags");
     kiln_shim_erase_named_metadata(library, "llvm.ident");
 
+    replace_cpu_intrinsics(job, library);
     struct kiln_map earlier = definitions(job);
     if (!kiln_shim_link_needed(job->module, library))
         kiln_internal_error(job, "cannot link a device library");
@@ -55,10 +77,40 @@ bool kiln_link_library(struct kiln_job *job, const void *bitcode, size_t size, b
     return changed;
 }
 
+/* For device/locale.c, so that strerror says in a kernel what it says on the host. */
+static void define_error_messages(struct kiln_job *job) {
+    LLVMValueRef declared = LLVMGetNamedGlobal(job->module, "kiln_error_messages");
+    if (!declared)
+        return;
+    struct kiln_text text = {0};
+    for (int number = 0; number <= EHWPOISON; number++) { /* Linux's last */
+        const char *message = strerror(number);
+        kiln_append(job->arena, &text, message, strlen(message) + 1);
+    }
+    LLVMValueRef messages = LLVMConstStringInContext2(job->context, text.at, text.len, false);
+    LLVMReplaceAllUsesWith(declared, kiln_add_constant(job, messages, "errors"));
+    LLVMDeleteGlobal(declared);
+}
+
+/* The host's own function and the library's would be one symbol. See keep_host_library.c. */
+static void avoid_hosts_own(struct kiln_job *job) {
+    kiln_each_function(fn, job->module) {
+        const char *name = kiln_name(fn);
+        LLVMValueRef ours = kiln_starts_with(name, KILN_HOSTS_OWN)
+                                ? kiln_named_global(job, name + strlen(KILN_HOSTS_OWN))
+                                : NULL;
+        if (ours && kiln_is_local(ours))
+            kiln_set_name(ours, kiln_format(job->arena, "%s.device", kiln_name(ours)));
+    }
+}
+
 bool kiln_link_common_library(struct kiln_job *job) {
     bool changed = kiln_link_library(job, common_start, common_end - common_start, false);
-    if (changed)
+    if (changed) {
         kiln_lower_math(job);
+        define_error_messages(job);
+        avoid_hosts_own(job);
+    }
     return changed;
 }
 

@@ -7,6 +7,7 @@
  */
 
 #include "analysis/address_uses.h"
+#include "analysis/libc.h"
 #include "analysis/points_to.h"
 #include "analysis/variable_list.h"
 #include "ir/inspect.h"
@@ -45,11 +46,24 @@ static struct kiln_map needing_proof(struct kiln_job *job) {
     return set;
 }
 
+/* The analysis knows what printf and its like do with their arguments better than it can see from their bodies. */
+static void link_simple_functions(struct kiln_job *job) {
+    struct kiln_values hidden = {0};
+    kiln_each_function(fn, job->module)
+        if (kiln_libc_traits(fn)) {
+            kiln_set_name(fn, kiln_format(job->arena, KILN_HOSTS_OWN "%s", kiln_name(fn)));
+            kiln_push(job->arena, &hidden, fn);
+        }
+    kiln_link_common_library(job);
+    kiln_each(fn, hidden)
+        kiln_set_name(fn, kiln_format(job->arena, "%s", kiln_name(fn) + 1));
+}
+
 /* The original keeps the form from which C parameters are read. Its variables stay first in the copy. */
 static struct kiln_job prepare_copy(struct kiln_job *job, struct kiln_values *globals) {
     struct kiln_job copy = kiln_job_begin(job->session, LLVMCloneModule(job->module), NULL);
     *globals = kiln_globals(&copy);
-    kiln_link_common_library(&copy);
+    link_simple_functions(&copy);
     kiln_lower_empty_asm(&copy);
     kiln_each_function(fn, copy.module)
         kiln_remove_attribute(fn, KILN_FUNCTION_INDEX, "optnone");

@@ -1,4 +1,4 @@
-/* Turn printf and its relatives into calls of device/log.c, which cannot take variable arguments, and
+/* Turn printf and its relatives into calls of device/log.c, which leave the formatting to the host, and
  * give each kernel that prints or fails a last parameter for the log. include/kiln/abi/log.h has the layout.
  * Needs: one parameter for each C parameter.  Leaves: that parameter unused until kiln-bind-log.
  *   call @printf(@format, i32 %n)  ->  store i64 %n, %words;  call @kiln_print(1, @format, %words, 1, 1)
@@ -7,6 +7,7 @@
 
 #include "analysis/builtins.h"
 #include "analysis/cycles.h"
+#include "analysis/libc.h"
 #include "passes/lower/lower.h"
 #include "passes/program/program.h"
 #include <kiln/abi/log.h>
@@ -25,14 +26,24 @@ static const struct printer {
     {"fputc", 1, 0, "%c"},
 };
 
-/* 0 unless the call names stdout or stderr. */
-static enum kiln_log_file file_of(const struct printer *printer, LLVMValueRef call) {
-    if (printer->file == NONE)
-        return KILN_LOG_STDOUT;
-    LLVMValueRef load = LLVMIsALoadInst(LLVMGetOperand(call, printer->file));
-    LLVMValueRef variable = load ? LLVMIsAGlobalVariable(LLVMGetOperand(load, 0)) : NULL;
-    const char *name = variable ? kiln_name(variable) : "";
+/* 0 unless the value is read from stdout or stderr. */
+static enum kiln_log_file standard_file(LLVMValueRef value) {
+    LLVMValueRef variable = LLVMIsALoadInst(value) ? LLVMIsAGlobalVariable(LLVMGetOperand(value, 0)) : NULL;
+    const char *name =
+        variable && LLVMIsDeclaration(variable) && kiln_is_pointer(value) ? kiln_name(variable) : "";
     return strcmp(name, "stdout") == 0 ? KILN_LOG_STDOUT : strcmp(name, "stderr") == 0 ? KILN_LOG_STDERR : 0;
+}
+
+static enum kiln_log_file file_of(const struct printer *printer, LLVMValueRef call) {
+    return printer->file == NONE ? KILN_LOG_STDOUT : standard_file(LLVMGetOperand(call, printer->file));
+}
+
+static LLVMValueRef build_standard_file(struct kiln_job *job, LLVMValueRef inst) {
+    enum kiln_log_file file = standard_file(inst);
+    if (!file)
+        return NULL;
+    kiln_build_before(job, inst);
+    return kiln_build_call(job, "kiln_standard_file", LLVMTypeOf(inst), KILN_VALUES(kiln_int(job, 32, file)));
 }
 
 /* x86-64 passes a vector of more than 16 bytes in memory. */
@@ -92,7 +103,7 @@ static void lower_call(struct kiln_job *job, const struct printer *printer, LLVM
         LLVMInstructionEraseFromParent(file);
 }
 
-/* Anything else is left for the checks to refuse. */
+/* Anything else is left to device/stdio.c. */
 static bool can_lower(struct kiln_job *job, const struct printer *printer, LLVMValueRef call) {
     int count = (int)LLVMGetNumArgOperands(call);
     return LLVMIsDeclaration(kiln_callee(call)) && LLVMTypeOf(call) == kiln_int_type(job, 32) &&
@@ -102,9 +113,10 @@ static bool can_lower(struct kiln_job *job, const struct printer *printer, LLVMV
 static bool writes_log(LLVMValueRef value) {
     /* The functions of the device library that may print or fail. */
     static const char *const names[] = {
-        "kiln_print", "__assert_fail", "abort", "exit", "_exit", "_Exit", "quick_exit",
+        "kiln_print", "kiln_standard_file", "__assert_fail", "abort", "exit", "_exit", "_Exit", "quick_exit",
     };
-    return LLVMIsDeclaration(value) && kiln_is_one_of(kiln_name(value), names, KILN_COUNT(names));
+    return kiln_libc_traits(value) & KILN_LIBC_LOGS ||
+           (LLVMIsDeclaration(value) && kiln_is_one_of(kiln_name(value), names, KILN_COUNT(names)));
 }
 
 static bool writes_log_or_fails(LLVMValueRef value) {
@@ -119,6 +131,8 @@ bool kiln_lower_printf(struct kiln_job *job) {
             if (can_lower(job, printer, call))
                 lower_call(job, printer, call);
     }
+    bool changed = kiln_keep_host_library(job);
+    changed |= kiln_replace_each(job, build_standard_file);
     bool for_runtime = job->session->options.for_runtime;
     struct kiln_map writers = kiln_reaching(job, for_runtime ? writes_log_or_fails : writes_log);
     struct kiln_cycles cycles = kiln_find_cycles(job);
@@ -129,5 +143,5 @@ bool kiln_lower_printf(struct kiln_job *job) {
     kiln_each(kernel, kernels)
         if (kiln_map_get(&writers, kernel) && !LLVMIsFunctionVarArg(LLVMGlobalGetValueType(kernel)))
             kiln_add_log(job, kernel);
-    return writers.len;
+    return changed || writers.len;
 }

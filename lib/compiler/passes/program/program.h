@@ -16,6 +16,8 @@ bool kiln_lower_printf(struct kiln_job *job);
 bool kiln_mark_host_variables(struct kiln_job *job);
 bool kiln_mark_range(struct kiln_job *job);
 
+/* A part of kiln-lower-printf. */
+bool kiln_keep_host_library(struct kiln_job *job);
 /* Whether kiln-extract has run. */
 bool kiln_is_extracted(struct kiln_job *job);
 
