@@ -125,14 +125,14 @@ EXPORT void *malloc(size_t size) {
     return allocate(size, LEAST_BLOCK);
 }
 
-EXPORT void free(void *block) {
-    if (block)
-        release(block);
+EXPORT void free(void *ptr) {
+    if (ptr)
+        release(ptr);
 }
 
-EXPORT void *calloc(size_t count, size_t size) {
+EXPORT void *calloc(size_t nmemb, size_t size) {
     size_t bytes;
-    void *block = allocate(__builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes, LEAST_BLOCK);
+    void *block = allocate(__builtin_mul_overflow(nmemb, size, &bytes) ? SIZE_MAX : bytes, LEAST_BLOCK);
     return block && (bytes <= LARGEST_IN_SPAN || !segment_of(block)->is_fresh) ? memset(block, 0, bytes)
                                                                                : block;
 }
@@ -146,47 +146,47 @@ static void *adopt(void *block, size_t size) {
     return resized ? moved : NULL;
 }
 
-EXPORT void *realloc(void *block, size_t size) {
-    if (!block)
+EXPORT void *realloc(void *ptr, size_t size) {
+    if (!ptr)
         return allocate(size, LEAST_BLOCK);
     if (!size) {
-        release(block);
+        release(ptr);
         return NULL;
     }
-    const struct segment *segment = segment_of(block);
+    const struct segment *segment = segment_of(ptr);
     if (!segment)
-        return adopt(block, size);
-    size_t old_size = size_of(segment, block);
+        return adopt(ptr, size);
+    size_t old_size = size_of(segment, ptr);
     if (size <= old_size && size >= old_size / 2)
-        return block;
+        return ptr;
     /* A large block that grows a little at a time must not be copied each time. */
     size_t ahead = old_size + old_size / 4;
     void *moved = !segment->is_paged && size > old_size && size < ahead ? allocate_segment(ahead, 1) : NULL;
     if (!moved && !(moved = allocate(size, LEAST_BLOCK)))
-        return size < old_size ? block : NULL;
-    memcpy(moved, block, size < old_size ? size : old_size);
-    release(block);
+        return size < old_size ? ptr : NULL;
+    memcpy(moved, ptr, size < old_size ? size : old_size);
+    release(ptr);
     return moved;
 }
 
 /* As in glibc, any other alignment stands for the next power of two. */
-EXPORT void *memalign(size_t align, size_t size) {
+EXPORT void *memalign(size_t alignment, size_t size) {
     size_t power = LEAST_BLOCK;
-    while (power < align && power <= SIZE_MAX / 2)
+    while (power < alignment && power <= SIZE_MAX / 2)
         power *= 2;
     return allocate(size, power);
 }
 
-EXPORT void *aligned_alloc(size_t align, size_t size) {
-    return memalign(align, size);
+EXPORT void *aligned_alloc(size_t alignment, size_t size) {
+    return memalign(alignment, size);
 }
 
-EXPORT int posix_memalign(void **result, size_t align, size_t size) {
-    if (align < sizeof(void *) || align & (align - 1))
+EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size) {
+    if (alignment < sizeof(void *) || alignment & (alignment - 1))
         return EINVAL;
-    void *block = memalign(align, size);
+    void *block = memalign(alignment, size);
     if (block)
-        *result = block;
+        *memptr = block;
     return block ? 0 : ENOMEM;
 }
 
@@ -199,7 +199,7 @@ EXPORT void *pvalloc(size_t size) {
     return memalign((size_t)getpagesize(), size);
 }
 
-EXPORT size_t malloc_usable_size(void *block) {
-    const struct segment *segment = segment_of(block);
-    return segment ? size_of(segment, block) : 0;
+EXPORT size_t malloc_usable_size(void *ptr) {
+    const struct segment *segment = segment_of(ptr);
+    return segment ? size_of(segment, ptr) : 0;
 }

@@ -2,6 +2,7 @@
 #include "runtime/core/launch.h"
 
 #include "runtime/base/registry.h"
+#include "runtime/base/unified_malloc.h"
 #include "runtime/core/heap.h"
 #include "runtime/core/log.h"
 #include "runtime/core/mirror.h"
@@ -10,6 +11,17 @@
 #include "runtime/core/range.h"
 #include "runtime/core/trace.h"
 #include "runtime/core/waves.h"
+
+/* A failure's message starts with the role, and the parameter's name goes after that. */
+static const char argument_role[] = "the pointer";
+
+static kiln_status blame_argument(const struct signature *signature, size_t index) {
+    const char *name = signature->params[index].name;
+    if (!name || !*name)
+        return kiln_set_error(kiln_last_status(), "argument %zu: %s", index + 1, kiln_last_error());
+    return kiln_set_error(kiln_last_status(), "argument %zu: %s '%s'%s", index + 1, argument_role, name,
+                          kiln_last_error() + strlen(argument_role));
+}
 
 /* Sets *uses_ordinary if the kernel is given the caller's own memory. */
 static kiln_status check_pointers(kiln_device *device, const struct launch *launch, bool *uses_ordinary) {
@@ -21,12 +33,19 @@ static kiln_status check_pointers(kiln_device *device, const struct launch *laun
         if (!pointer)
             continue;
         struct region region;
-        if (region_find(device, pointer, 0, "the pointer", &region) != KILN_OK ||
-            region_check_use(device, &region, pointer, "the pointer") != KILN_OK)
-            return kiln_set_error(kiln_last_status(), "argument %zu: %s", i + 1, kiln_last_error());
+        if (region_find(device, pointer, 0, argument_role, &region) != KILN_OK ||
+            region_check_use(device, &region, pointer, argument_role) != KILN_OK)
+            return blame_argument(signature, i);
         *uses_ordinary |= region.kind == MEMORY_ORDINARY;
     }
     return KILN_OK;
+}
+
+/* With --unified-malloc, any pointer that a kernel finds may lead to the caller's own memory. */
+static bool may_write_unified(const kiln_kernel *kernel) {
+    const struct kiln_kernel_variables *needs = variables_of(kernel);
+    return !needs || kernel->module->device->backend->runs_in_place ||
+           needs->flags & KILN_WRITES_THROUGH_POINTERS;
 }
 
 static size_t add_saturating(size_t a, size_t b) {
@@ -72,8 +91,9 @@ static kiln_status refuse(kiln_stream *stream, const kiln_kernel *kernel) {
 }
 
 static kiln_status submit(kiln_stream *stream, const struct launch *launch, bool is_mirrored) {
-    bool uses_ordinary = false;
-    if (check_pointers(stream->device, launch, &uses_ordinary) != KILN_OK)
+    bool uses_ordinary = malloc_is_unified && may_write_unified(launch->kernel);
+    if (check_pointers(stream->device, launch, &uses_ordinary) != KILN_OK ||
+        (malloc_is_unified && unified_malloc_share(stream->device) != KILN_OK))
         return refuse(stream, launch->kernel);
     TRY(stream_begin(stream));
     const struct signature *signature = &launch->kernel->signature;

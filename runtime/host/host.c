@@ -37,7 +37,8 @@ static kiln_status host_describe(size_t index, kiln_device_info *info) {
     TRY(pool_thread_count(&threads));
     size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     *info = (kiln_device_info){
-        .features = KILN_FEATURE_DOUBLE | KILN_FEATURE_UNIFIED_MEMORY | KILN_FEATURE_ORDINARY_MEMORY,
+        .features = KILN_FEATURE_DOUBLE | KILN_FEATURE_UNIFIED_MEMORY | KILN_FEATURE_ORDINARY_MEMORY |
+                    KILN_FEATURE_UNIFIED_MALLOC,
         .compute_units = (uint32_t)threads,
         .memory_bytes = memory,
         .max_alloc_bytes = memory,

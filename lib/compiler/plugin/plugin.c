@@ -99,6 +99,12 @@ static void check_alone(struct kiln_job *job) {
     LLVMDisposeModule(copy.module);
 }
 
+/* The section is retained, since a linker forgets a symbol that nothing uses. */
+static const char wants_allocator[] = ".weak " KILN_ALLOCATOR_SYMBOL "\n"
+                                      ".pushsection .data.kiln_malloc,\"awR\"\n"
+                                      ".balign 8\n.quad " KILN_ALLOCATOR_SYMBOL "\n"
+                                      ".popsection\n";
+
 static void compile_for_link(struct kiln_job *job) {
     struct kiln_values kernels = kiln_kernels(job);
     kiln_each(kernel, kernels)
@@ -110,7 +116,6 @@ static void compile_for_link(struct kiln_job *job) {
         return;
     kiln_name_host_variables(job);
     uint64_t checksum = kiln_save_unit(job);
-    static const char wants_allocator[] = ".weak " KILN_ALLOCATOR_SYMBOL "\n";
     if (asked("unified-malloc"))
         LLVMAppendModuleInlineAsm(job->module, wants_allocator, strlen(wants_allocator));
     kiln_export_host_variables(job);
