@@ -4,8 +4,8 @@
 
 enum { LARGEST_IN_SLAB = KILN_HEAP_PAGE / 2, RED_ZONE = KILN_HEAP_ALIGN };
 
-void poison(void *start, size_t bytes) __asm__("__asan_poison_memory_region") __attribute__((weak));
-void unpoison(void *start, size_t bytes) __asm__("__asan_unpoison_memory_region") __attribute__((weak));
+void poison(void *start, size_t bytes) KILN_OF_PROCESS(__asan_poison_memory_region) __attribute__((weak));
+void unpoison(void *start, size_t bytes) KILN_OF_PROCESS(__asan_unpoison_memory_region) __attribute__((weak));
 
 /* It has no pages if the launch has no heap that this code can use. */
 static struct kiln_heap heap_of(void *handle) {
@@ -164,7 +164,7 @@ static void *take_any(void *handle, struct kiln_heap heap, size_t bytes, size_t 
     return block;
 }
 
-static KILN_APART void *take_slowly(void *handle, size_t bytes, size_t align) {
+static APART void *take_slowly(void *handle, size_t bytes, size_t align) {
     struct kiln_heap heap = heap_of(handle);
     if ((bytes > align ? bytes : align) > bytes_of(heap.pages))
         return NULL;
@@ -178,7 +178,7 @@ static KILN_APART void *take_slowly(void *handle, size_t bytes, size_t align) {
     return block;
 }
 
-KILN_APART void *kiln_heap_take(void *handle, size_t bytes, size_t align) {
+APART void *kiln_heap_take(void *handle, size_t bytes, size_t align) {
     if (is_native() && handle && bytes <= LARGEST_IN_SLAB && align <= KILN_HEAP_ALIGN) {
         struct kiln_cached_class *kept = &((struct kiln_heap_cache *)handle)->classes[class_of(bytes)];
         void *block = kept->words ? take_cached(kept) : NULL;
@@ -191,7 +191,7 @@ KILN_APART void *kiln_heap_take(void *handle, size_t bytes, size_t align) {
 /* Blocks are aligned, and have room for whole pieces. A GPU's memset and memcpy would go byte by byte. */
 typedef uint32_t piece __attribute__((vector_size(KILN_HEAP_ALIGN)));
 
-KILN_APART void *kiln_heap_take_cleared(void *handle, size_t bytes) {
+APART void *kiln_heap_take_cleared(void *handle, size_t bytes) {
     piece *block = kiln_heap_take(handle, bytes, 1);
     if (block && is_native())
         return __builtin_memset(block, 0, bytes);
@@ -233,13 +233,13 @@ static inline __attribute__((always_inline)) struct place locate(struct kiln_hea
     return place;
 }
 
-KILN_APART long kiln_heap_room(void *handle, void *block) {
+APART long kiln_heap_room(void *handle, void *block) {
     long room = locate(heap_of(handle), block).room;
     return room < 0 ? room : room - (long)red_zone(handle);
 }
 
 /* Of two who free a block at once, only one finds its bit or its length still there. */
-static KILN_APART long give_slowly(void *handle, void *block) {
+static APART long give_slowly(void *handle, void *block) {
     struct kiln_heap heap = heap_of(handle);
     struct place place = locate(heap, block);
     if (place.room < 0)
@@ -267,7 +267,7 @@ static KILN_APART long give_slowly(void *handle, void *block) {
     return 0;
 }
 
-KILN_APART long kiln_heap_give(void *handle, void *block) {
+APART long kiln_heap_give(void *handle, void *block) {
     return holds_slabs(handle) && give_to_cache(handle, block) ? 0 : give_slowly(handle, block);
 }
 
@@ -330,7 +330,7 @@ static void *stretch(void *handle, struct kiln_heap heap, char *block, size_t by
 
 /* A block stays if that wastes little, or else goes elsewhere. Only in need does a run slide down, which could
  * otherwise copy it at each small step, or a block stay that is far too large. */
-KILN_APART void *kiln_heap_resize(void *handle, void *block, size_t room, size_t bytes) {
+APART void *kiln_heap_resize(void *handle, void *block, size_t room, size_t bytes) {
     struct kiln_heap heap = heap_of(handle);
     void *result = NULL;
     for (int in_need = 0; !result && in_need < 2 && bytes <= bytes_of(heap.pages); in_need++) {

@@ -3,15 +3,11 @@
 #ifndef KILN_DEVICE_HEAP_H
 #define KILN_DEVICE_HEAP_H
 
-#include "device/device.h"
+#include "device/libc.h"
 #include <kiln/abi/heap.h>
 
-/* What a caller stored in a block must not move past its free, nor past the malloc that hands it out with another
- * type. So these routines stay calls, and take the block as a pointer. */
-#define KILN_APART __attribute__((noinline))
-
 /* Names a function of the process, although the device library may have one of that name. For native code only. */
-#define KILN_OF_PROCESS(name) __asm__("kiln.host." #name)
+#define KILN_OF_PROCESS(name) __asm__("\1" #name)
 
 static inline uint32_t peek(const uint32_t *word) {
     return __atomic_load_n(word, __ATOMIC_RELAXED);
@@ -39,7 +35,9 @@ void kiln_release_pages(struct kiln_heap heap, uint32_t first, uint32_t count);
  * many holds on a slab with room, which it may have to start. */
 struct hold kiln_hold_page(struct kiln_heap heap, uint32_t size_class, uint32_t amount, uint32_t align);
 
-/* ---- Blocks. A handle is what kiln_heap_of_launch gives. ---- */
+/* ---- Blocks. A handle is what kiln_heap_of_launch gives. ----
+ * What a caller stored in a block must not move past its free, nor past the malloc that hands it out for another
+ * type. So these routines stay calls, and take the block as a pointer. */
 
 /* Why a pointer is not a live block. */
 enum kiln_heap_fault { KILN_FOREIGN = -1, KILN_INTERIOR = -2, KILN_ALREADY_FREE = -3 };

@@ -56,7 +56,7 @@ uint32_t kiln_count_free_pages(struct kiln_heap heap, uint32_t first, uint32_t l
     return end - first;
 }
 
-KILN_APART void kiln_release_pages(struct kiln_heap heap, uint32_t first, uint32_t count) {
+APART void kiln_release_pages(struct kiln_heap heap, uint32_t first, uint32_t count) {
     for (uint32_t page = first; page < first + count; page = (page | 31) + 1)
         kiln_set_include(heap, 0, page / 32, bits_of(page, first + count));
 }
@@ -70,7 +70,7 @@ static bool claim_bits(uint32_t *word, uint32_t bits) {
 }
 
 /* Everybody claims upwards, so of two whose pages overlap only one has to give way. */
-KILN_APART bool kiln_claim_pages(struct kiln_heap heap, uint32_t first, uint32_t count) {
+APART bool kiln_claim_pages(struct kiln_heap heap, uint32_t first, uint32_t count) {
     uint32_t end = first + count;
     for (uint32_t page = first; page < end; page = (page | 31) + 1) {
         if (!claim_bits(&kiln_set_words(heap, 0)[page / 32], bits_of(page, end))) {
@@ -154,8 +154,8 @@ static struct hold hold_free_pages(struct kiln_heap heap, uint32_t page, uint32_
 
 /* Those who lose a race for a page queue up behind it: each goes on as far as the earlier losers need. So a crowd
  * spreads out in a few rounds, and leaves no gaps. */
-KILN_APART struct hold kiln_hold_page(struct kiln_heap heap, uint32_t size_class, uint32_t amount,
-                                      uint32_t align) {
+APART struct hold kiln_hold_page(struct kiln_heap heap, uint32_t size_class, uint32_t amount,
+                                 uint32_t align) {
     uint32_t count = size_class ? 1 : amount, sharers = size_class ? kiln_class_blocks(size_class) : 1;
     for (uint32_t from = 0, looks = 0; looks < SECOND_LOOKS;) {
         uint32_t settled = acquire(&heap.header->moves_over), losses = peek(&heap.header->losses[size_class]);

@@ -13,8 +13,8 @@
 #define APART __attribute__((noinline))
 
 enum { EOF = -1 };
-enum { EINVAL = 22, ERANGE = 34, EOVERFLOW = 75, EILSEQ = 84 }; /* Linux's numbers */
-enum { UNSUPPORTED = -1 };                                      /* in the place of such a number */
+enum { ENOMEM = 12, EINVAL = 22, ERANGE = 34, EOVERFLOW = 75, EILSEQ = 84 }; /* Linux's numbers */
+enum { UNSUPPORTED = -1 }; /* in the place of such a number */
 int *__errno_location(void) __attribute__((const));
 #define errno (*__errno_location())
 

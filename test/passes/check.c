@@ -35,9 +35,6 @@ KILN_KERNEL void files(void **out) {
     // CHECK: check.c:[[@LINE+2]]:14: note: 'prepare' is called from kernel 'files'
     // CHECK: note: define it in a file that kilncc compiles
     out[0] = prepare();
-    // CHECK: check.c:[[@LINE+2]]:14: error: 'malloc' has no device definition
-    // CHECK: note: allocate on the host with kiln_alloc
-    out[1] = malloc(4);
 }
 
 KILN_KERNEL void assorted(int *out, int n) {

@@ -12,6 +12,9 @@ static const char *const with_state_or_locale[] = {
     "mrand48", "jrand48", "srand48", "seed48",  "lcong48",    "strtok",    "strerror", "strerror_r",
     "strtod",  "strtof",  "atof",    "strxfrm", "localeconv", "setlocale",
 };
+static const char *const giving_blocks[] = {"malloc",         "calloc", "aligned_alloc",
+                                            "posix_memalign", "strdup", "strndup"};
+static const char *const taking_blocks[] = {"free", "realloc", "reallocarray"};
 
 static bool names_one_of(const char *name, const char *const *stems, size_t count) {
     static const char *const prefixes[] = {"__isoc99_", "__isoc23_", "__xpg_", "__"};
@@ -34,5 +37,9 @@ unsigned kiln_libc_traits(LLVMValueRef value) {
     const char *name = kiln_name(value);
     if (names_one_of(name, with_files_or_formats, KILN_COUNT(with_files_or_formats)))
         return KILN_LIBC_LOGS | KILN_LIBC_OF_HOST;
+    if (kiln_is_one_of(name, taking_blocks, KILN_COUNT(taking_blocks)))
+        return KILN_LIBC_HEAP | KILN_LIBC_LOGS | KILN_LIBC_OF_HOST;
+    if (kiln_is_one_of(name, giving_blocks, KILN_COUNT(giving_blocks)))
+        return KILN_LIBC_HEAP | KILN_LIBC_OF_HOST;
     return names_one_of(name, with_state_or_locale, KILN_COUNT(with_state_or_locale)) ? KILN_LIBC_OF_HOST : 0;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "analysis/builtins.h"
+#include "analysis/libc.h"
 #include "cpu/cpu.h"
 #include "ir/address.h"
 #include "ir/inspect.h"
@@ -108,15 +109,12 @@ static void check_undefined_callee(struct kiln_job *job, LLVMValueRef call) {
         kiln_is_math_function(name) && kiln_math_function_type(job, name) == LLVMGetCalledFunctionType(call);
     if (is_math || kiln_is_target_function(name) || kiln_is_setjmp(kiln_callee(call)) ||
         kiln_is_longjmp(kiln_callee(call)) || job->session->options.partial || may_be_native(call) ||
+        (job->target->runs_in_process && kiln_starts_with(name, KILN_HOSTS_OWN)) ||
         (starts_with_own(name, job->target->own_functions) && is_vendors_ir(job, call)))
         return;
-    static const char *const allocators[] = {"malloc", "calloc",        "realloc",
-                                             "free",   "aligned_alloc", "posix_memalign"};
     static const char define_it[] =
         "define it in a file that kilncc compiles and links into this program, or call it on the host";
     const char *way_out = define_it;
-    if (kiln_is_one_of(name, allocators, KILN_COUNT(allocators)))
-        way_out = "allocate on the host with kiln_alloc, and pass the pointer to the kernel";
     if (kiln_starts_with(name, "kiln_launch"))
         way_out =
             "only host code can launch; to run a kernel's body in this work-item, call it like a function";

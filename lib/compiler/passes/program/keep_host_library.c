@@ -25,8 +25,10 @@ static LLVMValueRef declare_hosts_own(struct kiln_job *job, LLVMValueRef global)
                                      : LLVMAddGlobal(job->module, type, name);
 }
 
-static bool keep_in_block(struct kiln_job *job, LLVMBasicBlockRef block) {
+static bool keep_in_block(struct kiln_job *job, LLVMBasicBlockRef block, bool *allocates) {
     bool changed = false;
+    kiln_each_in_block(inst, block)
+        *allocates |= kiln_may_allocate(inst);
     kiln_each_in_block(inst, block)
         for (int i = 0; i < LLVMGetNumOperands(inst); i++)
             if (is_of_host(LLVMGetOperand(inst, i))) {
@@ -36,7 +38,7 @@ static bool keep_in_block(struct kiln_job *job, LLVMBasicBlockRef block) {
     return changed;
 }
 
-bool kiln_keep_host_library(struct kiln_job *job) {
+bool kiln_keep_host_library(struct kiln_job *job, bool *allocates) {
     if (!kiln_calls_to(job, "kiln_target").len)
         return false;
     bool is_used = false;
@@ -54,6 +56,6 @@ bool kiln_keep_host_library(struct kiln_job *job) {
             only_host[i] &= !live[i];
     }
     for (size_t i = 0; i < starts.len; i++)
-        changed |= only_host[i] && keep_in_block(job, LLVMGetInstructionParent(starts.at[i]));
+        changed |= only_host[i] && keep_in_block(job, LLVMGetInstructionParent(starts.at[i]), allocates);
     return changed;
 }

@@ -113,7 +113,17 @@ static bool can_lower(struct kiln_job *job, const struct printer *printer, LLVMV
 static bool writes_log(LLVMValueRef value) {
     /* The functions of the device library that may print or fail. */
     static const char *const names[] = {
-        "kiln_print", "kiln_standard_file", "__assert_fail", "abort", "exit", "_exit", "_Exit", "quick_exit",
+        "kiln_print",
+        "kiln_standard_file",
+        "__assert_fail",
+        "abort",
+        "exit",
+        "_exit",
+        "_Exit",
+        "quick_exit",
+        "kiln_free_at",
+        "kiln_realloc_at",
+        "kiln_reallocarray_at",
     };
     return kiln_libc_traits(value) & KILN_LIBC_LOGS ||
            (LLVMIsDeclaration(value) && kiln_is_one_of(kiln_name(value), names, KILN_COUNT(names)));
@@ -131,7 +141,8 @@ bool kiln_lower_printf(struct kiln_job *job) {
             if (can_lower(job, printer, call))
                 lower_call(job, printer, call);
     }
-    bool changed = kiln_keep_host_library(job);
+    bool host_allocates = false, changed = kiln_keep_host_library(job, &host_allocates);
+    changed |= kiln_lower_heap_calls(job, host_allocates);
     changed |= kiln_replace_each(job, build_standard_file);
     bool for_runtime = job->session->options.for_runtime;
     struct kiln_map writers = kiln_reaching(job, for_runtime ? writes_log_or_fails : writes_log);

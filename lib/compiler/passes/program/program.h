@@ -16,8 +16,11 @@ bool kiln_lower_printf(struct kiln_job *job);
 bool kiln_mark_host_variables(struct kiln_job *job);
 bool kiln_mark_range(struct kiln_job *job);
 
-/* A part of kiln-lower-printf. */
-bool kiln_keep_host_library(struct kiln_job *job);
+/* The parts of kiln-lower-printf. The first sets *allocates if code for the host alone may get blocks of glibc. */
+bool kiln_keep_host_library(struct kiln_job *job, bool *allocates);
+bool kiln_lower_heap_calls(struct kiln_job *job, bool host_allocates);
+/* Whether it is a call that may give native code a block of glibc's. */
+bool kiln_may_allocate(LLVMValueRef inst);
 /* Whether kiln-extract has run. */
 bool kiln_is_extracted(struct kiln_job *job);
 
