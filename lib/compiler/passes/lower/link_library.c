@@ -69,8 +69,9 @@ bool kiln_link_library(struct kiln_job *job, const void *bitcode, size_t size, b
         if (apart)
             kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_APART, "");
         /* The libraries are compiled to call every function convergent, which would make each a barrier. */
-        if (kiln_is_target_function(kiln_name(fn)) && LLVMIsDeclaration(fn) &&
-            strcmp(kiln_name(fn), "kiln_barrier") != 0)
+        const char *name = kiln_name(fn);
+        if ((kiln_is_target_function(name) || kiln_starts_with(name, KILN_HOSTS_OWN)) &&
+            LLVMIsDeclaration(fn) && strcmp(name, "kiln_barrier") != 0)
             kiln_remove_attribute(fn, KILN_FUNCTION_INDEX, "convergent");
         changed |= added;
     }
