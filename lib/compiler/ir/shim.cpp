@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
@@ -45,6 +46,10 @@ void kiln_shim_clear_param_attributes(LLVMValueRef fn) {
     AttributeList old = function->getAttributes();
     function->setAttributes(
         AttributeList::get(function->getContext(), old.getFnAttrs(), old.getRetAttrs(), {}));
+}
+
+void kiln_shim_forget_assignments(LLVMValueRef fn) {
+    at::deleteAll(unwrap<Function>(fn));
 }
 
 void kiln_shim_delete_body(LLVMValueRef fn) {

@@ -18,6 +18,8 @@ void kiln_shim_move_body(LLVMValueRef from, LLVMValueRef to);
 /* Gives a call the function type of its present arguments and result. */
 void kiln_shim_update_call_type(LLVMValueRef call);
 void kiln_shim_clear_param_attributes(LLVMValueRef fn);
+/* Removes the debugger's records that are tied to single stores. */
+void kiln_shim_forget_assignments(LLVMValueRef fn);
 /* Leaves a declaration. */
 void kiln_shim_delete_body(LLVMValueRef fn);
 /* Inlines one call. Returns NULL, or the reason why it cannot. */

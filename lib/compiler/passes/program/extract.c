@@ -105,9 +105,12 @@ bool kiln_extract_device_code(struct kiln_job *job) {
                                                       : !LLVMIsGlobalConstant(global))
             LLVMSetExternallyInitialized(global, true);
     }
-    kiln_each_function(fn, job->module)
+    kiln_each_function(fn, job->module) {
         if (!LLVMGetIntrinsicID(fn))
             kiln_forget_host(fn);
+        /* Optimised builds with -g have them, and they turn invalid wherever a pass copies code. */
+        kiln_shim_forget_assignments(fn);
+    }
     name_kernels(job);
     return true;
 }
