@@ -409,8 +409,6 @@ static kiln_status host_launch(kiln_stream *stream, const struct launch *launch)
     const struct signature *signature = &launch->kernel->signature;
     const struct kiln_host_code *code = launch->kernel->native;
     size_t count = passed_count(signature);
-    if (!(signature->flags & (KILN_USES_HEAP | KILN_USES_STACKS)))
-        count = extra_index(signature, KILN_USES_RANGE); /* native code has the range in its launch */
     size_t args_size = count ? signature->params[count - 1].offset + signature->params[count - 1].size : 0;
     struct run *run = command_new(sizeof *run + KILN_MAX_ALIGN + args_size, run_kernel);
     if (!run)

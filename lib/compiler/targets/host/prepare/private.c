@@ -57,7 +57,7 @@ void kiln_host_copy_written_structs(struct host_kernel *kernel) {
     struct kiln_job *job = kernel->job;
     for (unsigned i = 0; i < LLVMCountParams(kernel->fn); i++) {
         LLVMTypeRef type = kiln_byval_type(kernel->fn, i);
-        if (!type)
+        if (!type || !LLVMGetFirstUse(LLVMGetParam(kernel->fn, i)))
             continue;
         LLVMValueRef param = LLVMGetParam(kernel->fn, i);
         struct usage usage = usage_of(job, param);
