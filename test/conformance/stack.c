@@ -1,11 +1,13 @@
 /* Recursion, variable-length arrays, alloca, setjmp, exit and thread-local variables. */
 // RUN: %compile -O0 -g && %run-everywhere
-// RUN: %compile -O2 && %run-everywhere
+// RUN: %compile -O2 -g && %run-everywhere
+// RUN: %if host %{ %kilncc -O1 -g -fsanitize=address --targets=host %s -o %t && %on-host %t %}
 #include "harness.h"
 
 #include <alloca.h>
 #include <assert.h>
 #include <errno.h>
+#include <kiln/collective.h>
 
 enum { ITEMS = 70 };
 
@@ -171,7 +173,15 @@ static int nested(jmp_buf *wanted, int depth, int catcher) {
     return depth ? nested(depth == catcher ? &own : wanted, depth - 1, catcher) + 1 : 0;
 }
 
-enum { CASES = 10 };
+typedef float sixteen __attribute__((vector_size(64)));
+
+/* How the host passes these depends on its instruction set. */
+#pragma clang diagnostic ignored "-Wpsabi"
+static sixteen spread(sixteen lanes, int depth) {
+    return depth ? spread(lanes * 2 + 1, depth - 1) + lanes : lanes;
+}
+
+enum { CASES = 11 };
 
 static void compute(long *out, int n) {
     char count = 0;
@@ -186,6 +196,7 @@ static void compute(long *out, int n) {
     out[7] = kept_by_alloca(n);
     out[8] = jumps(n);
     out[9] = nested(NULL, 6, n % 8);
+    out[10] = (long)spread((sixteen){1, 2} * (float)n, n % 4)[1 + n % 15];
 }
 
 KILN_KERNEL void compute_all(long *out) {
@@ -293,7 +304,7 @@ enum { GROUP = 16 };
 
 static void sum_halves(int *tile, unsigned size) {
     if (size < GROUP)
-        sum_halves(tile, size * 2);
+        sum_halves(tile, kiln_group_reduce_max(size) * 2);
     if (kiln_local_id(0) < size / 2)
         tile[kiln_local_id(0)] += tile[kiln_local_id(0) + size / 2];
     kiln_barrier();

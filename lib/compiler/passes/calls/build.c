@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "cpu/cpu.h"
 #include "passes/calls/calls.h"
 
 uint64_t kiln_frame_bytes(LLVMValueRef fn) {
@@ -13,9 +14,24 @@ void kiln_set_frame_bytes(struct kiln_job *job, LLVMValueRef fn, uint64_t bytes)
     kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_FRAME, kiln_format(job->arena, "%" PRIu64, bytes));
 }
 
+bool kiln_passes_wide_vectors(struct kiln_job *job, LLVMValueRef fn) {
+    LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(fn));
+    for (unsigned i = 0; i <= LLVMCountParams(fn); i++) {
+        LLVMTypeRef type = i ? LLVMTypeOf(LLVMGetParam(fn, i - 1)) : result;
+        if (LLVMTypeIsSized(type) && kiln_size_of(job, type) > kiln_cpu.common_vector_bytes)
+            return true;
+    }
+    return false;
+}
+
 bool kiln_recurses_natively(struct kiln_job *job, const struct kiln_values *cycle,
                             const struct kiln_map *in_group) {
-    return job->target->recurses && !kiln_map_get(in_group, cycle->at[0]);
+    kiln_each(fn, *cycle)
+        if (kiln_passes_wide_vectors(job, fn))
+            return false;
+    /* The race checker sees only the accesses of the kernel itself. */
+    return job->target->recurses && !kiln_map_get(in_group, cycle->at[0]) &&
+           !job->session->options.check_kernels;
 }
 
 LLVMValueRef kiln_build_query(struct kiln_job *job, const char *name, LLVMTypeRef type,

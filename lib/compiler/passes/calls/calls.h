@@ -30,6 +30,8 @@ enum { KILN_STACK_ALIGN = 16 };
 
 uint64_t kiln_frame_bytes(LLVMValueRef fn);
 void kiln_set_frame_bytes(struct kiln_job *job, LLVMValueRef fn, uint64_t bytes);
+/* Then it cannot stay a call on the host: how those are passed depends on the level, and helpers are compiled once. */
+bool kiln_passes_wide_vectors(struct kiln_job *job, LLVMValueRef fn);
 /* Whether the target runs the cycle with real calls. `in_group` is what reaches kiln_belongs_to_group. */
 bool kiln_recurses_natively(struct kiln_job *job, const struct kiln_values *cycle,
                             const struct kiln_map *in_group);

@@ -174,8 +174,6 @@ static void move_in(struct merger *m, struct member *member) {
             kiln_push(job->arena, &m->calls, (struct site){inst, member});
         if (LLVMIsAReturnInst(inst))
             kiln_push(job->arena, &m->returns, (struct site){inst, member});
-        if (kiln_is_barrier(inst))
-            kiln_set_metadata(job, inst, KILN_TAG_MERGED, NULL, 0);
         forget_scopes(job, inst);
     }
     for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(fn));) {

@@ -52,6 +52,16 @@ static uint32_t doublings_for(uint64_t bytes) {
     return flags;
 }
 
+static bool meets_in_cycle(struct kiln_job *job, LLVMValueRef kernel) {
+    struct kiln_map meeting = kiln_reaching(job, kiln_is_meeting_point);
+    struct kiln_values reached = kiln_reached_from(job, kernel);
+    kiln_each(fn, reached)
+        if (LLVMIsAFunction(fn) && kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_REPEATS) &&
+            kiln_map_get(&meeting, fn))
+            return true;
+    return false;
+}
+
 bool kiln_mark_memory(struct kiln_job *job) {
     struct kiln_map allocating = kiln_reaching(job, is_heap), in_waves = kiln_reaching(job, is_of_wave),
                     exiting = kiln_reaching(job, is_exit_flag);
@@ -62,6 +72,8 @@ bool kiln_mark_memory(struct kiln_job *job) {
         if (kiln_map_get(&in_waves, kernel))
             kiln_add_kernel_flags(
                 job, kernel, KILN_USES_STACKS | KILN_RUNS_IN_WAVES | doublings_for(stack_bytes(job, kernel)));
+        if (kiln_map_get(&in_waves, kernel) && meets_in_cycle(job, kernel))
+            kiln_set_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_MERGED, "");
         if (kiln_map_get(&exiting, kernel))
             kiln_add_kernel_flags(job, kernel, KILN_MAY_EXIT);
     }

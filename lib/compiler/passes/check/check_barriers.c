@@ -62,9 +62,8 @@ static void check_kernel(struct kiln_job *job, LLVMValueRef kernel) {
     struct flow *flow = kiln_analyse_meetings(job, kernel);
     struct kiln_map blamed = {0};
     kiln_each_instruction(inst, kernel) {
-        bool is_checked = kiln_is_barrier(inst) && !kiln_metadata(job, inst, KILN_TAG_MERGED);
         const struct flow_node *node =
-            is_checked ? kiln_flow_node(flow, LLVMGetInstructionParent(inst)) : NULL;
+            kiln_is_barrier(inst) ? kiln_flow_node(flow, LLVMGetInstructionParent(inst)) : NULL;
         LLVMValueRef branch = node && node->splits ? parting_branch(flow, node) : NULL;
         if (!branch || !kiln_set_add(job->arena, &blamed, branch))
             continue;
@@ -90,7 +89,8 @@ bool kiln_check_barriers(struct kiln_job *job) {
     kiln_run_llvm(&copy, "function(simplifycfg)");
     kiln_normalise_flow(&copy);
     kiln_each(kernel, kernels)
-        check_kernel(&copy, kernel);
+        if (!kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_MERGED))
+            check_kernel(&copy, kernel);
     kiln_end_meetings(job, &copy);
     return false;
 }
