@@ -15,7 +15,7 @@ kiln_add_layer(passes/legalise USES passes/lower)
 kiln_add_layer(passes/workarounds USES passes/legalise)
 kiln_add_layer(passes/barriers USES passes/workarounds)
 kiln_add_layer(passes/check USES passes/barriers)
-kiln_add_layer(passes/program USES passes/lower)
+kiln_add_layer(passes/program USES passes/check)
 kiln_add_layer(passes/import USES passes/check)
 kiln_add_layer(passes USES passes/import passes/program passes/calls)
 

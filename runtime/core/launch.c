@@ -3,6 +3,7 @@
 
 #include "runtime/base/registry.h"
 #include "runtime/base/unified_malloc.h"
+#include "runtime/core/functions.h"
 #include "runtime/core/heap.h"
 #include "runtime/core/log.h"
 #include "runtime/core/mirror.h"
@@ -33,10 +34,11 @@ static kiln_status check_pointers(kiln_device *device, const struct launch *laun
         if (!pointer)
             continue;
         struct region region;
-        if (region_find(device, pointer, 0, argument_role, &region) != KILN_OK ||
-            region_check_use(device, &region, pointer, argument_role) != KILN_OK)
+        if (region_find(device, pointer, 0, argument_role, &region) == KILN_OK &&
+            region_check_use(device, &region, pointer, argument_role) == KILN_OK)
+            *uses_ordinary |= region.kind == MEMORY_ORDINARY;
+        else if (!is_function_pointer(pointer))
             return blame_argument(signature, i);
-        *uses_ordinary |= region.kind == MEMORY_ORDINARY;
     }
     return KILN_OK;
 }

@@ -183,6 +183,8 @@ static kiln_status place(struct placement *placement, struct cluster *cluster) {
 
 char *placement_address(struct placement *placement, size_t variable) {
     struct cluster *cluster = placement->cluster_of[variable];
+    if (placement->variables[variable].flags & KILN_VARIABLE_FUNCTION)
+        return (char *)placement->variables[variable].address;
     if (!cluster->device && place(placement, cluster) != KILN_OK)
         return NULL;
     return cluster->device + (start_of(&placement->variables[variable]) - (uintptr_t)cluster->host);
@@ -244,10 +246,8 @@ bool placement_holds_variable(const struct placement *placement, const char *val
 static kiln_status translate(struct placement *placement, uintptr_t *pointer, uint32_t flags,
                              pointee_visitor *visit, void *data) {
     size_t count = count_until(placement->functions, placement->function_count, *pointer);
-    if (count && start_of(placement->functions[count - 1]) == *pointer) {
-        *pointer = kiln_function_number(placement->functions[count - 1] - placement->variables);
+    if (count && start_of(placement->functions[count - 1]) == *pointer) /* code may lie among the strings */
         return KILN_OK;
-    }
     count = count_until(placement->data, placement->data_count, *pointer);
     variable_ref last = count ? placement->data[count - 1] : NULL;
     if (!last || *pointer > end_of(last))
@@ -276,14 +276,9 @@ kiln_status placement_to_device(struct placement *placement, char *value, const 
 void placement_to_host(const struct placement *placement, char *value, const struct kiln_pointer_run *run) {
     for (size_t i = 0; i < run->count; i++) {
         uintptr_t pointer = read_pointer(value, run, i);
-        size_t function =
-            (pointer - kiln_function_number(0)) / (kiln_function_number(1) - kiln_function_number(0));
         size_t count = count_placed_until(placement, pointer);
         const struct cluster *cluster = count ? placement->placed[count - 1] : NULL;
-        if (function < placement->count && pointer == kiln_function_number(function) &&
-            placement->variables[function].address)
-            write_pointer(value, run, i, start_of(&placement->variables[function]));
-        else if (cluster && pointer - (uintptr_t)cluster->device <= cluster->size)
+        if (cluster && pointer - (uintptr_t)cluster->device <= cluster->size)
             write_pointer(value, run, i, (uintptr_t)cluster->host + (pointer - (uintptr_t)cluster->device));
     }
 }

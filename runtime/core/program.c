@@ -3,6 +3,7 @@
 #include "runtime/core/program.h"
 
 #include "runtime/core/device_list.h"
+#include "runtime/core/functions.h"
 #include "runtime/core/launch.h"
 #include "runtime/core/mirror.h"
 #include "runtime/core/module.h"
@@ -64,6 +65,7 @@ KILN_API void kiln_register_unit(const struct kiln_unit *unit) {
         return;
     }
     pthread_rwlock_wrlock(&stubs_lock);
+    functions_sort(unit->program);
     for (const struct kiln_stub *stub = unit->stubs; stub < unit->stubs + unit->stub_count; stub++) {
         struct known_stub *entry = malloc(sizeof *entry);
         if (!entry)

@@ -1,51 +1,42 @@
-// A function's address on the host means nothing on a device, so a kernel cannot take one from the host.
+// What only a pointer leads to builds. What direct calls lead to is refused, although a pointer may lead there too.
 // REQUIRES: ptxas
-// RUN: not %kilncc --emit=ptx %s -o %t 2>&1 | FileCheck %s --implicit-check-not=error:
+// RUN: %kilncc --emit=ptx %s -o %t
+// RUN: not %kilncc --emit=ptx -DWRONG %s -o %t 2>&1 | FileCheck %s --implicit-check-not=error:
 // RUN: not %kilncc --emit=ptx -DCOMPARE %s -o %t 2>&1 | FileCheck %s --check-prefix=COMPARE
 #include <kiln/kernel.h>
+#include <stdio.h>
 
 typedef int unary(int);
 
-static int twice(int x) {
-    return 2 * x;
+static int removes(int x) {
+    // CHECK: [[@LINE+1]]:{{[0-9]+}}: error: 'remove' has no device definition
+    return x ? remove("file") : 1;
 }
 
-#ifdef COMPARE
-KILN_KERNEL void compares(int *out, unary *f) {
-    // COMPARE: [[@LINE+1]]:{{[0-9]+}}: error: a pointer from the host cannot be compared with the function 'twice'
-    *out = f == twice;
+static int reads(int x) {
+    __asm__ volatile("pause");
+    return x + getc(stdin);
+}
+
+static int apply(unary *f, int x) {
+    return f(x);
+}
+
+KILN_KERNEL void through_pointers(int *out) {
+    static unary *const table[] = {removes, reads};
+    *out = table[*out & 1](*out) + apply(reads, *out);
+}
+
+#ifdef WRONG
+KILN_KERNEL void directly(int *out) {
+    // CHECK: [[@LINE+1]]:{{[0-9]+}}: error: this call does not match the definition of 'apply'
+    *out = removes(*out) + ((int (*)(double))apply)(1);
 }
 #endif
 
-KILN_KERNEL void from_argument(int *out, unary *f) {
-    unary *chosen = f ? f : twice;
-    // CHECK: [[@LINE+1]]:{{[0-9]+}}: error: a kernel cannot call through a function pointer whose targets are unknown
-    *out = chosen(1);
+#ifdef COMPARE
+KILN_KERNEL void compares(int *out, unary *f) {
+    // COMPARE: [[@LINE+1]]:{{[0-9]+}}: error: a pointer from the host cannot be compared with the function 'reads'
+    *out = f == reads;
 }
-
-struct options {
-    long scale, offset;
-    unary *f;
-};
-
-KILN_KERNEL void from_struct(int *out, struct options options) {
-    // CHECK: [[@LINE+1]]:{{[0-9]+}}: error: a kernel cannot call through a function pointer whose targets are unknown
-    *out = options.f(1);
-}
-
-KILN_KERNEL void from_memory(int *out, const struct options *options) {
-    // CHECK: [[@LINE+1]]:{{[0-9]+}}: error: a kernel cannot call through a function pointer whose targets are unknown
-    *out = options->f(1);
-}
-
-static int again(int x);
-static unary *const steps[] = {twice, again};
-
-static int again(int x) {
-    // CHECK: [[@LINE+1]]:{{[0-9]+}}: error: the call of 'again' is recursive
-    return steps[x & 1](x / 2) + 1;
-}
-
-KILN_KERNEL void recurses(int *out) {
-    *out = again(*out);
-}
+#endif

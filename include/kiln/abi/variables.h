@@ -18,9 +18,10 @@ struct kiln_pointer_run {
 
 enum kiln_variable_flag {
     KILN_VARIABLE_CONSTANT = 1,
-    KILN_VARIABLE_FUNCTION = 2,
-    KILN_VARIABLE_QUIET = 8, /* no code is known to write it, so a launch compares it without waiting */
-    KILN_VARIABLE_NAMED = 4, /* by device code; otherwise the host may only hand kernels its address */
+    KILN_VARIABLE_FUNCTION = 2,   /* it has the same address on every device */
+    KILN_VARIABLE_QUIET = 8,      /* no code is known to write it, so a launch compares it without waiting */
+    KILN_VARIABLE_NAMED = 4,      /* by device code; otherwise the host may only hand kernels its address */
+    KILN_VARIABLE_DIRECTORY = 16, /* it comes last, and has kiln_function_rows for the runtime to sort */
 };
 
 struct kiln_host_variable {
@@ -31,10 +32,15 @@ struct kiln_host_variable {
     uint64_t pointer_count;
 };
 
-/* What stands for the address of the function at a place in the table, on a device. No CPU has such addresses. */
+/* What stands for the function at a place in the table, if the host has no address for it. No CPU has such. */
 static inline uint64_t kiln_function_number(uint64_t index) {
     return 0x4b494c4e00000000 + 16 * index;
 }
+
+/* How a kernel that may call many of the program's functions finds one from its address. */
+struct kiln_function_row {
+    uint64_t address, number;
+};
 
 struct kiln_variable_use {
     uint32_t variable, flags; /* a place in the table, and kiln_pointer_flag bits for its address */

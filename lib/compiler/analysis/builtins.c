@@ -4,6 +4,7 @@
 
 #include <kiln/kernel.h>
 
+#include "analysis/call_targets.h"
 #include "ir/inspect.h"
 
 static const char *const group_functions[] = {"kiln_barrier", "kiln_dynamic_shared", "kiln_group_is_whole",
@@ -74,7 +75,8 @@ bool kiln_may_trap(LLVMValueRef value) {
         return calls_indirectly(value);
     const char *name = kiln_name(value);
     bool is_fortified = kiln_starts_with(name, "__") && kiln_ends_with(name, "_chk");
-    return is_fortified || kiln_starts_with_any(name, traps, KILN_COUNT(traps));
+    return is_fortified || strcmp(name, KILN_MAY_CALL) == 0 ||
+           kiln_starts_with_any(name, traps, KILN_COUNT(traps));
 }
 
 bool kiln_is_meeting_point(LLVMValueRef value) {

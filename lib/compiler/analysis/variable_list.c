@@ -11,8 +11,7 @@ struct kiln_listed *kiln_listed(struct kiln_job *job, LLVMValueRef global) {
     /* A function loses its tag when a library defines it. */
     for (size_t i = 0; list && LLVMIsAFunction(global) && i < list->entries.len; i++) {
         struct kiln_listed *entry = list->entries.at[i];
-        if (entry->flags & KILN_VARIABLE_FUNCTION && entry->symbol &&
-            !strcmp(entry->symbol, kiln_name(global)))
+        if (entry->library_name && !strcmp(entry->library_name, kiln_name(global)))
             return entry;
     }
     return NULL;

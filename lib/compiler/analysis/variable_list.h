@@ -8,13 +8,18 @@
 
 struct kiln_pointer_runs KILN_LIST(struct kiln_pointer_run);
 
-/* A variable, or a function whose address a variable may hold. */
+/* Up to so many functions are told apart by comparing with each. */
+enum { KILN_FEW_FUNCTIONS = 8 };
+
+/* A variable, or a function whose address the host may see. */
 struct kiln_listed {
-    const char *symbol; /* of the host's copy; NULL for a function that has none */
+    const char *symbol;       /* of the host's copy; NULL for a function that has none */
+    const char *library_name; /* of a function that the program only declares */
     unsigned index;
     uint64_t size;
     uint32_t align, flags;
-    bool is_twin; /* no object names it, so the link adds a copy under that symbol */
+    bool is_twin;    /* no object names it, so the link adds a copy under that symbol */
+    bool is_exposed; /* see KILN_TAG_EXPOSED */
     struct kiln_pointer_runs pointers;
 };
 
@@ -29,6 +34,8 @@ struct kiln_variable_list {
     struct KILN_LIST(struct kiln_listed *) entries;
     struct KILN_LIST(struct kiln_kernel_needs) kernels; /* in the module's order */
     LLVMModuleRef twins;                                /* NULL without any */
+    struct kiln_listed
+        *directory; /* a kiln_function_row for each function with a symbol; NULL with few functions */
 };
 
 /* The entry of a variable or function, or NULL. */

@@ -6,7 +6,9 @@
 #include <llvm-c/BitWriter.h>
 
 #include "analysis/builtins.h"
+#include "analysis/call_targets.h"
 #include "analysis/variable_list.h"
+#include "ir/inspect.h"
 #include "link/link.h"
 
 /* A hidden kiln_function_code, once for each executable or shared library. */
@@ -54,14 +56,14 @@ void kiln_complete_mapped_functions(struct kiln_job *job, uint64_t checksum) {
 
 static LLVMValueRef mapped_function(LLVMValueRef kernel) {
     kiln_each_instruction(inst, kernel)
-        if (LLVMIsACallInst(inst))
+        if (LLVMIsACallInst(inst) && !kiln_is_call_to(inst, KILN_MAY_CALL))
             return LLVMGetCalledValue(inst);
     return NULL;
 }
 
 /* A kernel that is compiled later would get variables of its own, and its groups are not the user's. */
 static void check_reach(struct kiln_job *job, LLVMValueRef kernel) {
-    struct kiln_values reached = kiln_reached_from(job, kernel);
+    struct kiln_values reached = kiln_reached_from(job, mapped_function(kernel));
     kiln_each(value, reached) {
         bool is_variable = LLVMIsAGlobalVariable(value) && !LLVMIsGlobalConstant(value) &&
                            (kiln_is_device_variable(value) || kiln_listed(job, value));

@@ -39,12 +39,31 @@ static LLVMValueRef address_of(struct kiln_job *job, const struct kiln_listed *e
     return global;
 }
 
+static void add_directory(struct kiln_job *job, const struct kiln_variable_list *list) {
+    struct kiln_values rows = {0};
+    kiln_each(entry, list->entries)
+        if (entry->flags & KILN_VARIABLE_FUNCTION && entry->symbol)
+            kiln_push(job->arena, &rows,
+                      kiln_struct(job, KILN_VALUES(address_of(job, entry),
+                                                   kiln_int(job, 64, kiln_function_number(entry->index)))));
+    LLVMValueRef global = add_rows(job, rows), declared = kiln_named_global(job, list->directory->symbol);
+    LLVMSetGlobalConstant(global, false);
+    LLVMSetAlignment(global, list->directory->align);
+    if (declared) {
+        LLVMReplaceAllUsesWith(declared, global);
+        LLVMDeleteGlobal(declared);
+    }
+    kiln_set_name(global, list->directory->symbol);
+}
+
 LLVMValueRef kiln_add_variable_table(struct kiln_job *job) {
     struct kiln_variable_list *list = job->session->variables;
     if (list->twins) {
         LLVMSetTarget(list->twins, LLVMGetTarget(job->module));
         job->failed |= LLVMLinkModules2(job->module, list->twins);
     }
+    if (list->directory)
+        add_directory(job, list);
     struct kiln_values variables = {0}, kernels = {0};
     kiln_each(entry, list->entries)
         kiln_push(

@@ -3,6 +3,7 @@
 #include "passes/check/check.h"
 #include "passes/import/import.h"
 #include "passes/lower/lower.h"
+#include "passes/lower/pointers.h"
 #include "passes/passes.h"
 #include "passes/program/program.h"
 #include "passes/workarounds/workarounds.h"
@@ -18,6 +19,7 @@ const struct kiln_pass kiln_program_passes[] = {
     {"lower-computed-goto", kiln_lower_computed_goto},
     {"lower-relative-tables", kiln_lower_relative_tables},
     {"freeze-tables", kiln_freeze_tables},
+    {"reach-targets", kiln_reach_targets},
     {"list-variables", kiln_list_variables},
     {"extract", kiln_extract_device_code},
     {"restore-params", kiln_restore_params},
@@ -30,6 +32,8 @@ const struct kiln_pass kiln_program_passes[] = {
 const struct kiln_pass kiln_common_passes[] = {
     {"lower-math", kiln_lower_math},
     {"link-common", kiln_link_common_library},
+    {"mark-indirect-calls", kiln_mark_indirect_calls},
+    {"lower-cast-calls", kiln_lower_cast_calls},
     {"fold-target", kiln_fold_target},
     {"protect-barriers", kiln_protect_barriers},
     {"lower-sanitizers", kiln_lower_sanitizers},
@@ -39,6 +43,7 @@ const struct kiln_pass kiln_common_passes[] = {
     {"lower-variadics", kiln_lower_variadics},
     {"drop-hints", kiln_drop_hints},
     {"prune", kiln_prune},
+    {"defer-refusals", kiln_defer_refusals},
     {"check-openmp", kiln_check_openmp},
     {"check", kiln_check},
     {"lower-traps", kiln_lower_traps},

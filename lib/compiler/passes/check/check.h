@@ -7,6 +7,7 @@
 #include "ir/shim.h"
 
 bool kiln_prune(struct kiln_job *job);
+bool kiln_defer_refusals(struct kiln_job *job);
 bool kiln_check(struct kiln_job *job);
 bool kiln_check_barriers(struct kiln_job *job);
 bool kiln_check_openmp(struct kiln_job *job);

@@ -5,6 +5,7 @@
  *   on a GPU:     load @scale  ->  %scale = load ptr, %kiln_variables + 8 * <its number>;  load %scale
  */
 #include "analysis/address_uses.h"
+#include "analysis/libc.h"
 #include "analysis/variable_list.h"
 #include "ir/address.h"
 #include "ir/inspect.h"
@@ -18,8 +19,10 @@ LLVMValueRef kiln_declare_original(struct kiln_job *job, const struct kiln_liste
     LLVMValueRef holder = kiln_named_global(job, entry->symbol);
     if (holder && !kiln_is_local(holder))
         return holder;
-    if (holder)
-        kiln_set_name(holder, kiln_format(job->arena, "%s.local", entry->symbol));
+    if (!holder) /* a function's symbol is marked as the assembler's own spelling */
+        holder = kiln_named_global(job, entry->symbol + (*entry->symbol == *KILN_HOSTS_OWN));
+    if (holder && kiln_is_local(holder))
+        kiln_set_name(holder, kiln_format(job->arena, "%s.local", kiln_name(holder)));
     if (LLVMIsAFunction(copy))
         return LLVMAddFunction(job->module, entry->symbol, LLVMGlobalGetValueType(copy));
     LLVMValueRef original = LLVMAddGlobal(job->module, LLVMGlobalGetValueType(copy), entry->symbol);
@@ -96,11 +99,13 @@ static void note_needs(struct kiln_job *job, LLVMValueRef kernel, const struct k
                             (writes_through_unknown_pointer(inst) ? KILN_WRITES_THROUGH_POINTERS : 0);
     }
     size_t earlier = needs->uses.len;
-    kiln_each(value, reached)
-        if (kiln_map_get(copied, value))
-            note_use(job, needs, earlier,
-                     (struct kiln_variable_use){kiln_listed(job, value)->index,
-                                                as_flags(kiln_address_uses(job, value, &within))});
+    kiln_each(value, reached) {
+        const struct kiln_listed *entry = kiln_map_get(copied, value) ? kiln_listed(job, value) : NULL;
+        if (!entry)
+            continue;
+        unsigned uses = entry->flags & KILN_VARIABLE_FUNCTION ? 0 : kiln_address_uses(job, value, &within);
+        note_use(job, needs, earlier, (struct kiln_variable_use){entry->index, as_flags(uses)});
+    }
     note_params(job, kernel, needs);
 }
 

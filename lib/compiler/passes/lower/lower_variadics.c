@@ -6,6 +6,7 @@
  *
  * LLVM's expand-variadics puts everything on the stack, where va_arg looks for an __int128 in another place.
  */
+#include "analysis/call_targets.h"
 #include "cpu/variadic.h"
 #include "ir/inspect.h"
 #include "passes/lower/lower.h"
@@ -69,6 +70,7 @@ static void lower_call(struct kiln_job *job, struct kiln_map *memories, LLVMValu
     args.len = named;
     kiln_push(job->arena, &args, memory);
     LLVMValueRef fixed = LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(fn), fn, args.at, args.len, "");
+    kiln_mark_indirect(job, fixed, kiln_is_marked_indirect(job, call));
     kiln_replace_and_erase(call, LLVMGetFirstUse(call) ? fixed : NULL);
 }
 

@@ -5,6 +5,8 @@
  */
 #include "analysis/address_uses.h"
 #include "analysis/builtins.h"
+#include "analysis/call_targets.h"
+#include "analysis/libc.h"
 #include "analysis/variable_list.h"
 #include "passes/program/program.h"
 
@@ -15,15 +17,38 @@ struct listing {
     struct kiln_values listed;
 };
 
+/* The host may lack a function that the program does not define, unless it holds the address itself. The mark
+ * lets device code name the host's function apart from its own copy. */
+static const char *function_symbol(struct listing *listing, LLVMValueRef fn) {
+    struct kiln_job *job = listing->job;
+    const char *symbol = kiln_host_symbol(job, fn);
+    if (LLVMIsDeclaration(fn) || LLVMGetLinkage(fn) == LLVMAvailableExternallyLinkage) {
+        struct kiln_values takers = kiln_takers_of(job, fn);
+        symbol = NULL;
+        kiln_each(taker, takers)
+            if (kiln_map_get(&listing->host, taker) ||
+                (kiln_is_variable(taker) && kiln_host_symbol(job, taker)))
+                symbol = kiln_name(fn);
+    }
+    return symbol ? kiln_format(job->arena, KILN_HOSTS_OWN "%s", symbol + (*symbol == *KILN_HOSTS_OWN))
+                  : NULL;
+}
+
 static void add(struct listing *listing, LLVMValueRef global) {
     struct kiln_job *job = listing->job;
     struct kiln_variable_list *list = job->session->variables;
     if (kiln_variable_tag(job, global, KILN_TAG_LISTED) || kiln_map_get(&listing->sharing, global))
         return;
     struct kiln_listed *entry = kiln_new(job->arena, struct kiln_listed, 1);
-    *entry = (struct kiln_listed){kiln_host_symbol(job, global), list->entries.len,
-                                  .flags = KILN_VARIABLE_FUNCTION};
-    if (LLVMIsAGlobalVariable(global)) {
+    entry->index = list->entries.len;
+    if (LLVMIsAFunction(global)) {
+        entry->symbol = function_symbol(listing, global);
+        entry->library_name =
+            LLVMIsDeclaration(global) ? kiln_format(job->arena, "%s", kiln_name(global)) : NULL;
+        entry->flags = KILN_VARIABLE_FUNCTION | KILN_VARIABLE_CONSTANT;
+        entry->is_exposed = kiln_tag(global, KILN_FUNCTION_INDEX, KILN_TAG_EXPOSED);
+    } else {
+        entry->symbol = kiln_host_symbol(job, global);
         LLVMTypeRef type = LLVMGlobalGetValueType(global);
         entry->size = kiln_size_of(job, type);
         entry->align = LLVMGetAlignment(global);
@@ -78,12 +103,11 @@ static bool is_shared_with_host(struct listing *listing, LLVMValueRef global) {
            kiln_address_uses(listing->job, global, &listing->host) & USE_ESCAPES;
 }
 
-static bool holds_pointers(struct listing *listing, unsigned uses) {
+static bool may_leave_pointers(struct listing *listing) {
     kiln_each(global, listing->listed) {
         const struct kiln_listed *entry = kiln_listed(listing->job, global);
-        if (entry->flags & KILN_VARIABLE_NAMED && entry->pointers.len &&
-            (!uses || (!LLVMIsGlobalConstant(global) &&
-                       kiln_address_uses(listing->job, global, &listing->device) & uses)))
+        if (entry->flags & KILN_VARIABLE_NAMED && entry->pointers.len && !LLVMIsGlobalConstant(global) &&
+            kiln_address_uses(listing->job, global, &listing->device) & USE_MAY_CHANGE)
             return true;
     }
     return false;
@@ -115,11 +139,35 @@ static void add_pointees(struct listing *listing, LLVMValueRef constant) {
 
 static void add_neighbours(struct listing *listing) {
     kiln_each(global, listing->listed) {
-        if (!kiln_is_variable(global) || !kiln_map_get(&listing->device, global))
+        if (!kiln_map_get(&listing->device, global) || !kiln_listed(listing->job, global)->symbol)
             continue;
         add_holders(listing, global);
-        add_pointees(listing, global);
+        if (kiln_is_variable(global))
+            add_pointees(listing, global);
     }
+}
+
+static void add_directory(struct kiln_job *job) {
+    struct kiln_variable_list *list = job->session->variables;
+    size_t count = 0;
+    kiln_each(entry, list->entries)
+        count += entry->flags & KILN_VARIABLE_FUNCTION && entry->symbol;
+    if (count <= KILN_FEW_FUNCTIONS)
+        return;
+    list->directory = kiln_new(job->arena, struct kiln_listed, 1);
+    *list->directory = (struct kiln_listed){
+        "kiln.functions.sorted", .index = list->entries.len, .size = count * sizeof(struct kiln_function_row),
+        .align = _Alignof(struct kiln_function_row),
+        .flags = KILN_VARIABLE_CONSTANT | KILN_VARIABLE_NAMED | KILN_VARIABLE_DIRECTORY};
+    kiln_push(job->arena, &list->entries, list->directory);
+}
+
+static void add_sharing(struct listing *listing, LLVMValueRef constant) {
+    if (!kiln_set_add(listing->job->arena, &listing->sharing, constant))
+        return;
+    kiln_each_use(use, constant)
+        if (LLVMIsAConstant(LLVMGetUser(use)) && !LLVMIsAFunction(LLVMGetUser(use)))
+            add_sharing(listing, LLVMGetUser(use));
 }
 
 bool kiln_list_variables(struct kiln_job *job) {
@@ -128,31 +176,27 @@ bool kiln_list_variables(struct kiln_job *job) {
     job->session->variables = kiln_new(job->arena, struct kiln_variable_list, 1);
     struct kiln_values roots = kiln_host_roots(job),
                        reached = kiln_reached_until(job, kiln_kernels(job), NULL);
-    struct listing listing = {.job = job,
-                              kiln_set_of(job, roots),
-                              kiln_reached_by_host(job, roots),
-                              kiln_set_of(job, reached),
-                              kiln_reaching(job, kiln_is_shared_variable)};
-    kiln_each_function(fn, job->module) /* which may well use shared memory */
-        if (kiln_map_get(&listing.sharing, fn))
-            kiln_map_put(job->arena, &listing.sharing, fn, NULL);
+    struct listing listing = {
+        .job = job, kiln_set_of(job, roots), kiln_reached_by_host(job, roots), kiln_set_of(job, reached)};
+    kiln_each_global(global, job->module)
+        if (kiln_is_shared_variable(global))
+            add_sharing(&listing, global);
     kiln_each_global(global, job->module)
         if (is_shared_with_host(&listing, global))
             add(&listing, global);
     add_neighbours(&listing);
 
     /* What a kernel may leave the address of in a variable, the host must be able to follow. */
-    bool leaves_pointers = holds_pointers(&listing, USE_MAY_CHANGE),
-         takes_pointers = holds_pointers(&listing, 0);
+    bool leaves_pointers = may_leave_pointers(&listing);
     kiln_each(global, reached) {
         if (kiln_is_variable(global)
                 ? leaves_pointers && !LLVMIsDeclaration(global) && !LLVMIsThreadLocal(global) &&
                       (LLVMIsGlobalConstant(global) || kiln_is_device_variable(global)) &&
                       kiln_address_uses(job, global, &listing.device) & USE_ESCAPES
-                : takes_pointers && LLVMIsAFunction(global) && !kiln_is_kernel(global) &&
-                      kiln_is_address_taken(global) && kiln_host_symbol(job, global))
+                : LLVMIsAFunction(global) && kiln_tag(global, KILN_FUNCTION_INDEX, KILN_TAG_EXPOSED))
             add(&listing, global);
     }
     add_neighbours(&listing);
+    add_directory(job);
     return listing.listed.len;
 }

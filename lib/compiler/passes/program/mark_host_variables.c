@@ -2,6 +2,7 @@
  * no object has a symbol for.
  * Needs: device code extracted.  Leaves: KILN_USES_VARIABLES on those kernels, and the twins in the list.
  */
+#include "analysis/call_targets.h"
 #include "analysis/variable_list.h"
 #include "passes/lower/lower.h"
 #include "passes/program/program.h"
@@ -37,16 +38,31 @@ static LLVMModuleRef copy_twins(struct kiln_job *job) {
     return twins.module;
 }
 
+/* The functions and variables that hold the address of one of the host's functions. */
+static struct kiln_map find_takers(struct kiln_job *job) {
+    struct kiln_map set = {0};
+    struct kiln_values taken = kiln_taken_functions(job);
+    kiln_each(fn, taken) {
+        const struct kiln_listed *entry = kiln_listed(job, fn);
+        struct kiln_values takers =
+            entry && entry->symbol ? kiln_takers_of(job, fn) : (struct kiln_values){0};
+        kiln_each(taker, takers)
+            kiln_set_add(job->arena, &set, taker);
+    }
+    return set;
+}
+
 bool kiln_mark_host_variables(struct kiln_job *job) {
     struct kiln_variable_list *list = job->session->variables;
     if (!list)
         return false;
     struct kiln_values kernels = kiln_kernels(job);
+    struct kiln_map takers = find_takers(job);
     kiln_each(kernel, kernels) {
         struct kiln_values reached =
             list->entries.len ? kiln_reached_from(job, kernel) : (struct kiln_values){0};
         kiln_each(value, reached)
-            if (kiln_is_variable(value) && kiln_listed(job, value))
+            if (kiln_map_get(&takers, value) || (kiln_is_variable(value) && kiln_listed(job, value)))
                 kiln_add_kernel_flags(job, kernel, KILN_USES_VARIABLES);
         kiln_push(job->arena, &list->kernels, (struct kiln_kernel_needs){0});
     }

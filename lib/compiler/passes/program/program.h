@@ -9,6 +9,7 @@
 bool kiln_lower_computed_goto(struct kiln_job *job);
 bool kiln_lower_relative_tables(struct kiln_job *job);
 bool kiln_freeze_tables(struct kiln_job *job);
+bool kiln_reach_targets(struct kiln_job *job);
 bool kiln_list_variables(struct kiln_job *job);
 bool kiln_extract_device_code(struct kiln_job *job);
 bool kiln_restore_params(struct kiln_job *job);
