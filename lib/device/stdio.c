@@ -82,6 +82,15 @@ int fflush(FILE *file) {
     return 0;
 }
 
+int setvbuf(FILE *file, char *buffer, int mode, size_t size) {
+    (void)buffer, (void)mode, (void)size;
+    return fflush(file);
+}
+
+void setbuf(FILE *file, char *buffer) {
+    setvbuf(file, buffer, 0, 0);
+}
+
 int ferror(FILE *file) {
     identify(file);
     return 0;

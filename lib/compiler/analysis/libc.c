@@ -3,14 +3,14 @@
 #include <string.h>
 
 static const char *const with_files_or_formats[] = {
-    "stdout", "stderr",  "printf",   "vprintf",  "fprintf",   "vfprintf", "puts",
-    "fputs",  "putchar", "putc",     "fputc",    "fwrite",    "fflush",   "ferror",
-    "perror", "sprintf", "vsprintf", "snprintf", "vsnprintf", "sscanf",   "vsscanf",
+    "stdout",   "stderr",   "printf",    "vprintf", "fprintf", "vfprintf", "puts",    "fputs",
+    "putchar",  "putc",     "fputc",     "fwrite",  "fflush",  "ferror",   "perror",  "sprintf",
+    "vsprintf", "snprintf", "vsnprintf", "sscanf",  "vsscanf", "setbuf",   "setvbuf",
 };
 static const char *const with_state_or_locale[] = {
     "rand",    "srand",   "random",  "srandom", "drand48",    "erand48",   "lrand48",  "nrand48",
     "mrand48", "jrand48", "srand48", "seed48",  "lcong48",    "strtok",    "strerror", "strerror_r",
-    "strtod",  "strtof",  "atof",    "strxfrm", "localeconv", "setlocale",
+    "strtod",  "strtof",  "atof",    "strxfrm", "localeconv", "setlocale", "time",     "clock",
 };
 static const char *const giving_blocks[] = {"malloc",         "calloc", "aligned_alloc",
                                             "posix_memalign", "strdup", "strndup"};
