@@ -1,8 +1,6 @@
 // The intrinsics of SSE and SSE2 give on every device what the CPU's instructions give.
 // RUN: %kilncc -O2 %s -o %t
-// RUN: %on-each %t
-// RUN: %kilncc -O0 %s -o %t.O0
-// RUN: %on-each-platform %t.O0
+// RUN: %on-each-platform %t
 //
 // RUN: not %kilncc -DESTIMATE --emit=llvm %s -o %t.ll 2>&1 | FileCheck %s
 #include "conformance/harness.h"

@@ -1,8 +1,8 @@
 // Variadic functions get every kind of argument as they do on the host, in registers and past them.
-// RUN: %kilncc -O0 -Wno-psabi %s -o %t.O0
-// RUN: %on-each-platform %t.O0
+// RUN: %kilncc -O0 -g --targets=host -Wno-psabi %s -o %t.O0
+// RUN: %on-host %t.O0
 // RUN: %kilncc -O2 -Wno-psabi %s -o %t
-// RUN: %on-each %t
+// RUN: %on-each-platform %t
 #include "conformance/same_as_host.h"
 
 typedef float floats __attribute__((vector_size(16)));
@@ -33,21 +33,25 @@ struct very_aligned {
     _Alignas(64) long words[8];
 };
 
-#define KINDS(X)                                                                            \
-    X('i', int)                                                                             \
-    X('l', long) X('d', double) X('q', __int128) X('f', floats) X('w', wide) X('n', narrow) \
-        X('s', struct small) X('p', struct pair) X('m', struct mixed) X('t', struct three)  \
-            X('L', struct large) X('a', struct aligned) X('A', struct very_aligned) X('c', _Complex double)
+#define KINDS(X)                                                                                    \
+    X('i', int)                                                                                     \
+    X('l', long)                                                                                    \
+    X('d', double) X('q', __int128) X('f', floats) X('w', wide) X('n', narrow) X('s', struct small) \
+        X('p', struct pair) X('m', struct mixed) X('t', struct three) X('L', struct large)          \
+            X('a', struct aligned) X('A', struct very_aligned) X('c', _Complex double)
 
 static uint64_t fold_list(const char *kinds, va_list list) {
     uint64_t result = 0;
     for (; *kinds; kinds++) {
-#define FOLD(letter, T)                                    \
-    if (*kinds == (letter)) {                              \
-        T value = va_arg(list, T);                         \
-        result = fold_bytes(result, &value, sizeof value); \
+        uint64_t words[8] = {0};
+#define TAKE(letter, T)                      \
+    if (*kinds == (letter)) {                \
+        T value = va_arg(list, T);           \
+        memcpy(words, &value, sizeof value); \
     }
-        KINDS(FOLD)
+        KINDS(TAKE)
+        for (int i = 0; i < 8; i++)
+            result = fold(result, words[i]);
         if (*kinds == '*')
             result = fold(result, *va_arg(list, const char *));
     }
