@@ -3,7 +3,20 @@
 // RUN: %on-host %t.O0
 // RUN: %kilncc -O2 -Wno-psabi %s -o %t
 // RUN: %on-each-platform %t
+//
+// RUN: not %kilncc -DWINDOWS --emit=llvm -Wno-psabi %s -o %t.ll 2>&1 | FileCheck %s
 #include "conformance/same_as_host.h"
+
+#ifdef WINDOWS
+static __attribute__((ms_abi)) int foreign(int n, ...) {
+    return n;
+}
+
+KILN_KERNEL void call_foreign(int *out) {
+    // CHECK: [[@LINE+1]]:{{[0-9]+}}: error: 'foreign' takes variable arguments by another system's convention
+    *out = foreign(*out, 2);
+}
+#endif
 
 typedef float floats __attribute__((vector_size(16)));
 typedef int wide __attribute__((vector_size(32)));
@@ -33,12 +46,13 @@ struct very_aligned {
     _Alignas(64) long words[8];
 };
 
-#define KINDS(X)                                                                                    \
-    X('i', int)                                                                                     \
-    X('l', long)                                                                                    \
-    X('d', double) X('q', __int128) X('f', floats) X('w', wide) X('n', narrow) X('s', struct small) \
-        X('p', struct pair) X('m', struct mixed) X('t', struct three) X('L', struct large)          \
-            X('a', struct aligned) X('A', struct very_aligned) X('c', _Complex double)
+#define KINDS(X)                                                                                         \
+    X('i', int)                                                                                          \
+    X('l', long)                                                                                         \
+    X('d', double)                                                                                       \
+    X('q', __int128) X('f', floats) X('w', wide) X('n', narrow) X('s', struct small) X('p', struct pair) \
+        X('m', struct mixed) X('t', struct three) X('L', struct large) X('a', struct aligned)            \
+            X('A', struct very_aligned) X('c', _Complex double)
 
 static uint64_t fold_list(const char *kinds, va_list list) {
     uint64_t result = 0;

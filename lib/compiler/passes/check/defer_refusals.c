@@ -4,9 +4,15 @@
  *   call ptr @fopen(...)  ->  call @kiln_fail("io.c:12:9", "'fopen' has no device definition"); unreachable
  */
 #include "analysis/call_targets.h"
+#include "ir/inspect.h"
 #include "passes/check/check.h"
 #include "passes/check/refusals.h"
 #include "passes/lower/lower.h"
+
+/* A library may look for its settings whenever it starts, and does as well with none. */
+static bool asks_environment(LLVMValueRef inst) {
+    return kiln_is_call_to(inst, "getenv") && kiln_is_pointer(inst) && LLVMIsDeclaration(kiln_callee(inst));
+}
 
 static void fail_at(struct kiln_job *job, LLVMValueRef inst, const char *problem) {
     LLVMBasicBlockRef block = LLVMGetInstructionParent(inst);
@@ -54,7 +60,7 @@ static struct kiln_map reached_directly(struct kiln_job *job) {
 }
 
 bool kiln_defer_refusals(struct kiln_job *job) {
-    struct kiln_values all = kiln_all_instructions(job), marked = {0}, refused = {0};
+    struct kiln_values all = kiln_all_instructions(job), marked = {0}, refused = {0}, unanswered = {0};
     kiln_each(inst, all)
         if (kiln_is_marked_indirect(job, inst))
             kiln_push(job->arena, &marked, inst);
@@ -70,11 +76,17 @@ bool kiln_defer_refusals(struct kiln_job *job) {
         const char *problem = problem_of(job, inst, &accepted);
         if (!problem)
             continue;
+        if (asks_environment(inst)) {
+            kiln_push(job->arena, &unanswered, inst);
+            continue;
+        }
         kiln_map_put(job->arena, &problems, LLVMGetInstructionParent(inst), (void *)problem);
         kiln_push(job->arena, &refused, inst);
     }
     kiln_each(call, marked)
         kiln_mark_indirect(job, call, false);
+    kiln_each(call, unanswered)
+        kiln_replace_and_erase(call, LLVMConstNull(LLVMTypeOf(call)));
     kiln_each(inst, refused)
         fail_at(job, inst, kiln_map_get(&problems, LLVMGetInstructionParent(inst)));
     if (refused.len) {
