@@ -53,37 +53,62 @@ static void expose(void *handle, char *block, size_t bytes) {
 
 /* ---- A thread's cache ---- */
 
-static void *take_cached(struct kiln_cached_class *kept) {
-    uint32_t word = __builtin_ctz(kept->words), cached = kept->slab->cached[word],
-             rest = cached & (cached - 1);
-    __atomic_store_n(&kept->slab->cached[word], rest, __ATOMIC_RELAXED);
+static void *take_cached(struct kiln_heap_cache *cache, struct kiln_cached_slab *kept) {
+    uint32_t first = 32 * __builtin_ctz(kept->words);
+    struct kiln_slab_word *word = &kept->slab[first / 32];
+    uint32_t cached = word->cached, rest = cached & (cached - 1);
+    __atomic_store_n(&word->cached, rest, __ATOMIC_RELAXED);
     if (!rest)
         kept->words &= kept->words - 1;
-    /* Another thread may have freed it too, at the same moment as this one. It then counts as that thread's. */
-    if (!(peek(&kept->slab->taken[word]) & (cached ^ rest)))
-        return NULL;
-    return kept->start + (32 * word + __builtin_ctz(cached)) * kept->block_bytes;
+    if (peek(&word->taken) & (cached ^ rest))
+        return kept->start + (first + __builtin_ctz(cached)) * kept->block_bytes;
+    cache->freed_twice = true;
+    return NULL;
+}
+
+/* The caller has a cache's holds on the page. */
+static void keep(struct kiln_heap heap, struct kiln_cached_slab *kept, uint32_t page, uint32_t size_class) {
+    uint32_t bytes = kiln_class_bytes(size_class);
+    *kept = (struct kiln_cached_slab){.start = kiln_page_start(heap, page),
+                                      .slab = kiln_page_slab(heap, page),
+                                      .page = page,
+                                      .block_bytes = bytes,
+                                      .reciprocal = UINT32_MAX / bytes + 1};
 }
 
 /* Takes every free block of a slab. Nobody else takes any while the cache holds it. */
-static void fill_cache(struct kiln_heap heap, struct kiln_cached_class *kept, uint32_t page,
-                       uint32_t size_class) {
-    kept->start = kiln_page_start(heap, page);
-    kept->slab = kiln_page_slab(heap, page);
-    kept->page = page;
-    kept->block_bytes = kiln_class_bytes(size_class);
-    kept->reciprocal = UINT32_MAX / kept->block_bytes + 1;
-    uint32_t blocks = kiln_class_blocks(size_class), gained = 0;
+static void fill_cache(struct kiln_heap heap, struct kiln_cached_slab *kept) {
+    uint32_t blocks = KILN_HEAP_PAGE / kept->block_bytes, gained = 0;
     for (uint32_t word = 0; word * 32 < blocks; word++) {
-        uint32_t spare = ~acquire(&kept->slab->taken[word]) & blocks_in_word(word, blocks);
+        uint32_t spare = ~acquire(&kept->slab[word].taken) & blocks_in_word(word, blocks);
         if (!spare)
             continue;
-        __atomic_store_n(&kept->slab->cached[word], spare, __ATOMIC_RELAXED);
-        __atomic_fetch_or(&kept->slab->taken[word], spare, __ATOMIC_ACQ_REL);
+        __atomic_store_n(&kept->slab[word].cached, spare, __ATOMIC_RELAXED);
+        __atomic_fetch_or(&kept->slab[word].taken, spare, __ATOMIC_ACQ_REL);
         kept->words |= 1U << word;
         gained += __builtin_popcount(spare);
     }
-    __atomic_fetch_add(&kiln_page_states(heap)[page], gained, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&kiln_page_states(heap)[kept->page], gained, __ATOMIC_RELAXED);
+}
+
+static void *take_through_cache(struct kiln_heap_cache *cache, uint32_t size_class) {
+    struct kiln_cached_slab *kept = &cache->filling[size_class], *other = &cache->emptying[size_class];
+    for (void *block;;) {
+        while (kept->words)
+            if ((block = take_cached(cache, kept)))
+                return block;
+        kiln_cache_drop(cache, kept);
+        if (other->words) {
+            *kept = *other;
+            *other = (struct kiln_cached_slab){0};
+            continue;
+        }
+        uint32_t page = kiln_hold_page(cache->heap, size_class, KILN_CACHE_HOLDS, 1).page;
+        if (page == NO_PAGE)
+            return NULL;
+        keep(cache->heap, kept, page, size_class);
+        fill_cache(cache->heap, kept);
+    }
 }
 
 /* False unless it is a live block of a slab that the cache holds. */
@@ -91,51 +116,50 @@ static bool give_to_cache(struct kiln_heap_cache *cache, char *block) {
     size_t offset = block - cache->start;
     if (offset >= cache->bytes)
         return false;
-    struct kiln_cached_class *kept =
-        &cache->classes[peek(&cache->states[offset / KILN_HEAP_PAGE]) >> KILN_CLASS_SHIFT];
-    size_t within = block - kept->start;
-    if (within > KILN_HEAP_PAGE - kept->block_bytes)
+    uint32_t within = offset % KILN_HEAP_PAGE;
+    uint32_t size_class = peek(&cache->states[offset / KILN_HEAP_PAGE]) >> KILN_CLASS_SHIFT;
+    struct kiln_cached_slab *kept = &cache->filling[size_class];
+    if (kept->start != block - within && (kept = &cache->emptying[size_class])->start != block - within)
         return false;
-    uint32_t index = within * kept->reciprocal >> 32, word = index / 32, bit = 1U << index % 32;
-    uint32_t cached = kept->slab->cached[word];
-    if (index * kept->block_bytes != within || !(peek(&kept->slab->taken[word]) & ~cached & bit))
+    uint32_t index = (uint64_t)within * kept->reciprocal >> 32, bit = 1U << index % 32;
+    struct kiln_slab_word *word = &kept->slab[index / 32];
+    uint32_t cached = word->cached;
+    if (index * kept->block_bytes != within || !(peek(&word->taken) & ~cached & bit))
         return false;
-    __atomic_store_n(&kept->slab->cached[word], cached | bit, __ATOMIC_RELAXED);
-    kept->words |= 1U << word;
+    __atomic_store_n(&word->cached, cached | bit, __ATOMIC_RELAXED);
+    kept->words |= 1U << index / 32;
     return true;
+}
+
+/* Two frees in a row in one slab are a sign of more. The caller has a hold on it. */
+static void notice_free(struct kiln_heap_cache *cache, uint32_t page, uint32_t size_class) {
+    uint32_t *state = &cache->states[page], seen = peek(state);
+    if (cache->last_page[size_class] == page && seen - (size_class << KILN_CLASS_SHIFT) < KILN_CACHE_HOLDS &&
+        __atomic_compare_exchange_n(state, &seen, seen + KILN_CACHE_HOLDS, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_RELAXED)) {
+        kiln_cache_drop(cache, &cache->emptying[size_class]);
+        keep(cache->heap, &cache->emptying[size_class], page, size_class);
+    }
+    cache->last_page[size_class] = page;
 }
 
 /* ---- Taking ---- */
 
 /* The hold is a promise of one block. Each starts to look at the slab's count, so that a crowd spreads out. */
 static uint32_t take_from_slab(struct kiln_heap heap, struct hold hold, uint32_t size_class) {
-    uint32_t *taken = kiln_page_slab(heap, hold.page)->taken, blocks = kiln_class_blocks(size_class);
+    struct kiln_slab_word *slab = kiln_page_slab(heap, hold.page);
+    uint32_t blocks = kiln_class_blocks(size_class);
     for (uint32_t index = hold.before;;) {
         uint32_t word = index / 32, bit = 1U << index % 32;
-        uint32_t before = __atomic_fetch_or(&taken[word], bit, __ATOMIC_ACQUIRE);
+        uint32_t before = __atomic_fetch_or(&slab[word].taken, bit, __ATOMIC_ACQUIRE);
         if (!(before & bit))
             return index;
         uint32_t spare = ~before & blocks_in_word(word, blocks);
         while (!spare) {
             word = 32 * (word + 1) < blocks ? word + 1 : 0;
-            spare = ~peek(&taken[word]) & blocks_in_word(word, blocks);
+            spare = ~peek(&slab[word].taken) & blocks_in_word(word, blocks);
         }
         index = 32 * word + __builtin_ctz(spare & -bit ? spare & -bit : spare);
-    }
-}
-
-static void *take_through_cache(struct kiln_heap_cache *cache, uint32_t size_class) {
-    struct kiln_cached_class *kept = &cache->classes[size_class];
-    for (void *block;;) {
-        while (kept->words)
-            if ((block = take_cached(kept)))
-                return block;
-        kiln_cache_settle(cache->heap, kept);
-        kiln_cache_drop_slab(cache->heap, kept);
-        uint32_t page = kiln_hold_page(cache->heap, size_class, KILN_CACHE_HOLDS, 1).page;
-        if (page == NO_PAGE)
-            return NULL;
-        fill_cache(cache->heap, kept, page, size_class);
     }
 }
 
@@ -180,8 +204,8 @@ static APART void *take_slowly(void *handle, size_t bytes, size_t align) {
 
 APART void *kiln_heap_take(void *handle, size_t bytes, size_t align) {
     if (is_native() && handle && bytes <= LARGEST_IN_SLAB && align <= KILN_HEAP_ALIGN) {
-        struct kiln_cached_class *kept = &((struct kiln_heap_cache *)handle)->classes[class_of(bytes)];
-        void *block = kept->words ? take_cached(kept) : NULL;
+        struct kiln_cached_slab *kept = &((struct kiln_heap_cache *)handle)->filling[class_of(bytes)];
+        void *block = kept->words ? take_cached(handle, kept) : NULL;
         if (block)
             return block;
     }
@@ -225,10 +249,9 @@ static inline __attribute__((always_inline)) struct place locate(struct kiln_hea
     place.index = within / bytes;
     if (within % bytes || within + bytes > KILN_HEAP_PAGE)
         return (struct place){.room = KILN_INTERIOR};
-    struct kiln_slab *slab = kiln_page_slab(heap, page);
-    uint32_t word = place.index / 32;
-    uint32_t live = is_native() ? acquire(&slab->taken[word]) : peek(&slab->taken[word]);
-    live &= is_native() ? ~acquire(&slab->cached[word]) : ~0U;
+    struct kiln_slab_word *word = &kiln_page_slab(heap, page)[place.index / 32];
+    uint32_t live = is_native() ? acquire(&word->taken) : peek(&word->taken);
+    live &= is_native() ? ~acquire(&word->cached) : ~0U;
     place.room = live >> place.index % 32 & 1 ? (long)bytes : KILN_ALREADY_FREE;
     return place;
 }
@@ -251,19 +274,13 @@ static APART long give_slowly(void *handle, void *block) {
         kiln_release_pages(heap, place.page, length);
         return length ? 0 : KILN_ALREADY_FREE;
     }
-    uint32_t *taken = &kiln_page_slab(heap, place.page)->taken[place.index / 32],
-             bit = 1U << place.index % 32;
+    uint32_t *taken = &kiln_page_slab(heap, place.page)[place.index / 32].taken;
+    uint32_t bit = 1U << place.index % 32;
     if (!(__atomic_fetch_and(taken, ~bit, __ATOMIC_RELEASE) & bit))
         return KILN_ALREADY_FREE;
-    if (!holds_slabs(handle)) {
-        kiln_page_let_go(heap, place.page, 1);
-        return 0;
-    }
-    struct kiln_cached_class *kept = &((struct kiln_heap_cache *)handle)->classes[place.size_class];
-    if (kept->owed_page != place.page)
-        kiln_cache_settle(heap, kept);
-    kept->owed_page = place.page;
-    kept->owed_holds++;
+    if (holds_slabs(handle))
+        notice_free(handle, place.page, place.size_class);
+    kiln_page_let_go(heap, place.page, 1);
     return 0;
 }
 

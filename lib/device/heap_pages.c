@@ -129,10 +129,10 @@ static struct hold hold_slab(struct kiln_heap heap, uint32_t page, uint32_t size
 
 /* This adds to the state, which may count the holds of others who took the page for a slab. */
 static void start_slab(struct kiln_heap heap, uint32_t page, uint32_t size_class, uint32_t holds) {
-    struct kiln_slab *slab = kiln_page_slab(heap, page);
+    struct kiln_slab_word *slab = kiln_page_slab(heap, page);
     for (uint32_t word = 0; word * 32 < kiln_class_blocks(size_class); word++) {
-        __atomic_store_n(&slab->taken[word], 0, __ATOMIC_RELAXED);
-        __atomic_store_n(&slab->cached[word], 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&slab[word].taken, 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&slab[word].cached, 0, __ATOMIC_RELAXED);
     }
     __atomic_fetch_add(&kiln_page_states(heap)[page], size_class << KILN_CLASS_SHIFT | holds,
                        __ATOMIC_ACQ_REL);

@@ -8,11 +8,15 @@
 
 /* What the threads of one launch have in common. All zero stands for a kernel without the heap. */
 struct thread_heap {
-    size_t args_size, param; /* of the packed arguments */
+    size_t args_size, param; /* in the packed arguments */
+    struct kiln_heap_header *header;
+    struct kiln_log *log; /* NULL if the kernel has none */
     size_t threads;
 };
 
-/* `param` is the heap's place in this thread's copy of the arguments. kiln_cache_flush must follow the kernel. */
-void heap_cache_open(struct kiln_heap_cache *cache, void *param, size_t threads);
+struct thread_heap heap_cache_plan(const struct launch *launch, size_t args_size);
+/* These surround a call of the kernel's entry. `args` is the thread's own copy of the arguments. */
+void heap_cache_open(struct kiln_heap_cache *cache, const struct thread_heap *plan, char *args);
+void heap_cache_close(struct kiln_heap_cache *cache, const struct thread_heap *plan);
 
 #endif

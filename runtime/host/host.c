@@ -382,9 +382,9 @@ static void call_with_heap(const struct run *run, struct group_run *call) {
     struct kiln_heap_cache cache;
     _Alignas(KILN_MAX_ALIGN) char args[run->heap.args_size];
     call->launch.args = memcpy(args, call->launch.args, sizeof args);
-    heap_cache_open(&cache, args + run->heap.param, run->heap.threads);
+    heap_cache_open(&cache, &run->heap, args);
     call_entry(run, call);
-    kiln_cache_flush(&cache);
+    heap_cache_close(&cache, &run->heap);
 }
 
 static void run_groups(const void *data, uint64_t first, uint64_t end, void *workspace) {
@@ -437,11 +437,7 @@ static kiln_status host_launch(kiln_stream *stream, const struct launch *launch)
     run->stacks.bytes = 0;
     if (signature->flags & KILN_USES_STACKS)
         stacks_plan(&run->stacks, launch, args);
-    run->heap = (struct thread_heap){0};
-    if (signature->flags & KILN_USES_HEAP)
-        run->heap =
-            (struct thread_heap){args_size, signature->params[extra_index(signature, KILN_USES_HEAP)].offset,
-                                 stream->device->info.compute_units};
+    run->heap = heap_cache_plan(launch, args_size);
     queue_push(stream->state, &run->command);
     return KILN_OK;
 }

@@ -14,15 +14,15 @@ enum {
     KILN_HEAP_ALIGN = 16,   /* of every block, and the size of the smallest */
     KILN_HEAP_CLASSES = 33, /* class 0 stands for the pages that are not slabs */
     KILN_HEAP_MOST_PAGES = 1 << 26,
-    KILN_SLAB_BLOCKS = KILN_HEAP_PAGE / KILN_HEAP_ALIGN,
+    KILN_SLAB_WORDS = KILN_HEAP_PAGE / KILN_HEAP_ALIGN / 32,
     /* A page's state is its class in the top bits, and below them a count of the holds on it. Each block is one
-     * hold. A cache has as many as the fullest slab, so that nobody else finds room there. */
+     * hold. A cache has more than the fullest slab, so that nobody else finds room there. */
     KILN_CLASS_SHIFT = 26,
-    KILN_CACHE_HOLDS = KILN_SLAB_BLOCKS,
+    KILN_CACHE_HOLDS = 4 * 32 * KILN_SLAB_WORDS,
 };
 
 /* The host sets the first two members, and clears the rest of the first kiln_heap_cleared_bytes(). The tables
- * follow: a set of pages for each class, then each page's state, its run's length and its kiln_slab. */
+ * follow: a set of pages for each class, then each page's state, its run's length and its record as a slab. */
 struct kiln_heap_header {
     uint32_t version; /* a kernel takes a heap of another version to be full */
     uint32_t pages;
@@ -37,10 +37,10 @@ struct kiln_heap {
     uint32_t pages;
 };
 
-/* A bit for each block. A live one is taken and not cached. */
-struct kiln_slab {
-    uint32_t taken[KILN_SLAB_BLOCKS / 32];
-    uint32_t cached[KILN_SLAB_BLOCKS / 32]; /* only the thread whose cache holds the slab writes these */
+/* A slab's record is an array of these, with a bit for each block. A live one is taken and not cached. */
+struct kiln_slab_word {
+    uint32_t taken;
+    uint32_t cached; /* only the thread whose cache holds the slab writes this */
 };
 
 /* ---- Layout ---- */
@@ -60,7 +60,8 @@ static inline size_t kiln_heap_cleared_bytes(uint32_t pages) {
 
 /* The offset of the first page, before it is aligned. AddressSanitizer needs a gap in front of it. */
 static inline size_t kiln_heap_tables_bytes(uint32_t pages) {
-    return kiln_heap_cleared_bytes(pages) + pages * sizeof(struct kiln_slab) + KILN_HEAP_ALIGN;
+    return kiln_heap_cleared_bytes(pages) + sizeof(struct kiln_slab_word) * KILN_SLAB_WORDS * pages +
+           KILN_HEAP_ALIGN;
 }
 
 static inline size_t kiln_heap_bytes(uint32_t pages) {
@@ -84,8 +85,9 @@ static inline uint32_t *kiln_run_lengths(struct kiln_heap heap) {
     return kiln_page_states(heap) + heap.pages;
 }
 
-static inline struct kiln_slab *kiln_page_slab(struct kiln_heap heap, uint32_t page) {
-    return (struct kiln_slab *)((char *)heap.header + kiln_heap_cleared_bytes(heap.pages)) + page;
+static inline struct kiln_slab_word *kiln_page_slab(struct kiln_heap heap, uint32_t page) {
+    char *records = (char *)heap.header + kiln_heap_cleared_bytes(heap.pages);
+    return (struct kiln_slab_word *)records + (size_t)page * KILN_SLAB_WORDS;
 }
 
 static inline char *kiln_page_start(struct kiln_heap heap, uint32_t page) {
@@ -141,14 +143,12 @@ static inline void kiln_page_let_go(struct kiln_heap heap, uint32_t page, uint32
 
 /* ---- Native code ---- */
 
-/* What one thread keeps of one class. */
-struct kiln_cached_class {
-    char *start; /* of the slab that it holds, or NULL */
-    struct kiln_slab *slab;
+struct kiln_cached_slab {
+    char *start; /* NULL if there is none */
+    struct kiln_slab_word *slab;
     uint32_t page;
-    uint32_t words; /* a bit for each word of slab->cached that is not 0 */
+    uint32_t words; /* a bit for each word of the slab that has cached blocks */
     uint32_t block_bytes, reciprocal;
-    uint32_t owed_page, owed_holds; /* of the blocks that it has lately freed in another slab */
 };
 
 /* Native code gets a pointer to one of these in place of the heap's. It belongs to the calling thread. */
@@ -159,34 +159,31 @@ struct kiln_heap_cache {
     uint32_t *states;
     bool holds_slabs;  /* the same for all the caches of a heap */
     bool is_sanitised; /* blocks get red zones for AddressSanitizer; never with holds_slabs */
-    struct kiln_cached_class classes[KILN_HEAP_CLASSES];
+    bool freed_twice;  /* another thread freed a block at the same moment as this one, and both went on */
+    /* For each class: the slab that malloc takes from, one that is being emptied, and where free was last. */
+    struct kiln_cached_slab filling[KILN_HEAP_CLASSES], emptying[KILN_HEAP_CLASSES];
+    uint32_t last_page[KILN_HEAP_CLASSES];
 };
 
-static inline void kiln_cache_settle(struct kiln_heap heap, struct kiln_cached_class *kept) {
-    if (kept->owed_holds)
-        kiln_page_let_go(heap, kept->owed_page, kept->owed_holds);
-    kept->owed_holds = 0;
-}
-
-static inline void kiln_cache_drop_slab(struct kiln_heap heap, struct kiln_cached_class *kept) {
+static inline void kiln_cache_drop(struct kiln_heap_cache *cache, struct kiln_cached_slab *kept) {
+    if (!kept->start)
+        return;
     uint32_t holds = KILN_CACHE_HOLDS;
     for (; kept->words; kept->words &= kept->words - 1) {
-        int word = __builtin_ctz(kept->words);
-        uint32_t cached = kept->slab->cached[word];
-        uint32_t taken = __atomic_fetch_and(&kept->slab->taken[word], ~cached, __ATOMIC_ACQ_REL);
-        __atomic_store_n(&kept->slab->cached[word], 0, __ATOMIC_RELEASE);
-        holds += (uint32_t)__builtin_popcount(taken & cached);
+        struct kiln_slab_word *word = &kept->slab[__builtin_ctz(kept->words)];
+        uint32_t freed = __atomic_fetch_and(&word->taken, ~word->cached, __ATOMIC_ACQ_REL) & word->cached;
+        cache->freed_twice |= freed != word->cached;
+        __atomic_store_n(&word->cached, 0, __ATOMIC_RELEASE);
+        holds += (uint32_t)__builtin_popcount(freed);
     }
-    if (kept->start)
-        kiln_page_let_go(heap, kept->page, holds);
+    kiln_page_let_go(cache->heap, kept->page, holds);
     kept->start = NULL;
 }
 
-/* Gives back all that the cache holds. */
 static inline void kiln_cache_flush(struct kiln_heap_cache *cache) {
     for (int size_class = 1; size_class < KILN_HEAP_CLASSES; size_class++) {
-        kiln_cache_settle(cache->heap, &cache->classes[size_class]);
-        kiln_cache_drop_slab(cache->heap, &cache->classes[size_class]);
+        kiln_cache_drop(cache, &cache->filling[size_class]);
+        kiln_cache_drop(cache, &cache->emptying[size_class]);
     }
 }
 
