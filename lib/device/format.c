@@ -250,6 +250,21 @@ int __vsprintf_chk(char *to, int level, size_t room, const char *format, va_list
     return length;
 }
 
+void *malloc(size_t size);
+
+int vasprintf(char **text, const char *format, va_list list) {
+    int length = vsnprintf(NULL, 0, format, list);
+    *text = length < 0 ? NULL : malloc(length + 1UL);
+    return *text ? vsnprintf(*text, length + 1UL, format, list) : -1;
+}
+
+int __vasprintf_chk(char **text, int level, const char *format, va_list list) {
+    (void)level;
+    return vasprintf(text, format, list);
+}
+
+VARIADIC(asprintf, vasprintf(text, format, list), char **text)
+VARIADIC(__asprintf_chk, __vasprintf_chk(text, level, format, list), char **text, int level)
 VARIADIC(snprintf, vsnprintf(to, size, format, list), char *to, size_t size)
 VARIADIC(sprintf, vsprintf(to, format, list), char *to)
 VARIADIC(__snprintf_chk, __vsnprintf_chk(to, size, level, room, format, list), char *to, size_t size,

@@ -34,6 +34,12 @@ static inline int digit_of(char c) {
                                                     : INT_MAX;
 }
 
+/* True if the value overflows. */
+static inline bool append_digit(uint64_t *value, int base, char c) {
+    bool overflow = __builtin_mul_overflow(*value, (uint64_t)base, value);
+    return __builtin_add_overflow(*value, (uint64_t)digit_of(c), value) || overflow;
+}
+
 /* Reads the digits of a width or a position, and stops growing past INT_MAX. */
 static inline long read_count(const char **text) {
     long count = 0;

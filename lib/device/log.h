@@ -15,6 +15,6 @@ static inline bool is_usable(const struct kiln_log *log) {
 void kiln_print(unsigned file, const char *format, const uint64_t *words, unsigned arguments,
                 unsigned word_count);
 /* Adds a record of bytes that the host writes as they are, and returns their place, or NULL if there is no room. */
-char *kiln_log_bytes(struct kiln_log *log, unsigned file, size_t size);
+char *kiln_log_bytes(struct kiln_log *log, unsigned file, size_t length);
 
 #endif

@@ -180,8 +180,7 @@ static uint64_t read_payload(struct reader *reader) {
     bool is_number = true, overflow = false;
     for (char c; digit_of(c = peek(reader, length)) != INT_MAX || c == '_'; length++) {
         is_number &= digit_of(c) < base;
-        overflow |= __builtin_mul_overflow(payload, (uint64_t)base, &payload);
-        overflow |= __builtin_add_overflow(payload, (uint64_t)digit_of(c), &payload);
+        overflow |= append_digit(&payload, base, c);
     }
     if (peek(reader, length) != ')')
         return 0;

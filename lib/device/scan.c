@@ -47,10 +47,8 @@ static bool scan_integer(struct field *field, int base, bool is_signed, bool is_
     else if (base == 0)
         base = any ? 8 : 10;
     uint64_t value = 0, most = is_signed ? (uint64_t)LONG_MAX + negative : ULONG_MAX;
-    for (; digit_of(peek(field)) < base; advance(field), any = true) {
-        overflow |= __builtin_mul_overflow(value, (uint64_t)base, &value);
-        overflow |= __builtin_add_overflow(value, (uint64_t)digit_of(peek(field)), &value);
-    }
+    for (; digit_of(peek(field)) < base; advance(field), any = true)
+        overflow |= append_digit(&value, base, peek(field));
     overflow |= value > most;
     if (overflow)
         field->error = ERANGE;

@@ -46,13 +46,12 @@ struct very_aligned {
     _Alignas(64) long words[8];
 };
 
-#define KINDS(X)                                                                                         \
-    X('i', int)                                                                                          \
-    X('l', long)                                                                                         \
-    X('d', double)                                                                                       \
-    X('q', __int128) X('f', floats) X('w', wide) X('n', narrow) X('s', struct small) X('p', struct pair) \
-        X('m', struct mixed) X('t', struct three) X('L', struct large) X('a', struct aligned)            \
-            X('A', struct very_aligned) X('c', _Complex double)
+// clang-format off
+#define KINDS(X) \
+    X('i', int) X('l', long) X('d', double) X('q', __int128) X('f', floats) X('w', wide) X('n', narrow) \
+    X('s', struct small) X('p', struct pair) X('m', struct mixed) X('t', struct three) X('L', struct large) \
+    X('a', struct aligned) X('A', struct very_aligned) X('c', _Complex double)
+// clang-format on
 
 static uint64_t fold_list(const char *kinds, va_list list) {
     uint64_t result = 0;

@@ -14,6 +14,7 @@ static const char *const with_state_or_locale[] = {
 };
 static const char *const giving_blocks[] = {"malloc",         "calloc", "aligned_alloc",
                                             "posix_memalign", "strdup", "strndup"};
+static const char *const formatting_blocks[] = {"asprintf", "vasprintf"};
 static const char *const taking_blocks[] = {"free", "realloc", "reallocarray"};
 
 static bool names_one_of(const char *name, const char *const *stems, size_t count) {
@@ -37,7 +38,8 @@ unsigned kiln_libc_traits(LLVMValueRef value) {
     const char *name = kiln_name(value);
     if (names_one_of(name, with_files_or_formats, KILN_COUNT(with_files_or_formats)))
         return KILN_LIBC_LOGS | KILN_LIBC_OF_HOST;
-    if (kiln_is_one_of(name, taking_blocks, KILN_COUNT(taking_blocks)))
+    if (kiln_is_one_of(name, taking_blocks, KILN_COUNT(taking_blocks)) ||
+        names_one_of(name, formatting_blocks, KILN_COUNT(formatting_blocks)))
         return KILN_LIBC_HEAP | KILN_LIBC_LOGS | KILN_LIBC_OF_HOST;
     if (kiln_is_one_of(name, giving_blocks, KILN_COUNT(giving_blocks)))
         return KILN_LIBC_HEAP | KILN_LIBC_OF_HOST;
