@@ -22,7 +22,7 @@ TEST(an_atomic_on_the_last_byte) {
         EXPECT_OK(kiln_copy(stream, &last, bytes + size - 1, 1) || kiln_stream_wait(stream));
         EXPECT_EQ(last, 4);
         EXPECT_STUCK(kiln_copy(stream, &last, bytes + size, 1), KILN_OUT_OF_RANGE, "overruns");
-        if (size % 4 == 1)
+        if (size % 4 == 1 && !(kiln_device_get_info(device).features & KILN_FEATURE_ORDINARY_MEMORY))
             EXPECT_STUCK(kiln_launch(stream, LINE(1), count_byte, bytes + size + 1), KILN_OUT_OF_RANGE,
                          "overruns");
         EXPECT_OK(kiln_free(device, bytes));
