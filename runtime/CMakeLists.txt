@@ -31,12 +31,14 @@ kiln_add_library(kiln SOURCES ${sources} LAYERS ${layers} APART work_item.c SYST
 kiln_show_folder(kiln-objects PRIVATE ${PROJECT_SOURCE_DIR} runtime/devices)
 target_link_libraries(kiln-objects PRIVATE kiln-runtime-core)
 
-# The library must stay small, and here the time goes to a driver, to moving bytes or to printing, or is spent once.
-foreach(part kiln-runtime-cuda kiln-runtime-opencl kiln-objects)
+# The library must stay small. Only the host's platform and the way of a launch are built for speed; the rest spends
+# its time in a driver, or runs seldom.
+foreach(part ${layers} kiln-objects)
     target_compile_options(${part} PRIVATE $<$<CONFIG:Release>:-Os>)
 endforeach()
-set_source_files_properties(base/bundle.c base/spirv.c core/copy.c core/event.c core/log_print.c core/module.c
-    core/trace.c core/variable.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+file(GLOB fast CONFIGURE_DEPENDS host/*.c)
+set_source_files_properties(${fast} base/registry.c core/launch.c core/mirror.c core/program.c core/progress.c
+    core/queue.c core/range.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 # A tool that links kiln-objects gets the whole runtime, and may include base.
 kiln_show_folder(kiln-objects INTERFACE ${PROJECT_SOURCE_DIR} runtime/base)

@@ -2,7 +2,7 @@
 #ifndef KILN_SUPPORT_SOURCE_TAGS_H
 #define KILN_SUPPORT_SOURCE_TAGS_H
 
-/* KilnFrontEnd.so writes these three as the annotation "TAG=value". */
+/* KilnFrontEnd.so writes these as the annotation "TAG=value". */
 /* On an inline function at -O0: if it is weak, that is only so that clang keeps its body. Not in objects. */
 #define KILN_TAG_INLINE "kiln.inline"
 /* On a function: "line:column:directive " for each OpenMP directive that clang has ignored. */
@@ -11,6 +11,9 @@
  * letter for each byte, after the kind of number that it is part of, or '?'. A pointer's is '*' and that of
  * what it points to. */
 #define KILN_TAG_PROTOTYPE "kiln.prototype"
+/* On a variable that holds pointers: the `names` of <kiln/abi/followed.h>. On a kernel: those of each parameter,
+ * with tabs between them. */
+#define KILN_TAG_MEMBERS "kiln.members"
 /* On a function that kilncc compiled without KilnFrontEnd.so. */
 #define KILN_TAG_NO_FRONT_END "kiln.no-front-end"
 

@@ -190,20 +190,35 @@ static const char *other_way(const kiln_device *device) {
     return malloc_is_unified ? " or malloc" : ", or from malloc with kilncc --unified-malloc";
 }
 
+kiln_status fail_host_memory(const kiln_device *device, const void *pointer, const char *role) {
+    return kiln_set_error(KILN_INVALID_ARGUMENT,
+                          "%s, %p, is host memory or was freed; %s needs memory from kiln_alloc%s", role,
+                          pointer, device->info.id, other_way(device));
+}
+
+static bool is_ordinary(const struct region *region) {
+    return region->kind == MEMORY_ORDINARY || (region->kind == MEMORY_PINNED && region->registered);
+}
+
+static bool reaches_ordinary(const kiln_device *device, const void *pointer) {
+    return device->info.features & KILN_FEATURE_ORDINARY_MEMORY || unified_malloc_covers(device, pointer);
+}
+
 kiln_status region_check_use(kiln_device *device, const struct region *region, const void *pointer,
                              const char *role) {
-    bool ordinary = region->kind == MEMORY_ORDINARY || (region->kind == MEMORY_PINNED && region->registered);
-    if (ordinary &&
-        (device->info.features & KILN_FEATURE_ORDINARY_MEMORY || unified_malloc_covers(device, pointer)))
-        return KILN_OK;
-    if (!ordinary && region->device != device)
+    if (!is_ordinary(region) && region->device != device)
         return kiln_set_error(KILN_INVALID_ARGUMENT, "%s, %p, belongs to another device, %s, not to this %s",
                               role, pointer, region->device->info.id, device->info.id);
-    if (ordinary || !kernels_reach(region))
-        return kiln_set_error(KILN_INVALID_ARGUMENT,
-                              "%s, %p, is host memory or was freed; %s needs memory from kiln_alloc%s", role,
-                              pointer, device->info.id, other_way(device));
-    return KILN_OK;
+    bool is_reached = is_ordinary(region) ? reaches_ordinary(device, pointer) : kernels_reach(region);
+    return is_reached ? KILN_OK : fail_host_memory(device, pointer, role);
+}
+
+bool is_host_memory_out_of_reach(kiln_device *device, const void *pointer) {
+    struct region region;
+    if (reaches_ordinary(device, pointer))
+        return false;
+    return !is_known(device, pointer, 0, &region) || is_ordinary(&region) || !kernels_reach(&region) ||
+           (region.device != device && region.device->backend->runs_in_place);
 }
 
 kiln_status kiln_check_memory(kiln_device *device, const void *pointer, size_t bytes) {

@@ -40,5 +40,9 @@ kiln_status region_find(kiln_device *device, const void *pointer, size_t bytes, 
 /* Fails unless kernels on the device may use the region, in which `pointer` lies. */
 kiln_status region_check_use(kiln_device *device, const struct region *region, const void *pointer,
                              const char *role);
+/* Whether it points to host memory that the device's kernels cannot use. This records no failure. */
+bool is_host_memory_out_of_reach(kiln_device *device, const void *pointer);
+/* Says so. */
+kiln_status fail_host_memory(const kiln_device *device, const void *pointer, const char *role);
 
 #endif

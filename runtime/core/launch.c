@@ -3,6 +3,7 @@
 
 #include "runtime/base/registry.h"
 #include "runtime/base/unified_malloc.h"
+#include "runtime/core/followed.h"
 #include "runtime/core/functions.h"
 #include "runtime/core/heap.h"
 #include "runtime/core/log.h"
@@ -40,7 +41,7 @@ static kiln_status check_pointers(kiln_device *device, const struct launch *laun
         else if (!is_function_pointer(pointer))
             return blame_argument(signature, i);
     }
-    return KILN_OK;
+    return followed_by(launch->kernel) ? followed_check_arguments(launch->kernel, launch->values) : KILN_OK;
 }
 
 /* With --unified-malloc, any pointer that a kernel finds may lead to the caller's own memory. */

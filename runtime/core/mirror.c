@@ -6,6 +6,7 @@
  * launch that would break either rule first waits for the device. */
 #include "runtime/core/mirror.h"
 
+#include "runtime/core/followed.h"
 #include "runtime/core/placement.h"
 #include "runtime/core/queue.h"
 #include "runtime/core/results.h"
@@ -20,6 +21,7 @@ struct state {
     char *shadow;  /* NULL for a constant */
     bool is_sent;  /* the device has the shadow's bytes, or the constant's */
     bool is_loose; /* device memory may hold its address */
+    bool is_clear; /* it was sent with no host pointer that the device cannot follow */
 };
 
 struct mirror {
@@ -271,7 +273,7 @@ static kiln_status send(struct mirror *mirror, kiln_stream *stream, size_t varia
         return KILN_OUT_OF_MEMORY;
     kiln_status status = send_bytes(mirror, stream, variable, shadow ? shadow : host->address);
     free(state->shadow);
-    *state = (struct state){shadow, status == KILN_OK, state->is_loose};
+    *state = (struct state){shadow, status == KILN_OK, .is_loose = state->is_loose};
     return status;
 }
 
@@ -324,6 +326,29 @@ static kiln_status translate_arguments(const kiln_kernel *kernel, void **values,
     return KILN_OK;
 }
 
+/* Then the host's bytes are out of date. */
+static bool has_unfinished_writes(const struct mirror *mirror, size_t variable) {
+    kiln_device *device = mirror->placement.device;
+    const struct use *use;
+    pthread_mutex_lock(&device->results.lock);
+    LIST_FOREACH(use, &device->uses, link)
+        if (use->mirror == mirror && use->access[variable] & WRITES)
+            break;
+    pthread_mutex_unlock(&device->results.lock);
+    return use;
+}
+
+static kiln_status check_followed(struct mirror *mirror, const kiln_kernel *kernel, void *const *values) {
+    for (size_t i = 0; i < mirror->wanted_count; i++) {
+        size_t variable = mirror->wanted[i];
+        bool *is_clear = &mirror->states[variable].is_clear;
+        if (mirror->placement.variables[variable].pointer_count && !*is_clear &&
+            !has_unfinished_writes(mirror, variable))
+            TRY(followed_check_variable(&mirror->placement, variable, kernel, values, is_clear));
+    }
+    return KILN_OK;
+}
+
 kiln_status mirror_begin(kiln_stream *stream, const kiln_kernel *kernel, void **values, char *args,
                          void **addresses) {
     const struct kiln_kernel_variables *needs = variables_of(kernel);
@@ -351,7 +376,7 @@ kiln_status mirror_begin(kiln_stream *stream, const kiln_kernel *kernel, void **
     for (size_t i = 0; needs->flags & KILN_WRITES_THROUGH_POINTERS && i < mirror->wanted_count; i++)
         if (has_conflict(mirror, stream, mirror->wanted[i]))
             device_drain(stream->device);
-    return KILN_OK;
+    return followed_by(kernel) ? check_followed(mirror, kernel, values) : KILN_OK;
 }
 
 static struct use *open_use(struct mirror *mirror, kiln_stream *stream) {

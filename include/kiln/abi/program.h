@@ -2,10 +2,11 @@
 #ifndef KILN_ABI_PROGRAM_H
 #define KILN_ABI_PROGRAM_H
 
+#include <kiln/abi/followed.h>
 #include <kiln/abi/host.h>
 #include <kiln/abi/variables.h>
 
-enum { KILN_PROGRAM_VERSION = 2, KILN_UNIT_VERSION = 1 };
+enum { KILN_PROGRAM_VERSION = 3, KILN_UNIT_VERSION = 1 };
 
 /* Made at link time, once for each executable or shared library, as a hidden symbol. */
 #define KILN_PROGRAM_SYMBOL "kiln_program_linked_by_kilncc"
@@ -15,6 +16,7 @@ struct kiln_program {
     uint64_t bundle_size;
     const struct kiln_host_code *host; /* stands in for a KILN_RECORD_HOST; NULL without the host target */
     struct kiln_variable_table table;  /* not in version 1 */
+    const struct kiln_followed_runs *followed; /* for each kernel, or NULL; from version 3 */
 };
 
 /* On the host, a kernel's body is replaced by a call to kiln_stub_launch. */

@@ -4,7 +4,7 @@
 #define KILN_ANALYSIS_VARIABLE_LIST_H
 
 #include "ir/kernel.h"
-#include <kiln/abi/variables.h>
+#include <kiln/abi/followed.h>
 
 struct kiln_pointer_runs KILN_LIST(struct kiln_pointer_run);
 
@@ -28,6 +28,7 @@ struct kiln_kernel_needs {
     uint32_t flags;
     struct KILN_LIST(struct kiln_variable_use) uses;
     struct kiln_pointer_runs pointers;
+    struct KILN_LIST(struct kiln_followed_run) followed;
 };
 
 struct kiln_variable_list {

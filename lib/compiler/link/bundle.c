@@ -141,7 +141,8 @@ LLVMValueRef kiln_embed_program(struct kiln_job *job, struct kiln_device_code *c
     LLVMSetAlignment(bundle, KILN_RECORD_ALIGN);
     return kiln_add_constant(
         job,
-        kiln_struct(job, KILN_VALUES(kiln_int(job, 64, KILN_PROGRAM_VERSION), bundle,
-                                     kiln_int(job, 64, bytes.len), table, kiln_add_variable_table(job))),
+        kiln_struct(job,
+                    KILN_VALUES(kiln_int(job, 64, KILN_PROGRAM_VERSION), bundle, kiln_int(job, 64, bytes.len),
+                                table, kiln_add_variable_table(job), kiln_add_followed_table(job))),
         KILN_PROGRAM_SYMBOL);
 }

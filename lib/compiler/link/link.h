@@ -62,6 +62,10 @@ void kiln_export_host_variables(struct kiln_job *job);
 
 /* variable_table.c: after every target is built. Returns the kiln_variable_table, as a constant. */
 LLVMValueRef kiln_add_variable_table(struct kiln_job *job);
+/* A constant array of structs, or null for none. */
+LLVMValueRef kiln_add_rows(struct kiln_job *job, struct kiln_values rows);
+/* followed_table.c: the same for the program's `followed`. */
+LLVMValueRef kiln_add_followed_table(struct kiln_job *job);
 
 /* targets.c: starts from a module after kiln_program_passes. */
 /* Compiles a copy of the job's module for each target. */

@@ -18,7 +18,7 @@ static LLVMValueRef add_bytes(struct kiln_job *job, const void *bytes, size_t si
     return global;
 }
 
-static LLVMValueRef add_rows(struct kiln_job *job, struct kiln_values rows) {
+LLVMValueRef kiln_add_rows(struct kiln_job *job, struct kiln_values rows) {
     return rows.len ? kiln_add_constant(job, LLVMConstArray2(LLVMTypeOf(rows.at[0]), rows.at, rows.len),
                                         "kiln.rows")
                     : LLVMConstNull(kiln_pointer_type(job));
@@ -46,7 +46,8 @@ static void add_directory(struct kiln_job *job, const struct kiln_variable_list 
             kiln_push(job->arena, &rows,
                       kiln_struct(job, KILN_VALUES(address_of(job, entry),
                                                    kiln_int(job, 64, kiln_function_number(entry->index)))));
-    LLVMValueRef global = add_rows(job, rows), declared = kiln_named_global(job, list->directory->symbol);
+    LLVMValueRef global = kiln_add_rows(job, rows),
+                 declared = kiln_named_global(job, list->directory->symbol);
     LLVMSetGlobalConstant(global, false);
     LLVMSetAlignment(global, list->directory->align);
     if (declared) {
@@ -78,6 +79,6 @@ LLVMValueRef kiln_add_variable_table(struct kiln_job *job) {
             kiln_struct(job, KILN_VALUES(kiln_int(job, 64, needs.flags), ADD_LIST(job, needs.uses),
                                          kiln_int(job, 64, needs.uses.len), ADD_LIST(job, needs.pointers),
                                          kiln_int(job, 64, needs.pointers.len))));
-    return kiln_struct(
-        job, KILN_VALUES(add_rows(job, variables), kiln_int(job, 64, variables.len), add_rows(job, kernels)));
+    return kiln_struct(job, KILN_VALUES(kiln_add_rows(job, variables), kiln_int(job, 64, variables.len),
+                                        kiln_add_rows(job, kernels)));
 }

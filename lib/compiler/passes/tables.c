@@ -51,6 +51,7 @@ const struct kiln_pass kiln_common_passes[] = {
     {"bind-variables", kiln_bind_variables},
     {"sign-folds", kiln_work_around_sign_folds},
     {"inline", kiln_inline},
+    {"note-followed", kiln_note_followed},
     {"countdowns", kiln_work_around_countdowns},
     {"lower-jumps", kiln_lower_jumps},
     {"lower-stack", kiln_lower_stack},

@@ -7,6 +7,7 @@
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/Support/FormatVariadic.h>
 
+#include "members.h"
 #include "support/source_tags.h"
 
 using namespace clang;
@@ -288,6 +289,7 @@ void visit_code(ASTContext &context, Stmt *code) {
 void visit_variables(Decl *declaration) {
     if (auto *variable = dyn_cast<VarDecl>(declaration); variable && is_shared(*variable))
         show_initialiser(*variable);
+    kiln_name_members(*declaration);
     if (const auto *scope = dyn_cast<DeclContext>(declaration))
         for (Decl *inner : scope->decls())
             visit_variables(inner);

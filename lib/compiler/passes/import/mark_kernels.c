@@ -98,6 +98,8 @@ static bool read_annotation(struct kiln_job *job, LLVMValueRef entry) {
         mark_function(job, subject, text, entry);
     else if (LLVMIsAGlobalVariable(subject) && strcmp(text, KILN_TAG_FUNCTION) == 0)
         mark_descriptor(job, subject, entry);
+    else if (LLVMIsAGlobalVariable(subject) && kiln_starts_with(text, KILN_TAG_MEMBERS "="))
+        kiln_set_variable_tag(job, subject, KILN_TAG_MEMBERS, strchr(text, '=') + 1);
     else if (LLVMIsAGlobalVariable(subject))
         mark_variable(job, subject, text, entry);
     return true;

@@ -23,6 +23,7 @@ bool kiln_inline_for_groups(struct kiln_job *job);
 bool kiln_lower_exact_math(struct kiln_job *job);
 bool kiln_lower_shared_tables(struct kiln_job *job);
 bool kiln_bind_log(struct kiln_job *job);
+bool kiln_note_followed(struct kiln_job *job);
 bool kiln_lower_host_variables(struct kiln_job *job);
 bool kiln_lower_range(struct kiln_job *job);
 /* Rewrites math intrinsics that no back end can be trusted with as calls of device/math.def. */

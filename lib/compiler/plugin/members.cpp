@@ -1,0 +1,82 @@
+/* IR has no names for the members of a struct, and a launch that refuses a pointer should say which. */
+#include "members.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+
+#include "support/source_tags.h"
+
+using namespace clang;
+
+namespace {
+constexpr size_t longest_text = 4096;
+
+std::string array_step(const ASTContext &context, QualType element, uint64_t count) {
+    return "[" + std::to_string(count) + " " +
+           std::to_string(context.getTypeSizeInChars(element).getQuantity()) + "]";
+}
+
+bool has_bytes(const ASTContext &context, QualType type) {
+    return !type->isIncompleteType() && !type->isFunctionType() && type->isConstantSizeType() &&
+           !context.getTypeSizeInChars(type).isZero();
+}
+
+void add_pointers(const ASTContext &context, QualType type, uint64_t offset, const std::string &path,
+                  std::string &lines) {
+    type = type.getAtomicUnqualifiedType();
+    if (lines.size() > longest_text || !has_bytes(context, type))
+        return;
+    const RecordDecl *record = type->getAsRecordDecl();
+    if (const auto *array = context.getAsConstantArrayType(type)) {
+        add_pointers(context, array->getElementType(), offset,
+                     path + array_step(context, array->getElementType(), array->getZExtSize()), lines);
+    } else if (record && !record->isUnion() && !record->isInvalidDecl()) {
+        for (const FieldDecl *field : record->fields())
+            add_pointers(context, field->getType(), offset + context.getFieldOffset(field) / CHAR_BIT,
+                         field->getName().empty() ? path : path + "." + field->getName().str(), lines);
+    } else if (type->isPointerType() && !type->isFunctionPointerType() && !path.empty()) {
+        lines += std::to_string(offset) + " " + path + "\n";
+    }
+}
+
+/* A parameter that is a pointer stands for an array of what it points to. */
+std::string pointers_in(const VarDecl &holder) {
+    const ASTContext &context = holder.getASTContext();
+    QualType type = holder.getType();
+    std::string lines;
+    if (!isa<ParmVarDecl>(holder) || !type->isPointerType())
+        add_pointers(context, type, 0, "", lines);
+    else if (has_bytes(context, type->getPointeeType()))
+        add_pointers(context, type->getPointeeType(), 0,
+                     array_step(context, type->getPointeeType(), UINT32_MAX), lines);
+    return lines;
+}
+
+bool is_kernel(const FunctionDecl &function) {
+    return llvm::any_of(function.specific_attrs<AnnotateAttr>(),
+                        [](const AnnotateAttr *mark) { return mark->getAnnotation() == "kiln.kernel"; });
+}
+} // namespace
+
+void kiln_name_members(Decl &declaration) {
+    std::string text;
+    bool any = false;
+    auto describe = [&](const VarDecl &holder) {
+        std::string lines = pointers_in(holder);
+        text += (text.empty() ? "" : "\t") + holder.getName().str() + "\n" + lines;
+        any |= !lines.empty();
+    };
+    const auto *function = dyn_cast<FunctionDecl>(&declaration);
+    const auto *variable = dyn_cast<VarDecl>(&declaration);
+    if (declaration.isInvalidDecl())
+        return;
+    if (function && function->doesThisDeclarationHaveABody() && is_kernel(*function))
+        for (const ParmVarDecl *param : function->parameters())
+            describe(*param);
+    else if (variable && variable->hasGlobalStorage() && variable->isThisDeclarationADefinition() &&
+             !variable->getType().isConstant(variable->getASTContext()))
+        describe(*variable);
+    if (any)
+        declaration.addAttr(AnnotateAttr::CreateImplicit(declaration.getASTContext(),
+                                                         KILN_TAG_MEMBERS "=" + text, nullptr, 0));
+}

@@ -1,0 +1,10 @@
+/* A part of KilnFrontEnd.so. */
+#ifndef KILN_PLUGIN_MEMBERS_H
+#define KILN_PLUGIN_MEMBERS_H
+
+#include <clang/AST/Decl.h>
+
+/* Gives KILN_TAG_MEMBERS to a kernel's definition or a variable, if it needs one. */
+void kiln_name_members(clang::Decl &declaration);
+
+#endif
