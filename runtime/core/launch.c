@@ -14,6 +14,8 @@
 #include "runtime/core/trace.h"
 #include "runtime/core/waves.h"
 
+#include <stdio.h>
+
 /* A failure's message starts with the role, and the parameter's name goes after that. */
 static const char argument_role[] = "the pointer";
 
@@ -32,7 +34,7 @@ static kiln_status check_pointers(kiln_device *device, const struct launch *laun
         void *pointer = NULL;
         if (signature->params[i].kind == KILN_ARG_POINTER)
             memcpy(&pointer, launch->values[i], sizeof pointer);
-        if (!pointer)
+        if (!pointer || pointer == stdout || pointer == stderr) /* a kernel only compares those */
             continue;
         struct region region;
         if (region_find(device, pointer, 0, argument_role, &region) == KILN_OK &&
