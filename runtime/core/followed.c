@@ -103,9 +103,8 @@ static uint64_t find_unreadable(struct placement *placement, const char *first, 
 static bool holds_unreadable(struct placement *placement, const struct kiln_host_variable *host) {
     for (const struct kiln_pointer_run *run = host->pointers; run < host->pointers + host->pointer_count;
          run++)
-        if (!(run->flags & KILN_POINTER_MAYBE) &&
-            find_unreadable(placement, (const char *)host->address + run->offset, run->count, run->stride) <
-                run->count)
+        if (find_unreadable(placement, (const char *)host->address + run->offset, run->count, run->stride) <
+            run->count)
             return true;
     return false;
 }

@@ -72,6 +72,27 @@ TEST(members_that_are_not_followed) {
     EXPECT(*out == 1 && copy->spare == host);
 }
 
+/* The link gives these two one type. */
+union either {
+    const int *followed;
+    const char *label;
+};
+struct box {
+    const int *content;
+};
+
+KILN_KERNEL void unwrap(int *out, union either either, struct box box, bool uses_either) {
+    *out = *(uses_either ? either.followed : box.content);
+}
+
+TEST(a_union_is_not_checked) {
+    int *out = on_host(0), *host = on_host(3);
+    LAUNCH(LINE(1), unwrap, ON_DEVICE(out), (union either){.label = (char *)host}, (struct box){on_device(4)},
+           false);
+    EXPECT_EQ(*out, 4);
+    EXPECT_REFUSED("'box.content'", unwrap, ON_DEVICE(out), (union either){NULL}, (struct box){host}, false);
+}
+
 struct tree {
     struct tree *left, *right;
     int value;

@@ -18,12 +18,12 @@ LLVMValueRef kiln_add_followed_table(struct kiln_job *job) {
     kiln_each(needs, job->session->variables->kernels) {
         struct kiln_values runs = {0};
         kiln_each(run, needs.followed)
-            kiln_push(
-                job->arena, &runs,
-                kiln_struct(job,
-                            KILN_VALUES(kiln_int(job, 32, run.holder), kiln_int(job, 32, run.index),
-                                        kiln_int(job, 64, run.offset), kiln_int(job, 64, run.count),
-                                        kiln_int(job, 64, run.stride), add_names(job, &added, run.names))));
+            kiln_push(job->arena, &runs,
+                      kiln_struct(
+                          job, KILN_VALUES(kiln_int(job, 16, run.holder), kiln_int(job, 16, run.is_declared),
+                                           kiln_int(job, 32, run.index), kiln_int(job, 64, run.offset),
+                                           kiln_int(job, 64, run.count), kiln_int(job, 64, run.stride),
+                                           add_names(job, &added, run.names))));
         kiln_push(job->arena, &kernels,
                   kiln_struct(job, KILN_VALUES(kiln_add_rows(job, runs), kiln_int(job, 64, runs.len))));
     }

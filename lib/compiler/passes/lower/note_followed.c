@@ -9,13 +9,6 @@
 #include "passes/lower/lower.h"
 #include "support/source_tags.h"
 
-static bool has_typed_pointers(struct kiln_pointer_runs runs) {
-    kiln_each(run, runs)
-        if (!(run.flags & KILN_POINTER_MAYBE))
-            return true;
-    return false;
-}
-
 static struct kiln_pointer_runs pointers_in_param(struct kiln_job *job, LLVMValueRef kernel, unsigned index) {
     struct kiln_pointer_runs runs = {0};
     if (kiln_byval_type(kernel, index))
@@ -25,14 +18,14 @@ static struct kiln_pointer_runs pointers_in_param(struct kiln_job *job, LLVMValu
 
 static bool has_pointers_in_params(struct kiln_job *job, LLVMValueRef kernel) {
     for (unsigned i = 0; i < LLVMCountParams(kernel); i++)
-        if (has_typed_pointers(pointers_in_param(job, kernel, i)))
+        if (pointers_in_param(job, kernel, i).len)
             return true;
     return false;
 }
 
 static bool has_pointers_in_variables(const struct kiln_variable_list *list) {
     kiln_each(entry, list->entries)
-        if (has_typed_pointers(entry->pointers))
+        if (entry->pointers.len)
             return true;
     return false;
 }
@@ -55,6 +48,11 @@ static const char *names_in_variable(struct kiln_job *job, LLVMValueRef variable
     return names ? names : kiln_format(job->arena, "%.*s\n", (int)strcspn(name, "."), name);
 }
 
+static void set_names(struct kiln_job *job, struct kiln_followed_run *run, const char *names) {
+    run->names = names;
+    run->is_declared = strstr(names, kiln_format(job->arena, "\n%zu ", (size_t)run->offset)) != NULL;
+}
+
 /* Its count is 0 if there is nothing to check. */
 static struct kiln_followed_run as_run(struct kiln_job *job, LLVMValueRef kernel,
                                        struct kiln_followed_place place, bool may_get_variables) {
@@ -70,12 +68,12 @@ static struct kiln_followed_run as_run(struct kiln_job *job, LLVMValueRef kernel
             return (struct kiln_followed_run){0};
         run.holder = KILN_IN_VARIABLE;
         run.index = entry->index;
-        run.names = names_in_variable(job, place.holder);
+        set_names(job, &run, names_in_variable(job, place.holder));
         return kiln_clip_followed(run, entry->pointers.at, entry->pointers.len);
     }
     while (LLVMGetParam(kernel, run.index) != place.holder)
         run.index++;
-    run.names = names_in_param(job, kernel, run.index);
+    set_names(job, &run, names_in_param(job, kernel, run.index));
     if (!kiln_byval_type(kernel, run.index)) {
         run.holder = KILN_BEHIND_ARGUMENT;
         run.count = may_get_variables && !kiln_tag(kernel, run.index + 1, KILN_TAG_LOCAL) ? run.count : 0;
