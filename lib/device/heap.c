@@ -179,12 +179,11 @@ static void *take_of_class(void *handle, struct kiln_heap heap, uint32_t size_cl
 
 /* Once the pages have run out, a block of a larger class will do. */
 static void *take_any(void *handle, struct kiln_heap heap, size_t bytes, size_t align) {
-    uint32_t size_class = bytes > LARGEST_IN_SLAB || align > LARGEST_IN_SLAB ? 0 : class_of(bytes);
+    uint32_t first = bytes > LARGEST_IN_SLAB || align > LARGEST_IN_SLAB ? 0 : class_of(bytes);
     void *block = NULL;
-    do
+    for (uint32_t size_class = first; !block && size_class < (first ? KILN_HEAP_CLASSES : 1); size_class++)
         if (!(kiln_class_bytes(size_class) & (align - 1)))
             block = take_of_class(handle, heap, size_class, bytes, align);
-    while (!block && size_class && ++size_class < KILN_HEAP_CLASSES);
     return block;
 }
 

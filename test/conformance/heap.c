@@ -24,9 +24,9 @@ KILN_KERNEL void trade(unsigned **slots, unsigned count, unsigned seed, int *lin
         block = __atomic_exchange_n(&slots[next_random(&state) % count], block, __ATOMIC_ACQ_REL);
         if (block && turn % 4 == 0) {
             size = random_size(&state);
-            block = realloc(block, size);
-            CHECK(block && is_marked(block, size));
-            mark(block, size);
+            unsigned *moved = realloc(block, size);
+            CHECK(moved && is_marked(moved, size));
+            mark(block = moved, size);
         }
         CHECK(!block || is_marked(block, -1));
         free(block);
@@ -77,9 +77,7 @@ KILN_KERNEL void misuse(char *pointer, enum misuse how) {
         pointer = malloc(24);
     if (how == TWICE || how == OWN_TWICE)
         free(pointer);
-    if (how == RESIZE)
-        pointer = realloc(pointer, 100);
-    free(how == LOCAL ? local : pointer);
+    free(how == RESIZE ? realloc(pointer, 100) : how == LOCAL ? local : pointer);
 }
 
 static void expect_failure(size_t items, char *pointer, enum misuse how, const char *message) {

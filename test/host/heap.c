@@ -61,8 +61,8 @@ TEST(free_takes_both_kinds) {
 // CHECK: AddressSanitizer: use-after-poison
 // CHECK: #0 {{.*}} in poke {{.*}}heap.c:[[@LINE+7]]
 KILN_KERNEL void poke(int size, int at, char *sum) {
-    char *block = calloc(100, 1), *neighbour = malloc(size);
-    memset(block = realloc(block, size ? size : 100), 1, size);
+    char *first = calloc(100, 1), *neighbour = malloc(size);
+    char *block = memset(realloc(first, size ? size : 100), 1, size);
     *sum = (char)(size ? block[size - 1] : 0);
     if (!size)
         free(block);

@@ -44,17 +44,16 @@ KILN_KERNEL void fill_then_reuse(size_t heap, size_t size, int *line) {
     for (size_t grown = 16; grown <= heap; grown += grown < heap / 2 ? grown : heap / 4) {
         if (grown > heap / 2)
             free(front), front = NULL;
-        block = realloc(block, grown);
-        CHECK(block && is_marked(block, -1));
-        if (!block)
-            return;
-        mark(block, grown);
+        unsigned *larger = realloc(block, grown);
+        CHECK(larger && is_marked(larger, -1));
+        if (larger)
+            mark(block = larger, grown);
     }
     CHECK(*block == heap && !realloc(block, heap + 1) && is_marked(block, -1));
-    block = realloc(block, 20);
+    unsigned *least = realloc(block, 20);
     void *rest = malloc(heap - 16 * KB);
-    CHECK(block && is_marked(block, 20) && rest);
-    free(block);
+    CHECK(least && is_marked(least, 20) && rest);
+    free(least);
     free(rest);
 }
 

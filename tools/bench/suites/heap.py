@@ -26,5 +26,7 @@ def run(bench: Bench) -> None:
     for pattern, title in PATTERNS.items():
         times = bench.best_times({who: functools.partial(seconds, who, pattern) for who in ("kiln", "glibc")})
         rows.append([title, times["kiln"] * 1e3, times["glibc"] * 1e3, times["kiln"] / times["glibc"]])
-    bench.table("malloc and free", ["Blocks of 16 to 128 bytes", "Kiln (ms)", "glibc (ms)", "Over glibc's"], rows)
+    bench.table(
+        "malloc and free", ["Blocks of 16 to 128 bytes", "Kiln (ms)", "glibc (ms)", "Over glibc's"], rows
+    )
     bench.goal("Most time over glibc's", max(row[3] for row in rows), at_most=1)
