@@ -110,3 +110,17 @@ TEST(bad_frees_fail_and_change_nothing) {
     }
     expect_empty_heap(64 * MB);
 }
+
+TEST(two_streams_free_the_same_blocks) {
+    enum { BLOCKS = 20000 };
+    set_heap(64 * MB);
+    void **blocks = ON_DEVICE(ARRAY(void *, BLOCKS));
+    LAUNCH(KILN_RANGE(.global = {BLOCKS}), allocate, blocks, 16);
+    kiln_stream *other = kiln_stream_create(device);
+    kiln_launch(stream, KILN_RANGE(.global = {BLOCKS}), release, blocks);
+    kiln_launch(other, KILN_RANGE(.global = {BLOCKS}), release, blocks);
+    int failures = (kiln_stream_wait(other) != KILN_OK) + (kiln_stream_wait(stream) != KILN_OK);
+    kiln_stream_destroy(other);
+    EXPECT(failures && strstr(kiln_last_error(), "double free"));
+    expect_empty_heap(64 * MB);
+}
