@@ -1,10 +1,11 @@
 // Kernels call through pointers, whoever made them.
 // RUN: %compile -O2 && %run-everywhere
-// RUN: %compile -O0 -g -no-pie && %run-everywhere
+// RUN: %compile -O0 -g -no-pie -fexceptions && %run-everywhere
 #include "conformance/harness.h"
 
 #include <math.h>
 
+#pragma clang diagnostic ignored "-Wsource-uses-openmp"
 #pragma clang diagnostic ignored "-Wcast-function-type"
 #pragma clang diagnostic ignored "-Wdeprecated-non-prototype"
 
@@ -91,6 +92,24 @@ static int widens(int x) {
     return (int)wide;
 }
 
+static void release(int *x) {
+    offset += *x;
+}
+
+/* Such host code must not spoil the build of a kernel that could be given it. */
+extern int absent(int) __attribute__((weak));
+
+__attribute__((target_clones("avx2", "default"))) static int cloned(int x) {
+    return x + 1;
+}
+
+static int exotic(int x) {
+    __attribute__((cleanup(release), unused)) int held = 1;
+#pragma omp atomic
+    offset++;
+    return getchar() + cloned(x) + (absent ? absent(x) : 0);
+}
+
 static double halve(double x) {
     return x / 2;
 }
@@ -107,6 +126,7 @@ TEST(fails_only_where_it_must) {
     EXPECT_FAILURE("leads to no function", call, on_device, (unary *)halve);
     EXPECT_FAILURE("'fopen' has no device definition", call, on_device, opens);
     EXPECT_FAILURE("long double is not available", call, on_device, widens);
+    EXPECT_FAILURE("'#pragma omp atomic' is ignored", call, on_device, exotic);
     current = (unary *)1234;
     EXPECT_FAILURE("leads to no function", from_everywhere, on_device, twice, (struct job){0, twice, NULL},
                    ON_DEVICE(job));
@@ -197,6 +217,36 @@ TEST(library_functions) {
     char *name = strcpy(ARRAY(char, 8), "floor");
     LAUNCH(ONE, library, ON_DEVICE(x), ON_DEVICE(name), strcmp, fabsf, descending);
     EXPECT_EACH(i, 3, x[i], ((float[]){7.5F, 4, 1})[i]);
+}
+
+static long sum(int count, ...) {
+    va_list values;
+    va_start(values, count);
+    long total = 0;
+    while (count--)
+        total += va_arg(values, int);
+    va_end(values);
+    return total;
+}
+
+static struct {
+    void *(*allocate)(size_t), *(*resize)(void *, size_t);
+    void (*release)(void *);
+} hooks = {NULL, realloc, free};
+
+KILN_KERNEL void hooked(long *out, long (*add)(int, ...)) {
+    long *block = hooks.allocate(sizeof *block);
+    *block = add(3, 1, 20, 300);
+    block = hooks.resize(block, 100 * sizeof *block);
+    *out = *block + 4000 * (hooks.allocate == malloc);
+    hooks.release(block);
+}
+
+TEST(allocators_and_variadics) {
+    long *out = ARRAY(long, 1);
+    hooks.allocate = malloc;
+    LAUNCH(ONE, hooked, ON_DEVICE(out), sum);
+    EXPECT_EQ(*out, 4321);
 }
 
 /* The kernel that calls it names neither the function, nor a barrier, nor a variable. */

@@ -32,6 +32,11 @@ KILN_KERNEL void directly(int *out) {
     // CHECK: [[@LINE+1]]:{{[0-9]+}}: error: this call does not match the definition of 'apply'
     *out = removes(*out) + ((int (*)(double))apply)(1);
 }
+
+__attribute__((target("cx16"))) KILN_KERNEL void wide(__int128 *pair) {
+    // CHECK: [[@LINE+1]]:{{[0-9]+}}: error: a kernel has no atomic operations on more than 8 bytes
+    __sync_val_compare_and_swap(pair, 0, 1);
+}
 #endif
 
 #ifdef COMPARE

@@ -64,6 +64,8 @@ static enum kiln_fit worse(enum kiln_fit a, enum kiln_fit b) {
 enum kiln_fit kiln_fit_of(struct kiln_job *job, LLVMValueRef call, LLVMValueRef fn, unsigned *sources) {
     LLVMTypeRef type = LLVMGlobalGetValueType(fn), called = LLVMGetCalledFunctionType(call);
     unsigned count = LLVMGetNumArgOperands(call), params = LLVMCountParams(fn), next[CLASS_COUNT] = {0};
+    if (LLVMGetInstructionCallConv(call) != LLVMGetFunctionCallConv(fn))
+        return FIT_NONE;
     /* A call without a prototype has a variadic type, with all its arguments as parameters. */
     bool same_list = LLVMCountParamTypes(called) == params &&
                      (LLVMIsFunctionVarArg(type) ? LLVMIsFunctionVarArg(called) : count == params);
@@ -86,6 +88,7 @@ enum kiln_fit kiln_fit_of(struct kiln_job *job, LLVMValueRef call, LLVMValueRef 
 
 bool kiln_calls_alike(LLVMValueRef a, LLVMValueRef b) {
     bool alike = LLVMGetCalledFunctionType(a) == LLVMGetCalledFunctionType(b) &&
+                 LLVMGetInstructionCallConv(a) == LLVMGetInstructionCallConv(b) &&
                  LLVMGetNumArgOperands(a) == LLVMGetNumArgOperands(b) &&
                  !LLVMGetFirstUse(a) == !LLVMGetFirstUse(b);
     for (unsigned i = 0; alike && i < LLVMGetNumArgOperands(a); i++)

@@ -13,8 +13,7 @@ enum { KILN_FEW_FUNCTIONS = 8 };
 
 /* A variable, or a function whose address the host may see. */
 struct kiln_listed {
-    const char *symbol;       /* of the host's copy; NULL for a function that has none */
-    const char *library_name; /* of a function that the program only declares */
+    const char *symbol; /* of the host's copy; NULL for a function that has none */
     unsigned index;
     uint64_t size;
     uint32_t align, flags;

@@ -93,21 +93,27 @@ bool kiln_mark_openmp(struct kiln_job *job) {
     return true;
 }
 
+struct kiln_refusal kiln_openmp_refusal(struct kiln_job *job, LLVMValueRef inst) {
+    if (!kiln_starts_with(kiln_callee_name(inst), MARKER))
+        return (struct kiln_refusal){0};
+    const char *directive = kiln_callee_name(inst) + strlen(MARKER);
+    return (struct kiln_refusal){
+        kiln_format(job->arena, "'#pragma omp %s' is ignored without -fopenmp, so work-items would race here",
+                    directive),
+        .way_out = strcmp(directive, "atomic") == 0
+                       ? "compile this file with -fopenmp, or use the functions of <kiln/atomic.h>"
+                       : "use the functions of <kiln/atomic.h>, or kiln_barrier() within a group"};
+}
+
 bool kiln_check_openmp(struct kiln_job *job) {
     kiln_each_function(fn, job->module) {
-        if (!kiln_starts_with(kiln_name(fn), MARKER))
-            continue;
-        const char *directive = kiln_name(fn) + strlen(MARKER);
-        struct kiln_values calls = kiln_users(job, fn);
+        struct kiln_values calls =
+            kiln_starts_with(kiln_name(fn), MARKER) ? kiln_users(job, fn) : (struct kiln_values){0};
         kiln_each(call, calls) {
-            kiln_error(job, call,
-                       "'#pragma omp %s' is ignored without -fopenmp, so work-items would race here",
-                       directive);
+            struct kiln_refusal refusal = kiln_openmp_refusal(job, call);
+            kiln_error(job, call, "%s", refusal.problem);
             kiln_note_call_chain(job, call);
-            kiln_note(job, NULL, "%s",
-                      strcmp(directive, "atomic") == 0
-                          ? "compile this file with -fopenmp, or use the functions of <kiln/atomic.h>"
-                          : "use the functions of <kiln/atomic.h>, or kiln_barrier() within a group");
+            kiln_note(job, NULL, "%s", refusal.way_out);
         }
     }
     return false;

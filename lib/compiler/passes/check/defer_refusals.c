@@ -30,7 +30,9 @@ static void fail_at(struct kiln_job *job, LLVMValueRef inst, const char *problem
 }
 
 static const char *problem_of(struct kiln_job *job, LLVMValueRef inst, struct kiln_map *accepted) {
-    const char *problem = kiln_refusal_of(job, inst).problem;
+    const char *problem = kiln_openmp_refusal(job, inst).problem;
+    if (!problem)
+        problem = kiln_refusal_of(job, inst).problem;
     struct kiln_refusals others =
         problem ? (struct kiln_refusals){0} : kiln_refused_operands(job, inst, accepted);
     if (!others.len)

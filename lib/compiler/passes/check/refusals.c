@@ -193,6 +193,10 @@ struct kiln_refusal kiln_refusal_of(struct kiln_job *job, LLVMValueRef inst) {
         return may_be_native(inst) ? accepted
                                    : refusal("long double is not available in a kernel",
                                              "use double; a constant with the suffix L is a long double too");
+    if (kiln_is_atomic_access(inst) && kiln_size_of(job, kiln_access_type(inst)) > sizeof(uint64_t) &&
+        !may_be_native(inst))
+        return refusal("a kernel has no atomic operations on more than 8 bytes",
+                       "pack what it changes into 8 bytes");
     struct kiln_refusal written =
         kiln_written_address(inst) ? check_write(job, kiln_written_address(inst)) : accepted;
     if (written.problem)

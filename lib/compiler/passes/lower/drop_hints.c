@@ -36,12 +36,25 @@ static bool drop(struct kiln_job *job, LLVMValueRef call) {
     return true;
 }
 
+/* With -fexceptions, a function keeps its personality routine after its last handler has gone. */
+static bool drop_personality(LLVMValueRef fn) {
+    if (!LLVMHasPersonalityFn(fn))
+        return false;
+    kiln_each_instruction(inst, fn)
+        if (LLVMIsALandingPadInst(inst))
+            return false;
+    LLVMSetPersonalityFn(fn, NULL);
+    return true;
+}
+
 bool kiln_drop_hints(struct kiln_job *job) {
     bool changed = false;
     struct kiln_values instructions = kiln_all_instructions(job);
     kiln_each(inst, instructions)
         if (LLVMIsAIntrinsicInst(inst))
             changed |= drop(job, inst);
+    kiln_each_function(fn, job->module)
+        changed |= drop_personality(fn);
     if (changed)
         kiln_run_llvm(job, "globaldce");
     return changed;

@@ -22,6 +22,40 @@ static struct kiln_map definitions(struct kiln_job *job) {
     return set;
 }
 
+/* What the passes have noted on a declaration, which the linker will replace. */
+struct notes {
+    const char *name, *listed;
+    LLVMAttributeRef *attributes;
+    unsigned count;
+};
+struct notes_list KILN_LIST(struct notes);
+
+/* Only a function whose address is taken has any. */
+static struct notes_list take_notes(struct kiln_job *job) {
+    struct notes_list list = {0};
+    kiln_each_function(fn, job->module) {
+        if (!LLVMIsDeclaration(fn) || !kiln_is_address_taken(fn))
+            continue;
+        unsigned count = LLVMGetAttributeCountAtIndex(fn, KILN_FUNCTION_INDEX);
+        struct notes notes = {kiln_format(job->arena, "%s", kiln_name(fn)),
+                              kiln_variable_tag(job, fn, KILN_TAG_LISTED),
+                              kiln_new(job->arena, LLVMAttributeRef, count + 1), count};
+        LLVMGetAttributesAtIndex(fn, KILN_FUNCTION_INDEX, notes.attributes);
+        kiln_push(job->arena, &list, notes);
+    }
+    return list;
+}
+
+static void restore_notes(struct kiln_job *job, struct notes notes) {
+    LLVMValueRef fn = LLVMGetNamedFunction(job->module, notes.name);
+    if (fn && notes.listed)
+        kiln_set_variable_tag(job, fn, KILN_TAG_LISTED, notes.listed);
+    for (LLVMAttributeRef *at = notes.attributes; fn && at < notes.attributes + notes.count; at++)
+        if (LLVMIsStringAttribute(*at) &&
+            kiln_starts_with(LLVMGetStringAttributeKind(*at, &(unsigned){0}), "kiln."))
+            LLVMAddAttributeAtIndex(fn, KILN_FUNCTION_INDEX, *at);
+}
+
 /* The library has a CPU's intrinsic under its name with "kiln" for "llvm". */
 static void replace_cpu_intrinsics(struct kiln_job *job, LLVMModuleRef library) {
     struct kiln_values functions = kiln_functions(job);
@@ -55,8 +89,11 @@ bool kiln_link_library(struct kiln_job *job, const void *bitcode, size_t size, b
 
     replace_cpu_intrinsics(job, library);
     struct kiln_map earlier = definitions(job);
+    struct notes_list noted = take_notes(job);
     if (!kiln_shim_link_needed(job->module, library))
         kiln_internal_error(job, "cannot link a device library");
+    kiln_each(notes, noted)
+        restore_notes(job, notes);
     bool changed = false;
     kiln_each_function(fn, job->module) {
         bool added = !LLVMIsDeclaration(fn) && !kiln_map_get(&earlier, fn);

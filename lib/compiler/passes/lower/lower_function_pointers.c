@@ -11,6 +11,9 @@
 #include "passes/lower/lower.h"
 #include "passes/lower/pointers.h"
 
+/* More targets than this stay calls: inlined, they would make one function that is slow to compile. */
+enum { MOST_INLINED_TARGETS = 64 };
+
 struct lowering {
     struct kiln_job *job;
     struct kiln_map numbers,
@@ -42,14 +45,20 @@ static void choose_addresses(struct lowering *lowering, struct kiln_values taken
 
 static void replace_address(struct lowering *lowering, LLVMValueRef fn) {
     LLVMValueRef address = kiln_map_get(&lowering->addresses, fn);
-    struct kiln_values users = kiln_users(lowering->job, fn), calls = {0};
+    struct kiln_values users = kiln_users(lowering->job, fn), kept = {0};
     kiln_each(user, users)
-        if (kiln_callee(user) == fn)
-            kiln_push(lowering->job->arena, &calls, user);
+        if (kiln_callee(user) == fn || LLVMIsAGlobalIFunc(user) || LLVMIsAFunction(user))
+            kiln_push(lowering->job->arena, &kept, user);
     LLVMReplaceAllUsesWith(
         fn, address ? address : LLVMConstIntToPtr(kiln_map_get(&lowering->numbers, fn), LLVMTypeOf(fn)));
-    kiln_each(call, calls)
-        LLVMSetOperand(call, LLVMGetNumOperands(call) - 1, fn);
+    kiln_each(user, kept) {
+        if (LLVMIsAGlobalIFunc(user))
+            LLVMSetGlobalIFuncResolver(user, fn);
+        else if (LLVMIsAFunction(user))
+            LLVMSetPersonalityFn(user, fn);
+        else
+            LLVMSetOperand(user, LLVMGetNumOperands(user) - 1, fn);
+    }
 }
 
 /* ---- One call ---- */
@@ -158,6 +167,7 @@ static LLVMValueRef add_dispatcher(struct lowering *lowering, struct kiln_call_s
     kiln_build_at_end(job, LLVMAppendBasicBlockInContext(job->context, fn, ""));
     LLVMValueRef call = build_passing_call(job, site.call, LLVMGetCalledFunctionType(site.call),
                                            params[count], params, count);
+    LLVMSetInstructionCallConv(call, LLVMGetInstructionCallConv(site.call));
     LLVMBuildRet(job->builder, has_result ? call : NULL);
     dispatch(lowering, call, site.targets, params[count + 1]);
     return fn;
@@ -191,6 +201,22 @@ static void call_dispatcher(struct kiln_job *job, LLVMValueRef call, LLVMValueRe
 }
 
 /* ---- The pass ---- */
+
+/* A function that is called in any other way too is left to the inliner. */
+static void keep_crowds_apart(struct kiln_job *job, struct kiln_call_sites sites) {
+    struct kiln_map called = {0};
+    struct kiln_values all = kiln_all_instructions(job);
+    kiln_each(inst, all)
+        if (kiln_callee(inst))
+            kiln_set_add(job->arena, &called, kiln_callee(inst));
+    kiln_each(site, sites)
+        for (size_t i = 0; site.targets.len <= MOST_INLINED_TARGETS && i < site.targets.len; i++)
+            kiln_set_add(job->arena, &called, site.targets.at[i]);
+    kiln_each(site, sites)
+        kiln_each(fn, site.targets)
+            if (!LLVMIsDeclaration(fn) && !kiln_map_get(&called, fn))
+                kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_APART, "");
+}
 
 /* Device code that is no part of a program cannot know where the host has its functions. */
 static void refuse_host_comparisons(struct kiln_job *job, struct kiln_points_to *analysis) {
@@ -250,6 +276,7 @@ bool kiln_lower_function_pointers(struct kiln_job *job) {
     struct kiln_call_sites sites = kiln_find_call_sites(job, analysis, find_exposed(job, taken, analysis));
     LLVMDeleteGlobal(kept);
 
+    keep_crowds_apart(job, sites);
     struct lowering lowering = {.job = job};
     choose_addresses(&lowering, taken);
     LLVMValueRef *dispatchers = share_choices(&lowering, sites);

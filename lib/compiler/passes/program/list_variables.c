@@ -21,6 +21,8 @@ struct listing {
  * lets device code name the host's function apart from its own copy. */
 static const char *function_symbol(struct listing *listing, LLVMValueRef fn) {
     struct kiln_job *job = listing->job;
+    if (LLVMGetLinkage(fn) == LLVMExternalWeakLinkage)
+        return NULL;
     const char *symbol = kiln_host_symbol(job, fn);
     if (LLVMIsDeclaration(fn) || LLVMGetLinkage(fn) == LLVMAvailableExternallyLinkage) {
         struct kiln_values takers = kiln_takers_of(job, fn);
@@ -43,8 +45,6 @@ static void add(struct listing *listing, LLVMValueRef global) {
     entry->index = list->entries.len;
     if (LLVMIsAFunction(global)) {
         entry->symbol = function_symbol(listing, global);
-        entry->library_name =
-            LLVMIsDeclaration(global) ? kiln_format(job->arena, "%s", kiln_name(global)) : NULL;
         entry->flags = KILN_VARIABLE_FUNCTION | KILN_VARIABLE_CONSTANT;
         entry->is_exposed = kiln_tag(global, KILN_FUNCTION_INDEX, KILN_TAG_EXPOSED);
     } else {

@@ -21,8 +21,8 @@
 #include "passes/program/program.h"
 
 #define TAG_ORIGINAL "kiln.original"
-/* Host code that only a pointer may lead to, in instructions; 64 bytes of its variables count as one. */
-enum { MOST_HOST_CODE = 60000, BYTES_AS_INSTRUCTION = 64 };
+/* Of host code that only a pointer may lead to, in instructions. */
+enum { MOST_HOST_CODE = 60000 };
 
 struct search {
     struct kiln_job *job;
@@ -115,17 +115,29 @@ static void mark_cast_functions(const struct search *search) {
             kiln_set_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_CAST, "");
 }
 
+/* A call of the library grows into much more. All targets' locals may end up in one work-item's frame. */
+static uint64_t weigh_instruction(struct kiln_job *job, LLVMValueRef inst) {
+    enum { LIBRARY_CALL = 25, BYTES_AS_ONE = 8 };
+    if (LLVMIsAAllocaInst(inst) && !kiln_is_dynamic_alloca(inst))
+        return kiln_alloca_size(job, inst) / BYTES_AS_ONE;
+    return kiln_callee(inst) && LLVMIsDeclaration(kiln_callee(inst)) && !LLVMIsAIntrinsicInst(inst)
+               ? LIBRARY_CALL
+               : 1;
+}
+
+/* Variables count too, since each launch compares them with the device's copy. */
 static uint64_t weigh(struct kiln_job *job, struct kiln_values functions, const struct kiln_map *device) {
     struct kiln_values reached = kiln_reached_until(job, functions, NULL);
+    enum { BYTES_AS_ONE = 64 };
     uint64_t weight = 0;
     kiln_each(value, reached) {
         if (kiln_map_get(device, value) || LLVMIsDeclaration(value))
             continue;
         if (LLVMIsAFunction(value))
             kiln_each_instruction(inst, value)
-                weight++;
+                weight += weigh_instruction(job, inst);
         else if (kiln_is_variable(value))
-            weight += kiln_variable_size(job, value) / BYTES_AS_INSTRUCTION;
+            weight += kiln_variable_size(job, value) / BYTES_AS_ONE;
     }
     return weight;
 }
@@ -145,9 +157,10 @@ static bool invite_guests(struct search *search, struct kiln_values open_calls) 
             continue;
         if (!kiln_map_get(&device, fn) && kiln_map_get(&search->launching, fn))
             continue;
-        if (kiln_map_get(&device, fn) || is_taken_within(job, fn, &search->launchers))
+        bool is_near = is_taken_within(job, fn, &search->launchers);
+        if (kiln_map_get(&device, fn) || (is_near && fit == FIT_TYPE))
             kiln_push(job->arena, &search->guests, fn);
-        else if (fit == FIT_TYPE && !search->is_full)
+        else if ((is_near || fit == FIT_TYPE) && !search->is_full)
             kiln_push(job->arena, &fitting, fn);
     }
     search->host_code += weigh(job, fitting, &device);
@@ -180,10 +193,7 @@ static LLVMValueRef add_may_call(struct kiln_job *job, LLVMValueRef kernel, stru
 /* NULL for a function that only the device library has. */
 static LLVMValueRef original_of(const struct search *search, LLVMValueRef fn) {
     const char *place = kiln_tag(fn, KILN_FUNCTION_INDEX, TAG_ORIGINAL);
-    if (place)
-        return search->functions.at[strtoul(place, NULL, 10)];
-    LLVMValueRef declared = LLVMGetNamedFunction(search->job->module, kiln_name(fn));
-    return declared && LLVMIsDeclaration(declared) ? declared : NULL;
+    return place ? search->functions.at[strtoul(place, NULL, 10)] : NULL;
 }
 
 static struct kiln_job copy_device_code(struct search *search) {
