@@ -34,7 +34,7 @@ target_link_libraries(kiln-objects PRIVATE kiln-runtime-core)
 # The library must stay small. Only the host's platform and the way of a launch are built for speed; the rest spends
 # its time in a driver, or runs seldom.
 foreach(part ${layers} kiln-objects)
-    target_compile_options(${part} PRIVATE $<$<CONFIG:Release>:-Os>)
+    target_compile_options(${part} PRIVATE -fno-plt $<$<CONFIG:Release>:-Os>)
 endforeach()
 file(GLOB fast CONFIGURE_DEPENDS host/*.c)
 set_source_files_properties(${fast} base/registry.c core/launch.c core/mirror.c core/program.c core/progress.c

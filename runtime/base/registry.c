@@ -155,7 +155,7 @@ static enum match look_up(const kiln_device *device, const char *pointer, size_t
 static bool is_known(kiln_device *device, const char *pointer, size_t bytes, struct region *region) {
     enum match match = look_up(device, pointer, bytes, region);
     struct region theirs;
-    if (match == INSIDE || !device->backend->identify || is_unified_malloc(pointer) ||
+    if (match == INSIDE || !device->backend->identify || is_unified(pointer) ||
         !device->backend->identify(device, pointer, &theirs))
         return match != NO_MATCH;
     if (match == NO_MATCH || theirs.base != region->base)

@@ -4,6 +4,7 @@
 
 atomic_bool malloc_is_unified;
 const struct kiln_allocator *_Atomic unified_allocator;
+_Atomic uintptr_t pinned_executable_from, pinned_executable_to;
 
 /* An allocator that was loaded after glibc is there, but is not the one that is called. */
 KILN_API void kiln_require_unified_malloc(const struct kiln_allocator *allocator) {
@@ -36,11 +37,10 @@ kiln_status unified_malloc_check(const struct backend *backend, const kiln_devic
     return KILN_OK;
 }
 
-/* Where it can tell, it allows only what every device can do. */
 bool unified_malloc_covers(const kiln_device *device, const void *pointer) {
     if (!malloc_is_unified || !(device->info.features & KILN_FEATURE_UNIFIED_MALLOC))
         return false;
-    return unified_allocator ? is_unified_malloc(pointer) : !must_pin(device->backend, &device->info);
+    return !must_pin(device->backend, &device->info) || is_unified(pointer);
 }
 
 /* The code that asks may have been loaded after the device was opened. */

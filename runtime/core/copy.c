@@ -143,7 +143,7 @@ static bool stage_source(kiln_stream *stream, struct box *box) {
 
 /* A driver reads pinned memory only when the copy runs. */
 static bool platform_stages(const kiln_stream *stream, const struct side *from) {
-    return stream->device->backend->stages_sources && !is_unified_malloc(from->start);
+    return stream->device->backend->stages_sources && !is_unified(from->start);
 }
 
 /* A source is staged so that the caller need not wait behind other work. */

@@ -35,6 +35,7 @@ struct mirror {
     /* The launch in hand: its `enum access` bits for each variable, and those that have any. */
     unsigned char *access;
     size_t *wanted, wanted_count;
+    bool must_wait; /* it uses an original that the host may change next */
 
     /* Guarded by the device's results.lock, as the shadows are. */
     struct use *spare;
@@ -185,7 +186,8 @@ static void want(void *data, size_t variable, uint32_t flags) {
     const struct kiln_host_variable *host = &mirror->placement.variables[variable];
     if (!mirror->access[variable])
         mirror->wanted[mirror->wanted_count++] = variable;
-    bool writes = flags & KILN_POINTER_WRITTEN && !(host->flags & KILN_VARIABLE_CONSTANT) && host->size;
+    bool writes = flags & KILN_POINTER_WRITTEN && !(host->flags & KILN_VARIABLE_CONSTANT) && host->size &&
+                  !placement_is_original(&mirror->placement, variable);
     mirror->access[variable] |= READS | (writes ? WRITES : 0);
     if (flags & KILN_POINTER_KEPT)
         make_loose(mirror, variable, flags);
@@ -277,8 +279,26 @@ static kiln_status send(struct mirror *mirror, kiln_stream *stream, size_t varia
     return status;
 }
 
+/* The device needs only its address. */
+static kiln_status use_original(struct mirror *mirror, kiln_stream *stream, size_t variable) {
+    const struct kiln_host_variable *host = &mirror->placement.variables[variable];
+    struct state *state = &mirror->states[variable];
+    mirror->must_wait |= !(host->flags & (KILN_VARIABLE_CONSTANT | KILN_VARIABLE_QUIET));
+    state->is_clear &= (host->flags & KILN_VARIABLE_CONSTANT) != 0;
+    if (has_conflict(mirror, stream, variable))
+        device_drain(stream->device);
+    if (!state->is_sent && host->flags & KILN_VARIABLE_NAMED) {
+        mirror->access[variable] |= SENDS;
+        TRY(kiln_copy(stream, &mirror->addresses[variable], &host->address, sizeof host->address));
+    }
+    state->is_sent = true;
+    return KILN_OK;
+}
+
 static kiln_status refresh(struct mirror *mirror, kiln_stream *stream, size_t variable) {
     const struct kiln_host_variable *host = &mirror->placement.variables[variable];
+    if (placement_is_original(&mirror->placement, variable))
+        return use_original(mirror, stream, variable);
     if (!(host->flags & (KILN_VARIABLE_CONSTANT | KILN_VARIABLE_QUIET)))
         TRY(stream_wait_for_writers(stream, host->address, host->size));
     /* Before the comparison too, since another library's kernels may be about to change it. */
@@ -439,5 +459,9 @@ void mirror_end(kiln_stream *stream, const kiln_kernel *kernel, bool launched) {
         device_drain(stream->device);
     while (mirror->wanted_count)
         mirror->access[mirror->wanted[--mirror->wanted_count]] = 0;
+    bool must_wait = mirror->must_wait;
+    mirror->must_wait = false;
     pthread_mutex_unlock(&stream->device->mirror_lock);
+    if (must_wait)
+        stream_drain(stream);
 }

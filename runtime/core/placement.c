@@ -1,5 +1,7 @@
 #include "runtime/core/placement.h"
 
+#include "runtime/base/unified_malloc.h"
+
 #include <link.h>
 #include <stdlib.h>
 
@@ -104,6 +106,8 @@ static void form_clusters(struct placement *placement) {
         if (!cluster || (uintptr_t)cluster->host + cluster->size < start_of(variable)) {
             cluster = cluster ? cluster + 1 : placement->clusters;
             *cluster = (struct cluster){variable->address, .align = KILN_MAX_ALIGN};
+            if (unified_malloc_covers(placement->device, cluster->host))
+                cluster->device = (char *)cluster->host;
         }
         cluster->size = larger(cluster->size, end_of(variable) - (uintptr_t)cluster->host);
         cluster->align = larger(cluster->align, variable->align);
@@ -129,6 +133,8 @@ kiln_status placement_init(struct placement *placement, kiln_device *device,
     if (!placement->variables || !placement->cluster_of || !placement->data || !placement->functions ||
         !placement->clusters || !placement->placed)
         return KILN_OUT_OF_MEMORY;
+    if (malloc_is_unified)
+        TRY(unified_malloc_share(device));
     TRY(copy_table(placement, &program->table));
     dl_iterate_phdr(find_executable, &placement->executable);
     sort_variables(placement);

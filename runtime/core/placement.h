@@ -54,4 +54,11 @@ kiln_status placement_to_device(struct placement *placement, char *value, const 
 /* Needs the device's results.lock. */
 void placement_to_host(const struct placement *placement, char *value, const struct kiln_pointer_run *run);
 
+/* With --unified-malloc, memory that is not translated may point to a variable, so a device that can reach the
+ * original uses that. */
+static inline bool placement_is_original(const struct placement *placement, size_t variable) {
+    const struct cluster *cluster = placement->cluster_of[variable];
+    return cluster && cluster->device == cluster->host;
+}
+
 #endif

@@ -71,6 +71,7 @@
     X(CU_MEMHOSTALLOC_PORTABLE, 1)                                     \
     X(CU_MEMHOSTREGISTER_DEVICEMAP, 2)                                 \
     X(CU_MEMHOSTREGISTER_PORTABLE, 1)                                  \
+    X(CU_MEMHOSTREGISTER_READ_ONLY, 8)                                 \
     X(CU_MEMORYTYPE_HOST, 1)                                           \
     X(CU_MEMORYTYPE_DEVICE, 2)                                         \
     X(CU_MEMORYTYPE_UNIFIED, 4)                                        \

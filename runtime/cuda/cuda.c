@@ -111,7 +111,7 @@ static void cuda_close(kiln_device *device) {
 
 /* Such memory cannot be registered a second time. */
 static bool is_pinned_with_malloc(const struct region *region) {
-    return region->registered && region->kind == MEMORY_PINNED && is_unified_malloc(region->base);
+    return region->registered && region->kind == MEMORY_PINNED && is_unified(region->base);
 }
 
 static kiln_status cuda_alloc(struct region *region, size_t bytes) {

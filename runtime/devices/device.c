@@ -46,8 +46,8 @@ static void device_free(kiln_device *device) {
 
 /* Finishes a new device or, given a failure, destroys it. */
 static kiln_device *device_publish(kiln_device *device, kiln_status status) {
-    if (status == KILN_OK)
-        status = unified_malloc_check(device->backend, &device->info);
+    if (status == KILN_OK && malloc_is_unified)
+        status = unified_malloc_share(device);
     if (status != KILN_OK) {
         kiln_set_error(status, "cannot open %s: %s", device->info.id, kiln_last_error());
         device_free(device);

@@ -2,6 +2,8 @@
 // RUN: %kilncc -O2 -Wall -Wextra -Werror --unified-malloc -pthread %s -o %t
 // RUN: %on-each KILN_SIM_LEAKS=1 %t
 // RUN: %if cuda %{ %on-cuda KILN_SIM_DEVICES=2 KILN_SIM_LEAKS=1 %t devices_come_and_go %}
+// A driver that cannot pin the executable keeps a mirror of the variables.
+// RUN: %if cuda %{ %on-cuda KILN_SIM_DRIVER=11000 KILN_SIM_LEAKS=1 %t members_and_variables_then_a_copy %}
 #define _GNU_SOURCE
 #include "Inputs/checks.h"
 
@@ -185,9 +187,48 @@ TEST(it_can_be_filled_and_registered) {
     EXPECT_EACH(i, 100, bytes[i], 9);
 }
 
-TEST(the_stack_is_not_included) {
+struct shape {
+    const struct kind {
+        const char *name;
+        int (*area)(int side);
+    } *kind;
+    const char *label;
+    struct shape *next;
+    int *counter;
+};
+
+static int square_area(int side) {
+    return side * side;
+}
+
+static const struct kind square = {"square", square_area};
+static struct shape list_end;
+static int visits, side;
+
+KILN_KERNEL void survey(const struct shape *shape, int *out) {
+    for (; shape != &list_end; shape = shape->next, visits++) {
+        *out += (shape->kind == &square) + shape->kind->area(side) + shape->kind->name[1] + shape->label[1];
+        *shape->counter += 10;
+        if (!shape->next)
+            fprintf(*out ? stderr : stdout, "%s has no next\n", shape->label);
+    }
+}
+
+TEST(pointers_from_it_to_variables_and_strings) {
+    struct shape *shapes = ARRAY(struct shape, 2);
+    shapes[0] = (struct shape){&square, "ab", &shapes[1], &visits};
+    shapes[1] = (struct shape){&square, "cd", &list_end, &visits};
+    static int out[2];
+    for (side = 3; side < 5; side++)
+        EXPECT_OK(kiln_launch(stream, LINE(1), survey, shapes, &out[side - 3]));
+    EXPECT_OK(kiln_stream_wait(stream));
+    EXPECT_EACH(i, 2, out[i], 2 * (1 + (i + 3) * (i + 3) + 'q') + 'b' + 'd');
+    EXPECT_EQ(visits, 44);
+}
+
+TEST(the_stack_is_not_pinned) {
     unsigned char local = 0;
-    if (!is_on("host"))
+    if (is_on("cuda"))
         EXPECT_STUCK(kiln_launch(stream, LINE(1), count_up, &local, 1), KILN_INVALID_ARGUMENT,
                      "needs memory from kiln_alloc or malloc");
 }

@@ -2,9 +2,11 @@
 #include "../machine/memory.h"
 #include "driver.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
-enum { ALIGNMENT = 256 };
+enum { ALIGNMENT = 256, READ_ONLY_SINCE = 11010 };
 
 static CUresult allocate_in_context(void *pointer, enum memory_kind kind, size_t size) {
     REQUIRE(size, INVALID_VALUE);
@@ -62,10 +64,25 @@ CUresult cuMemFreeHost(void *p) {
     return free_in_context((uintptr_t)p, 1 << PINNED_MEMORY, CUDA_ERROR_INVALID_VALUE);
 }
 
+static bool is_writable(const void *start, size_t size) {
+    FILE *maps = fopen("/proc/self/maps", "re");
+    uintptr_t from, to;
+    char writes;
+    bool all = true;
+    // NOLINTNEXTLINE(cert-err34-c): the kernel writes these numbers
+    while (maps && all && fscanf(maps, "%" SCNxPTR "-%" SCNxPTR " %*c%c%*[^\n]", &from, &to, &writes) == 3)
+        all = writes == 'w' || to <= (uintptr_t)start || (uintptr_t)start + size <= from;
+    if (maps)
+        fclose(maps);
+    return all;
+}
+
 CUresult cuMemHostRegister(void *p, size_t bytesize, unsigned Flags) {
     ENTER(NEEDS_CONTEXT);
-    REQUIRE(p && bytesize && !(Flags & ~(CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP)),
-            INVALID_VALUE);
+    unsigned known = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP |
+                     (settings.driver_version >= READ_ONLY_SINCE ? CU_MEMHOSTREGISTER_READ_ONLY : 0);
+    REQUIRE(p && bytesize && !(Flags & ~known), INVALID_VALUE);
+    REQUIRE(Flags & CU_MEMHOSTREGISTER_READ_ONLY || is_writable(p, bytesize), INVALID_VALUE);
     hold_allocations();
     const struct allocation *last = allocation_before((uintptr_t)p + bytesize - 1);
     unhold_allocations();
