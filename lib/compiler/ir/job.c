@@ -3,15 +3,19 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include "ir/ir.h"
 #include "ir/report.h"
 #include "support/system.h"
 
 struct kiln_session kiln_session_begin(void) {
-    return (struct kiln_session){.options = {.verify = getenv("KILN_VERIFY"), .dump = getenv("KILN_DUMP")}};
+    return (struct kiln_session){.options = {.verify = getenv("KILN_VERIFY"),
+                                             .dump = getenv("KILN_DUMP"),
+                                             .time = getenv("KILN_TIME")}};
 }
 
 void kiln_session_end(struct kiln_session *session) {
@@ -43,9 +47,30 @@ static void verify(struct kiln_job *job, const char *stage) {
     LLVMDisposeMessage(problem);
 }
 
+static double seconds_used_by(int who) {
+    struct rusage usage;
+    getrusage(who, &usage);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+/* Logs the processor time since the last call, and the module's size. */
+static void log_time(struct kiln_job *job, const char *what) {
+    struct kiln_session *session = job->session;
+    if (!session->options.time)
+        return;
+    size_t size = kiln_all_instructions(job).len;
+    double now = seconds_used_by(RUSAGE_SELF) + seconds_used_by(RUSAGE_CHILDREN);
+    kiln_appendf(job->arena, &session->log, "%8.3f s %8zu instructions  %s %s\n", now - session->seconds,
+                 size, job->target ? job->target->name : "all", what);
+    session->seconds = now;
+}
+
 bool kiln_run_pass(struct kiln_job *job, const struct kiln_pass *pass) {
     job->pass = pass->name;
-    if (pass->run(job) && job->session->options.dump) {
+    bool changed = pass->run(job);
+    log_time(job, pass->name);
+    if (changed && job->session->options.dump) {
         char *ir = LLVMPrintModuleToString(job->module);
         kiln_appendf(job->arena, &job->session->log, "; *** after kiln-%s ***\n%s", pass->name, ir);
         LLVMDisposeMessage(ir);
@@ -113,6 +138,7 @@ bool kiln_generate(struct kiln_job *job, LLVMCodeGenFileType type, struct kiln_t
         kiln_append(job->arena, output, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
         LLVMDisposeMemoryBuffer(buffer);
     }
+    log_time(job, "back end");
     return !job->failed;
 }
 
@@ -152,6 +178,7 @@ bool kiln_run_tool(struct kiln_job *job, const char *const *argv) {
         kiln_print_command(argv);
     struct kiln_text output = {0};
     int status = kiln_run(job->arena, argv, &output);
+    log_time(job, argv[0]);
     if (status < 0)
         kiln_error(job, NULL, "cannot run '%s': %s", argv[0], strerror(errno));
     else if (status > 0)

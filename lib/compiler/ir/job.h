@@ -12,6 +12,7 @@
 struct kiln_options {
     bool verify;              /* check the IR after every pass; $KILN_VERIFY */
     bool dump;                /* print the IR after every pass that changes it; $KILN_DUMP */
+    bool time;                /* print how long every pass takes; $KILN_TIME */
     bool verbose;             /* print the commands that run */
     bool remarks, missed;     /* -Rpass=kiln, -Rpass-missed=kiln */
     bool no_warnings, werror; /* -w, -Werror */
@@ -34,6 +35,7 @@ struct kiln_session {
     struct kiln_strings reported; /* so that a fault which every target finds is reported once */
     bool muted;                   /* the latest diagnostic was left out, so its notes are too */
     unsigned errors;
+    double seconds;                       /* of processor time, when the latest was printed */
     unsigned unit_count;                  /* files linked so far */
     struct kiln_variable_list *variables; /* NULL unless the device code goes into a program */
     const char *temp_dir;                 /* made on first use */
