@@ -18,9 +18,11 @@
 #include "ir/shim_legalise.h"
 #include "passes/barriers/barriers.h"
 #include "passes/barriers/meetings.h"
+#include "passes/barriers/slots.h"
 
 enum { ENDED, START, FIRST_BARRIER }; /* where an item goes next */
 enum { WAITING = 0, FAILED = 2, FLAGS = 4 };
+enum { FEW_BARRIERS = 24 }; /* up to here, each value keeps a variable of its own */
 
 struct meeting {
     struct kiln_job *job;
@@ -127,8 +129,13 @@ static void go_from(const struct meeting *m, LLVMValueRef inst, LLVMBasicBlockRe
 static void merge_barriers(struct kiln_job *job, LLVMValueRef kernel) {
     struct kiln_values insts = kiln_instructions(job, kernel);
     bool may_fail = false;
-    kiln_each(inst, insts)
+    size_t barriers = 0;
+    kiln_each(inst, insts) {
         may_fail |= kiln_is_failure(inst);
+        barriers += kiln_is_barrier(inst);
+    }
+    if (barriers > FEW_BARRIERS)
+        kiln_carry_in_slots(job, kernel);
     struct meeting m = build_meeting(job, kernel, may_fail);
     unsigned next = FIRST_BARRIER;
     kiln_each(inst, insts) {

@@ -72,6 +72,7 @@ struct host_kernel {
     struct kiln_values privates;                                 /* the allocas that it came with */
     struct barriers barriers;
     const struct barrier *pause; /* the one of those, if any, that pause.c added */
+    unsigned join_pauses;        /* so many of the last are pauses that joins.c added */
     struct kiln_map barrier_at;  /* a resume block -> its barrier */
     struct kiln_map variables;   /* an alloca -> its variable */
     /* Where some items may return while others go on, each item's state has the barrier that it waits at. */
@@ -91,7 +92,8 @@ bool kiln_host_is_debugged(LLVMValueRef fn);
 bool kiln_host_notes_failure(LLVMValueRef fn);
 
 static inline bool kiln_host_is_pause(const struct host_kernel *kernel, unsigned barrier) {
-    return kernel->pause && kernel->pause->number == barrier;
+    return (kernel->pause && kernel->pause->number == barrier) ||
+           barrier > kernel->barriers.len - kernel->join_pauses;
 }
 
 #endif

@@ -223,3 +223,21 @@ LLVMValueRef kiln_host_build_is_waiting(struct host_kernel *kernel, LLVMValueRef
         barrier = build_with_round(job, step, barrier, KILN_ODD_ROUND);
     return LLVMBuildICmp(job->builder, LLVMIntEQ, waits_at, barrier, "");
 }
+
+void kiln_host_build_other_pause(struct host_kernel *kernel, LLVMValueRef step) {
+    struct kiln_job *job = kernel->job;
+    LLVMBuilderRef builder = job->builder;
+    LLVMBasicBlockRef paused = LLVMAppendBasicBlockInContext(job->context, step, "paused"),
+                      rest = LLVMAppendBasicBlockInContext(job->context, step, "");
+    LLVMValueRef waits_at = LLVMBuildLoad2(builder, kiln_int_type(job, 32), build_waits_at(kernel, step), "");
+    LLVMValueRef first = kiln_int(job, 32, kernel->barriers.len - kernel->join_pauses + 1);
+    LLVMValueRef is_paused = LLVMBuildICmp(builder, LLVMIntULT, LLVMBuildSub(builder, waits_at, first, ""),
+                                           kiln_int(job, 32, kernel->join_pauses), "");
+    LLVMBuildCondBr(builder, is_paused, paused, rest);
+    kiln_build_at_end(job, paused);
+    LLVMValueRef arrivals = kiln_host_build_member(job, step, MEMBER(carried), kiln_pointer_type(job));
+    LLVMBuildStore(builder, waits_at,
+                   kiln_build_offset(job, arrivals, offsetof(struct kiln_host_arrivals, pause)));
+    LLVMBuildBr(builder, rest);
+    kiln_build_at_end(job, rest);
+}

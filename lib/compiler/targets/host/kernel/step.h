@@ -36,5 +36,7 @@ struct flow *kiln_host_analyse_step(struct kiln_job *job, LLVMValueRef step, boo
 void kiln_host_build_arrival(struct host_kernel *kernel, LLVMValueRef step, unsigned barrier, bool may_pause);
 /* Whether the item waits at the barrier, which is an i32. */
 LLVMValueRef kiln_host_build_is_waiting(struct host_kernel *kernel, LLVMValueRef step, LLVMValueRef barrier);
+/* The arrivals hold only one pause, so an item that sits out its step notes again where it has paused itself. */
+void kiln_host_build_other_pause(struct host_kernel *kernel, LLVMValueRef step);
 
 #endif

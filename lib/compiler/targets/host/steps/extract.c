@@ -169,6 +169,8 @@ static void finish_prologue(struct extraction *e, unsigned number) {
     LLVMBuildCondBr(job->builder, kiln_host_build_is_waiting(e->kernel, e->step, kiln_int(job, 32, number)),
                     start, absent);
     kiln_build_at_end(job, absent);
+    if (e->kernel->join_pauses && kiln_host_is_pause(e->kernel, number))
+        kiln_host_build_other_pause(e->kernel, e->step);
     LLVMBuildRet(job->builder, kiln_int(job, 1, true));
 }
 

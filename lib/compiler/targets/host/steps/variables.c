@@ -9,8 +9,10 @@
  *   use %t, %v                              use (trunc (kiln_local_id 0)), (load %v.kept)
  */
 #include "ir/inspect.h"
+#include "ir/report.h"
 #include "targets/host/kernel/queries.h"
 #include "targets/host/prepare/barriers.h"
+#include "targets/host/steps/joins.h"
 #include "targets/host/steps/steps.h"
 
 enum {
@@ -264,11 +266,37 @@ static void demote_for_whole_kernel(struct host_kernel *kernel) {
     kernel->tracks_items = true;
 }
 
-static void demote_for_steps(struct host_kernel *kernel) {
+/* Returns the flow of the result. */
+static struct flow *limit_steps(struct host_kernel *kernel) {
     struct flow *flow = kiln_host_analyse_kernel(kernel, false);
     if (limit_sharing(kernel, flow))
         flow = kiln_host_analyse_kernel(kernel, false);
-    kernel->tracks_items = kiln_host_may_miss_barriers(kernel, flow);
+    if (kernel->pause || !kiln_host_steps_multiply(kernel))
+        return flow;
+    /* An item that waited for a paused one would wait for ever. */
+    kernel->whole = kiln_host_may_wait(flow, NULL);
+    if (kernel->whole) {
+        kiln_remark_missed(
+            kernel->job, kernel->fn,
+            "kernel '%s' is not vectorised: it has many barriers under conditions, and may wait "
+            "for another work-item",
+            kernel->name);
+        return flow;
+    }
+    kiln_host_pause_at_joins(kernel, flow);
+    return kiln_host_analyse_kernel(kernel, false);
+}
+
+/* Items that have not paused may have set the group's variable anew before the others go on. */
+static bool has_join_pause(const struct host_kernel *kernel, struct barriers crossed) {
+    kiln_each(barrier, crossed)
+        if (kernel->join_pauses && kiln_host_is_pause(kernel, barrier->number))
+            return true;
+    return false;
+}
+
+static void demote_for_steps(struct host_kernel *kernel, const struct flow *flow) {
+    kernel->tracks_items = kernel->join_pauses || kiln_host_may_miss_barriers(kernel, flow);
     const struct flow *along_x = kiln_host_analyse_kernel(kernel, true);
     struct kiln_values insts = kiln_instructions(kernel->job, kernel->fn);
     recompute_cheap_values(kernel, flow);
@@ -278,7 +306,7 @@ static void demote_for_steps(struct host_kernel *kernel) {
         if (!crossed.len)
             continue;
         struct variable *variable = demote(kernel, inst);
-        variable->uniform = kiln_is_uniform(flow, inst);
+        variable->uniform = kiln_is_uniform(flow, inst) && !has_join_pause(kernel, crossed);
         variable->along_x = kiln_shape_of(along_x, inst);
         place_variable(kernel, variable);
         kiln_each(barrier, crossed)
@@ -292,10 +320,11 @@ void kiln_host_find_variables(struct host_kernel *kernel) {
         kiln_host_reserve(&kernel->carried, sizeof(void *), KILN_CHECKER_AT);
     if (!kernel->barriers.len)
         return;
+    const struct flow *flow = kernel->whole ? NULL : limit_steps(kernel);
     if (kernel->whole)
         demote_for_whole_kernel(kernel);
     else
-        demote_for_steps(kernel);
+        demote_for_steps(kernel, flow);
     if (kernel->tracks_items || kernel->pause)
         kernel->waits_at = kiln_host_reserve(&kernel->state, sizeof(uint32_t), sizeof(uint32_t));
 }
