@@ -54,6 +54,14 @@ class Bench:
         self.run(*command, env=env)
         return time.perf_counter() - start
 
+    def cost(self, *command: object) -> tuple[float, float]:
+        """Processor seconds of a command and all the programs that it runs, and the megabytes of the largest."""
+        words = [str(word) for word in command]
+        _, status, usage = os.wait4(subprocess.Popen(words, cwd=self.work).pid, 0)
+        if status:
+            raise BenchError(f"{shlex.join(words)} failed")
+        return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
     @property
     def many_turns(self) -> int:
         return 8 * int(self.options.rounds)
