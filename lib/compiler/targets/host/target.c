@@ -32,6 +32,7 @@ static const struct kiln_pass passes[] = {
     {"host-half-signs", kiln_work_around_half_signs},
     {"host-bfloat", kiln_host_link_bfloat},
     {"host-sanitise", sanitise},
+    {"host-long-blocks", kiln_host_split_long_blocks},
     {0},
 };
 

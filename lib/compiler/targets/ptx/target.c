@@ -2,43 +2,15 @@
 #include "ir/shim_legalise.h"
 #include "passes/legalise/alignment.h"
 #include "passes/legalise/legalise.h"
+#include "passes/lower/loop_passes.h"
 #include "passes/workarounds/workarounds.h"
 #include "targets/ptx/images.h"
 #include "targets/ptx/ptx.h"
 
-/* For each loop that they change, LLVM's loop passes walk the code that follows it. */
-static bool is_too_large_for_loop_passes(struct kiln_job *job, LLVMValueRef fn) {
-    enum { MOST_LOOPS_TIMES_INSTRUCTIONS = 2000000 };
-    struct kiln_map earlier = {0};
-    uint64_t loops = 0, instructions = 0;
-    kiln_each_block(block, fn) {
-        kiln_set_add(job->arena, &earlier, block);
-        LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
-        for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
-            loops += kiln_map_get(&earlier, LLVMGetSuccessor(branch, i)) != NULL;
-        kiln_each_in_block(inst, block)
-            instructions++;
-    }
-    return loops * instructions > MOST_LOOPS_TIMES_INSTRUCTIONS;
-}
-
-/* A kernel with hundreds of loops gets only the scalar passes, and ptxas does the rest. */
+/* A function with hundreds of loops gets only the scalar passes, and ptxas does the rest. */
 static bool optimise(struct kiln_job *job) {
-    struct kiln_values kernels = kiln_kernels(job), large = {0};
-    kiln_each(kernel, kernels)
-        if (is_too_large_for_loop_passes(job, kernel))
-            kiln_push(job->arena, &large, kernel);
-    if (large.len)
-        kiln_run_llvm(
-            job,
-            "always-inline,function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)");
-    kiln_each(kernel, large) {
-        kiln_add_attribute(kernel, KILN_FUNCTION_INDEX, "optnone", 0);
-        kiln_add_attribute(kernel, KILN_FUNCTION_INDEX, "noinline", 0);
-    }
-    kiln_run_llvm(job, "default<O3>");
-    kiln_each(kernel, large)
-        kiln_remove_attribute(kernel, KILN_FUNCTION_INDEX, "optnone");
+    kiln_run_loop_passes(job, "default<O3>",
+                         "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)");
     return true;
 }
 

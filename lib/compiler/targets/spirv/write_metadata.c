@@ -51,6 +51,9 @@ static void clean_function(struct kiln_job *job, LLVMValueRef fn) {
     bool kernel = kiln_is_kernel(fn);
     kiln_spirv_clear_attributes(job, fn, KILN_FUNCTION_INDEX,
                                 LLVMIsDeclaration(fn) ? of_builtins : of_functions);
+    /* A driver would spend its time on the copies that Kiln has spared itself. */
+    if (!kernel && kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_LARGE))
+        kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "noinline", 0);
     for (unsigned index = 0; index <= LLVMCountParams(fn); index++)
         kiln_spirv_clear_attributes(job, fn, index, kernel ? of_kernel_params : NULL);
     LLVMSetFunctionCallConv(fn, kernel ? job->target->kernel_cc : job->target->function_cc);

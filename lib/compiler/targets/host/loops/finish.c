@@ -5,6 +5,7 @@
 
 #include "ir/inspect.h"
 #include "ir/shim_flow.h"
+#include "passes/lower/loop_passes.h"
 #include "passes/lower/lower.h"
 #include "targets/host/loops/loops.h"
 
@@ -34,8 +35,9 @@ bool kiln_host_lower_unshared_atomics(struct kiln_job *job) {
 
 /* There is no instcombine here: it would turn the masks back into vectors of i1. */
 bool kiln_host_optimise_loops(struct kiln_job *job) {
-    kiln_run_llvm(job, "always-inline,globaldce,function(sroa,early-cse<memssa>,simplifycfg,loop-mssa(licm),"
-                       "loop(loop-deletion),early-cse,adce,simplifycfg)");
+    kiln_run_llvm(job, "always-inline,globaldce,function(sroa,early-cse<memssa>,simplifycfg)");
+    kiln_run_loop_passes(job, "function(loop-mssa(licm),loop(loop-deletion))", "function(loop-mssa(licm))");
+    kiln_run_llvm(job, "function(early-cse,adce,simplifycfg)");
     kiln_host_drop_last_stores(job);
     return true;
 }

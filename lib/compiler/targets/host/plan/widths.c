@@ -235,7 +235,8 @@ void kiln_host_choose_widths(struct host_kernel *kernel) {
     struct kiln_job *job = kernel->job;
     struct flow **flows = kiln_new(job->arena, struct flow *, kernel->steps.len);
     size_t length = longest_step(kernel);
-    struct profile profile = {.is_long = length > LONG_STEP || kernel->join_pauses};
+    struct profile profile = {.is_long = length > LONG_STEP || kernel->join_pauses ||
+                                         kiln_tag(kernel->fn, KILN_FUNCTION_INDEX, KILN_TAG_LARGE)};
     if (length > LONGEST_STEP) {
         kiln_remark_missed(job, kernel->fn,
                            "kernel '%s' is not vectorised: it has over %d instructions without a barrier",

@@ -4,6 +4,7 @@
 #include "ir/inspect.h"
 #include "ir/shim_flow.h"
 #include "passes/barriers/barriers.h"
+#include "passes/lower/loop_passes.h"
 #include "targets/host/prepare/prepare.h"
 
 /* How a wide vector is passed depends on the level, and helpers are compiled only once. */
@@ -29,10 +30,12 @@ bool kiln_host_optimise_items(struct kiln_job *job) {
             kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "alwaysinline", 0);
         }
     }
-    kiln_run_llvm(job,
-                  "always-inline,function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
-                  "loop-mssa(licm,loop-rotate,licm),loop(loop-deletion,loop-unroll-full),sroa,gvn<no-pre>,"
-                  "instcombine<no-verify-fixpoint>,dse)");
+    kiln_run_llvm(
+        job, "always-inline,function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)");
+    kiln_run_loop_passes(job,
+                         "function(loop-mssa(licm,loop-rotate,licm),loop(loop-deletion,loop-unroll-full))",
+                         "function(loop-mssa(licm))");
+    kiln_run_llvm(job, "function(sroa,gvn<no-pre>,instcombine<no-verify-fixpoint>,dse)");
     kiln_each_function(fn, job->module)
         if (kiln_is_kernel(fn) && !kiln_attribute(fn, KILN_FUNCTION_INDEX, "optnone"))
             kiln_host_restore_casts(job, fn);

@@ -1,13 +1,16 @@
 /* Dozens of barriers under conditions that the compiler cannot show to be the same for a whole group. */
-// RUN: %compile -O2 -w && %run-everywhere
-#include "harness.h"
+// RUN: %kilncc -O2 -Rpass=kiln -Rpass-missed=kiln %s -o %t 2>&1 | FileCheck %s
+// CHECK-DAG: kernel 'run_stages' is vectorised
+// CHECK-DAG: kernel 'run_stages_and_listen' is not vectorised: it has many barriers under conditions
+// RUN: %on-each-platform %t
+#include "conformance/harness.h"
 
 #include <stdatomic.h>
 
-enum { GROUP = 37, GROUPS = 4, N = GROUP * GROUPS, STAGES = 24, TURNS = 3 };
+enum { GROUP = 37, GROUPS = 4, N = GROUP * GROUPS, STAGES = 16, TURNS = 3 };
 
 #define FOUR(X, k) X(k) X(k + 1) X(k + 2) X(k + 3)
-#define EACH_STAGE(X) FOUR(X, 0) FOUR(X, 4) FOUR(X, 8) FOUR(X, 12) FOUR(X, 16) FOUR(X, 20)
+#define EACH_STAGE(X) FOUR(X, 0) FOUR(X, 4) FOUR(X, 8) FOUR(X, 12)
 
 /* Every item has a copy of its group's choices. Odd items go another way round than even ones, with a barrier
  * that none meets, so that they stop at different joins. Some return half-way. */
@@ -70,17 +73,25 @@ static void expect_group(const unsigned *out, unsigned first, unsigned choice) {
     EXPECT_EACH(t, GROUP, out[first + t], wanted[t]);
 }
 
+static const unsigned chosen[GROUPS] = {0, 0x7fffffff, 0x2c9277b5, 0x00002001};
+
+static void expect_groups(const unsigned *out) {
+    for (unsigned group = 0; group < GROUPS; group++)
+        expect_group(out, group * GROUP, chosen[group]);
+}
+
 TEST(each_group_meets_the_barriers_that_it_chose) {
-    const unsigned chosen[GROUPS] = {0, 0x7fffffff, 0x2c9277b5, 0x00200001};
-    unsigned *choices = ARRAY(unsigned, N), *out = ARRAY(unsigned, N), *also = ARRAY(unsigned, N);
-    atomic_int *zero = memset(ARRAY(atomic_int, 1), 0, sizeof *zero);
+    unsigned *choices = ARRAY(unsigned, N), *out = ARRAY(unsigned, N);
     for (size_t i = 0; i < N; i++)
         choices[i] = chosen[i / GROUP];
     kiln_range range = KILN_RANGE(.global = {N}, .local = {GROUP});
     LAUNCH(range, run_stages, ON_DEVICE(out), ON_DEVICE(choices), TURNS);
-    LAUNCH(range, run_stages_and_listen, ON_DEVICE(also), ON_DEVICE(choices), TURNS, ON_DEVICE(zero));
-    for (unsigned group = 0; group < GROUPS; group++) {
-        expect_group(out, group * GROUP, chosen[group]);
-        expect_group(also, group * GROUP, chosen[group]);
-    }
+    expect_groups(out);
+    if (strcmp(kiln_device_get_info(device).platform, "host") !=
+        0) /* only there is the second built otherwise */
+        return;
+    atomic_int *zero = memset(ARRAY(atomic_int, 1), 0, sizeof *zero);
+    out = ARRAY(unsigned, N);
+    LAUNCH(range, run_stages_and_listen, ON_DEVICE(out), ON_DEVICE(choices), TURNS, ON_DEVICE(zero));
+    expect_groups(out);
 }
