@@ -1,5 +1,5 @@
 /* plain_rays PICTURE.ppm: the picture is what the example's tracer draws as plain C, byte for byte. */
-#include "scene.h"
+#include "../../../docs/examples/rays/scene.h"
 
 #include <err.h>
 #include <stdio.h>

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+void follow(void);
+
 #ifndef ONLY_MAIN
 KILN_KERNEL void increment(int **pointer) {
     ++**pointer;
@@ -25,8 +27,6 @@ void follow(void) {
 #endif
 
 #ifndef NO_MAIN
-void follow(void);
-
 int main(void) {
     follow();
 }
