@@ -1,7 +1,7 @@
 // snprintf, sscanf and strtod give in a kernel what glibc gives on the host.
 // RUN: %kilncc -O2 -w %s -o %t
 // RUN: %on-each-platform %t
-// RUN: %kilncc -O0 -std=gnu89 -D_GNU_SOURCE -g --targets=host -w %s -o %t.O0
+// RUN: %kilncc -O0 -g --targets=host -w %s -o %t.O0
 // RUN: %on-host %t.O0
 #include "conformance/harness.h"
 
