@@ -16,7 +16,7 @@ KILN_KERNEL KILN_WORK_GROUP_SIZE_HINT(64, 1, 1) void hinted(unsigned *out) {
 
 KILN_KERNEL void added_up(unsigned *out) {
     int i = (int)(kiln_group_id(0) * kiln_local_size(0) + kiln_local_id(0));
-    out[i] += (unsigned)kiln_global_size(0);
+    out[i] += __builtin_constant_p(i) ? 0 : (unsigned)kiln_global_size(0);
 }
 
 struct ballast {

@@ -80,7 +80,9 @@ bool kiln_may_trap(LLVMValueRef value) {
 }
 
 bool kiln_is_meeting_point(LLVMValueRef value) {
+    /* __builtin_constant_p, which glibc's headers use, is convergent only so that LLVM leaves it in place. */
     return LLVMIsAFunction(value) && LLVMIsDeclaration(value) &&
+           !kiln_starts_with(kiln_name(value), "llvm.is.constant") &&
            (strcmp(kiln_name(value), "kiln_barrier") == 0 ||
             kiln_attribute(value, KILN_FUNCTION_INDEX, "convergent"));
 }
