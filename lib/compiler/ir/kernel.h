@@ -38,7 +38,7 @@
 #define KILN_TAG_APART "kiln.apart"
 /* On a function of a large program (plan_inlining.c), where build time counts for as much as speed. */
 #define KILN_TAG_LARGE "kiln.large"
-/* Metadata of a barrier in a merged cycle, where the conditions that lead to it are out of sight. */
+/* On a kernel: it may have barriers in a merged cycle, where the conditions that lead to them are out of sight. */
 #define KILN_TAG_MERGED "kiln.merged"
 /* On a function: the target whose IR it came as, if not the host's. */
 #define KILN_TAG_SOURCE "kiln.source"

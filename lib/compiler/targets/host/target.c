@@ -22,6 +22,7 @@ static const struct kiln_pass passes[] = {
     {"local-params", kiln_lower_local_params},
     {"host-library", kiln_link_target_library},
     {"host-queries", kiln_host_lower_queries},
+    {"host-recursion", kiln_host_opt_recursion},
     {"host-optimise-items", kiln_host_optimise_items},
     {"host-huge-conversions", kiln_work_around_huge_conversions},
     KILN_HOST_STAGES(AS_PASS) /* up to host-kernels */

@@ -1,22 +1,11 @@
 /* Optimise each kernel as the code of one work-item. Induction variables are not widened, as they may
  * become vectors. */
-#include "cpu/cpu.h"
 #include "ir/inspect.h"
 #include "ir/shim_flow.h"
 #include "passes/barriers/barriers.h"
+#include "passes/calls/calls.h"
 #include "passes/lower/loop_passes.h"
 #include "targets/host/prepare/prepare.h"
-
-/* How a wide vector is passed depends on the level, and helpers are compiled only once. */
-static bool passes_wide_vectors(struct kiln_job *job, LLVMValueRef fn) {
-    LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(fn));
-    for (unsigned i = 0; i <= LLVMCountParams(fn); i++) {
-        LLVMTypeRef type = i ? LLVMTypeOf(LLVMGetParam(fn, i - 1)) : result;
-        if (LLVMTypeIsSized(type) && kiln_size_of(job, type) > kiln_cpu.common_vector_bytes)
-            return true;
-    }
-    return false;
-}
 
 bool kiln_host_optimise_items(struct kiln_job *job) {
     bool checks = job->session->options.check_kernels; /* they see only the accesses of the kernel itself */
@@ -25,7 +14,7 @@ bool kiln_host_optimise_items(struct kiln_job *job) {
             kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "optnone", 0);
             kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "noinline", 0);
         } else if (!kiln_is_kernel(fn) && !LLVMIsDeclaration(fn) &&
-                   ((checks && !kiln_host_notes_failure(fn)) || passes_wide_vectors(job, fn))) {
+                   ((checks && !kiln_host_notes_failure(fn)) || kiln_passes_wide_vectors(job, fn))) {
             kiln_remove_attribute(fn, KILN_FUNCTION_INDEX, "noinline");
             kiln_add_attribute(fn, KILN_FUNCTION_INDEX, "alwaysinline", 0);
         }

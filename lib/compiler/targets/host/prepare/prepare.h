@@ -6,6 +6,7 @@
 
 /* Passes of their own. */
 bool kiln_host_lower_queries(struct kiln_job *job);
+bool kiln_host_opt_recursion(struct kiln_job *job);
 bool kiln_host_optimise_items(struct kiln_job *job);
 void kiln_host_restore_casts(struct kiln_job *job, LLVMValueRef fn); /* a part of the second */
 
