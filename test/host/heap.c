@@ -1,7 +1,8 @@
 // The heap beside glibc's, and under AddressSanitizer.
 // RUN: %kilncc -O2 %s -o %t
 // RUN: %on-each-platform %t
-// RUN: %kilncc -O0 --targets=host -DNO_HEAP %s -o %t && %on-host %t
+// RUN: %kilncc -O0 -DNO_HEAP %s -o %t
+// RUN: %on-each-platform %t
 // RUN: %kilncc -O1 -g --targets=host -fsanitize=address,undefined %s -o %t && %on-host %t
 // RUN: %on-host env AT=-1 SIZE=24 not %t overrun 2>&1 | FileCheck %s
 // RUN: %on-host env AT=32 SIZE=32 not %t overrun 2>&1 | FileCheck %s
@@ -31,7 +32,32 @@ TEST(a_branch_for_the_host_keeps_glibc) {
     }
 }
 
-#ifndef NO_HEAP
+#ifdef NO_HEAP
+static struct hooks {
+    void *(*allocate)(size_t);
+    void (*release)(void *);
+} hooks = {malloc, free};
+
+static void replace(const struct hooks *with, char **text) {
+    char *copy = with->allocate(1);
+    *copy = **text;
+    with->release(*text);
+    *text = copy;
+}
+
+KILN_KERNEL void through_hooks(char **text) {
+    if (kiln_target() == KILN_TARGET_HOST)
+        replace(&hooks, text);
+}
+
+TEST(so_do_its_pointers) {
+    char **text = ARRAY(char *, 1);
+    *text = strdup("x");
+    LAUNCH(KILN_RANGE(.global = {1}), through_hooks, ON_DEVICE(text));
+    EXPECT_EQ(**text, 'x');
+    hooks.release(*text);
+}
+#else
 KILN_KERNEL void make_either(char **texts) {
     char **text = &texts[kiln_global_id(0)];
     if (kiln_target() != KILN_TARGET_HOST || kiln_global_id(0) % 2 || asprintf(text, "%d", 7) < 0)

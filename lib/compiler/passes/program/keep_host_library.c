@@ -5,7 +5,9 @@
 #include <kiln/abi/targets.h>
 #include <kiln/kernel.h>
 
+#include "analysis/call_targets.h"
 #include "analysis/libc.h"
+#include "ir/inspect.h"
 #include "passes/lower/live_blocks.h"
 #include "passes/program/program.h"
 
@@ -38,6 +40,64 @@ static bool keep_in_block(struct kiln_job *job, LLVMBasicBlockRef block, bool *a
     return changed;
 }
 
+/* ---- Pointers to malloc and its family ---- */
+
+static bool is_of_heap(LLVMValueRef value) {
+    return kiln_libc_traits(value) & KILN_LIBC_HEAP;
+}
+
+/* Directly, or through the variables that it names. */
+static bool names_heap(struct kiln_job *job, LLVMValueRef user, struct kiln_map *seen) {
+    for (int i = 0; i < LLVMGetNumOperands(user); i++) {
+        LLVMValueRef operand = LLVMGetOperand(user, i);
+        if (!operand || !LLVMIsAConstant(operand) || !kiln_set_add(job->arena, seen, operand))
+            continue;
+        if (LLVMIsAFunction(operand) ? is_of_heap(operand) : names_heap(job, operand, seen))
+            return true;
+    }
+    return false;
+}
+
+static bool may_use_heap(struct kiln_job *job, struct kiln_values starts, struct kiln_values family) {
+    struct kiln_map seen = {0};
+    kiln_each(start, starts)
+        kiln_each_in_block(inst, LLVMGetInstructionParent(start)) {
+            if (!kiln_is_call_to(inst, KILN_MAY_CALL) && names_heap(job, inst, &seen))
+                return true;
+            for (size_t i = 0; kiln_is_indirect_call(inst) && i < family.len; i++)
+                if (kiln_tag(family.at[i], KILN_FUNCTION_INDEX, KILN_TAG_EXPOSED) &&
+                    kiln_fit_of(job, inst, family.at[i], NULL))
+                    return true;
+        }
+    return false;
+}
+
+/* It stays the function that pointers lead to, and so keeps its address. */
+static void define_as_hosts_own(struct kiln_job *job, LLVMValueRef fn) {
+    LLVMValueRef own = declare_hosts_own(job, fn),
+                 *args = kiln_new(job->arena, LLVMValueRef, LLVMCountParams(fn) + 1);
+    LLVMGetParams(fn, args);
+    LLVMSetLinkage(fn, LLVMInternalLinkage);
+    kiln_set_name(fn, kiln_format(job->arena, "%s.host", kiln_name(fn)));
+    kiln_build_at_end(job, LLVMAppendBasicBlockInContext(job->context, fn, ""));
+    LLVMValueRef result =
+        LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(fn), own, args, LLVMCountParams(fn), "");
+    LLVMBuildRet(job->builder, kiln_is_void(LLVMTypeOf(result)) ? NULL : result);
+}
+
+/* If only code for the host can get at them, as at a library's table of hooks, the pointers lead to glibc too. */
+static bool keep_heap_pointers(struct kiln_job *job, struct kiln_values portable_starts) {
+    struct kiln_values family = {0};
+    kiln_each_function(fn, job->module)
+        if (is_of_heap(fn) && kiln_is_address_taken(fn) && !LLVMIsFunctionVarArg(LLVMGlobalGetValueType(fn)))
+            kiln_push(job->arena, &family, fn);
+    if (!family.len || may_use_heap(job, portable_starts, family))
+        return false;
+    kiln_each(fn, family)
+        define_as_hosts_own(job, fn);
+    return true;
+}
+
 bool kiln_keep_host_library(struct kiln_job *job, bool *allocates) {
     if (!kiln_calls_to(job, "kiln_target").len)
         return false;
@@ -49,13 +109,19 @@ bool kiln_keep_host_library(struct kiln_job *job, bool *allocates) {
         return false;
 
     struct kiln_values starts = kiln_block_starts(job);
-    bool *only_host = kiln_find_live_blocks(job, KILN_TARGET_HOST), changed = false;
+    bool *is_portable = kiln_new(job->arena, bool, starts.len), changed = false;
     for (int target = KILN_TARGET_HOST + 1; target < TARGETS; target++) {
         const bool *live = kiln_find_live_blocks(job, target);
         for (size_t i = 0; i < starts.len; i++)
-            only_host[i] &= !live[i];
+            is_portable[i] |= live[i];
     }
-    for (size_t i = 0; i < starts.len; i++)
-        changed |= only_host[i] && keep_in_block(job, LLVMGetInstructionParent(starts.at[i]), allocates);
-    return changed;
+    const bool *on_host = kiln_find_live_blocks(job, KILN_TARGET_HOST);
+    struct kiln_values portable = {0};
+    kiln_each_at(i, start, starts) {
+        if (is_portable[i])
+            kiln_push(job->arena, &portable, start);
+        else if (on_host[i])
+            changed |= keep_in_block(job, LLVMGetInstructionParent(start), allocates);
+    }
+    return keep_heap_pointers(job, portable) || changed;
 }
