@@ -33,10 +33,14 @@ TEST(a_branch_for_the_host_keeps_glibc) {
 }
 
 #ifdef NO_HEAP
+static void *cleared(size_t size) {
+    return calloc(size, 1);
+}
+
 static struct hooks {
     void *(*allocate)(size_t);
     void (*release)(void *);
-} hooks = {malloc, free};
+} hooks = {cleared, free};
 
 static void replace(const struct hooks *with, char **text) {
     char *copy = with->allocate(1);

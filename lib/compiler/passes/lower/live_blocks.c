@@ -2,6 +2,9 @@
  * can never run. */
 #include "passes/lower/live_blocks.h"
 
+#include "analysis/call_targets.h"
+#include "ir/inspect.h"
+
 #define PROBE "kiln_probe"
 /* In the inliner's units, of which an instruction costs 5. It bounds the growth of the copy. */
 #define LARGEST_INLINED "50000"
@@ -43,11 +46,39 @@ static void prepare_for_inlining(LLVMValueRef fn) {
         kiln_remove_attribute(fn, i + 1, "noalias");
 }
 
+/* A kernel names all that it may call through pointers, which would keep that alive on every target. A function whose
+ * address comes from device code needs no such help, and one from the host only where it may be called. */
+static void move_may_calls(struct kiln_job *copy) {
+    static const char *const with_callbacks[] = {"qsort", "bsearch"};
+    struct kiln_values namings = kiln_calls_to(copy, KILN_MAY_CALL);
+    if (!namings.len)
+        return;
+    LLVMValueRef may_call = kiln_callee(namings.at[0]);
+    struct kiln_values all = kiln_all_instructions(copy), taken = kiln_taken_functions(copy);
+    kiln_each(inst, all) {
+        bool is_indirect = kiln_is_indirect_call(inst);
+        if (!is_indirect &&
+            !kiln_starts_with_any(kiln_callee_name(inst), with_callbacks, KILN_COUNT(with_callbacks)))
+            continue;
+        struct kiln_values targets = {0};
+        kiln_each(fn, taken)
+            if (kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_EXPOSED) &&
+                (!is_indirect || kiln_fit_of(copy, inst, fn, NULL)))
+                kiln_push(copy->arena, &targets, fn);
+        kiln_build_before(copy, inst);
+        LLVMBuildCall2(copy->builder, LLVMGlobalGetValueType(may_call), may_call, targets.at, targets.len,
+                       "");
+    }
+    kiln_each(naming, namings)
+        LLVMInstructionEraseFromParent(naming);
+}
+
 bool *kiln_find_live_blocks(struct kiln_job *job, unsigned target) {
     struct kiln_job copy = kiln_job_begin(job->session, kiln_copy_module(job), job->target);
     kiln_each_function(fn, copy.module)
         if (!LLVMIsDeclaration(fn))
             prepare_for_inlining(fn);
+    move_may_calls(&copy);
     add_probes(&copy);
     struct kiln_values questions = kiln_calls_to(&copy, "kiln_target");
     kiln_each(call, questions)
