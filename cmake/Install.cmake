@@ -60,7 +60,8 @@ install(FILES ${package}/KilnConfig.cmake ${package}/KilnKernels.cmake ${generat
     DESTINATION lib/cmake/Kiln)
 
 add_custom_target(kiln-toolchain)
-add_dependencies(kiln-toolchain kilncc kiln-device ${KILN_PLUGINS} kiln-static kiln-shared)
+add_dependencies(kiln-toolchain kilncc kiln-device ${KILN_PLUGINS} kiln-static kiln-shared
+    kiln-malloc-objects-file kiln-malloc-request-file)
 add_executable(Kiln::kilncc ALIAS kilncc)
 set_property(GLOBAL PROPERTY KILN_KILNCC ${PROJECT_BINARY_DIR}/bin/kilncc)
 include(${package}/KilnKernels.cmake)

@@ -1,5 +1,5 @@
 /* A launch refuses a host pointer that its kernel may follow and its device cannot read, and no other. */
-// RUN: %kilncc -O2 -Wall -Wextra -Werror %s -o %t
+// RUN: %kilncc -O2 --arch=baseline -Wall -Wextra -Werror %s -o %t
 // RUN: %on-each-platform %t
 // RUN: %if cuda %{ %kilncc -O0 --targets=cuda %s -o %t && %on-cuda %t %}
 // REQUIRES: front-end

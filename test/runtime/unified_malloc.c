@@ -1,5 +1,5 @@
 /* With --unified-malloc, kernels follow what the program's own malloc gave. */
-// RUN: %kilncc -O2 -Wall -Wextra -Werror --unified-malloc -pthread %s -o %t
+// RUN: %kilncc -O2 --arch=baseline -Wall -Wextra -Werror --unified-malloc -pthread %s -o %t
 // RUN: %on-each KILN_SIM_LEAKS=1 %t
 // RUN: %if cuda %{ %on-cuda KILN_SIM_DEVICES=2 KILN_SIM_LEAKS=1 %t devices_come_and_go %}
 // A driver that cannot pin the executable keeps a mirror of the variables.
