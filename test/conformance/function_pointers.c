@@ -1,6 +1,7 @@
 // Kernels call through pointers, whoever made them.
 // RUN: %compile -O2 && %run-everywhere
-// RUN: %compile -O0 -g -no-pie -fexceptions && %run-everywhere
+// RUN: %compile -O0 -g -no-pie -fexceptions
+// RUN: %on-each-platform %t
 #include "conformance/harness.h"
 
 #include <math.h>
@@ -65,17 +66,22 @@ TEST(arguments_variables_and_memory) {
     EXPECT_EACH(i, 5, out[i], ((int[]){2, 24, -3, 8, 11})[i]);
 }
 
+/* No host code names this one. */
+static int cube(int x) {
+    return x * x * x;
+}
+
 KILN_KERNEL void choose(struct job *job, unary *other) {
     job->step = twice;
     job->optional = other;
-    current = twice;
+    current = cube;
 }
 
 TEST(stored_by_a_kernel) {
     struct job *job = ARRAY(struct job, 1);
     current = NULL;
     LAUNCH(ONE, choose, ON_DEVICE(job), negate);
-    EXPECT(job->step == twice && job->optional == negate && current == twice);
+    EXPECT(job->step == twice && job->optional == negate && current(3) == 27);
 }
 
 enum { CALL_LINE = __LINE__ + 2 };

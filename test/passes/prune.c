@@ -52,9 +52,9 @@ TEST(the_rest_still_runs) {
 
 #ifdef FAULTS
 static void release(int *out, const struct options *options) {
-    // CHECK: prune.c:[[@LINE+2]]:9: error: 'free' has no device definition
+    // CHECK: prune.c:[[@LINE+2]]:9: error: 'putenv' has no device definition
     if (options->verbose)
-        free(out);
+        putenv((char *)out);
 }
 
 KILN_KERNEL void flag_changes(int *out) {

@@ -6,8 +6,10 @@
 #include <llvm-c/BitWriter.h>
 
 #include "analysis/address_uses.h"
+#include "ir/inspect.h"
 #include "link/link.h"
 #include "passes/legalise/alignment.h"
+#include "passes/lower/lower.h"
 
 static bool may_be_shared(LLVMValueRef variable) {
     return !LLVMIsDeclaration(variable) && !LLVMIsThreadLocal(variable) &&
@@ -50,6 +52,18 @@ static bool is_handed_out(struct kiln_job *job, LLVMValueRef constant, const str
     return is_in_named_table(constant, host) || kiln_address_uses(job, constant, NULL) & USE_ESCAPES;
 }
 
+static bool may_be_device_only(LLVMValueRef value) {
+    if (LLVMIsDeclaration(value))
+        return !(LLVMIsAFunction(value) && LLVMGetIntrinsicID(value)) &&
+               !kiln_is_math_function(kiln_name(value));
+    if (!LLVMIsAFunction(value))
+        return kiln_is_shared_variable(value);
+    kiln_each_instruction(inst, value)
+        if (kiln_inline_asm_of(inst))
+            return true;
+    return false;
+}
+
 static struct kiln_values find_shareable(struct kiln_job *job) {
     struct kiln_values named = {0}, roots = kiln_host_roots(job);
     kiln_each_global(global, job->module) {
@@ -67,9 +81,12 @@ static struct kiln_values find_shareable(struct kiln_job *job) {
     kiln_each_global(global, job->module)
         if (is_handed_out(job, global, &host))
             kiln_push(job->arena, &named, global);
+    struct kiln_map device = kiln_set_of(job, kiln_reached_until(job, kiln_kernels(job), NULL));
+    struct kiln_map doubtful = device.len ? kiln_reaching(job, may_be_device_only) : device;
     kiln_each_function(fn, job->module)
-        if (kiln_is_local(fn) && kiln_map_get(&host, fn) && kiln_is_address_taken(fn) &&
-            !kiln_starts_with(kiln_name(fn), "kiln."))
+        if (kiln_is_local(fn) && kiln_is_address_taken(fn) && !kiln_starts_with(kiln_name(fn), "kiln.") &&
+            (kiln_map_get(&host, fn) ||
+             (kiln_map_get(&device, fn) && !kiln_is_kernel(fn) && !kiln_map_get(&doubtful, fn))))
             kiln_push(job->arena, &named, fn);
     return named;
 }
