@@ -1,6 +1,7 @@
 #include "ir/job.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -54,14 +55,14 @@ static double seconds_used_by(int who) {
            (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
-/* Logs the processor time since the last call, and the module's size. */
+/* Prints the processor time since the last call and the module's size, at once, as the build may never end. */
 static void log_time(struct kiln_job *job, const char *what) {
     struct kiln_session *session = job->session;
     if (!session->options.time)
         return;
     size_t size = kiln_all_instructions(job).len;
     double now = seconds_used_by(RUSAGE_SELF) + seconds_used_by(RUSAGE_CHILDREN);
-    kiln_appendf(job->arena, &session->log, "%8.3f s %8zu instructions  %s %s\n", now - session->seconds,
+    fprintf(stderr, "%8.3f s %8zu instructions  %s %s\n", now - session->seconds,
                  size, job->target ? job->target->name : "all", what);
     session->seconds = now;
 }
