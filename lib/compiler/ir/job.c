@@ -62,8 +62,8 @@ static void log_time(struct kiln_job *job, const char *what) {
         return;
     size_t size = kiln_all_instructions(job).len;
     double now = seconds_used_by(RUSAGE_SELF) + seconds_used_by(RUSAGE_CHILDREN);
-    fprintf(stderr, "%8.3f s %8zu instructions  %s %s\n", now - session->seconds,
-                 size, job->target ? job->target->name : "all", what);
+    fprintf(stderr, "%8.3f s %8zu instructions  %s %s\n", now - session->seconds, size,
+            job->target ? job->target->name : "all", what);
     session->seconds = now;
 }
 

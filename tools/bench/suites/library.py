@@ -52,7 +52,9 @@ def run(bench: Bench) -> None:
     plain = least_cost(bench, "clang", *system, "-c", *sources)
     builds: list[Row] = []
     for target in TARGETS:
-        time = least_cost(bench, bench.kilncc, f"--targets={target}", *sources, "-o", f"cryptography-{target}")
+        time = least_cost(
+            bench, bench.kilncc, f"--targets={target}", *sources, "-o", f"cryptography-{target}"
+        )
         builds.append([target, time, plain, time / plain])
     bench.table("Building Monocypher", ["Target", "kilncc (s)", "clang (s)", "kilncc / clang"], builds)
     bench.goal("Processor time over clang's", max(row[3] for row in builds), at_most=3)

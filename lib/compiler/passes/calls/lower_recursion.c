@@ -111,16 +111,23 @@ static struct layout lay_out(struct kiln_job *job, struct kiln_values values, ui
     return layout;
 }
 
-static void build_save(struct kiln_job *job, LLVMValueRef value, LLVMValueRef place, uint64_t offset) {
-    LLVMValueRef store =
-        LLVMBuildStore(job->builder, value, kiln_build_stack_address(job, place, (int64_t)offset));
+/* The address of a frame, which all its values share: an interpreter has tens of thousands of those. */
+static LLVMValueRef build_frame(struct kiln_job *job, LLVMValueRef top) {
+    return kiln_build_stack_address(job, top, 0);
+}
+
+static LLVMValueRef build_within(struct kiln_job *job, LLVMValueRef frame, uint64_t offset) {
+    return offset ? kiln_build_byte_gep(job, frame, kiln_int(job, 64, offset)) : frame;
+}
+
+static void build_save(struct kiln_job *job, LLVMValueRef value, LLVMValueRef frame, uint64_t offset) {
+    LLVMValueRef store = LLVMBuildStore(job->builder, value, build_within(job, frame, offset));
     LLVMSetAlignment(store, align_in_stack(job, LLVMTypeOf(value)));
 }
 
-static LLVMValueRef build_restore(struct kiln_job *job, LLVMTypeRef type, LLVMValueRef place,
+static LLVMValueRef build_restore(struct kiln_job *job, LLVMTypeRef type, LLVMValueRef frame,
                                   uint64_t offset) {
-    LLVMValueRef load =
-        LLVMBuildLoad2(job->builder, type, kiln_build_stack_address(job, place, (int64_t)offset), "");
+    LLVMValueRef load = LLVMBuildLoad2(job->builder, type, build_within(job, frame, offset), "");
     LLVMSetAlignment(load, align_in_stack(job, type));
     return load;
 }
@@ -197,13 +204,14 @@ static LLVMBasicBlockRef add_way_in(struct merger *m, const struct member *membe
     LLVMValueRef top = LLVMGetLastParam(m->fn);
     struct kiln_values args = {0};
     kiln_build_at_end(job, block);
+    LLVMValueRef frame = build_frame(job, top);
     kiln_each_at(i, param, params)
-        kiln_push(job->arena, &args, build_restore(job, LLVMTypeOf(param), top, layout.offsets[i]));
+        kiln_push(job->arena, &args, build_restore(job, LLVMTypeOf(param), frame, layout.offsets[i]));
     kiln_push(job->arena, &args, top);
     LLVMValueRef call =
         LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(member->fn), member->fn, args.at, args.len, "");
     if (!kiln_is_void(LLVMTypeOf(call)))
-        build_save(job, call, top, 0);
+        build_save(job, call, build_frame(job, top), 0);
     LLVMBuildRetVoid(job->builder);
     kiln_push(job->arena, &m->calls, (struct site){call, member});
     return block;
@@ -227,10 +235,11 @@ static void build_wrapper(struct merger *m, const struct member *member, LLVMVal
     LLVMValueRef end = LLVMBuildUnreachable(job->builder);
     LLVMValueRef top = build_push(job, end, LLVMGetLastParam(fn), layout.bytes,
                                   kiln_add_overflow(job, end, kiln_source_name(job, fn)));
+    LLVMValueRef frame = build_frame(job, top);
     kiln_each_at(i, param, params)
-        build_save(job, param, top, layout.offsets[i]);
+        build_save(job, param, frame, layout.offsets[i]);
     LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(m->fn), m->fn, KILN_VALUES(number, top), "");
-    LLVMBuildRet(job->builder, kiln_is_void(result) ? NULL : build_restore(job, result, top, 0));
+    LLVMBuildRet(job->builder, kiln_is_void(result) ? NULL : build_restore(job, result, frame, 0));
     LLVMInstructionEraseFromParent(end);
 }
 
@@ -243,7 +252,8 @@ static void lower_return(struct merger *m, struct site site) {
     if (has_result)
         values[0] = LLVMGetOperand(site.inst, 0);
     kiln_build_before(job, site.inst);
-    build_jump(m, build_restore(job, kiln_int_type(job, 32), top, 0), values + !has_result, 1 + has_result);
+    build_jump(m, build_restore(job, kiln_int_type(job, 32), build_frame(job, top), 0), values + !has_result,
+               1 + has_result);
     LLVMInstructionEraseFromParent(site.inst);
 }
 
@@ -268,18 +278,19 @@ static void lower_call(struct merger *m, struct site site, LLVMBasicBlockRef res
 
     LLVMValueRef *top = &args.at[args.len - 1];
     *top = build_push(job, site.inst, *top, layout.bytes, site.caller->overflow);
-    build_save(job, add_case(m, resume), *top, 0);
+    LLVMValueRef frame = build_frame(job, *top);
+    build_save(job, add_case(m, resume), frame, 0);
     kiln_each_at(i, value, live)
-        build_save(job, build_load(job, kiln_map_get(variables, value)), *top, layout.offsets[i]);
+        build_save(job, build_load(job, kiln_map_get(variables, value)), frame, layout.offsets[i]);
     const struct member *callee = kiln_map_get(&m->members, kiln_callee(site.inst));
     build_jump(m, callee->number, args.at, args.len);
     LLVMInstructionEraseFromParent(LLVMGetNextInstruction(site.inst));
     LLVMInstructionEraseFromParent(site.inst);
 
     kiln_build_before(job, LLVMGetFirstInstruction(resume));
-    LLVMValueRef place = build_load(job, m->slots.at[0]);
+    frame = build_frame(job, build_load(job, m->slots.at[0]));
     kiln_each_at(i, value, live)
-        LLVMBuildStore(job->builder, build_restore(job, LLVMTypeOf(value), place, layout.offsets[i]),
+        LLVMBuildStore(job->builder, build_restore(job, LLVMTypeOf(value), frame, layout.offsets[i]),
                        kiln_map_get(variables, value));
 }
 

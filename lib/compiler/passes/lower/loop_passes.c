@@ -30,7 +30,7 @@ void kiln_run_loop_passes(struct kiln_job *job, const char *pipeline, const char
             kiln_push(job->arena,
                       size.loops * size.instructions > MOST_LOOPS_TIMES_INSTRUCTIONS ? &large : &others, fn);
     }
-    if (large.len)
+    if (large.len && instead)
         run_without(job, others, instead);
     run_without(job, large, pipeline);
 }

@@ -6,6 +6,7 @@
  */
 
 #include "ir/inspect.h"
+#include "passes/lower/loop_passes.h"
 #include "targets/ptx/ptx.h"
 
 enum { LARGEST_ARRAY = 512, MOST_TURNS = 256, DEEPEST = 12 };
@@ -111,7 +112,8 @@ static void ask_to_unroll(struct kiln_job *job, LLVMValueRef latch) {
 bool kiln_ptx_opt_arrays(struct kiln_job *job) {
     if (!small_arrays(job).len)
         return false;
-    kiln_run_llvm(job, "function(loop(loop-rotate),simplifycfg,instcombine<no-verify-fixpoint>)");
+    kiln_run_loop_passes(job, "function(loop(loop-rotate),simplifycfg,instcombine<no-verify-fixpoint>)",
+                         NULL);
     struct kiln_values arrays = small_arrays(job), latches = {0};
     kiln_each(array, arrays) {
         struct search search = {.job = job};
@@ -124,7 +126,7 @@ bool kiln_ptx_opt_arrays(struct kiln_job *job) {
 
     kiln_each(latch, latches)
         ask_to_unroll(job, latch);
-    kiln_run_llvm(job, "function(loop(loop-unroll-full),sroa)");
+    kiln_run_loop_passes(job, "function(loop(loop-unroll-full),sroa)", NULL);
     /* The later passes would unroll what is left in part, and warn if they cannot. */
     struct kiln_values instructions = kiln_all_instructions(job);
     kiln_each(inst, instructions)
