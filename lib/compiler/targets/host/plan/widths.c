@@ -211,6 +211,17 @@ static size_t longest_step(const struct host_kernel *kernel) {
     return longest;
 }
 
+/* Each lane makes a call of its own, so wider copies would be long and little faster. */
+static bool calls_library(const struct host_kernel *kernel) {
+    kiln_each_instruction(inst, kernel->fn) {
+        LLVMValueRef callee = kiln_callee(inst);
+        if (callee && kiln_tag(callee, KILN_FUNCTION_INDEX, KILN_TAG_LARGE) &&
+            !kiln_host_notes_failure(callee))
+            return true;
+    }
+    return false;
+}
+
 /* Returns the widths in words, or NULL if the kernel stays scalar. */
 static const char *choose_levels(struct host_kernel *kernel, const struct profile *profile) {
     struct kiln_job *job = kernel->job;
@@ -235,8 +246,7 @@ void kiln_host_choose_widths(struct host_kernel *kernel) {
     struct kiln_job *job = kernel->job;
     struct flow **flows = kiln_new(job->arena, struct flow *, kernel->steps.len);
     size_t length = longest_step(kernel);
-    struct profile profile = {.is_long = length > LONG_STEP || kernel->join_pauses ||
-                                         kiln_tag(kernel->fn, KILN_FUNCTION_INDEX, KILN_TAG_LARGE)};
+    struct profile profile = {.is_long = length > LONG_STEP || kernel->join_pauses || calls_library(kernel)};
     if (length > LONGEST_STEP) {
         kiln_remark_missed(job, kernel->fn,
                            "kernel '%s' is not vectorised: it has over %d instructions without a barrier",
