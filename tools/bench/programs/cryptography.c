@@ -1,5 +1,6 @@
 /* Most of Monocypher, called from kernels and compared with the host. suites/library.py builds it.
  * For each kernel it prints the processor seconds of the first launch, of a second, and of a loop on the host. */
+#if __has_include("monocypher.h")
 #include <kiln/kiln.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -122,3 +123,4 @@ int main(int argc, char **argv) {
     kiln_device_close(device);
     return wrong != 0;
 }
+#endif

@@ -1,5 +1,6 @@
 """Build, load and run time of kernels that call most of Monocypher, against plain clang's."""
 
+import importlib
 import shutil
 import subprocess
 import sys
@@ -16,8 +17,7 @@ def fetch(bench: Bench) -> Path:
     if source.exists():
         return source
     sys.path.append(str(bench.root / "tools/stand-ins"))
-    import debian_packages
-
+    debian_packages = importlib.import_module("debian_packages")
     shutil.rmtree(source.parent, ignore_errors=True)
     try:
         debian_packages.unpack_sources(source.parent, "trixie", ["openttd"])
