@@ -2,7 +2,7 @@
 // kernel comes by them. Code for the host alone keeps the process's own.
 // RUN: %kilncc -O2 -D_FORTIFY_SOURCE=2 %s -o %t
 // RUN: %on-each-platform %t
-// RUN: %kilncc -O0 -D_GNU_SOURCE --targets=host %s -o %t.O0
+// RUN: %kilncc -O0 -D_GNU_SOURCE -DON_HOST='kiln_target() != KILN_TARGET_CUDA' --targets=host %s -o %t.O0
 // RUN: %on-host %t.O0
 #include "conformance/capture.h"
 #include "conformance/same_as_host.h"
@@ -101,6 +101,7 @@ static void write_everything(FILE *given, int n) {
     int (*const writers[])(const char *, FILE *) = {fputs, NULL};
     int length = say(out, "%s %5.2f|", "said", 1.5 * n);
     length += say(NULL, "%d|", length);
+    length += printf("%d|", n);
     fprintf(given, "%d %d|", length, given == stdout);
     fputs("to the variable", chosen_by_host);
     writers[n - 2]("through a pointer", out);
@@ -122,7 +123,7 @@ static kiln_status write_on_device(FILE *given) {
 }
 
 TEST(files_as_values) {
-    static const char expected[] = "said  3.00|11|14 1|through a pointera\0b%d.3\n";
+    static const char expected[] = "said  3.00|11|2|16 1|through a pointera\0b%d.3\n";
     chosen_by_host = stderr;
     const char *out, *err = OUTPUT_OF(stderr, out = OUTPUT_OF(stdout, write_on_device(stdout)));
     EXPECT_TEXT(err, "to the variable|why: Numerical result out of range\n");
@@ -159,9 +160,13 @@ static void note(long drawn) {
     fprintf(journal, "%ld %.1Lf", drawn, 2.5L);
 }
 
+#ifndef ON_HOST
+#define ON_HOST (kiln_target() == KILN_TARGET_HOST)
+#endif
+
 KILN_KERNEL void draw_both(long *out) {
     *out = lrand48();
-    if (kiln_target() == KILN_TARGET_HOST)
+    if (ON_HOST)
         note(lrand48());
 }
 

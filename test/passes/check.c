@@ -59,8 +59,7 @@ KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(64, 64, 1) void greedy(float *out) {
 int defined_elsewhere(void);
 
 KILN_KERNEL void incomplete(int *out) {
-    // CHECK: check.c:[[@LINE+2]]:{{[0-9]+}}: error: 'defined_elsewhere' has no device definition
-    // CHECK: note: if it is defined 'inline', write 'static inline'
+    // CHECK: check.c:[[@LINE+1]]:{{[0-9]+}}: error: 'defined_elsewhere' has no device definition
     *out = defined_elsewhere();
 }
 

@@ -232,6 +232,8 @@ int main(int argc, char **argv) {
         kiln_warning(&job, NULL, "there are no kernels; mark one with KILN_KERNEL");
     session.options.in_program = format->emit == emit_object;
     session.options.for_runtime = format->emit == emit_object || format->emit == emit_bundle;
+    for (size_t i = 0; i < TARGET_COUNT; i++)
+        session.options.left_out |= (unsigned)!command.request.targets[i] << kiln_targets[i]->id;
     struct kiln_text output = {0};
     if (kiln_run_passes(&job, kiln_program_passes))
         format->emit(&job, command.request, &output);

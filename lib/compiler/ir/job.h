@@ -21,6 +21,7 @@ struct kiln_options {
     bool in_program;          /* the host's code is linked into the program, and can reach its variables */
     bool whole_program;       /* no other code can name the module's symbols, except the foreign ones */
     struct kiln_strings foreign;
+    unsigned left_out;         /* a bit for the kiln_target_id of each target that is not built */
     bool sanitize_address;     /* -fsanitize=address */
     bool check_kernels;        /* --check-kernels */
     struct kiln_strings archs; /* what --arch names; each target picks out its own */

@@ -1,7 +1,6 @@
 /* Why a device cannot run an instruction, or use a variable. */
 #include "passes/check/refusals.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 #include "analysis/builtins.h"
@@ -108,21 +107,15 @@ static struct kiln_refusal check_undefined_callee(struct kiln_job *job, LLVMValu
         (job->target->runs_in_process && kiln_starts_with(name, KILN_HOSTS_OWN)) ||
         (starts_with_own(name, job->target->own_functions) && is_vendors_ir(job, call)))
         return accepted;
-    static const char define_it[] =
+    const char *way_out =
         "define it in a file that kilncc compiles and links into this program, or call it on the host";
-    const char *way_out = define_it;
     if (kiln_starts_with(name, "kiln_launch"))
         way_out =
             "only host code can launch; to run a kernel's body in this work-item, call it like a function";
     if (kiln_starts_with(name, "_Z") &&
         kiln_tag(kiln_function_of(call), KILN_FUNCTION_INDEX, KILN_TAG_SOURCE))
         way_out = "IR may use only the simpler of OpenCL's builtins; for the rest, give kilncc the .cl file";
-    struct kiln_refusal found =
-        refusal(kiln_format(job->arena, "'%s' has no device definition", name), way_out);
-    /* Nothing in the IR tells an inline function from another, but the C library's are none. */
-    if (way_out == define_it && !dlsym(RTLD_DEFAULT, name))
-        found.more = "if it is defined 'inline', write 'static inline'; without that it has no body at -O0";
-    return found;
+    return refusal(kiln_format(job->arena, "'%s' has no device definition", name), way_out);
 }
 
 static struct kiln_refusal check_call(struct kiln_job *job, LLVMValueRef call) {

@@ -98,6 +98,21 @@ static bool keep_heap_pointers(struct kiln_job *job, struct kiln_values portable
     return true;
 }
 
+/* Whether each block runs on another target that is built, or would on all others. */
+static const bool *find_portable(struct kiln_job *job, size_t count) {
+    bool *on_built = kiln_new(job->arena, bool, count), *not_on_all = kiln_new(job->arena, bool, count);
+    for (int target = KILN_TARGET_HOST + 1; target < TARGETS; target++) {
+        const bool *live = kiln_find_live_blocks(job, target);
+        for (size_t i = 0; i < count; i++) {
+            on_built[i] |= live[i] && !(job->session->options.left_out >> target & 1);
+            not_on_all[i] |= !live[i];
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        on_built[i] |= !not_on_all[i];
+    return on_built;
+}
+
 bool kiln_keep_host_library(struct kiln_job *job, bool *allocates) {
     if (!kiln_calls_to(job, "kiln_target").len)
         return false;
@@ -109,12 +124,8 @@ bool kiln_keep_host_library(struct kiln_job *job, bool *allocates) {
         return false;
 
     struct kiln_values starts = kiln_block_starts(job);
-    bool *is_portable = kiln_new(job->arena, bool, starts.len), changed = false;
-    for (int target = KILN_TARGET_HOST + 1; target < TARGETS; target++) {
-        const bool *live = kiln_find_live_blocks(job, target);
-        for (size_t i = 0; i < starts.len; i++)
-            is_portable[i] |= live[i];
-    }
+    const bool *is_portable = find_portable(job, starts.len);
+    bool changed = false;
     const bool *on_host = kiln_find_live_blocks(job, KILN_TARGET_HOST);
     struct kiln_values portable = {0};
     kiln_each_at(i, start, starts) {

@@ -103,11 +103,30 @@ static void lower_call(struct kiln_job *job, const struct printer *printer, LLVM
         LLVMInstructionEraseFromParent(file);
 }
 
+static bool has_vector_conversion(LLVMValueRef format) {
+    LLVMValueRef text = kiln_is_literal(format) ? LLVMGetInitializer(format) : NULL;
+    const char *at = LLVMIsAConstantDataArray(text) && LLVMIsConstantString(text)
+                         ? LLVMGetAsString(text, &(size_t){0})
+                         : "";
+    for (struct kiln_conversion conversion; (at = strchr(at, '%')); at += conversion.size)
+        if ((conversion = kiln_scan_conversion(at)).lanes)
+            return true;
+    return false;
+}
+
+/* Only the device's own formatting knows the length. In OpenCL, which has the vectors, success is 0. */
+static bool needs_length(const struct printer *printer, LLVMValueRef call) {
+    return !printer->format && LLVMGetFirstUse(call) &&
+           !kiln_tag(kiln_function_of(call), KILN_FUNCTION_INDEX, KILN_TAG_SOURCE) &&
+           !has_vector_conversion(LLVMGetOperand(call, printer->text));
+}
+
 /* Anything else is left to device/stdio.c. */
 static bool can_lower(struct kiln_job *job, const struct printer *printer, LLVMValueRef call) {
     int count = (int)LLVMGetNumArgOperands(call);
     return LLVMIsDeclaration(kiln_callee(call)) && LLVMTypeOf(call) == kiln_int_type(job, 32) &&
-           count > printer->text && count > printer->file && file_of(printer, call);
+           count > printer->text && count > printer->file && file_of(printer, call) &&
+           !needs_length(printer, call);
 }
 
 static bool writes_log(LLVMValueRef value) {
