@@ -378,10 +378,11 @@ static _Thread_local struct {
 } names = {"kiln", &base};
 
 static int count_down(int n) {
-    calls++;
     errno = n ? errno : EDOM;
     zeros[n % 3] += primes[n % 3]++;
     names.name += n > 0;
+    int *volatile counter = &calls;
+    ++*counter;
     return n ? count_down(n - 1) * 2 : *names.base;
 }
 

@@ -49,6 +49,8 @@ LLVMValueRef kiln_build_query(struct kiln_job *job, const char *name, LLVMTypeRe
                               LLVMValueRef dimension);
 /* A variable of which each work-item has its own. */
 LLVMValueRef kiln_add_thread_local(struct kiln_job *job, LLVMValueRef first_value, const char *name);
+/* Builds a local that holds the first value of one. */
+LLVMValueRef kiln_build_own_copy(struct kiln_job *job, LLVMValueRef variable);
 
 /* Leaving functions early. While a thread-local flag is not zero, each helper returns as soon as a call does. */
 struct kiln_unwinding {

@@ -45,8 +45,22 @@ static bool define_failure(struct kiln_job *job) {
     return true;
 }
 
+/* Otherwise the target would inline the helper, and all its callers. */
+static bool leave_at_traps(struct kiln_job *job) {
+    struct kiln_values traps = job->target->traps ? (struct kiln_values){0} : kiln_calls_to(job, "llvm.trap");
+    bool changed = false;
+    kiln_each(trap, traps)
+        if (kiln_tag(kiln_function_of(trap), KILN_FUNCTION_INDEX, KILN_TAG_APART)) {
+            kiln_build_instead_of_rest(job, trap);
+            build_leave(job);
+            changed = true;
+        }
+    return changed;
+}
+
 bool kiln_lower_failures(struct kiln_job *job) {
     bool changed = define_failure(job);
+    changed |= leave_at_traps(job);
     struct kiln_values kernels = kiln_kernels(job), calls = kiln_calls_to(job, "kiln_leave_kernel"),
                        starts = {0};
     kiln_each(kernel, kernels)

@@ -11,138 +11,75 @@
  *
  * Arguments and results pass through slots, which end up in registers. A function that is called from outside
  * keeps its name for a wrapper, which hands them over through the stack.
+ *
+ * Back ends and drivers take far more than linear time for a huge function. So a large cycle is merged in several
+ * parts, each with such a loop. The first calls another for a case that it lacks, and hands it the slots in memory.
  */
 #include "analysis/liveness.h"
+#include "analysis/size.h"
 #include "ir/inspect.h"
 #include "ir/shim_flow.h"
 #include "ir/shim_legalise.h"
 #include "passes/calls/calls.h"
+#include "passes/calls/frames.h"
+
+enum {
+    PART_SIZE = 2500, /* in instructions; with its saves, too many for a driver to inline it again */
+    CASE_BITS = 20,   /* of a number; the rest say which part has the case */
+    /* The usual stack is made for frames of so many times a cycle's average, or of this size. */
+    TIMES_AVERAGE = 4,
+    ORDINARY_FRAME = 1024,
+};
 
 struct member {
     LLVMValueRef fn;
-    LLVMBasicBlockRef start, overflow;
+    LLVMBasicBlockRef overflow;
     LLVMValueRef number, top; /* its case of the switch, and the top of the stack when it was called */
-    uint64_t frame_bytes;
+    uint64_t local_bytes, frame_bytes; /* the second has its largest push too */
 };
 
 /* A call or return within the cycle. */
 struct site {
     LLVMValueRef inst;
-    const struct member *caller;
+    struct member *caller;
 };
 
-struct merger {
-    struct kiln_job *job;
-    LLVMValueRef fn, next, choice;
-    LLVMBasicBlockRef dispatch;
+struct cycle {
     struct kiln_map members;
+    struct kiln_types slots;
+    struct KILN_LIST(struct part *) parts;
+};
+
+struct part {
+    struct kiln_job *job;
+    struct cycle *cycle;
+    unsigned index;
+    LLVMValueRef fn, next, choice;
+    LLVMBasicBlockRef dispatch, elsewhere;
     struct kiln_values slots, variables; /* allocas; the first are among the second */
     struct KILN_LIST(struct site) calls, returns;
-    uint64_t largest_frame;
 };
 
 /* ---- Slots ---- */
 
-static LLVMValueRef add_variable(struct merger *m, LLVMTypeRef type) {
-    LLVMBuilderRef builder = LLVMCreateBuilderInContext(m->job->context);
-    LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(m->fn);
-    LLVMPositionBuilder(builder, entry, LLVMGetFirstInstruction(entry));
-    LLVMValueRef variable = LLVMBuildAlloca(builder, type, "");
-    LLVMDisposeBuilder(builder);
-    kiln_push(m->job->arena, &m->variables, variable);
-    return variable;
-}
-
 /* The slot for one of several values that are passed together. The last, the top, always has the first slot. */
-static LLVMValueRef slot_for(struct merger *m, const LLVMValueRef *values, size_t count, size_t index) {
+static size_t slot_index(struct kiln_job *job, struct cycle *cycle, const LLVMValueRef *values, size_t count,
+                         size_t index) {
     LLVMTypeRef type = LLVMTypeOf(values[index]);
     size_t later = 0;
     for (size_t i = index + 1; i < count; i++)
         later += LLVMTypeOf(values[i]) == type;
     for (size_t i = 0;; i++) {
-        if (i == m->slots.len)
-            kiln_push(m->job->arena, &m->slots, add_variable(m, type));
-        if (LLVMGetAllocatedType(m->slots.at[i]) == type && later-- == 0)
-            return m->slots.at[i];
+        if (i == cycle->slots.len)
+            kiln_push(job->arena, &cycle->slots, type);
+        if (cycle->slots.at[i] == type && later-- == 0)
+            return i;
     }
 }
 
-static LLVMValueRef build_load(struct kiln_job *job, LLVMValueRef variable) {
-    return LLVMBuildLoad2(job->builder, LLVMGetAllocatedType(variable), variable, "");
+static LLVMValueRef slot_for(struct part *part, const LLVMValueRef *values, size_t count, size_t index) {
+    return part->slots.at[slot_index(part->job, part->cycle, values, count, index)];
 }
-
-/* The other slots get no value, so that none stays live around the loop. */
-static void build_jump(struct merger *m, LLVMValueRef next, const LLVMValueRef *values, size_t count) {
-    LLVMBuilderRef b = m->job->builder;
-    kiln_each(slot, m->slots)
-        LLVMBuildStore(b, LLVMGetPoison(LLVMGetAllocatedType(slot)), slot);
-    for (size_t i = 0; i < count; i++)
-        LLVMBuildStore(b, values[i], slot_for(m, values, count, i));
-    LLVMBuildStore(b, next, m->next);
-    LLVMBuildBr(b, m->dispatch);
-}
-
-static LLVMValueRef add_case(struct merger *m, LLVMBasicBlockRef block) {
-    LLVMValueRef number = kiln_int(m->job, 32, LLVMGetNumSuccessors(m->choice));
-    LLVMAddCase(m->choice, number, block);
-    return number;
-}
-
-/* ---- Values in the stack ---- */
-
-struct layout {
-    uint64_t *offsets, bytes;
-};
-
-static unsigned align_in_stack(struct kiln_job *job, LLVMTypeRef type) {
-    return kiln_align_of(job, type) < KILN_STACK_ALIGN ? kiln_align_of(job, type) : KILN_STACK_ALIGN;
-}
-
-/* The least aligned come first, after the bytes that are already taken. */
-static struct layout lay_out(struct kiln_job *job, struct kiln_values values, uint64_t taken) {
-    struct layout layout = {kiln_new(job->arena, uint64_t, values.len), taken};
-    for (unsigned align = 1; align <= KILN_STACK_ALIGN; align *= 2)
-        kiln_each_at(i, value, values)
-            if (align_in_stack(job, LLVMTypeOf(value)) == align) {
-                layout.offsets[i] = kiln_round_up(layout.bytes, align);
-                layout.bytes = layout.offsets[i] + kiln_size_of(job, LLVMTypeOf(value));
-            }
-    layout.bytes = kiln_round_up(layout.bytes, KILN_STACK_ALIGN);
-    return layout;
-}
-
-/* The address of a frame, which all its values share: an interpreter has tens of thousands of those. */
-static LLVMValueRef build_frame(struct kiln_job *job, LLVMValueRef top) {
-    return kiln_build_stack_address(job, top, 0);
-}
-
-static LLVMValueRef build_within(struct kiln_job *job, LLVMValueRef frame, uint64_t offset) {
-    return offset ? kiln_build_byte_gep(job, frame, kiln_int(job, 64, offset)) : frame;
-}
-
-static void build_save(struct kiln_job *job, LLVMValueRef value, LLVMValueRef frame, uint64_t offset) {
-    LLVMValueRef store = LLVMBuildStore(job->builder, value, build_within(job, frame, offset));
-    LLVMSetAlignment(store, align_in_stack(job, LLVMTypeOf(value)));
-}
-
-static LLVMValueRef build_restore(struct kiln_job *job, LLVMTypeRef type, LLVMValueRef frame,
-                                  uint64_t offset) {
-    LLVMValueRef load = LLVMBuildLoad2(job->builder, type, build_within(job, frame, offset), "");
-    LLVMSetAlignment(load, align_in_stack(job, type));
-    return load;
-}
-
-/* Gives the new top. New instructions go before inst. */
-static LLVMValueRef build_push(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef top, uint64_t bytes,
-                               LLVMBasicBlockRef overflow) {
-    kiln_build_before(job, inst);
-    top = LLVMBuildSub(job->builder, top, kiln_int(job, 64, bytes), "top");
-    kiln_leave_if(job, inst, LLVMBuildICmp(job->builder, LLVMIntSLT, top, kiln_int(job, 64, 0), ""),
-                  overflow);
-    return top;
-}
-
-/* ---- Moving the bodies in ---- */
 
 static struct kiln_values params_of(struct kiln_job *job, LLVMValueRef fn) {
     struct kiln_values params = {0};
@@ -150,6 +87,39 @@ static struct kiln_values params_of(struct kiln_job *job, LLVMValueRef fn) {
         kiln_push(job->arena, &params, param);
     return params;
 }
+
+static void add_slots(struct kiln_job *job, struct cycle *cycle, LLVMValueRef fn) {
+    struct kiln_values params = params_of(job, fn);
+    for (size_t i = params.len; i-- > 0;)
+        slot_index(job, cycle, params.at, params.len, i);
+    LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(fn));
+    if (!kiln_is_void(result))
+        slot_index(job, cycle, KILN_VALUES(LLVMGetPoison(result), LLVMGetLastParam(fn)), 0);
+}
+
+static LLVMValueRef build_load(struct kiln_job *job, LLVMValueRef variable) {
+    return LLVMBuildLoad2(job->builder, LLVMGetAllocatedType(variable), variable, "");
+}
+
+/* The other slots get no value, so that none stays live around the loop. */
+static void build_jump(struct part *part, LLVMValueRef next, const LLVMValueRef *values, size_t count) {
+    LLVMBuilderRef b = part->job->builder;
+    kiln_each(slot, part->slots)
+        LLVMBuildStore(b, LLVMGetPoison(LLVMGetAllocatedType(slot)), slot);
+    for (size_t i = 0; i < count; i++)
+        LLVMBuildStore(b, values[i], slot_for(part, values, count, i));
+    LLVMBuildStore(b, next, part->next);
+    LLVMBuildBr(b, part->dispatch);
+}
+
+static LLVMValueRef add_case(struct part *part, LLVMBasicBlockRef block) {
+    LLVMValueRef number =
+        kiln_int(part->job, 32, part->index << CASE_BITS | LLVMGetNumSuccessors(part->choice));
+    LLVMAddCase(part->choice, number, block);
+    return number;
+}
+
+/* ---- Moving the bodies in ---- */
 
 /* What restrict promises holds within one call of a function, and now several share its instructions. */
 static void forget_scopes(struct kiln_job *job, LLVMValueRef inst) {
@@ -159,72 +129,73 @@ static void forget_scopes(struct kiln_job *job, LLVMValueRef inst) {
         LLVMInstructionEraseFromParent(inst);
 }
 
-static void move_in(struct merger *m, struct member *member) {
-    struct kiln_job *job = m->job;
+static void move_in(struct part *part, struct member *member) {
+    struct kiln_job *job = part->job;
     LLVMValueRef fn = member->fn;
-    member->start = LLVMGetEntryBasicBlock(fn);
     member->overflow = kiln_add_overflow(job, kiln_first_instruction(fn), kiln_source_name(job, fn));
-    member->number = add_case(m, member->start);
-    member->frame_bytes = kiln_frame_bytes(fn);
+    member->number = add_case(part, LLVMGetEntryBasicBlock(fn));
+    member->local_bytes = kiln_frame_bytes(fn);
     if (kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_GROWS))
-        kiln_set_tag(m->fn, KILN_FUNCTION_INDEX, KILN_TAG_GROWS, "");
+        kiln_set_tag(part->fn, KILN_FUNCTION_INDEX, KILN_TAG_GROWS, "");
     kiln_shim_strip_debug_info(fn);
 
     struct kiln_values insts = kiln_instructions(job, fn), params = params_of(job, fn);
     kiln_build_at_start(job, fn);
     kiln_each_at(i, param, params) {
-        member->top = build_load(job, slot_for(m, params.at, params.len, i));
+        member->top = build_load(job, slot_for(part, params.at, params.len, i));
         LLVMReplaceAllUsesWith(param, member->top);
     }
     kiln_each(inst, insts) {
-        if (kiln_callee(inst) && kiln_map_get(&m->members, kiln_callee(inst)))
-            kiln_push(job->arena, &m->calls, (struct site){inst, member});
+        if (kiln_callee(inst) && kiln_map_get(&part->cycle->members, kiln_callee(inst)))
+            kiln_push(job->arena, &part->calls, (struct site){inst, member});
         if (LLVMIsAReturnInst(inst))
-            kiln_push(job->arena, &m->returns, (struct site){inst, member});
+            kiln_push(job->arena, &part->returns, (struct site){inst, member});
         forget_scopes(job, inst);
     }
     for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(fn));) {
         LLVMRemoveBasicBlockFromParent(block);
-        LLVMAppendExistingBasicBlock(m->fn, block);
+        LLVMAppendExistingBasicBlock(part->fn, block);
     }
 }
 
-static bool is_called_from_outside(const struct merger *m, LLVMValueRef fn) {
+static bool is_called_from_outside(const struct cycle *cycle, LLVMValueRef fn) {
     kiln_each_use(use, fn)
-        if (kiln_function_of(LLVMGetUser(use)) != m->fn)
+        if (!kiln_map_get(&cycle->members, kiln_function_of(LLVMGetUser(use))))
             return true;
     return false;
 }
 
 /* The merged function's side of a wrapper: an ordinary call within the cycle, of arguments from the stack. */
-static LLVMBasicBlockRef add_way_in(struct merger *m, const struct member *member, struct kiln_values params,
-                                    struct layout layout) {
-    struct kiln_job *job = m->job;
-    LLVMBasicBlockRef block = LLVMAppendBasicBlockInContext(job->context, m->fn, "enter");
-    LLVMValueRef top = LLVMGetLastParam(m->fn);
+static LLVMBasicBlockRef add_way_in(struct part *part, LLVMValueRef fn, struct kiln_values params,
+                                    struct kiln_layout layout) {
+    struct kiln_job *job = part->job;
+    LLVMBasicBlockRef block = LLVMAppendBasicBlockInContext(job->context, part->fn, "enter");
+    LLVMValueRef top = LLVMGetLastParam(part->fn);
     struct kiln_values args = {0};
     kiln_build_at_end(job, block);
-    LLVMValueRef frame = build_frame(job, top);
+    LLVMValueRef frame = kiln_build_frame(job, top);
     kiln_each_at(i, param, params)
-        kiln_push(job->arena, &args, build_restore(job, LLVMTypeOf(param), frame, layout.offsets[i]));
+        kiln_push(job->arena, &args, kiln_build_restore(job, LLVMTypeOf(param), frame, layout.offsets[i]));
     kiln_push(job->arena, &args, top);
-    LLVMValueRef call =
-        LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(member->fn), member->fn, args.at, args.len, "");
+    LLVMValueRef call = LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(fn), fn, args.at, args.len, "");
     if (!kiln_is_void(LLVMTypeOf(call)))
-        build_save(job, call, build_frame(job, top), 0);
+        kiln_build_save(job, call, kiln_build_frame(job, top), 0);
     LLVMBuildRetVoid(job->builder);
-    kiln_push(job->arena, &m->calls, (struct site){call, member});
+    struct member *caller = kiln_new(job->arena, struct member, 1);
+    caller->overflow = kiln_add_overflow(job, call, kiln_source_name(job, fn));
+    kiln_push(job->arena, &part->calls, (struct site){call, caller});
     return block;
 }
 
-static void build_wrapper(struct merger *m, const struct member *member, LLVMValueRef ways_in) {
-    struct kiln_job *job = m->job;
-    LLVMValueRef fn = member->fn, number = kiln_int(job, 32, LLVMGetNumSuccessors(ways_in));
+static void build_wrapper(struct part *part, LLVMValueRef fn, LLVMValueRef ways_in) {
+    struct kiln_job *job = part->job;
+    LLVMValueRef number = kiln_int(job, 32, LLVMGetNumSuccessors(ways_in));
     LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(fn));
     struct kiln_values params = params_of(job, fn);
     params.len--; /* the top */
-    struct layout layout = lay_out(job, params, kiln_is_void(result) ? 0 : kiln_size_of(job, result));
-    LLVMAddCase(ways_in, number, add_way_in(m, member, params, layout));
+    struct kiln_layout layout =
+        kiln_lay_out(job, params, kiln_is_void(result) ? 0 : kiln_size_of(job, result));
+    LLVMAddCase(ways_in, number, add_way_in(part, fn, params, layout));
 
     kiln_shim_clear_param_attributes(fn);
     kiln_remove_attribute(fn, KILN_FUNCTION_INDEX, "noinline");
@@ -233,132 +204,249 @@ static void build_wrapper(struct merger *m, const struct member *member, LLVMVal
     kiln_set_frame_bytes(job, fn, layout.bytes);
     kiln_build_at_end(job, LLVMAppendBasicBlockInContext(job->context, fn, ""));
     LLVMValueRef end = LLVMBuildUnreachable(job->builder);
-    LLVMValueRef top = build_push(job, end, LLVMGetLastParam(fn), layout.bytes,
-                                  kiln_add_overflow(job, end, kiln_source_name(job, fn)));
-    LLVMValueRef frame = build_frame(job, top);
+    LLVMValueRef top = kiln_build_push(job, end, LLVMGetLastParam(fn), layout.bytes,
+                                       kiln_add_overflow(job, end, kiln_source_name(job, fn)));
+    LLVMValueRef frame = kiln_build_frame(job, top);
     kiln_each_at(i, param, params)
-        build_save(job, param, frame, layout.offsets[i]);
-    LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(m->fn), m->fn, KILN_VALUES(number, top), "");
-    LLVMBuildRet(job->builder, kiln_is_void(result) ? NULL : build_restore(job, result, frame, 0));
+        kiln_build_save(job, param, frame, layout.offsets[i]);
+    LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(part->fn), part->fn, KILN_VALUES(number, top), "");
+    LLVMBuildRet(job->builder, kiln_is_void(result) ? NULL : kiln_build_restore(job, result, frame, 0));
     LLVMInstructionEraseFromParent(end);
 }
 
 /* ---- Cutting at calls and returns ---- */
 
-static void lower_return(struct merger *m, struct site site) {
-    struct kiln_job *job = m->job;
+static void lower_return(struct part *part, struct site site) {
+    struct kiln_job *job = part->job;
     LLVMValueRef top = site.caller->top, values[] = {NULL, top};
     bool has_result = LLVMGetNumOperands(site.inst);
     if (has_result)
         values[0] = LLVMGetOperand(site.inst, 0);
     kiln_build_before(job, site.inst);
-    build_jump(m, build_restore(job, kiln_int_type(job, 32), build_frame(job, top), 0), values + !has_result,
-               1 + has_result);
+    build_jump(part, kiln_build_restore(job, kiln_int_type(job, 32), kiln_build_frame(job, top), 0),
+               values + !has_result, 1 + has_result);
     LLVMInstructionEraseFromParent(site.inst);
 }
 
 /* Starts a block after the call, which takes the result from its slot. */
-static LLVMBasicBlockRef add_resumption(struct merger *m, LLVMValueRef call) {
+static LLVMBasicBlockRef add_resumption(struct part *part, LLVMValueRef call) {
     LLVMValueRef next = LLVMGetNextInstruction(call);
     LLVMBasicBlockRef block = kiln_shim_split_block(next, "resume");
-    kiln_build_before(m->job, next);
+    kiln_build_before(part->job, next);
     if (!kiln_is_void(LLVMTypeOf(call)))
         LLVMReplaceAllUsesWith(
-            call, build_load(m->job, slot_for(m, KILN_VALUES(call, LLVMGetLastParam(m->fn)), 0)));
+            call, build_load(part->job, slot_for(part, KILN_VALUES(call, kiln_int(part->job, 64, 0)), 0)));
     return block;
 }
 
-static void lower_call(struct merger *m, struct site site, LLVMBasicBlockRef resume, struct kiln_values live,
+static void lower_call(struct part *part, struct site site, LLVMBasicBlockRef resume, struct kiln_values live,
                        const struct kiln_map *variables) {
-    struct kiln_job *job = m->job;
+    struct kiln_job *job = part->job;
     struct kiln_values args = kiln_arguments(job, site.inst);
-    struct layout layout = lay_out(job, live, sizeof(uint32_t));
-    if (site.caller->frame_bytes + layout.bytes > m->largest_frame)
-        m->largest_frame = site.caller->frame_bytes + layout.bytes;
+    struct kiln_layout layout = kiln_lay_out(job, live, sizeof(uint32_t));
+    if (site.caller->local_bytes + layout.bytes > site.caller->frame_bytes)
+        site.caller->frame_bytes = site.caller->local_bytes + layout.bytes;
 
     LLVMValueRef *top = &args.at[args.len - 1];
-    *top = build_push(job, site.inst, *top, layout.bytes, site.caller->overflow);
-    LLVMValueRef frame = build_frame(job, *top);
-    build_save(job, add_case(m, resume), frame, 0);
+    *top = kiln_build_push(job, site.inst, *top, layout.bytes, site.caller->overflow);
+    LLVMValueRef frame = kiln_build_frame(job, *top);
+    kiln_build_save(job, add_case(part, resume), frame, 0);
     kiln_each_at(i, value, live)
-        build_save(job, build_load(job, kiln_map_get(variables, value)), frame, layout.offsets[i]);
-    const struct member *callee = kiln_map_get(&m->members, kiln_callee(site.inst));
-    build_jump(m, callee->number, args.at, args.len);
+        kiln_build_save(job, build_load(job, kiln_map_get(variables, value)), frame, layout.offsets[i]);
+    const struct member *callee = kiln_map_get(&part->cycle->members, kiln_callee(site.inst));
+    build_jump(part, callee->number, args.at, args.len);
     LLVMInstructionEraseFromParent(LLVMGetNextInstruction(site.inst));
     LLVMInstructionEraseFromParent(site.inst);
 
     kiln_build_before(job, LLVMGetFirstInstruction(resume));
-    frame = build_frame(job, build_load(job, m->slots.at[0]));
+    frame = kiln_build_frame(job, build_load(job, part->slots.at[0]));
     kiln_each_at(i, value, live)
-        LLVMBuildStore(job->builder, build_restore(job, LLVMTypeOf(value), frame, layout.offsets[i]),
+        LLVMBuildStore(job->builder, kiln_build_restore(job, LLVMTypeOf(value), frame, layout.offsets[i]),
                        kiln_map_get(variables, value));
 }
 
-/* Every slot must exist before the first jump is built. */
-static void cut(struct merger *m) {
-    struct kiln_job *job = m->job;
+static void cut(struct part *part) {
+    struct kiln_job *job = part->job;
     struct kiln_blocks resumptions = {0};
-    kiln_each(site, m->calls)
-        kiln_push(job->arena, &resumptions, add_resumption(m, site.inst));
-    kiln_each(site, m->returns)
-        lower_return(m, site);
-    struct kiln_values *live = kiln_live_into(job, m->fn, resumptions);
+    kiln_each(site, part->calls)
+        kiln_push(job->arena, &resumptions, add_resumption(part, site.inst));
+    kiln_each(site, part->returns)
+        lower_return(part, site);
+    struct kiln_values *live = kiln_live_into(job, part->fn, resumptions);
     struct kiln_map variables = {0};
     for (size_t i = 0; i < resumptions.len; i++)
         kiln_each(value, live[i])
             if (!kiln_map_get(&variables, value)) {
-                kiln_push(job->arena, &m->variables, kiln_shim_demote(value));
-                kiln_map_put(job->arena, &variables, value, m->variables.at[m->variables.len - 1]);
+                kiln_push(job->arena, &part->variables, kiln_shim_demote(value));
+                kiln_map_put(job->arena, &variables, value, part->variables.at[part->variables.len - 1]);
             }
-    kiln_each_at(i, site, m->calls)
-        lower_call(m, site, resumptions.at[i], live[i], &variables);
+    kiln_each_at(i, site, part->calls)
+        lower_call(part, site, resumptions.at[i], live[i], &variables);
+}
+
+/* ---- Parts ---- */
+
+static LLVMValueRef add_variable(struct part *part, LLVMTypeRef type) {
+    kiln_push(part->job->arena, &part->variables, LLVMBuildAlloca(part->job->builder, type, ""));
+    return part->variables.at[part->variables.len - 1];
+}
+
+/* The first is void(way in, top). Another is next(next, slots). Its entry block is left open. */
+static struct part *add_part(struct kiln_job *job, struct cycle *cycle, LLVMValueRef model) {
+    struct part *part = kiln_new(job->arena, struct part, 1);
+    *part = (struct part){.job = job, .cycle = cycle, .index = cycle->parts.len};
+    kiln_push(job->arena, &cycle->parts, part);
+    LLVMTypeRef number = kiln_int_type(job, 32);
+    LLVMTypeRef type = part->index
+                           ? LLVMFunctionType(number, KILN_TYPES(number, kiln_pointer_type(job)), false)
+                           : LLVMFunctionType(LLVMVoidTypeInContext(job->context),
+                                              KILN_TYPES(number, kiln_int_type(job, 64)), false);
+    part->fn = LLVMAddFunction(job->module, kiln_format(job->arena, "%s.cycle", kiln_name(model)), type);
+    LLVMSetLinkage(part->fn, LLVMInternalLinkage);
+    kiln_add_attribute(part->fn, KILN_FUNCTION_INDEX, "noinline", 0);
+    kiln_add_attribute(part->fn, KILN_FUNCTION_INDEX, "nounwind", 0);
+    kiln_set_tag(part->fn, KILN_FUNCTION_INDEX, KILN_TAG_APART, "");
+    kiln_set_tag(part->fn, KILN_FUNCTION_INDEX, KILN_TAG_REPEATS, "");
+    if (kiln_tag(model, KILN_FUNCTION_INDEX, KILN_TAG_LARGE))
+        kiln_set_tag(part->fn, KILN_FUNCTION_INDEX, KILN_TAG_LARGE, "");
+
+    kiln_build_at_end(job, LLVMAppendBasicBlockInContext(job->context, part->fn, ""));
+    part->next = add_variable(part, number);
+    kiln_each(slot, cycle->slots)
+        kiln_push(job->arena, &part->slots, add_variable(part, slot));
+    part->dispatch = LLVMAppendBasicBlockInContext(job->context, part->fn, "dispatch");
+    part->elsewhere = LLVMAppendBasicBlockInContext(job->context, part->fn, "elsewhere");
+    kiln_build_at_end(job, part->dispatch);
+    part->choice = LLVMBuildSwitch(job->builder, build_load(job, part->next), part->elsewhere, 0);
+    return part;
+}
+
+static LLVMTypeRef type_of_slots(const struct part *part) {
+    return LLVMStructTypeInContext(part->job->context, part->cycle->slots.at, part->cycle->slots.len, false);
+}
+
+static void build_slot_copies(const struct part *part, LLVMValueRef memory, bool to_memory) {
+    LLVMBuilderRef b = part->job->builder;
+    kiln_each_at(i, slot, part->slots) {
+        LLVMValueRef place =
+            kiln_build_offset(part->job, memory, kiln_member_offset(part->job, type_of_slots(part), i));
+        LLVMBuildStore(b, LLVMBuildLoad2(b, LLVMGetAllocatedType(slot), to_memory ? slot : place, ""),
+                       to_memory ? place : slot);
+    }
+}
+
+static void build_go_on(const struct part *part, LLVMValueRef next, LLVMValueRef memory) {
+    LLVMBuildStore(part->job->builder, next, part->next);
+    build_slot_copies(part, memory, false);
+    LLVMBuildBr(part->job->builder, part->dispatch);
+}
+
+static void connect_later_part(const struct part *part) {
+    kiln_build_at_end(part->job, LLVMGetEntryBasicBlock(part->fn));
+    build_go_on(part, LLVMGetFirstParam(part->fn), LLVMGetLastParam(part->fn));
+    kiln_build_at_end(part->job, part->elsewhere);
+    build_slot_copies(part, LLVMGetLastParam(part->fn), true);
+    LLVMBuildRet(part->job->builder, build_load(part->job, part->next));
 }
 
 /* Returns the switch that leads the wrappers' calls in. */
-static LLVMValueRef begin(struct merger *m, LLVMValueRef model) {
-    struct kiln_job *job = m->job;
-    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(job->context),
-                                        KILN_TYPES(kiln_int_type(job, 32), kiln_int_type(job, 64)), false);
-    m->fn = LLVMAddFunction(job->module, kiln_format(job->arena, "%s.cycle", kiln_name(model)), type);
-    LLVMSetLinkage(m->fn, LLVMInternalLinkage);
-    kiln_add_attribute(m->fn, KILN_FUNCTION_INDEX, "noinline", 0);
-    kiln_add_attribute(m->fn, KILN_FUNCTION_INDEX, "nounwind", 0);
-    kiln_set_tag(m->fn, KILN_FUNCTION_INDEX, KILN_TAG_APART, "");
-    kiln_set_tag(m->fn, KILN_FUNCTION_INDEX, KILN_TAG_REPEATS, "");
-    LLVMBasicBlockRef entry = LLVMAppendBasicBlockInContext(job->context, m->fn, "");
-    m->dispatch = LLVMAppendBasicBlockInContext(job->context, m->fn, "dispatch");
-    LLVMBasicBlockRef never = LLVMAppendBasicBlockInContext(job->context, m->fn, "never");
-    m->next = add_variable(m, kiln_int_type(job, 32));
-    slot_for(m, KILN_VALUES(LLVMGetLastParam(m->fn)), 0);
-
+static LLVMValueRef connect_first_part(const struct part *part) {
+    struct kiln_job *job = part->job;
+    LLVMBuilderRef b = job->builder;
+    size_t count = part->cycle->parts.len;
+    LLVMBasicBlockRef never =
+        count > 1 ? LLVMAppendBasicBlockInContext(job->context, part->fn, "never") : part->elsewhere;
     kiln_build_at_end(job, never);
-    LLVMBuildRetVoid(job->builder);
-    kiln_build_at_end(job, m->dispatch);
-    m->choice = LLVMBuildSwitch(job->builder, build_load(job, m->next), never, 0);
-    kiln_build_at_end(job, entry);
-    return LLVMBuildSwitch(job->builder, LLVMGetFirstParam(m->fn), never, 0);
+    LLVMBuildRetVoid(b);
+    kiln_build_at_end(job, LLVMGetEntryBasicBlock(part->fn));
+    LLVMValueRef memory = count > 1 ? LLVMBuildAlloca(b, type_of_slots(part), "slots") : NULL;
+    LLVMValueRef ways_in = LLVMBuildSwitch(b, LLVMGetFirstParam(part->fn), never, 0);
+    if (!memory)
+        return ways_in;
+
+    LLVMBasicBlockRef back = LLVMAppendBasicBlockInContext(job->context, part->fn, "back");
+    kiln_build_at_end(job, part->elsewhere);
+    build_slot_copies(part, memory, true);
+    LLVMValueRef wanted = build_load(job, part->next);
+    LLVMValueRef choice =
+        LLVMBuildSwitch(b, LLVMBuildLShr(b, wanted, kiln_int(job, 32, CASE_BITS), ""), never, 0);
+    kiln_build_at_end(job, back);
+    LLVMValueRef next = LLVMBuildPhi(b, LLVMTypeOf(wanted), "");
+    build_go_on(part, next, memory);
+    for (size_t i = 1; i < count; i++) {
+        LLVMBasicBlockRef block = LLVMInsertBasicBlockInContext(job->context, back, "part");
+        LLVMValueRef fn = part->cycle->parts.at[i]->fn;
+        LLVMAddCase(choice, kiln_int(job, 32, i), block);
+        kiln_build_at_end(job, block);
+        LLVMValueRef call =
+            LLVMBuildCall2(b, LLVMGlobalGetValueType(fn), fn, KILN_VALUES(wanted, memory), "");
+        LLVMAddIncoming(next, &call, &block, 1);
+        LLVMBuildBr(b, back);
+    }
+    return ways_in;
 }
 
-static void merge(struct kiln_job *job, struct kiln_values cycle) {
-    struct merger m = {.job = job};
-    struct member *members = kiln_new(job->arena, struct member, cycle.len);
-    LLVMValueRef ways_in = begin(&m, cycle.at[0]);
-    kiln_each_at(i, fn, cycle) {
-        members[i].fn = fn;
-        kiln_map_put(job->arena, &m.members, fn, &members[i]);
+/* ---- The pass ---- */
+
+/* Neighbours in a cycle's list tend to call one another. The first part may be inlined into each of its callers, so
+ * it has no members if there are others. */
+static void share_out(struct kiln_job *job, struct cycle *cycle, struct member *members, size_t count) {
+    size_t left = 0, filled = 0;
+    for (size_t i = 0; i < count; i++)
+        left += kiln_measure(members[i].fn).instructions;
+    struct part *part = add_part(job, cycle, members[0].fn);
+    bool is_large = left >= 2 * PART_SIZE;
+    for (size_t i = 0; i < count; i++) {
+        if (is_large && (i == 0 || (filled >= PART_SIZE && left >= PART_SIZE))) {
+            part = add_part(job, cycle, members[i].fn);
+            filled = 0;
+        }
+        size_t size = kiln_measure(members[i].fn).instructions;
+        filled += size;
+        left -= size;
+        move_in(part, &members[i]);
     }
-    for (size_t i = 0; i < cycle.len; i++)
-        move_in(&m, &members[i]);
-    for (size_t i = 0; i < cycle.len; i++)
-        if (is_called_from_outside(&m, members[i].fn))
-            build_wrapper(&m, &members[i], ways_in);
-    cut(&m);
-    kiln_each(fn, cycle)
+}
+
+/* An interpreter has a few huge frames, which are not the ones that repeat. */
+static uint64_t usual_frame(const struct member *members, size_t count) {
+    uint64_t largest = 0, sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        largest = members[i].frame_bytes > largest ? members[i].frame_bytes : largest;
+        sum += members[i].frame_bytes;
+    }
+    uint64_t ample =
+        TIMES_AVERAGE * sum / count > ORDINARY_FRAME ? TIMES_AVERAGE * sum / count : ORDINARY_FRAME;
+    return largest < ample ? largest : ample;
+}
+
+static void merge(struct kiln_job *job, struct kiln_values functions) {
+    struct cycle cycle = {0};
+    struct member *members = kiln_new(job->arena, struct member, functions.len);
+    struct kiln_values entered = {0};
+    kiln_each_at(i, fn, functions) {
+        members[i].fn = fn;
+        kiln_map_put(job->arena, &cycle.members, fn, &members[i]);
+        add_slots(job, &cycle, fn);
+    }
+    kiln_each(fn, functions)
+        if (is_called_from_outside(&cycle, fn))
+            kiln_push(job->arena, &entered, fn);
+    share_out(job, &cycle, members, functions.len);
+    LLVMValueRef ways_in = connect_first_part(cycle.parts.at[0]);
+    kiln_each(fn, entered)
+        build_wrapper(cycle.parts.at[0], fn, ways_in);
+    kiln_each(part, cycle.parts) {
+        if (part->index)
+            connect_later_part(part);
+        cut(part);
+        kiln_shim_remove_unreachable_blocks(part->fn);
+        kiln_shim_promote(part->fn, part->variables.at, part->variables.len);
+    }
+    kiln_set_frame_bytes(job, cycle.parts.at[0]->fn, usual_frame(members, functions.len));
+    kiln_each(fn, functions)
         if (!LLVMGetFirstBasicBlock(fn))
             LLVMDeleteFunction(fn);
-    kiln_set_frame_bytes(job, m.fn, m.largest_frame);
-    kiln_shim_remove_unreachable_blocks(m.fn);
-    kiln_shim_promote(m.fn, m.variables.at, m.variables.len);
 }
 
 bool kiln_lower_recursion(struct kiln_job *job) {

@@ -46,6 +46,41 @@ static bool is_better_on_stack(struct kiln_job *job, LLVMValueRef alloca) {
     return !job->target->has_generic_pointers && !is_only_accessed(alloca);
 }
 
+/* Makes it a local of each kernel, which can then move too. Only its address stays thread-local. */
+static void put_in_kernels(struct kiln_job *job, LLVMValueRef variable) {
+    LLVMValueRef holder = kiln_add_thread_local(job, LLVMGetUndef(kiln_pointer_type(job)), "");
+    struct kiln_values kernels = kiln_kernels(job), users = kiln_users(job, variable);
+    struct kiln_map addresses = {0};
+    kiln_each(kernel, kernels) {
+        struct kiln_map reached = kiln_set_of(job, kiln_reached_from(job, kernel));
+        if (!kiln_map_get(&reached, variable))
+            continue;
+        kiln_build_at_start(job, kernel);
+        kiln_map_put(job->arena, &addresses, kernel, kiln_build_own_copy(job, variable));
+        LLVMBuildStore(job->builder, kiln_map_get(&addresses, kernel), holder);
+    }
+    kiln_each(user, users) {
+        LLVMValueRef fn = kiln_function_of(user);
+        kiln_build_at_start(job, fn);
+        if (!kiln_map_get(&addresses, fn))
+            kiln_map_put(job->arena, &addresses, fn,
+                         LLVMBuildLoad2(job->builder, kiln_pointer_type(job), holder, ""));
+        kiln_replace_operand(user, variable, kiln_map_get(&addresses, fn));
+    }
+}
+
+static void move_thread_locals(struct kiln_job *job, const struct kiln_map *without_stack) {
+    struct kiln_values globals = kiln_globals(job);
+    kiln_each(variable, globals) {
+        if (!kiln_belongs_to_item(variable) || kiln_map_get(without_stack, variable))
+            continue;
+        kiln_shim_expand_constant_users(variable);
+        kiln_shim_remove_dead_constant_users(variable);
+        if (!is_only_accessed(variable))
+            put_in_kernels(job, variable);
+    }
+}
+
 static struct frame *plan_frame(struct kiln_job *job, LLVMValueRef fn, struct frame frame, bool has_stack) {
     kiln_each_instruction(inst, fn) {
         if (kiln_is_dynamic_alloca(inst))
@@ -283,6 +318,8 @@ bool kiln_lower_stack(struct kiln_job *job) {
         return drop_idle_scopes(job);
     struct kiln_map in_group = kiln_reaching(job, kiln_belongs_to_group),
                     without_stack = reached_without_stack(job, &cycles, &growing), frames = {0};
+    if (!job->target->has_generic_pointers)
+        move_thread_locals(job, &without_stack);
     /* Functions are replaced as they get parameters, so each is known by its entry block. */
     struct kiln_values anchors = {0};
     kiln_each_function(fn, job->module) {

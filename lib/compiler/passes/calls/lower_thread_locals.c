@@ -56,6 +56,13 @@ static LLVMValueRef build_local(struct kiln_job *job, LLVMTypeRef type, unsigned
     return local;
 }
 
+LLVMValueRef kiln_build_own_copy(struct kiln_job *job, LLVMValueRef variable) {
+    LLVMValueRef local =
+        build_local(job, LLVMGlobalGetValueType(variable), alignment_of(job, variable), kiln_name(variable));
+    build_first_value(job, variable, local);
+    return local;
+}
+
 static LLVMValueRef build_member(struct kiln_job *job, const struct block *block, LLVMValueRef base,
                                  LLVMValueRef variable) {
     return kiln_build_offset(job, base, (uintptr_t)kiln_map_get(&block->offsets, variable) - 1);
@@ -72,11 +79,11 @@ static LLVMValueRef start_kernel(struct kiln_job *job, LLVMValueRef kernel, cons
     kiln_each(variable, reached) {
         if (!kiln_is_variable(variable) || !kiln_belongs_to_item(variable))
             continue;
-        LLVMValueRef address = base && kiln_map_get(&block->offsets, variable)
-                                   ? build_member(job, block, base, variable)
-                                   : build_local(job, LLVMGlobalGetValueType(variable),
-                                                 alignment_of(job, variable), kiln_name(variable));
-        build_first_value(job, variable, address);
+        bool is_member = base && kiln_map_get(&block->offsets, variable);
+        LLVMValueRef address =
+            is_member ? build_member(job, block, base, variable) : kiln_build_own_copy(job, variable);
+        if (is_member)
+            build_first_value(job, variable, address);
         kiln_map_put(job->arena, addresses, variable, address);
     }
     return base;

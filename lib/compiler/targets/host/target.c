@@ -60,6 +60,7 @@ const struct kiln_target kiln_host_target = {
     .has_generic_pointers = true,
     .points_to_writable = true,
     .recurses = true,
+    .traps = true,
     .library = {host_start, host_end},
     .passes = passes,
     .start_back_end = start_back_end,

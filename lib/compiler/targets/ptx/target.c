@@ -109,6 +109,7 @@ const struct kiln_target kiln_ptx_target = {
     .has_named_variables = true,
     .points_to_writable = true,
     .prefers_constant = false, /* work-items that read different constant addresses take turns */
+    .traps = true,
     .takes_inline_ptx = true,
     .constant_bytes = 64 * 1024,
     .own_intrinsics = "llvm.nvvm.",
