@@ -245,3 +245,28 @@ TEST(counters_that_wrap) {
     EXPECT_EACH(i, WRAPPING_LOOPS * MOST_TURNS, out[i / MOST_TURNS][i % MOST_TURNS],
                 expected[i / MOST_TURNS][i % MOST_TURNS]);
 }
+
+/* Mesa took the address that comes out of the loops for undefined, and so chose the other. */
+KILN_KERNEL void after_loops(int *out, int *other, int which) {
+    int own = which, *chosen = &own;
+    if (which == 3) {
+        chosen = other;
+        for (int i = 0; i < 2; i++)
+            other[i] = 72;
+    } else {
+        int *unused[4][3];
+        for (int i = 0; i < 4; i++)
+            for (int j = 0; j < 3; j++)
+                unused[i][j] = NULL;
+        (void)unused;
+    }
+    int rest = which ? -8 % which : 1;
+    *chosen += rest;
+    *out = *chosen + own;
+}
+
+TEST(a_value_that_leaves_a_loop) {
+    int *out = ARRAY(int, 3);
+    LAUNCH(KILN_RANGE(.global = {1}), after_loops, ON_DEVICE(out), ON_DEVICE(out + 1), 5);
+    EXPECT_EQ(*out, 4);
+}

@@ -70,6 +70,7 @@ static const struct kiln_pass passes[] = {
     {"spirv-lower-memory", kiln_spirv_lower_memory},
     {"spirv-avoid-unaligned-shared", kiln_spirv_avoid_unaligned_shared},
     {"spirv-lower-flow", kiln_spirv_lower_flow},
+    {"spirv-avoid-shared-exits", kiln_spirv_avoid_shared_exits},
     {"spirv-avoid-wrapped-counters", kiln_spirv_avoid_wrapped_counters},
     {"spirv-lower-swaps", kiln_spirv_lower_swaps},
     {"spirv-check", kiln_spirv_check},
