@@ -22,6 +22,7 @@
 #include "ir/shim_legalise.h"
 #include "passes/calls/calls.h"
 #include "passes/calls/frames.h"
+#include "passes/calls/gates.h"
 
 enum {
     PART_SIZE = 2500, /* in instructions; with its saves, too many for a driver to inline it again */
@@ -42,6 +43,7 @@ struct member {
 struct site {
     LLVMValueRef inst;
     struct member *caller;
+    struct kiln_gate *gate; /* of the loop that it is in */
 };
 
 struct cycle {
@@ -112,10 +114,15 @@ static void build_jump(struct part *part, LLVMValueRef next, const LLVMValueRef 
     LLVMBuildBr(b, part->dispatch);
 }
 
-static LLVMValueRef add_case(struct part *part, LLVMBasicBlockRef block) {
-    LLVMValueRef number =
-        kiln_int(part->job, 32, part->index << CASE_BITS | LLVMGetNumSuccessors(part->choice));
-    LLVMAddCase(part->choice, number, block);
+/* Returns the number by which the switch leads to the block. */
+static LLVMValueRef add_case(struct part *part, LLVMBasicBlockRef block, struct kiln_gate *gate,
+                             struct kiln_values restored) {
+    struct kiln_job *job = part->job;
+    LLVMValueRef number = kiln_int(job, 32, part->index << CASE_BITS | LLVMGetNumSuccessors(part->choice));
+    LLVMAddCase(part->choice, number,
+                kiln_lead_through_gates(job, gate, part->next, number, block, restored));
+    kiln_build_before(job, LLVMGetFirstInstruction(block));
+    LLVMBuildStore(job->builder, kiln_int(job, 32, 0), part->next);
     return number;
 }
 
@@ -132,8 +139,9 @@ static void forget_scopes(struct kiln_job *job, LLVMValueRef inst) {
 static void move_in(struct part *part, struct member *member) {
     struct kiln_job *job = part->job;
     LLVMValueRef fn = member->fn;
+    struct kiln_map gates = kiln_plan_gates(job, fn);
     member->overflow = kiln_add_overflow(job, kiln_first_instruction(fn), kiln_source_name(job, fn));
-    member->number = add_case(part, LLVMGetEntryBasicBlock(fn));
+    member->number = add_case(part, LLVMGetEntryBasicBlock(fn), NULL, (struct kiln_values){0});
     member->local_bytes = kiln_frame_bytes(fn);
     if (kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_GROWS))
         kiln_set_tag(part->fn, KILN_FUNCTION_INDEX, KILN_TAG_GROWS, "");
@@ -146,10 +154,11 @@ static void move_in(struct part *part, struct member *member) {
         LLVMReplaceAllUsesWith(param, member->top);
     }
     kiln_each(inst, insts) {
+        struct site site = {inst, member, kiln_map_get(&gates, LLVMGetInstructionParent(inst))};
         if (kiln_callee(inst) && kiln_map_get(&part->cycle->members, kiln_callee(inst)))
-            kiln_push(job->arena, &part->calls, (struct site){inst, member});
+            kiln_push(job->arena, &part->calls, site);
         if (LLVMIsAReturnInst(inst))
-            kiln_push(job->arena, &part->returns, (struct site){inst, member});
+            kiln_push(job->arena, &part->returns, site);
         forget_scopes(job, inst);
     }
     for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(fn));) {
@@ -183,7 +192,7 @@ static LLVMBasicBlockRef add_way_in(struct part *part, LLVMValueRef fn, struct k
     LLVMBuildRetVoid(job->builder);
     struct member *caller = kiln_new(job->arena, struct member, 1);
     caller->overflow = kiln_add_overflow(job, call, kiln_source_name(job, fn));
-    kiln_push(job->arena, &part->calls, (struct site){call, caller});
+    kiln_push(job->arena, &part->calls, (struct site){call, caller, NULL});
     return block;
 }
 
@@ -247,12 +256,15 @@ static void lower_call(struct part *part, struct site site, LLVMBasicBlockRef re
     if (site.caller->local_bytes + layout.bytes > site.caller->frame_bytes)
         site.caller->frame_bytes = site.caller->local_bytes + layout.bytes;
 
-    LLVMValueRef *top = &args.at[args.len - 1];
+    struct kiln_values kept = {0};
+    kiln_each(value, live)
+        kiln_push(job->arena, &kept, kiln_map_get(variables, value));
+    LLVMValueRef number = add_case(part, resume, site.gate, kept), *top = &args.at[args.len - 1];
     *top = kiln_build_push(job, site.inst, *top, layout.bytes, site.caller->overflow);
     LLVMValueRef frame = kiln_build_frame(job, *top);
-    kiln_build_save(job, add_case(part, resume), frame, 0);
-    kiln_each_at(i, value, live)
-        kiln_build_save(job, build_load(job, kiln_map_get(variables, value)), frame, layout.offsets[i]);
+    kiln_build_save(job, number, frame, 0);
+    kiln_each_at(i, variable, kept)
+        kiln_build_save(job, build_load(job, variable), frame, layout.offsets[i]);
     const struct member *callee = kiln_map_get(&part->cycle->members, kiln_callee(site.inst));
     build_jump(part, callee->number, args.at, args.len);
     LLVMInstructionEraseFromParent(LLVMGetNextInstruction(site.inst));
@@ -262,7 +274,7 @@ static void lower_call(struct part *part, struct site site, LLVMBasicBlockRef re
     frame = kiln_build_frame(job, build_load(job, part->slots.at[0]));
     kiln_each_at(i, value, live)
         LLVMBuildStore(job->builder, kiln_build_restore(job, LLVMTypeOf(value), frame, layout.offsets[i]),
-                       kiln_map_get(variables, value));
+                       kept.at[i]);
 }
 
 static void cut(struct part *part) {
