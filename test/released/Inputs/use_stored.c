@@ -1,5 +1,5 @@
 /* Calls the code of a stored object or library, or with -DBUNDLE launches kernels of the bundle in $BUNDLE.
- * VERSION is that of the stored bundle's format. */
+ * VERSION is that of the set's struct kiln_program. */
 #include "conformance/harness.h"
 
 #include <kiln/tensor.h>
@@ -38,6 +38,18 @@ TEST(exact_range_with_offset) {
     EXPECT_EACH(i, 2048, out[i], i >= 5 && i < 5 + 1031 ? 100 + 1031 : 0);
 }
 #endif
+
+#if VERSION >= 3
+TEST(heap_and_stack) {
+    kiln_kernel *kernel = kiln_module_kernel(kiln_module_load_file(device, getenv("BUNDLE")), "weigh_list");
+    int *out = ARRAY(int, 1);
+    void *request[2] = {ON_DEVICE(out)};
+    EXPECT_OK(
+        kiln_launch_args(stream, KILN_RANGE(.global = {1}), kernel, &(kiln_arg){request, sizeof request}, 1));
+    fetch_arrays(__FILE__, __LINE__);
+    EXPECT_EQ(*out, 27 + 2 * (8 + 2 * 1));
+}
+#endif
 #else
 int stored_square(int x);
 kiln_status stored_launch(kiln_stream *stream, int *out, int *sum);
@@ -66,6 +78,17 @@ int stored_tally(kiln_stream *stream, size_t items, int each);
 TEST(unmarked_variables) {
     EXPECT_EQ(stored_tally(stream, 1031, 2), 2 * 1031 - 1);
     EXPECT_EQ(stored_tally(stream, 7, 3), 2 * 1031 + 3 * 7 - 1);
+}
+#endif
+
+#if VERSION >= 3
+kiln_status stored_weigh(kiln_stream *stream, int *out);
+
+TEST(heap_stack_and_function_pointer) {
+    int *out = ARRAY(int, 1);
+    EXPECT_OK(stored_weigh(stream, ON_DEVICE(out)));
+    fetch_arrays(__FILE__, __LINE__);
+    EXPECT_EQ(*out, 9 + 2 * (4 + 2 * 1));
 }
 #endif
 #endif

@@ -3,6 +3,7 @@
 #include <kiln/tensor.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { GROUP = 32, ITEMS = 2 * GROUP };
 
@@ -65,4 +66,37 @@ int stored_tally(kiln_stream *stream, size_t items, int each) {
     increase = each;
     kiln_launch(stream, KILN_RANGE(.global = {items}), tally);
     return kiln_stream_wait(stream) == KILN_OK ? tallies[0] + tallies[1] : 0;
+}
+
+struct list {
+    struct list *next;
+    int value;
+};
+
+static int consume(struct list *list, int (*weigh)(int)) {
+    if (!list)
+        return 0;
+    int sum = 2 * consume(list->next, weigh) + weigh(list->value);
+    free(list);
+    return sum;
+}
+
+struct request {
+    int *out;
+    int (*weigh)(int);
+};
+
+/* Uses the heap, a stack, and pointers in a struct. */
+KILN_KERNEL void weigh_list(struct request request) {
+    struct list *list = NULL;
+    for (int value = 1; value <= 3; value++) {
+        struct list *node = malloc(sizeof *node);
+        *node = (struct list){list, value};
+        list = node;
+    }
+    *request.out = consume(list, request.weigh ? request.weigh : cube);
+}
+
+kiln_status stored_weigh(kiln_stream *stream, int *out) {
+    return kiln_launch(stream, KILN_RANGE(.global = {1}), weigh_list, (struct request){out, stored_square});
 }
