@@ -270,3 +270,19 @@ TEST(a_value_that_leaves_a_loop) {
     LAUNCH(KILN_RANGE(.global = {1}), after_loops, ON_DEVICE(out), ON_DEVICE(out + 1), 5);
     EXPECT_EQ(*out, 4);
 }
+
+/* The first value of such a struct is copied from constant memory with volatile loads. */
+KILN_KERNEL void volatile_start(long *out, int turns) {
+    for (int i = 0; i < turns; i++) {
+        volatile struct {
+            long first, second;
+        } pair = {7, 9};
+        out[i] = pair.first;
+    }
+}
+
+TEST(volatile_loads_of_constants) {
+    long *out = ARRAY(long, 2);
+    LAUNCH(KILN_RANGE(.global = {1}), volatile_start, ON_DEVICE(out), 2);
+    EXPECT_EACH(i, 2, out[i], 7);
+}

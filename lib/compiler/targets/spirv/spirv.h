@@ -24,6 +24,7 @@ bool kiln_spirv_lower_swaps(struct kiln_job *job);
 bool kiln_spirv_avoid_hoisted_addresses(struct kiln_job *job);
 bool kiln_spirv_avoid_masked_merges(struct kiln_job *job);
 bool kiln_spirv_avoid_shared_exits(struct kiln_job *job);
+bool kiln_spirv_avoid_volatile_constants(struct kiln_job *job);
 bool kiln_spirv_avoid_wrapped_counters(struct kiln_job *job);
 bool kiln_spirv_avoid_split_fma(struct kiln_job *job);
 bool kiln_spirv_avoid_unaligned_shared(struct kiln_job *job);

@@ -65,6 +65,7 @@ static const struct kiln_pass passes[] = {
     {"spirv-lower-atomics", kiln_spirv_lower_atomics},
     {"spirv-lower-intrinsics", kiln_spirv_lower_intrinsics},
     {"spirv-lower-math", kiln_spirv_lower_math},
+    {"spirv-avoid-volatile-constants", kiln_spirv_avoid_volatile_constants},
     {"spirv-remove-leftovers", opt_remove_leftovers},
     {"spirv-lower-variables", kiln_spirv_lower_variables},
     {"spirv-lower-memory", kiln_spirv_lower_memory},
