@@ -1,6 +1,8 @@
 /* Recursion, variable-length arrays, alloca, setjmp, exit and thread-local variables. */
-// RUN: %compile -O0 -g && %run-everywhere
-// RUN: %compile -O2 -g && %run-everywhere
+// RUN: %compile -O0 -g
+// RUN: %on-each-platform %t
+// RUN: %compile -O2 -g
+// RUN: %on-each %t
 // RUN: %if host %{ %kilncc -O1 -g -fsanitize=address --targets=host %s -o %t && %on-host %t %}
 #include "harness.h"
 

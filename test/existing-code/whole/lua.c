@@ -1,9 +1,9 @@
 // Lua's interpreter, unchanged and with all its libraries, compiles and runs a script in each work-item.
 // An OpenCL driver takes minutes to compile it, which is too long for the suite.
 // REQUIRES: sources, host
-// DEFINE: %{devices} = host%if cuda %{,cuda%}
 // RUN: bash -c 'cd "$0" && "$@" $(ls l*.c | grep -v "^luac\?\.c")' %sources/lua5.4/src \
-// RUN:   %kilncc --targets=%{devices} --arch=avx2 -O2 -w -ffp-contract=off -I. %s -lm -o %t
+// RUN:   %kilncc %if cuda %{ --targets=host,cuda %} %else %{ --targets=host %}\
+// RUN:   --arch=avx2 -O2 -w -ffp-contract=off -I. %s -lm -o %t
 // RUN: %if host %{ %on-host %t %}
 // RUN: %if cuda %{ %on-cuda %t %}
 #if __has_include("lauxlib.h")
