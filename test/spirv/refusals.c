@@ -4,6 +4,6 @@
 #include <kiln/kernel.h>
 
 KILN_KERNEL void wide_atomic(__int128 *counter) {
-    // CHECK: refusals.c:[[@LINE+1]]:{{[0-9]+}}: error: OpenCL has no atomic operations on more than 8 bytes
+    // CHECK: refusals.c:[[@LINE+1]]:{{[0-9]+}}: error: a kernel has no atomic operations on more than 8 bytes
     __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
 }
