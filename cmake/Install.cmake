@@ -27,6 +27,7 @@ function(install_library library name requires description)
 endfunction()
 install_library(kiln runtime "" "Devices, streams, memory and launches for Kiln's kernels")
 install_library(kiln-compiler compiler kiln "Compiles Kiln's kernels at run time")
+install_library(kiln-openmp openmp kiln "Runs OpenMP's target constructs on Kiln's devices")
 install_library(kiln-tensor tensor kiln-compiler "Lazy tensors that fuse into Kiln's kernels")
 
 # The build tree has the same layout. A run path of its own would be padded with empty entries, which mean the working folder.
@@ -61,7 +62,8 @@ install(FILES ${package}/KilnConfig.cmake ${package}/KilnKernels.cmake ${generat
 
 add_custom_target(kiln-toolchain)
 add_dependencies(kiln-toolchain kilncc kiln-device ${KILN_PLUGINS} kiln-static kiln-shared
-    kiln-malloc-objects-file kiln-malloc-request-file)
+    kiln-openmp-static kiln-openmp-shared
+       kiln-malloc-objects-file kiln-malloc-request-file)
 add_executable(Kiln::kilncc ALIAS kilncc)
 set_property(GLOBAL PROPERTY KILN_KILNCC ${PROJECT_BINARY_DIR}/bin/kilncc)
 include(${package}/KilnKernels.cmake)

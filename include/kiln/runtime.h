@@ -248,6 +248,7 @@ typedef struct kiln_range {
     size_t local[3];     /**< Work-items in a group. If all are 0, the runtime picks. */
     size_t shared_bytes; /**< The size of kiln_dynamic_shared(). */
     size_t offset[3];    /**< Added to each work-item's global id. */
+    size_t stack_bytes;  /**< Added to each work-item's stack, if the kernel has one. */
 } kiln_range;
 
 /** A #kiln_range: `KILN_RANGE(.global = {w, h}, .local = {16, 16})`. */
@@ -417,6 +418,15 @@ KILN_API kiln_status kiln_set_error(kiln_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 /** Makes this thread's latest failure stick to the stream, unless one already has. Returns its status. */
 KILN_API kiln_status kiln_stream_fail(kiln_stream *stream);
+
+/** Whether the device of that name opens, and can run all of the program's kernels. */
+KILN_API int kiln_device_suits(const char *name);
+/** Whether the pointer leads into memory that was allocated or registered on the device, or to its end. */
+KILN_API int kiln_device_owns(kiln_device *device, const void *pointer);
+/** Makes a stream that lasts as long as the process, on a device that the program shares: the one of that name that
+ * it opened first, or else the one that it opens next. Closing that device leaves the stream, what
+ * kiln_alloc_async() gave on it, registered device memory, and the program's variables. */
+KILN_API kiln_stream *kiln_stream_lasting(const char *name);
 
 /** Keeps `data` with the device under `key`, which is any address that the caller owns. `destroy(data)`
  * runs when the device closes, while its streams, memory and modules still exist.

@@ -28,6 +28,7 @@ struct region {
     kiln_device *device;
     bool registered; /* other code allocated it */
     bool freed;
+    bool is_lasting; /* the runtime's own, or allocated on a lasting stream */
 };
 
 /* A copy of `rows` rows. The two sides do not overlap. */
@@ -43,6 +44,7 @@ struct launch {
     size_t local[3], groups[3];
     struct kiln_range_param range;
     size_t shared_bytes; /* dynamic */
+    size_t stack_bytes;  /* beyond the usual */
     /* A pointer to each argument. NULL only for a kernel without a signature, which gets `packed` instead. */
     void *const *values;
     const void *packed;

@@ -55,6 +55,8 @@ struct kiln_device {
     size_t index;
     kiln_device_info info;
     bool inherited; /* from the parent process, by a platform that cannot follow a fork */
+    /* Guarded by the list's lock. The first: it has a lasting stream. The second: the program does not have it open. */
+    bool is_lasting, is_spare;
     LIST_ENTRY(kiln_device) link;
     _Atomic uint64_t launches, copies, compilations;
     _Atomic size_t stack_bytes; /* of each work-item; 0 leaves it to the kernel */
@@ -97,7 +99,7 @@ struct kiln_stream {
     kiln_device *device;
     void *native;
     void *state; /* the backend's */
-    bool wrapped;
+    bool wrapped, is_lasting;
 
     /* Guarded by the device's lock. */
     LIST_ENTRY(kiln_stream) link;

@@ -103,13 +103,13 @@ void registry_revive(struct block *block, size_t size) {
     pthread_rwlock_unlock(&registry_lock);
 }
 
-static bool kernels_reach(const struct region *region) {
+bool kernels_reach(const struct region *region) {
     if (region->kind != MEMORY_PINNED)
         return true;
     return !region->registered && (region->device->info.features & KILN_FEATURE_UNIFIED_MEMORY);
 }
 
-void **registry_list(kiln_device *device, size_t *count) {
+void **registry_list(kiln_device *device, bool (*is_wanted)(const struct region *), size_t *count) {
     struct block *block;
     size_t room = 1;
     pthread_rwlock_rdlock(&registry_lock);
@@ -118,7 +118,7 @@ void **registry_list(kiln_device *device, size_t *count) {
     void **starts = new_object(room * sizeof *starts, "the list of allocations");
     *count = 0;
     LIST_FOREACH(block, &device->memory.blocks, device_link)
-        if (starts && !block->retired && kernels_reach(&block->region))
+        if (starts && !block->retired && is_wanted(&block->region))
             starts[(*count)++] = block->region.base;
     pthread_rwlock_unlock(&registry_lock);
     return starts;
@@ -161,6 +161,11 @@ static bool is_known(kiln_device *device, const char *pointer, size_t bytes, str
     if (match == NO_MATCH || theirs.base != region->base)
         *region = theirs;
     return true;
+}
+
+int kiln_device_owns(kiln_device *device, const void *pointer) {
+    struct region region;
+    return device && pointer && is_known(device, pointer, 0, &region) && region.device == device && !region.freed;
 }
 
 kiln_status region_find(kiln_device *device, const void *pointer, size_t bytes, const char *role,

@@ -29,9 +29,10 @@ void registry_remove(struct block *block);
 struct block *registry_claim(kiln_device *device, void *pointer, bool registered);
 void registry_retire(struct block *block);
 void registry_revive(struct block *block, size_t size);
-/* The start of each block of the device that kernels may reach. The caller frees the array, which has room
+/* The start of each wanted block of the device that is not retired. The caller frees the array, which has room
  * for one more. */
-void **registry_list(kiln_device *device, size_t *count);
+void **registry_list(kiln_device *device, bool (*is_wanted)(const struct region *), size_t *count);
+bool kernels_reach(const struct region *region);
 
 /* Finds the allocation that holds the bytes. Fails if they overrun one, or if it was freed. `role` says in
  * a message what they are. */

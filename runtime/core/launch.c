@@ -178,6 +178,7 @@ kiln_status launch_queue(kiln_stream *stream, const kiln_range *range, size_t ra
     values[extra_index(signature, KILN_RUNS_IN_WAVES)] = &wave;
     size_t offsets[room];
     launch->shared_bytes = range->shared_bytes;
+    launch->stack_bytes = smaller(range->stack_bytes, UINT32_MAX);
     if (range_resolve(range, launch) != KILN_OK || place_shared(device, launch, values, offsets) != KILN_OK)
         return refuse(stream, launch->kernel);
     if (signature->flags & KILN_USES_HEAP && heap_address(device, &heap) != KILN_OK)

@@ -222,8 +222,15 @@ void *kiln_alloc(kiln_device *device, size_t bytes) {
     return allocate_kind(device, MEMORY_DEVICE, bytes);
 }
 
+void *memory_alloc_own(kiln_device *device, size_t bytes) {
+    struct block wanted;
+    bool is_possible = plan(device, MEMORY_DEVICE, bytes, &wanted) == KILN_OK;
+    wanted.region.is_lasting = true;
+    return is_possible ? allocate(wanted) : NULL;
+}
+
 void *memory_alloc_uncounted(kiln_device *device, size_t bytes) {
-    void *pointer = kiln_alloc(device, bytes);
+    void *pointer = memory_alloc_own(device, bytes);
     pthread_mutex_lock(&device->lock);
     device->memory.allocations -= pointer != NULL;
     device->memory.used_bytes -= pointer ? bytes : 0;
@@ -241,6 +248,7 @@ void *kiln_alloc_unified(kiln_device *device, size_t bytes) {
 
 static void *allocate_pooled(kiln_stream *stream, struct block wanted) {
     kiln_device *device = stream->device;
+    wanted.region.is_lasting = stream->is_lasting;
     size_t capacity = class_capacity(wanted.capacity);
     if (capacity > smaller(device->info.memory_bytes / POOL_SHARE, device->info.max_alloc_bytes))
         return allocate(wanted);
@@ -250,6 +258,7 @@ static void *allocate_pooled(kiln_stream *stream, struct block wanted) {
     if (block) {
         unpool(&device->memory, block);
         device->memory.used_bytes += wanted.region.size;
+        block->region.is_lasting = wanted.region.is_lasting;
         registry_revive(block, wanted.region.size);
     }
     pthread_mutex_unlock(&device->lock);
@@ -357,4 +366,18 @@ kiln_status kiln_unregister(kiln_device *device, void *pointer) {
     device_drain(device);
     release(block);
     return KILN_OK;
+}
+
+static bool is_programs(const struct region *region) {
+    return !region->is_lasting && !region->freed && !(region->registered && region->kind == MEMORY_DEVICE);
+}
+
+void memory_free_all_but_lasting(kiln_device *device) {
+    size_t count;
+    void **starts = registry_list(device, is_programs, &count);
+    for (size_t i = 0; starts && i < count; i++)
+        if (kiln_free(device, starts[i]) != KILN_OK)
+            kiln_unregister(device, starts[i]);
+    free(starts);
+    kiln_pool_trim(device, 0);
 }

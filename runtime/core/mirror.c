@@ -6,6 +6,7 @@
  * launch that would break either rule first waits for the device. */
 #include "runtime/core/mirror.h"
 
+#include "runtime/core/memory.h"
 #include "runtime/core/followed.h"
 #include "runtime/core/placement.h"
 #include "runtime/core/queue.h"
@@ -376,7 +377,7 @@ kiln_status mirror_begin(kiln_stream *stream, const kiln_kernel *kernel, void **
     pthread_mutex_lock(&stream->device->mirror_lock);
     if (stream->device->writing_uses > MOST_WRITING_USES) /* each holds a copy of what it writes */
         device_drain(stream->device);
-    if (!mirror->addresses && !(mirror->addresses = kiln_alloc(
+    if (!mirror->addresses && !(mirror->addresses = memory_alloc_own(
                                     stream->device, kernel->module->program->table.count * sizeof(void *))))
         return kiln_last_status();
     *addresses = mirror->addresses;

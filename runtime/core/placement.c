@@ -1,5 +1,6 @@
 #include "runtime/core/placement.h"
 
+#include "runtime/core/memory.h"
 #include "runtime/base/unified_malloc.h"
 
 #include <link.h>
@@ -172,7 +173,7 @@ static size_t count_placed_until(const struct placement *placement, uintptr_t ad
 }
 
 static kiln_status place(struct placement *placement, struct cluster *cluster) {
-    char *allocation = kiln_alloc(placement->device, cluster->size + cluster->align);
+    char *allocation = memory_alloc_own(placement->device, cluster->size + cluster->align);
     if (!allocation)
         return kiln_set_error(kiln_last_status(), "the program's variables do not fit: %s",
                               kiln_last_error());

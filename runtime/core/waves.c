@@ -17,11 +17,12 @@ struct stacks {
 };
 
 /* An odd number of cache lines, so that the tops of the stacks do not compete for one set of a cache. */
-static size_t stack_bytes(const kiln_kernel *kernel) {
+static size_t stack_bytes(const struct launch *launch) {
+    const kiln_kernel *kernel = launch->kernel;
     size_t asked = kernel->module->device->stack_bytes;
     size_t usual = (size_t)KILN_LEAST_STACK
                    << __builtin_popcount(kernel->signature.flags & KILN_STACK_DOUBLINGS);
-    return round_up(asked ? asked : usual, KILN_MAX_ALIGN) | KILN_MAX_ALIGN;
+    return round_up((asked ? asked : usual) + launch->stack_bytes, KILN_MAX_ALIGN) | KILN_MAX_ALIGN;
 }
 
 static void release_from(kiln_stream *stream, struct stacks **list) {
@@ -98,7 +99,7 @@ kiln_status waves_launch(kiln_stream *stream, const struct launch *launch) {
     const struct backend *backend = stream->device->backend;
     const struct signature *signature = &launch->kernel->signature;
     struct kiln_wave_param *wave = launch->values[extra_index(signature, KILN_RUNS_IN_WAVES)];
-    *wave = (struct kiln_wave_param){.stack_bytes = stack_bytes(launch->kernel)};
+    *wave = (struct kiln_wave_param){.stack_bytes = stack_bytes(launch)};
     if (backend->runs_in_place)
         return backend->launch(stream, launch);
 

@@ -60,12 +60,42 @@ static kiln_device *device_publish(kiln_device *device, kiln_status status) {
     return device;
 }
 
-kiln_device *kiln_device_open(const char *name) {
+/* The program gets a spare device, and a lasting stream the oldest. */
+static kiln_device *find_open(const struct choice *choice, bool is_for_program) {
+    kiln_device *device, *found = NULL;
+    pthread_mutex_lock(&devices_lock);
+    LIST_FOREACH(device, &open_devices, link)
+        if (device->backend == backends[choice->platform] && device->index == choice->index && !device->inherited &&
+            (device->is_spare || !is_for_program))
+            found = device;
+    if (found && is_for_program)
+        found->is_spare = false;
+    else if (found)
+        found->is_lasting = true;
+    pthread_mutex_unlock(&devices_lock);
+    return found;
+}
+
+static kiln_device *open_device(const char *name, bool is_for_program) {
     struct choice choice;
     if (choose_device(name, &choice) != KILN_OK)
         return NULL;
-    kiln_device *device = device_new(backends[choice.platform], choice.index, &choice.info);
-    return device ? device_publish(device, device->backend->open(device, choice.index)) : NULL;
+    kiln_device *device = find_open(&choice, is_for_program);
+    if (device || !(device = device_new(backends[choice.platform], choice.index, &choice.info)))
+        return device;
+    device->is_lasting = device->is_spare = !is_for_program;
+    return device_publish(device, device->backend->open(device, choice.index));
+}
+
+kiln_device *kiln_device_open(const char *name) {
+    return open_device(name, true);
+}
+
+kiln_stream *kiln_stream_lasting(const char *name) {
+    kiln_stream *stream = kiln_stream_create(open_device(name, false));
+    if (stream)
+        stream->is_lasting = true;
+    return stream;
 }
 
 kiln_device *kiln_device_wrap_opencl(void *context, void *device_id) {
@@ -84,6 +114,13 @@ kiln_device *kiln_device_wrap_opencl(void *context, void *device_id) {
     return device ? device_publish(device, backend->open_native(device, context, device_id)) : NULL;
 }
 
+static kiln_stream *first_passing_stream(kiln_device *device) {
+    kiln_stream *stream = LIST_FIRST(&device->streams);
+    while (stream && stream->is_lasting)
+        stream = LIST_NEXT(stream, link);
+    return stream;
+}
+
 void kiln_device_close(kiln_device *device) {
     if (!device || device_check(device) != KILN_OK)
         return;
@@ -94,15 +131,24 @@ void kiln_device_close(kiln_device *device) {
     attachments_destroy(device, &device->attachments);
 
     pthread_mutex_lock(&devices_lock);
-    LIST_REMOVE(device, link);
+    bool is_lasting = device->is_lasting;
+    if (!is_lasting)
+        LIST_REMOVE(device, link);
     pthread_mutex_unlock(&devices_lock);
     programs_invalidate();
-    while (!LIST_EMPTY(&device->streams))
-        kiln_stream_destroy(LIST_FIRST(&device->streams));
+    while ((stream = first_passing_stream(device)))
+        kiln_stream_destroy(stream);
     while (!LIST_EMPTY(&device->events))
         kiln_event_destroy(LIST_FIRST(&device->events));
     while (!LIST_EMPTY(&device->modules))
         kiln_module_destroy(LIST_FIRST(&device->modules));
+    if (is_lasting) {
+        memory_free_all_but_lasting(device);
+        pthread_mutex_lock(&devices_lock);
+        device->is_spare = true;
+        pthread_mutex_unlock(&devices_lock);
+        return;
+    }
     while (!LIST_EMPTY(&device->programs))
         kiln_module_destroy(LIST_FIRST(&device->programs));
     memory_destroy(device);

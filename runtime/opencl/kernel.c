@@ -104,7 +104,7 @@ static kiln_status list_allocations(kiln_device *device, struct opencl_kernel *k
     if (version == kernel->memory_version)
         return KILN_OK;
     size_t count;
-    void **starts = registry_list(device, &count);
+    void **starts = registry_list(device, kernels_reach, &count);
     if (!starts)
         return KILN_OUT_OF_MEMORY;
     /* Older drivers refuse an empty list, and Intel's for GPUs refuses NULL in one. This has room for one more. */

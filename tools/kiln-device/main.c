@@ -148,6 +148,7 @@ static void emit_object(struct kiln_job *job, struct kiln_request request, struc
     LLVMSetLinkage(program, LLVMExternalLinkage);
     LLVMSetVisibility(program, LLVMHiddenVisibility);
     kiln_embed_mapped_functions(job, functions);
+    kiln_embed_plans(job);
     kiln_generate(job, LLVMObjectFile, output);
 }
 

@@ -32,6 +32,7 @@ struct options {
     const char *level; /* the last -O option */
     bool help, version, verbose, dry_run, save_temps, temps_by_output;
     bool other_cpu, debug_info, no_warnings, werror, sanitize_address, unified_malloc;
+    bool openmp, no_offload;
     bool sanitizer_allocates; /* one is on that has its own malloc */
     const char *dependency_file;
     bool names_language, dependencies, dependency_target;

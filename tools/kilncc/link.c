@@ -19,7 +19,7 @@
 static const char placeholder_script[] = "PROVIDE_HIDDEN(" KILN_PROGRAM_SYMBOL " = ADDR(.text));\n";
 /* With this, an executable exports the symbol if an object or a shared library was built with --unified-malloc. */
 static const char allocator_script[] = "PROVIDE(" KILN_ALLOCATOR_SYMBOL " = ADDR(.text));\n";
-static const char export_list[] = "{ kiln_*; };\n";
+static const char export_list[] = "{ kiln_*; __tgt_*; omp_*; };\n";
 
 struct link {
     struct KILN_LIST(struct kiln_strings) compile_steps;
@@ -100,7 +100,7 @@ static void add_runtime(struct driver *driver, const struct link *link, struct k
                         bool is_used) {
     const struct options *options = &driver->options;
     bool is_static = !options->shared || options->static_runtime;
-    add(driver, command, "--push-state", "--as-needed");
+    add(driver, command, "--push-state", "--as-needed", library(driver, "kiln-openmp", is_static));
     add(driver, command, is_used && is_static ? "--whole-archive" : "--no-whole-archive");
     add(driver, command, library(driver, "kiln", is_static), "--no-whole-archive");
     /* Before glibc 2.34, threads and dlopen had libraries of their own. */

@@ -20,6 +20,7 @@ static const char help[] =
     "                    and the host's, of baseline,avx2,avx512 (default: all three)\n"
     "  --emit=FORMAT     write only device code: " KILN_FORMATS_TEXT "\n"
     "  --check-kernels   on the host, stop at a shared-memory race or a barrier that only some reach\n"
+    "  -fopenmp          run OpenMP's target regions on Kiln's devices\n"
     "  --unified-malloc  malloc gives memory that kernels can follow\n"
     "  -static-libkiln   put the runtime inside a shared library, as it is inside programs\n"
     "  -lkiln-tensor     link the tensor library\n"

@@ -115,6 +115,8 @@ static void note_flag(struct driver *driver, const char *arg) {
            is_one_of(arg, " -m16 -m32 -mx32 ") ||
                (after(arg, "--target=") && !after(arg, "--target=" KILN_CPU)),
            is_one_of(arg, " -m64 "));
+    toggle(&options->openmp, is_one_of(arg, " -fopenmp -fopenmp=libomp -fopenmp=libiomp5 "),
+           is_one_of(arg, " -fno-openmp ") || after(arg, "-fopenmp="));
     options->no_warnings |= is_one_of(arg, " -w ");
     options->verbose |= is_one_of(arg, " -v --verbose ");
     options->dry_run |= is_one_of(arg, " -### ");
@@ -164,6 +166,22 @@ static bool take_own_option(struct driver *driver, const char *arg) {
     return true;
 }
 
+/* What makefiles pass to clang and gcc to choose an offload toolchain. Kiln's code runs on every GPU, so
+ * their targets and architectures say nothing new. */
+static bool take_offload_option(struct driver *driver, const char *arg) {
+    static const char *const prefixes[] = {
+        "-fopenmp-targets=",   "--offload-",        "--no-offload-",     "-foffload",          "-fno-offload",
+        "-Xopenmp-target",     "-Xoffload-linker",  "-fopenmp-cuda-",    "-fno-openmp-cuda-",  "-fopenmp-assume-",
+        "-fopenmp-target-",    "-fopenmp-offload-", "-fopenmp-new-driver", "--libomptarget-",  "--cuda-path",
+        "--cuda-gpu-arch=",    "--rocm-path",       "-nogpulib",         "-lomptarget",
+    };
+    if (!kiln_starts_with_any(arg, prefixes, KILN_COUNT(prefixes)))
+        return false;
+    if (after(arg, "-foffload="))
+        driver->options.no_offload = strcmp(arg, "-foffload=disable") == 0;
+    return true;
+}
+
 static bool is_same_file(const char *path, const char *other) {
     struct stat a, b;
     return stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
@@ -193,7 +211,9 @@ static bool parse_words(struct driver *driver, struct kiln_strings words) {
         const char *arg = words.at[i], *next = NULL, *value;
         if (is_one_of(arg, " --targets --arch --emit --output ") && i + 1 < words.len)
             arg = kiln_format(driver->arena, "%s=%s", arg, words.at[++i]);
-        if (!*arg || take_own_option(driver, arg))
+        if ((after(arg, "-Xopenmp-target") || after(arg, "-Xoffload-linker")) && i + 1 < words.len)
+            arg = kiln_format(driver->arena, "%s %s", arg, words.at[++i]);
+        if (!*arg || take_own_option(driver, arg) || take_offload_option(driver, arg))
             continue;
         if (after(arg, "-cl-std=") && strncasecmp(after(arg, "-cl-std="), "CL1.", strlen("CL1.")) != 0)
             return fail("'%s' is not supported; kilncc compiles OpenCL C 1.2", arg);

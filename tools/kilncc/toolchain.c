@@ -32,6 +32,9 @@ struct kiln_strings clang_command(struct driver *driver) {
             kiln_format(driver->arena, "-fplugin=%s", installed(driver, "lib/KilnFrontEnd.so")));
     else
         add(driver, &command, "-Xclang", "-default-function-attr", "-Xclang", KILN_TAG_NO_FRONT_END);
+    /* With a target, even the host's own, clang keeps the map clauses. */
+    if (driver->options.openmp && !driver->options.no_offload && !driver->options.other_cpu)
+        add(driver, &command, "-Xclang", "-fopenmp-targets=" KILN_CPU "-unknown-linux-gnu");
     /* As in gcc, v * (v > 0) is an error. By default clang would read the comparison's bits as floats. */
     add(driver, &command, "-flax-vector-conversions=integer");
     /* Asking for remarks makes clang track source lines. This matches no pass, and a later -Rpass wins. */

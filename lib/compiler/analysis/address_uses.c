@@ -75,6 +75,10 @@ static unsigned use_as_argument(struct walk *walk, LLVMValueRef call, unsigned i
         return USE_DOWNLOADS;
     if (kiln_starts_with_any(name, harmless, KILN_COUNT(harmless)))
         return 0;
+    /* OpenMP's runtime calls the third argument with two of its own, and the rest. */
+    if (kiln_starts_with(name, "__kmpc_fork_") && index > 2 && LLVMIsAFunction(LLVMGetOperand(call, 2)) &&
+        index <= LLVMCountParams(LLVMGetOperand(call, 2)))
+        return follow(walk, LLVMGetParam(LLVMGetOperand(call, 2), index - 1));
     if (!callee || LLVMIsDeclaration(callee) || kiln_is_kernel(callee) || may_be_replaced(callee) ||
         LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(callee) || index >= LLVMCountParams(callee))
         return USE_ESCAPES;

@@ -96,8 +96,11 @@ const void *kiln_sink_of(const struct kiln_spaces *spaces, LLVMValueRef inst, un
 /* The node that a pointer-typed instruction takes its value from, other than its operands. */
 static const void *origin_of(const struct kiln_spaces *spaces, LLVMValueRef inst) {
     switch (kiln_opcode(inst)) {
-    case LLVMLoad:
     case LLVMIntToPtr:
+        if (LLVMIsAArgument(LLVMGetOperand(inst, 0)) && kiln_is_kernel(kiln_function_of(inst)))
+            return spaces->job; /* the host's number, so global */
+        return kiln_memory_node(spaces, kiln_function_of(inst));
+    case LLVMLoad:
     case LLVMExtractValue:
     case LLVMExtractElement:
     case LLVMAtomicRMW:
@@ -134,6 +137,7 @@ static void seed_function(struct kiln_spaces *spaces, LLVMValueRef fn) {
     void *memory = alone ? kiln_arena_alloc(spaces->job->arena, 1) : (void *)spaces->job->module;
     kiln_map_put(spaces->job->arena, &spaces->memories, fn, memory);
     add(spaces, memory, 1 << SPACE_GLOBAL);
+    add(spaces, spaces->job, 1 << SPACE_GLOBAL);
 }
 
 /* Calls visit for each flow of a pointer from one node to another. True if any call returned true. */

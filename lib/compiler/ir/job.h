@@ -39,6 +39,7 @@ struct kiln_session {
     double seconds;                       /* of processor time, when the latest was printed */
     unsigned unit_count;                  /* files linked so far */
     struct kiln_variable_list *variables; /* NULL unless the device code goes into a program */
+    struct kiln_region_plans *regions;    /* NULL without OpenMP */
     const char *temp_dir;                 /* made on first use */
 };
 

@@ -40,6 +40,10 @@
 #define KILN_TAG_LARGE "kiln.large"
 /* On a kernel: it may have barriers in a merged cycle, where the conditions that lead to them are out of sight. */
 #define KILN_TAG_MERGED "kiln.merged"
+/* On a kernel: its work-items may wait at different barriers on purpose, and those count as one. */
+#define KILN_TAG_ANY_BARRIER "kiln.any-barrier"
+/* On a variable of OpenMP's `declare target`: "link", or nothing. */
+#define KILN_TAG_DECLARED "kiln.declared"
 /* On a function: the target whose IR it came as, if not the host's. */
 #define KILN_TAG_SOURCE "kiln.source"
 #define KILN_SOURCE_HOST "host" /* for OpenCL C that was compiled for the host */

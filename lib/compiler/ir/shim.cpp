@@ -3,10 +3,12 @@
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Linker/Linker.h>
+#include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/IPO/Internalize.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -50,6 +52,31 @@ void kiln_shim_clear_param_attributes(LLVMValueRef fn) {
 
 void kiln_shim_forget_assignments(LLVMValueRef fn) {
     at::deleteAll(unwrap<Function>(fn));
+}
+
+void kiln_shim_move_to_module(LLVMValueRef fn, LLVMModuleRef module) {
+    Function *function = unwrap<Function>(fn);
+    function->removeFromParent();
+    unwrap(module)->getFunctionList().push_back(function);
+    for (Instruction &inst : instructions(function))
+        if (auto *call = dyn_cast<CallBase>(&inst))
+            call->setCalledFunction(
+                unwrap(module)->getOrInsertFunction(call->getCalledFunction()->getName(), call->getFunctionType()));
+}
+
+void kiln_shim_run_on_function(LLVMValueRef fn, const char *pipeline) {
+    LoopAnalysisManager loops;
+    FunctionAnalysisManager functions;
+    CGSCCAnalysisManager cycles;
+    ModuleAnalysisManager modules;
+    PassBuilder builder;
+    builder.registerModuleAnalyses(modules);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, cycles, modules);
+    FunctionPassManager passes;
+    cantFail(builder.parsePassPipeline(passes, pipeline));
+    passes.run(*unwrap<Function>(fn), functions);
 }
 
 void kiln_shim_delete_body(LLVMValueRef fn) {

@@ -20,6 +20,10 @@ void kiln_shim_update_call_type(LLVMValueRef call);
 void kiln_shim_clear_param_attributes(LLVMValueRef fn);
 /* Removes the debugger's records that are tied to single stores. */
 void kiln_shim_forget_assignments(LLVMValueRef fn);
+/* Moves a function that uses nothing but intrinsics to another module of the same context. */
+void kiln_shim_move_to_module(LLVMValueRef fn, LLVMModuleRef module);
+/* Runs function passes, written as for opt -passes=, on it alone. */
+void kiln_shim_run_on_function(LLVMValueRef fn, const char *pipeline);
 /* Leaves a declaration. */
 void kiln_shim_delete_body(LLVMValueRef fn);
 /* Inlines one call. Returns NULL, or the reason why it cannot. */

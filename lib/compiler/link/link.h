@@ -52,6 +52,12 @@ void kiln_complete_mapped_functions(struct kiln_job *job, uint64_t checksum);
 struct kiln_text kiln_extract_mapped_functions(struct kiln_job *job);
 void kiln_embed_mapped_functions(struct kiln_job *job, struct kiln_text bitcode);
 
+/* openmp.c */
+/* In one file: gives the runtime its regions and declared variables. */
+void kiln_describe_openmp(struct kiln_job *job, uint64_t checksum);
+/* After every target is built: adds the plan of each region. */
+void kiln_embed_plans(struct kiln_job *job);
+
 /* opencl_stubs.c */
 /* Gives the name and uses of an OpenCL C kernel's stub to a function that C can call. */
 void kiln_give_stub_c_convention(struct kiln_job *job, LLVMValueRef stub);

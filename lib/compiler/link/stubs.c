@@ -98,6 +98,7 @@ static void add_stubs(struct kiln_job *job, struct kiln_values kernels, uint64_t
 
 void kiln_lower_to_stubs(struct kiln_job *job, uint64_t checksum, LLVMValueRef program) {
     kiln_complete_mapped_functions(job, checksum);
+    kiln_describe_openmp(job, checksum);
     struct kiln_values kernels = kiln_kernels(job);
     if (kernels.len)
         add_stubs(job, kernels, checksum, program);

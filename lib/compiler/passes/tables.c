@@ -4,18 +4,21 @@
 #include "passes/import/import.h"
 #include "passes/lower/lower.h"
 #include "passes/lower/pointers.h"
+#include "passes/openmp/openmp.h"
 #include "passes/passes.h"
 #include "passes/program/program.h"
 #include "passes/workarounds/workarounds.h"
 
 const struct kiln_pass kiln_unit_passes[] = {
     {"mark-kernels", kiln_mark_kernels},
+    {"mark-regions", kiln_mark_regions},
     {"mark-opencl", kiln_mark_opencl},
     {"import", kiln_import},
     {0},
 };
 
 const struct kiln_pass kiln_program_passes[] = {
+    {"lower-openmp", kiln_lower_openmp},
     {"lower-computed-goto", kiln_lower_computed_goto},
     {"lower-relative-tables", kiln_lower_relative_tables},
     {"freeze-tables", kiln_freeze_tables},
@@ -52,6 +55,7 @@ const struct kiln_pass kiln_common_passes[] = {
     {"sign-folds", kiln_work_around_sign_folds},
     {"inline", kiln_inline},
     {"note-followed", kiln_note_followed},
+    {"note-region-uses", kiln_note_region_uses},
     {"countdowns", kiln_work_around_countdowns},
     {"lower-errno", kiln_lower_errno},
     {"lower-jumps", kiln_lower_jumps},
@@ -60,6 +64,7 @@ const struct kiln_pass kiln_common_passes[] = {
     {"mark-memory", kiln_mark_memory},
     {"inline-for-groups", kiln_inline_for_groups},
     {"lower-failures", kiln_lower_failures},
+    {"release-lock", kiln_release_lock_at_failures},
     {"lower-queries", kiln_lower_queries},
     {"lower-thread-locals", kiln_lower_thread_locals},
     {"lower-exact-math", kiln_lower_exact_math},

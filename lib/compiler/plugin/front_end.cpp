@@ -2,6 +2,7 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
+#include <clang/AST/StmtOpenMP.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
 #include <clang/Lex/Preprocessor.h>
@@ -253,6 +254,18 @@ struct DirectiveReader : PPCallbacks {
     }
 };
 
+/* ---- OpenMP's schedules: KILN_TAG_SCHEDULES ---- */
+
+std::string describe_schedules(const ASTContext &context, const OMPExecutableDirective &directive) {
+    unsigned line = context.getSourceManager().getPresumedLineNumber(directive.getBeginLoc());
+    std::string text;
+    if (directive.hasClausesOfKind<OMPScheduleClause>())
+        text += llvm::formatv("threads:{0} ", line);
+    if (directive.hasClausesOfKind<OMPDistScheduleClause>())
+        text += llvm::formatv("teams:{0} ", line);
+    return text;
+}
+
 /* ---- Inline definitions: KILN_TAG_INLINE ---- */
 
 /* At -O0 clang leaves out the body of such a function. GNU's kind stands in front of a library's function. */
@@ -264,8 +277,9 @@ bool is_inline_definition(const FunctionDecl &function) {
 
 /* ---- The walk ---- */
 
-/* Without recursion, as generated code can nest deeply. */
-void visit_code(ASTContext &context, Stmt *code) {
+/* Without recursion, as generated code can nest deeply. Returns the schedules. */
+std::string visit_code(ASTContext &context, Stmt *code) {
+    std::string schedules;
     SmallVector<Stmt *> work = {code};
     while (!work.empty()) {
         Stmt *statement = work.pop_back_val();
@@ -280,10 +294,15 @@ void visit_code(ASTContext &context, Stmt *code) {
         auto *function = name ? dyn_cast<FunctionDecl>(name->getDecl()) : nullptr;
         if (function && may_be_foreign_kernel(*function))
             describe_prototype(*function);
+        if (const auto *directive = dyn_cast<OMPExecutableDirective>(statement))
+            schedules += describe_schedules(context, *directive);
+        if (auto *outlined = dyn_cast<CapturedStmt>(statement))
+            work.push_back(outlined->getCapturedStmt());
         size_t first = work.size();
         llvm::append_range(work, statement->children());
         std::reverse(work.begin() + first, work.end());
     }
+    return schedules;
 }
 
 void visit_variables(Decl *declaration) {
@@ -304,10 +323,12 @@ struct Consumer : ASTConsumer {
         for (Decl *declaration : group) {
             visit_variables(declaration);
             auto *variable = dyn_cast<VarDecl>(declaration);
-            visit_code(declaration->getASTContext(), variable ? variable->getInit() : declaration->getBody());
+            std::string schedules = visit_code(declaration->getASTContext(), variable ? variable->getInit() : declaration->getBody());
             auto *function = dyn_cast<FunctionDecl>(declaration);
             if (!function || !function->doesThisDeclarationHaveABody())
                 continue;
+            if (!schedules.empty())
+                tag(*function, KILN_TAG_SCHEDULES, schedules);
             if (function->hasAttr<OpenCLKernelAttr>())
                 describe_prototype(*function);
             if (reader && !reader->directives.empty())

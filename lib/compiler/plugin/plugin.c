@@ -7,6 +7,7 @@
 
 #include "link/link.h"
 #include "passes/import/import.h"
+#include "passes/openmp/openmp.h"
 #include "passes/passes.h"
 #include "passes/program/program.h"
 #include "support/ir_section.h"
@@ -116,7 +117,7 @@ static void compile_for_link(struct kiln_job *job) {
         return;
     kiln_name_host_variables(job);
     uint64_t checksum = kiln_save_unit(job);
-    if (asked("unified-malloc"))
+    if (asked("unified-malloc") || LLVMGetNamedGlobal(job->module, KILN_REQUIRES_UNIFIED))
         LLVMAppendModuleInlineAsm(job->module, wants_allocator, strlen(wants_allocator));
     kiln_export_host_variables(job);
     kiln_lower_to_stubs(job, checksum, NULL);
@@ -151,6 +152,8 @@ static void start_of_pipeline(struct kiln_job *job) {
     /* Marking is the first of the unit passes; the rest would change the host's own module. */
     if (is_done(job) || !kiln_run_pass(job, &kiln_unit_passes[0]))
         return;
+    if (asked("object"))
+        kiln_mark_regions(job);
     kiln_lower_opencl_division(job); /* C may call such a function on the host */
     if (job->target->runs_in_process)
         kiln_expose_variables(job);

@@ -1,7 +1,8 @@
 /* Let work-items end while others go on to a barrier, on a target whose barriers need the whole group.
  * Needs: helpers inlined.  Leaves: every barrier reached by all the items of a group or by none.
  *
- * A kernel for which that cannot be proved gets one barrier in the place of all. Items that have ended keep
+ * A kernel for which that cannot be proved gets one barrier in the place of all, as one with KILN_TAG_ANY_BARRIER
+ * does on every target. Items that have ended keep
  * coming to it, until a turn in which none has work left, or one has failed:
  *
  *   for (turn = 0, next = START;; turn++) {
@@ -131,7 +132,7 @@ static void merge_barriers(struct kiln_job *job, LLVMValueRef kernel) {
     bool may_fail = false;
     size_t barriers = 0;
     kiln_each(inst, insts) {
-        may_fail |= kiln_is_failure(inst);
+        may_fail |= kiln_is_failure(inst) && job->target->barriers_need_all;
         barriers += kiln_is_barrier(inst);
     }
     if (barriers > FEW_BARRIERS)
@@ -143,7 +144,7 @@ static void merge_barriers(struct kiln_job *job, LLVMValueRef kernel) {
             LLVMAddCase(m.choice, number(&m, next),
                         kiln_shim_split_block(LLVMGetNextInstruction(inst), "resume"));
             go_from(&m, inst, m.arrive, next++);
-        } else if (kiln_is_failure(inst) || LLVMIsAReturnInst(inst)) {
+        } else if ((kiln_is_failure(inst) && may_fail) || LLVMIsAReturnInst(inst)) {
             go_from(&m, inst, kiln_is_failure(inst) ? m.fail : m.again, ENDED);
         }
     }
@@ -166,12 +167,19 @@ static bool inline_traps(struct kiln_job *job) {
 }
 
 bool kiln_lower_dropouts(struct kiln_job *job) {
-    if (!job->target->barriers_need_all || !kiln_calls_to(job, "kiln_barrier").len)
+    struct kiln_values affected = {0}, kernels = kiln_kernels(job);
+    kiln_each(kernel, kernels)
+        if (kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_ANY_BARRIER))
+            kiln_push(job->arena, &affected, kernel);
+    if ((!job->target->barriers_need_all && !affected.len) || !kiln_calls_to(job, "kiln_barrier").len)
         return false;
     bool changed = false;
-    while (inline_traps(job))
+    while (job->target->barriers_need_all && inline_traps(job))
         changed = true;
-    struct kiln_values affected = kiln_kernels_with_dropouts(job, true);
+    kernels = job->target->barriers_need_all ? kiln_kernels_with_dropouts(job, true) : (struct kiln_values){0};
+    kiln_each(kernel, kernels)
+        if (!kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_ANY_BARRIER))
+            kiln_push(job->arena, &affected, kernel);
     if (!affected.len)
         return changed;
     kiln_each(kernel, affected) {

@@ -1,0 +1,78 @@
+/* What the compiler tells lib/openmp of a program's target regions and declared variables. */
+#ifndef KILN_ABI_OPENMP_H
+#define KILN_ABI_OPENMP_H
+
+#include <stdint.h>
+
+enum { KILN_OMP_VERSION = 1 };
+
+/* How a region's teams and threads become work-items. docs/internals/openmp.md has each with an example. */
+enum kiln_omp_form {
+    KILN_OMP_ITERATIONS, /* a work-item runs one iteration, and `measure` gives the range */
+    KILN_OMP_TEAMS,      /* a work-item is a team of one thread */
+    KILN_OMP_THREADS,    /* the work-items of all groups are the threads of one team */
+    KILN_OMP_GROUPS,     /* a group is a team */
+};
+
+enum kiln_omp_plan_flag {
+    KILN_OMP_ONE_TEAM = 1,
+    KILN_OMP_HAS_LOOP = 2,        /* the work-items or teams divide a loop */
+    KILN_OMP_COMBINED = 4,        /* and each team's threads divide its part */
+    KILN_OMP_REDUCES = 8,         /* so each work-item costs something, however few iterations it runs */
+    KILN_OMP_IN_BLOCKS = 16,      /* a work-item's iterations are consecutive, which is slow if it has many */
+    KILN_OMP_COUNTS_DEVICES = 32, /* it needs kiln_omp_launch's `devices` */
+    KILN_OMP_WRITES_ATTACHED = 64, /* it may write through a pointer that it finds in memory */
+};
+
+/* What a region does with an argument. */
+enum kiln_omp_use { KILN_OMP_FOLLOWS = 1, KILN_OMP_MAY_WRITE = 2 };
+
+/* What the arguments of a region imply. A member stays 0 if the loop is not reached. */
+struct kiln_omp_measures {
+    uint64_t extents[3]; /* of the loop */
+    uint64_t threads;    /* that a clause asks for, or 0 */
+    uint64_t stack_bytes;
+};
+
+/* Made at link time. Each parameter of the region's kernel is a uint64_t, and a kiln_omp_launch comes last. */
+struct kiln_omp_plan {
+    uint32_t version, form, flags;
+    uint32_t threads, most_threads; /* of a team: what its code asks for, or 0; and what it can have */
+    uint32_t argument_count;
+    uint64_t private_bytes, stack_bytes; /* of a work-item; the first includes the second */
+    void (*measure)(struct kiln_omp_measures *measures, const uint64_t *arguments); /* or NULL */
+    const uint8_t *uses;                                                           /* for each argument */
+};
+
+struct kiln_omp_launch {
+    int32_t device, devices;
+};
+
+/* Takes the place of the id that clang passes to __tgt_target_kernel. */
+struct kiln_omp_region {
+    uint64_t version;
+    void (*kernel)(void);
+    const struct kiln_omp_plan *plan;
+};
+
+/* A variable of `declare target`. */
+struct kiln_omp_variable {
+    void *address; /* of the host's copy */
+    uint64_t size;
+    const char *name;
+    uint64_t is_link;
+};
+
+/* One for each object that defines such variables, or requires unified shared memory. */
+struct kiln_omp_unit {
+    uint64_t version;
+    uint64_t is_unified;
+    const struct kiln_omp_variable *variables;
+    uint64_t count;
+    void (*locate)(void); /* a kernel that stores their addresses in the array that it is given */
+};
+
+void kiln_omp_register(const struct kiln_omp_unit *unit);
+void kiln_omp_unregister(const struct kiln_omp_unit *unit);
+
+#endif

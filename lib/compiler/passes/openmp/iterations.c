@@ -1,0 +1,131 @@
+/* One iteration for each work-item. Clang joins collapsed loops into one and divides its counter; the range
+ * parts them again.
+ *   for (n = lower; n <= upper; n++) body(n / width, n - n / width * width)  ->  body(global_id(1), global_id(0))
+ */
+#include "passes/openmp/region.h"
+
+#define COUNTER_MARK "kiln.counter"
+enum { NARROWEST_ROW = 16 }; /* a constant that is smaller is cheap to divide by, and would leave lanes idle */
+
+static LLVMValueRef division_of(LLVMValueRef dividend) {
+    kiln_each_use(use, dividend) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if ((kiln_opcode(user) == LLVMSDiv || kiln_opcode(user) == LLVMUDiv) && LLVMGetOperand(user, 0) == dividend)
+            return user;
+    }
+    return NULL;
+}
+
+/* Only clang's own code reads the counter, so these divisions leave no remainder of the whole count. */
+static unsigned count_divisions(LLVMValueRef counter) {
+    unsigned count = 0;
+    kiln_each_use(load, counter) {
+        if (!count && division_of(LLVMGetUser(load)))
+            count = 1;
+        kiln_each_use(use, LLVMGetUser(load))
+            if (kiln_opcode(LLVMGetUser(use)) == LLVMSub && division_of(LLVMGetUser(use)))
+                return 2;
+    }
+    return count;
+}
+
+/* whole = quotient * divisor + rest */
+struct split {
+    LLVMValueRef whole, quotient, divisor, rest;
+};
+
+static struct split find_split(LLVMValueRef whole) {
+    LLVMValueRef quotient = division_of(whole), divisor = quotient ? LLVMGetOperand(quotient, 1) : NULL;
+    int64_t constant;
+    size_t divisions = 0;
+    kiln_each_use(use, whole)
+        divisions += kiln_is_division(LLVMGetUser(use));
+    if (divisions != 1 || !quotient || (kiln_read_constant(divisor, &constant) && constant < NARROWEST_ROW))
+        return (struct split){0};
+    kiln_each_use(use, whole) {
+        LLVMValueRef rest = LLVMGetUser(use);
+        LLVMValueRef product = kiln_opcode(rest) == LLVMSub ? LLVMGetOperand(rest, 1) : NULL;
+        if (product && kiln_opcode(product) == LLVMMul && LLVMGetOperand(product, 0) == quotient &&
+            LLVMGetOperand(product, 1) == divisor)
+            return (struct split){whole, quotient, divisor, rest};
+    }
+    return (struct split){0};
+}
+
+/* The rest is a call that stands for the id along x, or for what is split further. */
+static LLVMValueRef apply_split(struct kiln_job *job, struct split split, unsigned dimension) {
+    LLVMBuilderRef builder = job->builder;
+    kiln_build_before(job, split.quotient);
+    LLVMValueRef id = kiln_build_id(job, "kiln_global_id", dimension, kiln_bits_of(split.whole));
+    LLVMValueRef rest = kiln_build_call(job, kiln_callee_name(split.whole), LLVMTypeOf(split.whole), NULL, 0);
+    LLVMValueRef whole = LLVMBuildAdd(builder, LLVMBuildMul(builder, id, split.divisor, ""), rest, "");
+    kiln_replace_and_erase(split.rest, rest);
+    kiln_replace_and_erase(split.quotient, id);
+    kiln_replace_and_erase(split.whole, whole);
+    return rest;
+}
+
+/* Leaves the counter as a call at the start of the body, and the variables in SSA form. */
+static LLVMValueRef remove_loop(struct kiln_job *job, const struct shared_loop *loop) {
+    LLVMBuilderRef builder = job->builder;
+    LLVMValueRef latch = LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(loop->step));
+    LLVMTypeRef type = LLVMGetAllocatedType(loop->counter);
+    kiln_replace_terminator(job, LLVMGetSuccessor(latch, 0), loop->body);
+    kiln_stop_after_one_turn(job, loop);
+    kiln_build_before(job, LLVMGetFirstInstruction(loop->body));
+    LLVMValueRef counter =
+        kiln_build_call(job, kiln_format(job->arena, COUNTER_MARK ".%u", kiln_int_bits(type)), type, NULL, 0);
+    LLVMBuildStore(builder, counter, loop->counter);
+
+    kiln_build_before(job, loop->step);
+    LLVMValueRef is_last = LLVMBuildICmp(builder, LLVMIntEQ, counter, LLVMBuildLoad2(builder, type, loop->upper, ""), "");
+    LLVMBuildStore(builder, kiln_build_resize(job, is_last, 32), loop->last);
+    LLVMInstructionEraseFromParent(loop->step);
+    LLVMInstructionEraseFromParent(loop->init);
+    return counter;
+}
+
+static LLVMValueRef build_quotient(struct kiln_job *job, LLVMValueRef whole, LLVMValueRef part) {
+    LLVMValueRef divisor = kiln_build_intrinsic(job, "llvm.umax", KILN_TYPES(LLVMTypeOf(part)),
+                                                KILN_VALUES(part, kiln_int(job, 64, 1)));
+    return LLVMBuildUDiv(job->builder, whole, divisor, "");
+}
+
+void kiln_run_one_iteration(struct kiln_job *job, struct shared_loop loop, bool may_split) {
+    LLVMValueRef fn = kiln_function_of(loop.init), one = kiln_int(job, 64, 1);
+    unsigned most = may_split ? count_divisions(loop.counter) : 0;
+    kiln_build_before(job, loop.init);
+    LLVMValueRef mark = kiln_build_action(job, MEASURE_MARK,
+                                          KILN_VALUES(kiln_build_trip_count(job, &loop), one, one, kiln_int(job, 32, 0)));
+    LLVMValueRef counter = remove_loop(job, &loop);
+    kiln_lower_loops_serially(job, fn);
+    kiln_shim_run_on_function(fn, "sroa<preserve-cfg>,early-cse");
+
+    struct split outer = most ? find_split(counter) : (struct split){0};
+    unsigned count = !outer.whole ? 0 : most > 1 && find_split(outer.rest).whole ? 2 : 1;
+    LLVMValueRef extents[3] = {LLVMGetOperand(mark, 0), one, one};
+    for (unsigned dimension = count; dimension > 0; dimension--) {
+        struct split split = find_split(counter);
+        counter = apply_split(job, split, dimension);
+        kiln_build_before(job, counter);
+        LLVMValueRef row = kiln_build_resize(job, split.divisor, 64);
+        extents[dimension] = build_quotient(job, extents[0], row);
+        extents[0] = row;
+    }
+    kiln_build_before(job, counter);
+    kiln_build_action(job, MEASURE_MARK, KILN_VALUES(extents[0], extents[1], extents[2], kiln_int(job, 32, 0)));
+    kiln_replace_and_erase(counter, kiln_build_id(job, "kiln_global_id", 0, kiln_bits_of(counter)));
+    LLVMInstructionEraseFromParent(mark);
+}
+
+void kiln_assume_loop_is_reached(struct kiln_job *job, LLVMValueRef mark) {
+    struct kiln_map leading = kiln_blocks_leading_to(job, mark);
+    kiln_each_block(block, kiln_function_of(mark)) {
+        LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+        if (block == LLVMGetInstructionParent(mark) || !kiln_is_conditional_branch(branch))
+            continue;
+        bool if_true = kiln_map_get(&leading, LLVMGetSuccessor(branch, 0));
+        if (if_true != (bool)kiln_map_get(&leading, LLVMGetSuccessor(branch, 1)))
+            LLVMSetCondition(branch, kiln_int(job, 1, if_true));
+    }
+}

@@ -1,0 +1,142 @@
+/* Small helpers of the steps that lower OpenMP. */
+#include "passes/openmp/kmpc.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ir/address.h"
+
+enum { IDENT_SOURCE = 4 }; /* the member of ident_t that points to ";file;function;line;column;;" */
+
+struct kiln_values kiln_calls_in(struct kiln_job *job, LLVMValueRef fn, const char *prefix) {
+    struct kiln_values calls = {0};
+    kiln_each_instruction(inst, fn)
+        if (kiln_starts_with(kiln_callee_name(inst), prefix))
+            kiln_push(job->arena, &calls, inst);
+    return calls;
+}
+
+unsigned kiln_directive_line(struct kiln_job *job, LLVMValueRef call) {
+    LLVMValueRef ident = LLVMIsAGlobalVariable(LLVMGetOperand(call, 0));
+    const char *text =
+        ident ? kiln_constant_string(job, LLVMGetAggregateElement(LLVMGetInitializer(ident), IDENT_SOURCE))
+              : NULL;
+    const char *field = text ? text + strlen(text) : NULL;
+    for (int separators = 0; field && field > text && separators < 4;) /* a file's name may hold more */
+        separators += *--field == ';';
+    return field ? strtoul(field + 1, NULL, 10) : 0;
+}
+
+LLVMValueRef kiln_build_action(struct kiln_job *job, const char *name, const LLVMValueRef *args, size_t count) {
+    return kiln_build_call(job, name, LLVMVoidTypeInContext(job->context), args, count);
+}
+
+LLVMValueRef kiln_build_question(struct kiln_job *job, const char *name) {
+    return kiln_build_call(job, name, kiln_int_type(job, 32), NULL, 0);
+}
+
+LLVMValueRef kiln_build_id(struct kiln_job *job, const char *name, unsigned dimension, unsigned bits) {
+    LLVMValueRef id =
+        kiln_build_call(job, name, kiln_int_type(job, 64), KILN_VALUES(kiln_int(job, 32, dimension)));
+    /* As <kiln/kernel.h> declares them. */
+    kiln_add_attribute(kiln_callee(id), KILN_FUNCTION_INDEX, "memory", 0);
+    kiln_add_attribute(kiln_callee(id), KILN_FUNCTION_INDEX, "nounwind", 0);
+    kiln_add_attribute(kiln_callee(id), KILN_FUNCTION_INDEX, "willreturn", 0);
+    return kiln_build_resize(job, id, bits);
+}
+
+LLVMValueRef kiln_add_local(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type) {
+    kiln_build_at_start(job, fn);
+    return LLVMBuildAlloca(job->builder, type, "");
+}
+
+LLVMValueRef kiln_add_shared(struct kiln_job *job, LLVMTypeRef type, unsigned align, const char *name) {
+    LLVMValueRef variable = LLVMAddGlobal(job->module, type, kiln_format(job->arena, "team.%s", name));
+    LLVMSetLinkage(variable, LLVMInternalLinkage);
+    LLVMSetInitializer(variable, LLVMGetUndef(type));
+    LLVMSetAlignment(variable, align);
+    kiln_mark_space(variable, SPACE_SHARED);
+    return variable;
+}
+
+void kiln_guard(struct kiln_job *job, LLVMValueRef first, LLVMValueRef last, LLVMValueRef condition) {
+    LLVMBasicBlockRef before = LLVMGetInstructionParent(first);
+    LLVMBasicBlockRef rest = kiln_shim_split_block(LLVMGetNextInstruction(last), "rest");
+    LLVMBasicBlockRef guarded = kiln_shim_split_block(first, "guarded");
+    LLVMValueRef onward = LLVMGetBasicBlockTerminator(before);
+    kiln_build_before(job, onward);
+    LLVMBuildCondBr(job->builder, condition, guarded, rest);
+    LLVMInstructionEraseFromParent(onward);
+}
+
+void kiln_replace_terminator(struct kiln_job *job, LLVMBasicBlockRef block, LLVMBasicBlockRef target) {
+    LLVMValueRef old = LLVMGetBasicBlockTerminator(block);
+    kiln_build_before(job, old);
+    LLVMBuildBr(job->builder, target);
+    LLVMInstructionEraseFromParent(old);
+}
+
+struct kiln_blocks kiln_blocks_from(struct kiln_job *job, LLVMBasicBlockRef start, LLVMBasicBlockRef stop) {
+    struct kiln_blocks found = {0};
+    struct kiln_map seen = {0};
+    if (start != stop && kiln_set_add(job->arena, &seen, start))
+        kiln_push(job->arena, &found, start);
+    kiln_each(block, found) {
+        LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++)
+            if (LLVMGetSuccessor(end, i) != stop && kiln_set_add(job->arena, &seen, LLVMGetSuccessor(end, i)))
+                kiln_push(job->arena, &found, LLVMGetSuccessor(end, i));
+    }
+    return found;
+}
+
+struct kiln_map kiln_blocks_leading_to(struct kiln_job *job, LLVMValueRef inst) {
+    struct kiln_map set = {0};
+    struct kiln_blocks pending = {0};
+    kiln_set_add(job->arena, &set, LLVMGetInstructionParent(inst));
+    kiln_push(job->arena, &pending, LLVMGetInstructionParent(inst));
+    kiln_each(block, pending)
+        kiln_each_use(use, LLVMBasicBlockAsValue(block)) {
+            LLVMValueRef branch = LLVMIsAInstruction(LLVMGetUser(use));
+            if (branch && kiln_set_add(job->arena, &set, LLVMGetInstructionParent(branch)))
+                kiln_push(job->arena, &pending, LLVMGetInstructionParent(branch));
+        }
+    return set;
+}
+
+bool kiln_is_in_loop(struct kiln_job *job, LLVMValueRef inst) {
+    LLVMBasicBlockRef own = LLVMGetInstructionParent(inst);
+    struct kiln_blocks later = kiln_blocks_from(job, own, NULL);
+    kiln_each(block, later) {
+        LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++)
+            if (LLVMGetSuccessor(end, i) == own)
+                return true;
+    }
+    return false;
+}
+
+struct kiln_values kiln_sources_of(struct kiln_job *job, LLVMValueRef pointer) {
+    struct kiln_values pending = {0}, sources = {0};
+    struct kiln_map seen = {0};
+    kiln_push(job->arena, &pending, pointer);
+    kiln_each(value, pending) {
+        LLVMValueRef object = kiln_object_of(value);
+        if (!kiln_set_add(job->arena, &seen, object))
+            continue;
+        if (!LLVMIsAPHINode(object) && !LLVMIsASelectInst(object))
+            kiln_push(job->arena, &sources, object);
+        else
+            for (int i = LLVMIsASelectInst(object) != NULL; i < LLVMGetNumOperands(object); i++)
+                kiln_push(job->arena, &pending, LLVMGetOperand(object, i));
+    }
+    return sources;
+}
+
+bool kiln_is_in_locals(struct kiln_job *job, LLVMValueRef pointer) {
+    struct kiln_values sources = kiln_sources_of(job, pointer);
+    kiln_each(source, sources)
+        if (!LLVMIsAAllocaInst(source))
+            return false;
+    return true;
+}

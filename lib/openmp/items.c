@@ -1,0 +1,70 @@
+/* From clang's arrays, and the mappers of the user's, to one list of items. */
+#include "openmp/maps.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MEMBER_SHIFT = 48 }; /* above it, one more than the index of the struct that the item is a member of */
+
+typedef void mapper(void *items, void *base, void *begin, int64_t size, int64_t type, const char *name);
+
+/* Clang writes ";text;file;line;column;;". A declared variable has only its name. */
+const char *name_start(const char *name) {
+    return !name ? "?" : name + (*name == ';');
+}
+
+int name_length(const char *name) {
+    return (int)strcspn(name_start(name), ";");
+}
+
+static void add_item(struct items *items, char *base, char *begin, int64_t size, int64_t type, const char *name) {
+    if (items->count == items->room) {
+        struct item *more = allocate_or_fail(items->room = 2 * items->room + 8, sizeof *more);
+        if (items->count)
+            memcpy(more, items->at, items->count * sizeof *more);
+        free(items->at);
+        items->at = more;
+    }
+    struct item item = {base, begin, (size_t)size, (uint64_t)type, name, NULL, false, NULL};
+    if (type & MAP_ATTACHES) {
+        item.pointer = base;
+        memcpy(&item.base, base, sizeof item.base);
+    }
+    items->at[items->count++] = item;
+}
+
+KILN_API void __tgt_push_mapper_component(void *items, void *base, void *begin, int64_t size, int64_t type,
+                                          const char *name) {
+    add_item(items, base, begin, size, type & ~(int64_t)(MAP_IS_ARGUMENT | MAP_GIVES_ADDRESS), name);
+}
+
+KILN_API int64_t __tgt_mapper_num_components(void *items) {
+    return (int64_t)((struct items *)items)->count;
+}
+
+static void find_holders(struct items items) {
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < items.count; i++) {
+            size_t parent = items.at[i].type >> MEMBER_SHIFT;
+            if (parent && parent <= items.count && (items.at[i].pointer == NULL) == pass)
+                items.at[parent - 1].is_holder = !pass && !(items.at[parent - 1].type & (MAP_TO | MAP_FROM | MAP_DELETE));
+        }
+}
+
+struct items items_read(const struct clauses *clauses) {
+    struct items items = {0};
+    for (int32_t i = 0; i < clauses->count; i++)
+        add_item(&items, clauses->bases[i], clauses->begins[i], clauses->sizes[i], clauses->types[i],
+                 clauses->names ? clauses->names[i] : NULL);
+    find_holders(items);
+    for (int32_t i = 0; clauses->mappers && i < clauses->count; i++) {
+        if (!clauses->mappers[i] || clauses->sizes[i] <= 0)
+            continue;
+        mapper *expand;
+        memcpy(&expand, &clauses->mappers[i], sizeof expand);
+        expand(&items, clauses->bases[i], clauses->begins[i], clauses->sizes[i], clauses->types[i], items.at[i].name);
+        items.at[i].size = 0; /* it only names what the mapper maps */
+        items.at[i].type &= ~(uint64_t)(MAP_IMPLICIT | MAP_DELETE);
+    }
+    return items;
+}
