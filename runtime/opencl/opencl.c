@@ -168,8 +168,10 @@ static kiln_status read_habits(const kiln_device_info *info, struct opencl_devic
         state->faults |= KILN_FAULT_SPLIT_FMA | KILN_FAULT_UNMASKED_LOADS | KILN_FAULT_MASKED_MERGES;
         state->stack_use = STACK_FOR_VECTOR;
     }
-    if (strcmp(info->architecture, "Intel(R) OpenCL") == 0 && !(info->features & KILN_FEATURE_GPU))
+    if (strcmp(info->architecture, "Intel(R) OpenCL") == 0 && !(info->features & KILN_FEATURE_GPU)) {
+        state->faults = KILN_FAULT_REORDERED_TURNS;
         state->rewrite = REWRITE_FOR_INTEL_CPU;
+    }
     if (opencl_is_pocl(platform) && !(info->features & KILN_FEATURE_GPU)) {
         bool has_second_way = strtol(version, NULL, 10) >= 7;
         state->rewrite = has_second_way ? REWRITE_FOR_POCL : REWRITE_NOTHING;

@@ -286,3 +286,25 @@ TEST(volatile_loads_of_constants) {
     LAUNCH(KILN_RANGE(.global = {1}), volatile_start, ON_DEVICE(out), 2);
     EXPECT_EACH(i, 2, out[i], 7);
 }
+
+static void add_later_elements(int *values, int n) {
+    for (int i = 13; i < 1024; i++)
+        values[i - 13] += values[i];
+    for (long i = 0; i < n; i += 2) {
+        values[i] += values[i + 3];
+        values[i + 1] += values[i + 4];
+    }
+}
+
+KILN_KERNEL void dependent_turns(int *values, int n) {
+    add_later_elements(values, n);
+}
+
+TEST(turns_that_depend_on_one_another) {
+    int *values = ARRAY(int, 1024), expected[1024];
+    for (int i = 0; i < 1024; i++)
+        values[i] = expected[i] = i;
+    LAUNCH(KILN_RANGE(.global = {1}), dependent_turns, ON_DEVICE(values), 1000);
+    add_later_elements(expected, 1000);
+    EXPECT_EACH(i, 1024, values[i], expected[i]);
+}

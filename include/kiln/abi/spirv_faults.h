@@ -18,6 +18,8 @@ enum kiln_driver_fault {
     KILN_FAULT_MASKED_MERGES = 8,
     /* Mesa 26.1: a loop whose counter ends it by wrapping runs too long. */
     KILN_FAULT_WRAPPED_COUNTERS = 16,
+    /* Intel's CPU runtime 2026.2: some loops are vectorised although their turns depend on one another. */
+    KILN_FAULT_REORDERED_TURNS = 32,
 };
 
 #endif

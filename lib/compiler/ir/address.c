@@ -83,3 +83,20 @@ const char *kiln_constant_string(struct kiln_job *job, LLVMValueRef pointer) {
     return (uint64_t)offset < len ? kiln_format(job->arena, "%.*s", (int)(len - offset), text + offset)
                                   : NULL;
 }
+
+struct kiln_values kiln_sources_of(struct kiln_job *job, LLVMValueRef pointer) {
+    struct kiln_values pending = {0}, sources = {0};
+    struct kiln_map seen = {0};
+    kiln_push(job->arena, &pending, pointer);
+    kiln_each(value, pending) {
+        LLVMValueRef object = kiln_object_of(value);
+        if (!kiln_set_add(job->arena, &seen, object))
+            continue;
+        if (!LLVMIsAPHINode(object) && !LLVMIsASelectInst(object))
+            kiln_push(job->arena, &sources, object);
+        else
+            for (int i = LLVMIsASelectInst(object) != NULL; i < LLVMGetNumOperands(object); i++)
+                kiln_push(job->arena, &pending, LLVMGetOperand(object, i));
+    }
+    return sources;
+}

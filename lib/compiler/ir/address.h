@@ -36,6 +36,8 @@ struct gep_terms kiln_gep_terms(struct kiln_job *job, LLVMValueRef gep);
 LLVMValueRef kiln_origin_of(LLVMValueRef pointer);
 /* Also casts between pointers, aliases, phis of one value, and calls that return an argument. */
 LLVMValueRef kiln_object_of(LLVMValueRef pointer);
+/* Also every phi and select, so there may be several. */
+struct kiln_values kiln_sources_of(struct kiln_job *job, LLVMValueRef pointer);
 /* Casts between pointers, and only the GEPs that are constant. Adds the distance to *offset, unless that is
  * NULL. */
 LLVMValueRef kiln_strip_offsets(struct kiln_job *job, LLVMValueRef pointer, int64_t *offset);

@@ -279,3 +279,13 @@ void kiln_return_at(struct kiln_job *job, LLVMValueRef inst) {
     kiln_build_instead_of_rest(job, inst);
     LLVMBuildRetVoid(job->builder);
 }
+
+void kiln_guard(struct kiln_job *job, LLVMValueRef first, LLVMValueRef last, LLVMValueRef condition) {
+    LLVMBasicBlockRef before = LLVMGetInstructionParent(first);
+    LLVMBasicBlockRef rest = kiln_shim_split_block(LLVMGetNextInstruction(last), "rest");
+    LLVMBasicBlockRef guarded = kiln_shim_split_block(first, "guarded");
+    LLVMValueRef onward = LLVMGetBasicBlockTerminator(before);
+    kiln_build_before(job, onward);
+    LLVMBuildCondBr(job->builder, condition, guarded, rest);
+    LLVMInstructionEraseFromParent(onward);
+}

@@ -153,6 +153,8 @@ LLVMValueRef kiln_build_intrinsic(struct kiln_job *job, const char *name, const 
                                   size_t type_count, const LLVMValueRef *args, size_t count);
 /* Puts a loop from 0 to count - 1 before inst. New instructions go in its body. Returns its counter. */
 LLVMValueRef kiln_build_loop(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef count);
+/* Has the instructions from `first` to `last` of one block run only if the condition holds. */
+void kiln_guard(struct kiln_job *job, LLVMValueRef first, LLVMValueRef last, LLVMValueRef condition);
 /* The pointer plus a number of bytes. The first is inbounds too, and gives the pointer itself for 0. */
 LLVMValueRef kiln_build_offset(struct kiln_job *job, LLVMValueRef pointer, uint64_t bytes);
 LLVMValueRef kiln_build_inbounds_byte_gep(struct kiln_job *job, LLVMValueRef pointer, LLVMValueRef bytes);

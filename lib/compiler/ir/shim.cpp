@@ -60,8 +60,8 @@ void kiln_shim_move_to_module(LLVMValueRef fn, LLVMModuleRef module) {
     unwrap(module)->getFunctionList().push_back(function);
     for (Instruction &inst : instructions(function))
         if (auto *call = dyn_cast<CallBase>(&inst))
-            call->setCalledFunction(
-                unwrap(module)->getOrInsertFunction(call->getCalledFunction()->getName(), call->getFunctionType()));
+            call->setCalledFunction(unwrap(module)->getOrInsertFunction(call->getCalledFunction()->getName(),
+                                                                        call->getFunctionType()));
 }
 
 void kiln_shim_run_on_function(LLVMValueRef fn, const char *pipeline) {

@@ -18,8 +18,7 @@ bool kiln_asks_for_threads(LLVMValueRef fork) {
     return !LLVMIsNull(LLVMGetOperand(fork, FORK_THREADS));
 }
 
-/* With -g, each function that clang outlines only calls one whose parameters have the source's types. */
-static void inline_debug_copies(struct kiln_job *job, LLVMValueRef fn) {
+void kiln_inline_debug_copies(struct kiln_job *job, LLVMValueRef fn) {
     struct kiln_values calls = kiln_calls_in(job, fn, "");
     kiln_each(call, calls) {
         const char *name = kiln_callee_name(call), *suffix = NULL;
@@ -49,7 +48,6 @@ static void merge_serial_way(struct kiln_job *job, LLVMValueRef fork, LLVMBasicB
 }
 
 void kiln_prepare_forks(struct kiln_job *job, LLVMValueRef fn) {
-    inline_debug_copies(job, fn);
     struct kiln_values calls = kiln_calls_in(job, fn, "");
     LLVMValueRef none = kiln_int(job, 32, 0), threads = none, fork = NULL;
     bool has_merged = false;

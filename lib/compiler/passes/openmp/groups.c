@@ -49,8 +49,9 @@ static LLVMValueRef add_runner(struct kiln_job *job, LLVMValueRef body, bool has
     kiln_push(job->arena, &types, kiln_int_type(job, 32));
     for (unsigned i = 0; i < LLVMCountParams(body); i++)
         kiln_push(job->arena, &types, LLVMTypeOf(LLVMGetParam(body, i)));
-    LLVMValueRef runner = LLVMAddFunction(
-        job->module, kiln_name(body), LLVMFunctionType(LLVMVoidTypeInContext(job->context), types.at, types.len, false));
+    LLVMValueRef runner =
+        LLVMAddFunction(job->module, kiln_name(body),
+                        LLVMFunctionType(LLVMVoidTypeInContext(job->context), types.at, types.len, false));
     LLVMSetLinkage(runner, LLVMInternalLinkage);
     if (LLVMGetSubprogram(body))
         kiln_shim_describe_like(runner, body);
@@ -60,8 +61,9 @@ static LLVMValueRef add_runner(struct kiln_job *job, LLVMValueRef body, bool has
     LLVMTypeRef number = types.at[0];
     kiln_build_at_end(job, LLVMAppendBasicBlockInContext(job->context, runner, ""));
     LLVMValueRef thread = kiln_build_id(job, "kiln_local_id", 0, 32);
-    LLVMValueRef threads = has_idle ? kiln_build_call(job, OWN_PREFIX "team_size", number, KILN_VALUES(params[0]))
-                                    : kiln_build_id(job, "kiln_local_size", 0, 32);
+    LLVMValueRef threads = has_idle
+                               ? kiln_build_call(job, OWN_PREFIX "team_size", number, KILN_VALUES(params[0]))
+                               : kiln_build_id(job, "kiln_local_size", 0, 32);
     LLVMValueRef is_active = has_idle ? LLVMBuildICmp(job->builder, LLVMIntULT, thread, threads, "") : NULL;
     if (has_idle && has_barriers)
         kiln_build_action(job, "kiln_team_scatter", NULL, 0);
@@ -86,7 +88,8 @@ static LLVMValueRef lower_fork(struct kiln_job *job, const struct region *region
         attempt->plan.threads = threads;
     struct shared_loops loops = kiln_find_shared_loops(job, body);
     kiln_each(loop, loops)
-        kiln_divide_loop(job, loop, AMONG_THREADS, !loop.is_dispatched && !kiln_needs_blocks(job, region->kernel, &loop));
+        kiln_divide_loop(job, loop, AMONG_THREADS,
+                         !loop.is_dispatched && !kiln_needs_blocks(job, region->kernel, &loop));
     if (!inline_barriers(job, body))
         return NULL;
     struct kiln_values reduces = kiln_calls_in(job, body, KMPC_REDUCE);
@@ -121,12 +124,10 @@ struct attempt kiln_try_groups(struct kiln_job *job, const struct region *region
         return kiln_give_up(attempt);
     struct shared_loops loops = kiln_find_shared_loops(job, attempt.fn);
     kiln_each(loop, loops)
-        attempt.plan.flags |= (loop.is_distribute ? KILN_OMP_HAS_LOOP : 0) | (loop.hands_on ? KILN_OMP_COMBINED : 0);
+        attempt.plan.flags |=
+            (loop.is_distribute ? KILN_OMP_HAS_LOOP : 0) | (loop.hands_on ? KILN_OMP_COMBINED : 0);
     if (kiln_calls_in(job, attempt.fn, KMPC_REDUCE).len)
         attempt.plan.flags |= KILN_OMP_REDUCES;
-    /* The chunks that a team gets of one combined loop need not wait for one another. */
-    bool are_independent = forks.len == 1 && loops.len == 1 && loops.at[0].hands_on &&
-                           !kiln_is_in_loop(job, loops.at[0].init);
     kiln_each(fork, forks) {
         LLVMValueRef runner = lower_fork(job, region, &attempt, fork);
         if (!runner)
@@ -135,5 +136,5 @@ struct attempt kiln_try_groups(struct kiln_job *job, const struct region *region
     }
     kiln_lower_serially(job, attempt.fn);
     kiln_build_start(job, &attempt, true);
-    return kiln_share_team_code(job, attempt.fn, runners, are_independent) ? attempt : kiln_give_up(attempt);
+    return kiln_share_team_code(job, attempt.fn, runners) ? attempt : kiln_give_up(attempt);
 }

@@ -10,7 +10,8 @@ static bool only_forks(struct kiln_job *job, LLVMValueRef fork) {
     static const char *const names[] = {KMPC_FORK, "__kmpc_global_thread_num", "__kmpc_push_num_threads",
                                         "__kmpc_push_proc_bind"};
     kiln_each_instruction(inst, kiln_function_of(fork)) {
-        bool is_local = kiln_is_plain_access(inst) && LLVMIsAAllocaInst(kiln_origin_of(kiln_address_of(inst)));
+        bool is_local =
+            kiln_is_plain_access(inst) && LLVMIsAAllocaInst(kiln_origin_of(kiln_address_of(inst)));
         if (LLVMIsACallInst(inst) ? !kiln_is_annotation(inst) &&
                                         !kiln_is_one_of(kiln_callee_name(inst), names, KILN_COUNT(names))
                                   : (kiln_address_of(inst) || LLVMIsAFenceInst(inst)) && !is_local)
@@ -93,11 +94,13 @@ static void erase_marks(struct kiln_job *job, LLVMValueRef fn) {
 struct attempt kiln_try_iterations(struct kiln_job *job, const struct region *region) {
     struct attempt attempt = kiln_begin_attempt(region, KILN_OMP_ITERATIONS);
     struct flat flat = flatten(job, region, attempt.fn);
-    if (flat.loops.len != 1 || !flat.loops.at[0].counter || region->counts_teams || !LLVMIsNull(flat.threads) ||
-        kiln_calls_in(job, attempt.fn, KMPC_REDUCE).len || kiln_is_in_loop(job, flat.loops.at[0].init))
+    if (flat.loops.len != 1 || !flat.loops.at[0].counter || region->counts_teams ||
+        !LLVMIsNull(flat.threads) || kiln_calls_in(job, attempt.fn, KMPC_REDUCE).len ||
+        kiln_is_in_loop(job, flat.loops.at[0].init))
         return kiln_give_up(attempt);
     /* What tells the work-items apart needs them in one row. */
-    bool is_row = region->sees_teams || (!region->has_teams && kiln_calls_in(job, attempt.fn, "__kmpc_mas").len);
+    bool is_row =
+        region->sees_teams || (!region->has_teams && kiln_calls_in(job, attempt.fn, "__kmpc_mas").len);
     kiln_run_one_iteration(job, flat.loops.at[0], !is_row);
     if (!(attempt.measure = kiln_add_measure(job, attempt.fn, true)))
         return kiln_give_up(attempt);
@@ -114,7 +117,8 @@ static void mark_trip_count(struct kiln_job *job, const struct shared_loop *loop
 }
 
 /* `together` holds the reductions that every item reaches once. */
-static void finish(struct kiln_job *job, struct attempt *attempt, struct kiln_values together, bool has_teams) {
+static void finish(struct kiln_job *job, struct attempt *attempt, struct kiln_values together,
+                   bool has_teams) {
     struct kiln_map is_together = kiln_set_of(job, together);
     struct kiln_values reduces = kiln_calls_in(job, attempt->fn, KMPC_REDUCE);
     kiln_lower_loops_serially(job, attempt->fn);
@@ -133,14 +137,17 @@ static void finish(struct kiln_job *job, struct attempt *attempt, struct kiln_va
     kiln_build_start(job, attempt, has_teams);
 }
 
-static void divide(struct kiln_job *job, struct attempt *attempt, struct shared_loop loop, bool needs_blocks) {
+static void divide(struct kiln_job *job, struct attempt *attempt, struct shared_loop loop,
+                   bool needs_blocks) {
     attempt->plan.flags |= KILN_OMP_HAS_LOOP | (needs_blocks ? KILN_OMP_IN_BLOCKS : 0);
     /* With teams, any iteration may be all that its team gets, so a dynamic schedule's chunks promise nothing. */
-    kiln_divide_loop(job, loop, AMONG_ITEMS, loop.is_dispatched ? attempt->plan.form == KILN_OMP_TEAMS : !needs_blocks);
+    kiln_divide_loop(job, loop, AMONG_ITEMS,
+                     loop.is_dispatched ? attempt->plan.form == KILN_OMP_TEAMS : !needs_blocks);
 }
 
 struct attempt kiln_try_one_loop(struct kiln_job *job, const struct region *region) {
-    struct attempt attempt = kiln_begin_attempt(region, region->has_teams ? KILN_OMP_TEAMS : KILN_OMP_THREADS);
+    struct attempt attempt =
+        kiln_begin_attempt(region, region->has_teams ? KILN_OMP_TEAMS : KILN_OMP_THREADS);
     struct flat flat = flatten(job, region, attempt.fn);
     if (!flat.loops.len || (flat.needs_blocks && flat.loops.at[0].is_chunked))
         return kiln_give_up(attempt);

@@ -5,12 +5,15 @@
 #include "passes/openmp/region.h"
 
 #define COUNTER_MARK "kiln.counter"
-enum { NARROWEST_ROW = 16 }; /* a constant that is smaller is cheap to divide by, and would leave lanes idle */
+enum {
+    NARROWEST_ROW = 16
+}; /* a constant that is smaller is cheap to divide by, and would leave lanes idle */
 
 static LLVMValueRef division_of(LLVMValueRef dividend) {
     kiln_each_use(use, dividend) {
         LLVMValueRef user = LLVMGetUser(use);
-        if ((kiln_opcode(user) == LLVMSDiv || kiln_opcode(user) == LLVMUDiv) && LLVMGetOperand(user, 0) == dividend)
+        if ((kiln_opcode(user) == LLVMSDiv || kiln_opcode(user) == LLVMUDiv) &&
+            LLVMGetOperand(user, 0) == dividend)
             return user;
     }
     return NULL;
@@ -52,17 +55,16 @@ static struct split find_split(LLVMValueRef whole) {
     return (struct split){0};
 }
 
-/* The rest is a call that stands for the id along x, or for what is split further. */
-static LLVMValueRef apply_split(struct kiln_job *job, struct split split, unsigned dimension) {
-    LLVMBuilderRef builder = job->builder;
-    kiln_build_before(job, split.quotient);
-    LLVMValueRef id = kiln_build_id(job, "kiln_global_id", dimension, kiln_bits_of(split.whole));
-    LLVMValueRef rest = kiln_build_call(job, kiln_callee_name(split.whole), LLVMTypeOf(split.whole), NULL, 0);
-    LLVMValueRef whole = LLVMBuildAdd(builder, LLVMBuildMul(builder, id, split.divisor, ""), rest, "");
-    kiln_replace_and_erase(split.rest, rest);
-    kiln_replace_and_erase(split.quotient, id);
-    kiln_replace_and_erase(split.whole, whole);
-    return rest;
+/* The quotient becomes an id, and the rest a call that stands for the id along x or is split further. */
+static void apply_split(struct kiln_job *job, struct split *split, unsigned dimension) {
+    kiln_build_before(job, split->quotient);
+    LLVMValueRef id = kiln_build_id(job, "kiln_global_id", dimension, kiln_bits_of(split->whole));
+    LLVMValueRef rest =
+        kiln_build_call(job, kiln_callee_name(split->whole), LLVMTypeOf(split->whole), NULL, 0);
+    kiln_replace_and_erase(split->rest, rest);
+    kiln_replace_and_erase(split->quotient, id);
+    split->rest = rest;
+    split->quotient = id;
 }
 
 /* Leaves the counter as a call at the start of the body, and the variables in SSA form. */
@@ -78,7 +80,8 @@ static LLVMValueRef remove_loop(struct kiln_job *job, const struct shared_loop *
     LLVMBuildStore(builder, counter, loop->counter);
 
     kiln_build_before(job, loop->step);
-    LLVMValueRef is_last = LLVMBuildICmp(builder, LLVMIntEQ, counter, LLVMBuildLoad2(builder, type, loop->upper, ""), "");
+    LLVMValueRef is_last =
+        LLVMBuildICmp(builder, LLVMIntEQ, counter, LLVMBuildLoad2(builder, type, loop->upper, ""), "");
     LLVMBuildStore(builder, kiln_build_resize(job, is_last, 32), loop->last);
     LLVMInstructionEraseFromParent(loop->step);
     LLVMInstructionEraseFromParent(loop->init);
@@ -95,8 +98,8 @@ void kiln_run_one_iteration(struct kiln_job *job, struct shared_loop loop, bool 
     LLVMValueRef fn = kiln_function_of(loop.init), one = kiln_int(job, 64, 1);
     unsigned most = may_split ? count_divisions(loop.counter) : 0;
     kiln_build_before(job, loop.init);
-    LLVMValueRef mark = kiln_build_action(job, MEASURE_MARK,
-                                          KILN_VALUES(kiln_build_trip_count(job, &loop), one, one, kiln_int(job, 32, 0)));
+    LLVMValueRef mark = kiln_build_action(
+        job, MEASURE_MARK, KILN_VALUES(kiln_build_trip_count(job, &loop), one, one, kiln_int(job, 32, 0)));
     LLVMValueRef counter = remove_loop(job, &loop);
     kiln_lower_loops_serially(job, fn);
     kiln_shim_run_on_function(fn, "sroa<preserve-cfg>,early-cse");
@@ -104,17 +107,27 @@ void kiln_run_one_iteration(struct kiln_job *job, struct shared_loop loop, bool 
     struct split outer = most ? find_split(counter) : (struct split){0};
     unsigned count = !outer.whole ? 0 : most > 1 && find_split(outer.rest).whole ? 2 : 1;
     LLVMValueRef extents[3] = {LLVMGetOperand(mark, 0), one, one};
+    struct split splits[3];
     for (unsigned dimension = count; dimension > 0; dimension--) {
-        struct split split = find_split(counter);
-        counter = apply_split(job, split, dimension);
+        splits[dimension] = find_split(counter);
+        apply_split(job, &splits[dimension], dimension);
+        counter = splits[dimension].rest;
         kiln_build_before(job, counter);
-        LLVMValueRef row = kiln_build_resize(job, split.divisor, 64);
+        LLVMValueRef row = kiln_build_resize(job, splits[dimension].divisor, 64);
         extents[dimension] = build_quotient(job, extents[0], row);
         extents[0] = row;
     }
     kiln_build_before(job, counter);
-    kiln_build_action(job, MEASURE_MARK, KILN_VALUES(extents[0], extents[1], extents[2], kiln_int(job, 32, 0)));
-    kiln_replace_and_erase(counter, kiln_build_id(job, "kiln_global_id", 0, kiln_bits_of(counter)));
+    kiln_build_action(job, MEASURE_MARK,
+                      KILN_VALUES(extents[0], extents[1], extents[2], kiln_int(job, 32, 0)));
+    LLVMValueRef column = kiln_build_id(job, "kiln_global_id", 0, kiln_bits_of(counter)), whole = column;
+    for (unsigned dimension = 1; dimension <= count; dimension++) {
+        const struct split *split = &splits[dimension];
+        whole = LLVMBuildAdd(job->builder, LLVMBuildMul(job->builder, split->quotient, split->divisor, ""),
+                             whole, "");
+        kiln_replace_and_erase(split->whole, whole);
+    }
+    kiln_replace_and_erase(counter, column);
     LLVMInstructionEraseFromParent(mark);
 }
 

@@ -27,7 +27,8 @@ unsigned kiln_directive_line(struct kiln_job *job, LLVMValueRef call) {
     return field ? strtoul(field + 1, NULL, 10) : 0;
 }
 
-LLVMValueRef kiln_build_action(struct kiln_job *job, const char *name, const LLVMValueRef *args, size_t count) {
+LLVMValueRef kiln_build_action(struct kiln_job *job, const char *name, const LLVMValueRef *args,
+                               size_t count) {
     return kiln_build_call(job, name, LLVMVoidTypeInContext(job->context), args, count);
 }
 
@@ -57,16 +58,6 @@ LLVMValueRef kiln_add_shared(struct kiln_job *job, LLVMTypeRef type, unsigned al
     LLVMSetAlignment(variable, align);
     kiln_mark_space(variable, SPACE_SHARED);
     return variable;
-}
-
-void kiln_guard(struct kiln_job *job, LLVMValueRef first, LLVMValueRef last, LLVMValueRef condition) {
-    LLVMBasicBlockRef before = LLVMGetInstructionParent(first);
-    LLVMBasicBlockRef rest = kiln_shim_split_block(LLVMGetNextInstruction(last), "rest");
-    LLVMBasicBlockRef guarded = kiln_shim_split_block(first, "guarded");
-    LLVMValueRef onward = LLVMGetBasicBlockTerminator(before);
-    kiln_build_before(job, onward);
-    LLVMBuildCondBr(job->builder, condition, guarded, rest);
-    LLVMInstructionEraseFromParent(onward);
 }
 
 void kiln_replace_terminator(struct kiln_job *job, LLVMBasicBlockRef block, LLVMBasicBlockRef target) {
@@ -114,23 +105,6 @@ bool kiln_is_in_loop(struct kiln_job *job, LLVMValueRef inst) {
                 return true;
     }
     return false;
-}
-
-struct kiln_values kiln_sources_of(struct kiln_job *job, LLVMValueRef pointer) {
-    struct kiln_values pending = {0}, sources = {0};
-    struct kiln_map seen = {0};
-    kiln_push(job->arena, &pending, pointer);
-    kiln_each(value, pending) {
-        LLVMValueRef object = kiln_object_of(value);
-        if (!kiln_set_add(job->arena, &seen, object))
-            continue;
-        if (!LLVMIsAPHINode(object) && !LLVMIsASelectInst(object))
-            kiln_push(job->arena, &sources, object);
-        else
-            for (int i = LLVMIsASelectInst(object) != NULL; i < LLVMGetNumOperands(object); i++)
-                kiln_push(job->arena, &pending, LLVMGetOperand(object, i));
-    }
-    return sources;
 }
 
 bool kiln_is_in_locals(struct kiln_job *job, LLVMValueRef pointer) {

@@ -30,28 +30,27 @@ struct kiln_values kiln_calls_in(struct kiln_job *job, LLVMValueRef fn, const ch
 /* The source line in the first argument of such a call, or 0. */
 unsigned kiln_directive_line(struct kiln_job *job, LLVMValueRef call);
 /* A call without a result, and one that gives an int. */
-LLVMValueRef kiln_build_action(struct kiln_job *job, const char *name, const LLVMValueRef *args, size_t count);
+LLVMValueRef kiln_build_action(struct kiln_job *job, const char *name, const LLVMValueRef *args,
+                               size_t count);
 LLVMValueRef kiln_build_question(struct kiln_job *job, const char *name);
 /* A function such as kiln_local_id along one dimension, in so many bits. */
 LLVMValueRef kiln_build_id(struct kiln_job *job, const char *name, unsigned dimension, unsigned bits);
 /* A variable in the entry block. The builder is left anywhere. */
 LLVMValueRef kiln_add_local(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type);
 LLVMValueRef kiln_add_shared(struct kiln_job *job, LLVMTypeRef type, unsigned align, const char *name);
-/* Has the instructions from `first` to `last` of one block run only if the condition holds. */
-void kiln_guard(struct kiln_job *job, LLVMValueRef first, LLVMValueRef last, LLVMValueRef condition);
 void kiln_replace_terminator(struct kiln_job *job, LLVMBasicBlockRef block, LLVMBasicBlockRef target);
 /* The blocks that `start` leads to, itself included, without passing `stop`. That may be NULL. */
 struct kiln_blocks kiln_blocks_from(struct kiln_job *job, LLVMBasicBlockRef start, LLVMBasicBlockRef stop);
 /* The set of blocks from which the instruction's can be reached, with that one. */
 struct kiln_map kiln_blocks_leading_to(struct kiln_job *job, LLVMValueRef inst);
 bool kiln_is_in_loop(struct kiln_job *job, LLVMValueRef inst);
-/* What a pointer may be an offset from, through phis and selects. */
-struct kiln_values kiln_sources_of(struct kiln_job *job, LLVMValueRef pointer);
 bool kiln_is_in_locals(struct kiln_job *job, LLVMValueRef pointer);
 
 /* ---- forks.c ---- */
 
-/* Leaves each parallel construct as a single fork. */
+/* With -g, each function that clang outlines only calls one whose parameters have the source's types. */
+void kiln_inline_debug_copies(struct kiln_job *job, LLVMValueRef fn);
+/* Leaves each parallel construct as a single fork. It must see each only once. */
 void kiln_prepare_forks(struct kiln_job *job, LLVMValueRef fn);
 bool kiln_asks_for_threads(LLVMValueRef fork);
 /* Whether it is a function that clang made of a construct's body. */
@@ -70,7 +69,7 @@ struct shared_loop {
     LLVMValueRef init;
     LLVMValueRef last, lower, upper, stride; /* variables; a dispatched loop has only the first */
     bool is_dispatched, is_chunked, is_distribute, is_unsigned;
-    bool hands_on; /* its body is a parallel loop over the same iterations */
+    bool hands_on;                     /* its body is a parallel loop over the same iterations */
     LLVMValueRef counter, start, step; /* the variable, and the two stores to it */
     LLVMBasicBlockRef body, exit;
 };

@@ -82,14 +82,16 @@ static void build_loop(struct kiln_job *job, LLVMValueRef start, struct kiln_val
 
     LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(try));
     kiln_build_after(job, start);
-    LLVMValueRef is_needed = kiln_is_call_to(start, LOCK_ENTER) ? kiln_build_resize(job, LLVMGetOperand(start, 0), 32)
-                                                                : kiln_int(job, 32, true);
+    LLVMValueRef is_needed = kiln_is_call_to(start, LOCK_ENTER)
+                                 ? kiln_build_resize(job, LLVMGetOperand(start, 0), 32)
+                                 : kiln_int(job, 32, true);
     LLVMValueRef held = kiln_build_call(job, "kiln_lock_try", number, KILN_VALUES(is_needed));
     LLVMBuildStore(builder, held, busy);
     LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, held, ""), section, again);
 
     LLVMPositionBuilderAtEnd(builder, again);
-    LLVMValueRef low_bit = LLVMBuildTrunc(builder, LLVMBuildLoad2(builder, number, busy, ""), kiln_int_type(job, 1), "");
+    LLVMValueRef low_bit =
+        LLVMBuildTrunc(builder, LLVMBuildLoad2(builder, number, busy, ""), kiln_int_type(job, 1), "");
     LLVMBuildCondBr(builder, low_bit, try, done);
     LLVMPositionBuilderAtEnd(builder, done);
     LLVMValueRef choice = NULL;
@@ -101,7 +103,8 @@ static void build_loop(struct kiln_job *job, LLVMValueRef start, struct kiln_val
             choice = LLVMBuildSwitch(builder, LLVMBuildLoad2(builder, number, way_out, ""), onward, 0);
         kiln_replace_terminator(job, LLVMGetInstructionParent(exit), again);
         kiln_build_before(job, exit);
-        LLVMBuildStore(builder, kiln_build_call(job, "kiln_lock_release", number, KILN_VALUES(is_needed)), busy);
+        LLVMBuildStore(builder, kiln_build_call(job, "kiln_lock_release", number, KILN_VALUES(is_needed)),
+                       busy);
         LLVMBuildStore(builder, kiln_int(job, 32, i), way_out);
         LLVMInstructionEraseFromParent(exit);
     }
@@ -143,8 +146,8 @@ bool kiln_release_lock_at_failures(struct kiln_job *job) {
         if (!kiln_is_failure(inst))
             continue;
         kiln_build_before(job, inst);
-        LLVMValueRef is_held =
-            LLVMBuildIsNotNull(job->builder, LLVMBuildLoad2(job->builder, kiln_int_type(job, 32), depth, ""), "");
+        LLVMValueRef is_held = LLVMBuildIsNotNull(
+            job->builder, LLVMBuildLoad2(job->builder, kiln_int_type(job, 32), depth, ""), "");
         LLVMValueRef release = LLVMBuildStore(job->builder, kiln_int(job, 32, 0), lock);
         LLVMSetOrdering(release, LLVMAtomicOrderingMonotonic);
         kiln_guard(job, release, release, is_held);

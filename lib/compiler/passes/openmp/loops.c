@@ -125,8 +125,8 @@ bool kiln_needs_blocks(struct kiln_job *job, LLVMValueRef kernel, const struct s
     const char *clauses = kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_SCHEDULES);
     unsigned line = kiln_directive_line(job, loop->init);
     return !loop->counter || !line || kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_NO_FRONT_END) ||
-           (clauses &&
-            strstr(clauses, kiln_format(job->arena, "%s:%u ", loop->is_distribute ? "teams" : "threads", line)));
+           (clauses && strstr(clauses, kiln_format(job->arena, "%s:%u ",
+                                                   loop->is_distribute ? "teams" : "threads", line)));
 }
 
 void kiln_stop_after_one_turn(struct kiln_job *job, const struct shared_loop *loop) {
@@ -134,12 +134,14 @@ void kiln_stop_after_one_turn(struct kiln_job *job, const struct shared_loop *lo
 }
 
 LLVMValueRef kiln_build_trip_count(struct kiln_job *job, const struct shared_loop *loop) {
-    LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(loop->init, loop->is_dispatched ? DISPATCH_UPPER : INIT_CHUNK));
+    LLVMTypeRef type =
+        LLVMTypeOf(LLVMGetOperand(loop->init, loop->is_dispatched ? DISPATCH_UPPER : INIT_CHUNK));
     LLVMValueRef upper = loop->is_dispatched ? LLVMGetOperand(loop->init, DISPATCH_UPPER)
                                              : LLVMBuildLoad2(job->builder, type, loop->upper, "");
     LLVMValueRef count = LLVMBuildAdd(job->builder, upper, LLVMConstInt(type, 1, false), "");
     if (!loop->is_unsigned)
-        count = kiln_build_intrinsic(job, "llvm.smax", KILN_TYPES(type), KILN_VALUES(count, LLVMConstNull(type)));
+        count =
+            kiln_build_intrinsic(job, "llvm.smax", KILN_TYPES(type), KILN_VALUES(count, LLVMConstNull(type)));
     return kiln_build_resize(job, count, 64);
 }
 
@@ -170,15 +172,15 @@ static void divide_dispatched(struct kiln_job *job, const struct shared_loop *lo
     kiln_build_before(job, init);
     build_place(job, sharers, place);
     kiln_build_action(job, for_counter(job, loop, "dispatch"),
-                      KILN_VALUES(state, LLVMGetOperand(init, INIT_SCHEDULE), LLVMGetOperand(init, DISPATCH_LOWER),
-                                  LLVMGetOperand(init, DISPATCH_UPPER),
+                      KILN_VALUES(state, LLVMGetOperand(init, INIT_SCHEDULE),
+                                  LLVMGetOperand(init, DISPATCH_LOWER), LLVMGetOperand(init, DISPATCH_UPPER),
                                   any_chunk ? LLVMConstInt(LLVMTypeOf(chunk), 1, false) : chunk, place[0],
                                   place[1]));
     kiln_build_before(job, next);
-    kiln_replace_and_erase(
-        next, kiln_build_call(job, for_counter(job, loop, "next"), LLVMTypeOf(next),
-                              KILN_VALUES(state, LLVMGetOperand(next, NEXT_LAST), LLVMGetOperand(next, NEXT_LOWER),
-                                          LLVMGetOperand(next, NEXT_UPPER))));
+    kiln_replace_and_erase(next, kiln_build_call(job, for_counter(job, loop, "next"), LLVMTypeOf(next),
+                                                 KILN_VALUES(state, LLVMGetOperand(next, NEXT_LAST),
+                                                             LLVMGetOperand(next, NEXT_LOWER),
+                                                             LLVMGetOperand(next, NEXT_UPPER))));
 }
 
 /* A counter near its type's limit leaves the loop before a step would wrap it. */
@@ -189,7 +191,8 @@ static void step_by_stride(struct kiln_job *job, const struct shared_loop *loop)
     kiln_build_before(job, sum);
     LLVMValueRef stride = LLVMBuildLoad2(builder, type, loop->stride, "stride");
     LLVMSetOperand(sum, 1, stride);
-    LLVMValueRef left = LLVMBuildSub(builder, LLVMBuildLoad2(builder, type, loop->upper, ""), counter, "left");
+    LLVMValueRef left =
+        LLVMBuildSub(builder, LLVMBuildLoad2(builder, type, loop->upper, ""), counter, "left");
     LLVMValueRef goes_on = LLVMBuildICmp(builder, LLVMIntUGE, left, stride, "");
     LLVMValueRef latch = LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(sum));
     kiln_build_before(job, latch);

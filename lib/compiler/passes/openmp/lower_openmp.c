@@ -20,11 +20,12 @@ static struct attempt choose_form(struct kiln_job *job, const struct region *reg
     }
     struct kiln_values forks = kiln_calls_in(job, region->kernel, KMPC_FORK);
     if (forks.len)
-        kiln_remark_missed(job, forks.at[0], "each team of this region has one thread, since %s",
-                           region->needs_one_thread
-                               ? "it uses 'ordered', 'copyprivate', a thread-local variable, or a helper that "
-                                 "has a barrier behind a pointer or changes the team's settings"
-                               : "its threads would share more than fits in shared memory");
+        kiln_remark_missed(
+            job, forks.at[0], "each team of this region has one thread, since %s",
+            region->needs_one_thread
+                ? "it uses 'ordered', 'copyprivate', a thread-local variable, or a helper that "
+                  "has a barrier behind a pointer or changes the team's settings"
+                : "its threads would share more than fits in shared memory");
     return kiln_make_teams_of_one(job, region);
 }
 
@@ -44,13 +45,15 @@ static void describe_form(struct kiln_job *job, const struct attempt *attempt) {
 static void place_private_variables(struct kiln_job *job, struct attempt *attempt) {
     struct kiln_values all = kiln_instructions(job, attempt->fn);
     kiln_each(inst, all) {
-        uint64_t bytes = LLVMIsAAllocaInst(inst) && !kiln_is_dynamic_alloca(inst) ? kiln_alloca_size(job, inst) : 0;
+        uint64_t bytes =
+            LLVMIsAAllocaInst(inst) && !kiln_is_dynamic_alloca(inst) ? kiln_alloca_size(job, inst) : 0;
         attempt->plan.private_bytes += bytes;
         if (bytes <= LARGEST_VARIABLE)
             continue;
         attempt->plan.stack_bytes += bytes + LLVMGetAlignment(inst);
         kiln_build_before(job, inst);
-        LLVMValueRef zero = LLVMBuildLShr(job->builder, LLVMGetLastParam(attempt->fn), kiln_int(job, 64, 63), "");
+        LLVMValueRef zero =
+            LLVMBuildLShr(job->builder, LLVMGetLastParam(attempt->fn), kiln_int(job, 64, 63), "");
         LLVMValueRef size = LLVMBuildAdd(job->builder, kiln_int(job, 64, bytes), zero, "");
         LLVMValueRef array = LLVMBuildArrayAlloca(job->builder, kiln_int_type(job, 8), size, "");
         LLVMSetAlignment(array, LLVMGetAlignment(inst));
@@ -125,13 +128,15 @@ bool kiln_lower_openmp(struct kiln_job *job) {
         return false;
     struct kiln_values functions = kiln_functions(job), kernels = kiln_kernels(job);
     kiln_each(fn, functions)
-        kiln_prepare_forks(job, fn);
+        kiln_inline_debug_copies(job, fn);
     kiln_each(fn, functions) {
+        kiln_prepare_forks(job, fn);
         forget_host_variant(job, fn);
         kiln_prepare_reductions(job, fn);
         kiln_lower_locks(job, fn);
     }
-    struct kiln_region_plans *plans = job->session->regions = kiln_new(job->arena, struct kiln_region_plans, 1);
+    struct kiln_region_plans *plans = job->session->regions =
+        kiln_new(job->arena, struct kiln_region_plans, 1);
     kiln_each(kernel, kernels)
         if (kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_REGION))
             kiln_push(job->arena, &plans->regions, lower_region(job, kernel));

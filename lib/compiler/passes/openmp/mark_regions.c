@@ -47,7 +47,8 @@ static const char *name_for(struct kiln_job *job, LLVMValueRef region) {
 static void mark_region(struct kiln_job *job, LLVMValueRef id, const char *name, const char *schedules) {
     LLVMValueRef region = LLVMGetNamedFunction(job->module, name);
     if (!region || LLVMIsDeclaration(region)) {
-        kiln_error(job, NULL, "the target region '%s' has no code; leave out -fopenmp-offload-mandatory", name);
+        kiln_error(job, NULL, "the target region '%s' has no code; leave out -fopenmp-offload-mandatory",
+                   name);
         return;
     }
     LLVMValueRef kernel = kiln_shim_clone_function(region, name_for(job, region));
@@ -73,7 +74,8 @@ static bool read_entries(struct kiln_job *job) {
         const char *name = kiln_constant_string(job, LLVMGetAggregateElement(entry, ENTRY_NAME));
         if (number_at(entry, ENTRY_FLAGS) & IS_REQUIREMENT)
             is_unified |= number_at(entry, ENTRY_DATA) & NEEDS_UNIFIED_MEMORY;
-        else if (kiln_starts_with(name, REGION_PREFIX) && !number_at(entry, ENTRY_SIZE) && !number_at(entry, ENTRY_FLAGS))
+        else if (kiln_starts_with(name, REGION_PREFIX) && !number_at(entry, ENTRY_SIZE) &&
+                 !number_at(entry, ENTRY_FLAGS))
             mark_region(job, LLVMGetAggregateElement(entry, ENTRY_ADDRESS), name, schedules.at);
         LLVMDeleteGlobal(global);
     }
@@ -88,11 +90,13 @@ static struct kiln_values mark_variables(struct kiln_job *job, struct kiln_value
         if (LLVMConstIntGetZExtValue(operands.at[INFO_KIND]) != KIND_VARIABLE)
             continue;
         bool is_link = LLVMConstIntGetZExtValue(operands.at[VARIABLE_FLAGS]) == IS_LINK;
-        LLVMValueRef variable = LLVMGetNamedGlobal(job->module, kiln_md_text(job, operands.at[VARIABLE_NAME]));
+        LLVMValueRef variable =
+            LLVMGetNamedGlobal(job->module, kiln_md_text(job, operands.at[VARIABLE_NAME]));
         if (variable && is_link)
             variable = LLVMIsAGlobalVariable(LLVMGetInitializer(variable));
         if (!variable || LLVMIsDeclaration(variable) || LLVMIsGlobalConstant(variable) ||
-            LLVMIsThreadLocal(variable) || kiln_is_device_variable(variable) || !kiln_variable_size(job, variable))
+            LLVMIsThreadLocal(variable) || kiln_is_device_variable(variable) ||
+            !kiln_variable_size(job, variable))
             continue;
         kiln_set_variable_tag(job, variable, KILN_TAG_DECLARED, is_link ? "link" : "");
         kiln_push(job->arena, &variables, variable);
@@ -110,7 +114,8 @@ static void add_locator(struct kiln_job *job, struct kiln_values variables) {
     kiln_set_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_LOCATES, "");
     kiln_build_at_end(job, LLVMAppendBasicBlockInContext(job->context, kernel, ""));
     kiln_each_at(i, variable, variables)
-        LLVMBuildStore(job->builder, variable, kiln_build_offset(job, LLVMGetParam(kernel, 0), i * sizeof(void *)));
+        LLVMBuildStore(job->builder, variable,
+                       kiln_build_offset(job, LLVMGetParam(kernel, 0), i * sizeof(void *)));
     LLVMBuildRetVoid(job->builder);
 }
 
@@ -126,10 +131,12 @@ static void refuse_directives(struct kiln_job *job, LLVMValueRef fn) {
     struct kiln_values calls = kiln_calls_in(job, fn, "__tgt_");
     kiln_each(call, calls) {
         if (kiln_starts_with(kiln_callee_name(call), "__tgt_interop"))
-            kiln_error(job, call, "Kiln has no '#pragma omp interop'; <kiln/openmp.h> gives a device's stream");
-        if (kiln_starts_with(kiln_callee_name(call), "__tgt_target_data_update") && has_strided_section(call))
             kiln_error(job, call,
-                       "Kiln cannot update a section that has gaps; update each row, or use omp_target_memcpy_rect");
+                       "Kiln has no '#pragma omp interop'; <kiln/openmp.h> gives a device's stream");
+        if (kiln_starts_with(kiln_callee_name(call), "__tgt_target_data_update") && has_strided_section(call))
+            kiln_error(
+                job, call,
+                "Kiln cannot update a section that has gaps; update each row, or use omp_target_memcpy_rect");
     }
 }
 

@@ -51,19 +51,23 @@ static void end_at_mark(struct kiln_job *job, LLVMValueRef measure, bool is_exac
 static void count_array(struct kiln_job *job, LLVMValueRef measure, LLVMValueRef alloca) {
     LLVMBuilderRef builder = job->builder;
     kiln_build_before(job, alloca);
-    LLVMValueRef total = kiln_build_offset(job, LLVMGetParam(measure, 0), offsetof(struct kiln_omp_measures, stack_bytes));
+    LLVMValueRef total =
+        kiln_build_offset(job, LLVMGetParam(measure, 0), offsetof(struct kiln_omp_measures, stack_bytes));
     LLVMValueRef bytes = LLVMBuildMul(builder, kiln_build_resize(job, LLVMGetOperand(alloca, 0), 64),
                                       kiln_int(job, 64, kiln_size_of(job, LLVMGetAllocatedType(alloca))), "");
-    LLVMBuildStore(builder, LLVMBuildAdd(builder, LLVMBuildLoad2(builder, LLVMTypeOf(bytes), total, ""), bytes, ""), total);
+    LLVMBuildStore(builder,
+                   LLVMBuildAdd(builder, LLVMBuildLoad2(builder, LLVMTypeOf(bytes), total, ""), bytes, ""),
+                   total);
     kiln_replace_and_erase(alloca, LLVMGetParam(measure, 0));
 }
 
 static bool concerns_only_item(struct kiln_job *job, LLVMValueRef inst) {
-    static const char *const prefixes[] = {OWN_PREFIX, "__kmpc_global_thread_num", "__kmpc_push_", "__kmpc_for_static_fini",
-                                           "llvm.stack"};
+    static const char *const prefixes[] = {OWN_PREFIX, "__kmpc_global_thread_num", "__kmpc_push_",
+                                           "__kmpc_for_static_fini", "llvm.stack"};
     if (kiln_written_address(inst))
         return !LLVMGetFirstUse(inst) && kiln_is_in_locals(job, kiln_written_address(inst));
-    return kiln_is_annotation(inst) || kiln_starts_with_any(kiln_callee_name(inst), prefixes, KILN_COUNT(prefixes));
+    return kiln_is_annotation(inst) ||
+           kiln_starts_with_any(kiln_callee_name(inst), prefixes, KILN_COUNT(prefixes));
 }
 
 /* A load of what is no longer stored makes the function fail the check below. So does a use of such a call. */

@@ -4,6 +4,7 @@
  *   store float %x, ptr (inttoptr %y)  ->  uses[y] = KILN_OMP_FOLLOWS | KILN_OMP_MAY_WRITE
  */
 #include "analysis/address_uses.h"
+#include "ir/address.h"
 #include "passes/openmp/kmpc.h"
 
 /* A number that is put to any other use may become a pointer again. */
@@ -15,7 +16,8 @@ static unsigned uses_of(struct kiln_job *job, LLVMValueRef param) {
                 : LLVMIsAICmpInst(user)   ? 0
                                           : USE_ESCAPES;
     }
-    return (uses & (USE_READS | USE_WRITES) ? KILN_OMP_FOLLOWS : 0) | (uses & USE_MAY_CHANGE ? KILN_OMP_MAY_WRITE : 0);
+    return (uses & (USE_READS | USE_WRITES) ? KILN_OMP_FOLLOWS : 0) |
+           (uses & USE_MAY_CHANGE ? KILN_OMP_MAY_WRITE : 0);
 }
 
 static bool is_named(struct kiln_job *job, LLVMValueRef pointer) {

@@ -37,7 +37,8 @@ static void use_lock(struct kiln_job *job, LLVMValueRef reduce) {
     LLVMValueRef choice = switch_of(reduce);
     struct kiln_values code = code_of_case(job, reduce, PLAINLY);
     kiln_build_before(job, code.at[0]);
-    LLVMValueRef is_needed = LLVMBuildICmp(job->builder, LLVMIntEQ, reduce, kiln_int(job, 32, ATOMICALLY), "");
+    LLVMValueRef is_needed =
+        LLVMBuildICmp(job->builder, LLVMIntEQ, reduce, kiln_int(job, 32, ATOMICALLY), "");
     kiln_build_action(job, LOCK_ENTER, KILN_VALUES(is_needed));
     kiln_each(inst, code)
         if (kiln_starts_with(kiln_callee_name(inst), "__kmpc_end_reduce")) {
@@ -124,7 +125,8 @@ static struct tree add_variables(struct kiln_job *job, LLVMValueRef reduce, stru
 }
 
 /* Copies the variables to the slots of an item, or from them. */
-static void build_moves(const struct tree *tree, struct kiln_values variables, LLVMValueRef item, bool to_slots) {
+static void build_moves(const struct tree *tree, struct kiln_values variables, LLVMValueRef item,
+                        bool to_slots) {
     struct kiln_job *job = tree->job;
     kiln_each_at(i, variable, variables) {
         LLVMTypeRef type = LLVMGetAllocatedType(variable);
@@ -146,8 +148,10 @@ static void build_turn(const struct tree *tree, LLVMValueRef half, LLVMValueRef 
     struct kiln_job *job = tree->job;
     LLVMBuilderRef builder = job->builder;
     kiln_build_before(job, end);
-    LLVMValueRef item = kiln_build_id(job, "kiln_local_id", 0, 32), items = kiln_build_id(job, "kiln_local_size", 0, 32);
-    LLVMValueRef gives = LLVMBuildICmp(builder, LLVMIntULT, LLVMBuildSub(builder, item, half, ""), half, "gives");
+    LLVMValueRef item = kiln_build_id(job, "kiln_local_id", 0, 32),
+                 items = kiln_build_id(job, "kiln_local_size", 0, 32);
+    LLVMValueRef gives =
+        LLVMBuildICmp(builder, LLVMIntULT, LLVMBuildSub(builder, item, half, ""), half, "gives");
     build_moves(tree, tree->copies, item, true);
     guard_since(job, gives, end);
     kiln_build_action(job, "kiln_barrier", NULL, 0);
@@ -193,6 +197,6 @@ void kiln_reduce_together(struct kiln_job *job, LLVMValueRef reduce, uint32_t *m
     build_tree(&tree);
     kiln_build_action(job, "kiln_barrier", NULL, 0); /* the slots may be used again */
     LLVMValueRef is_first = LLVMBuildIsNull(job->builder, kiln_build_id(job, "kiln_local_id", 0, 32), "");
-    kiln_replace_and_erase(reduce,
-                           LLVMBuildSelect(job->builder, is_first, kiln_int(job, 32, ATOMICALLY), kiln_int(job, 32, NOTHING), ""));
+    kiln_replace_and_erase(reduce, LLVMBuildSelect(job->builder, is_first, kiln_int(job, 32, ATOMICALLY),
+                                                   kiln_int(job, 32, NOTHING), ""));
 }

@@ -85,17 +85,19 @@ static bool calls_through_pointer(LLVMValueRef fn) {
 
 static bool has_barrier_behind_pointer(struct kiln_job *job) {
     kiln_each_function(fn, job->module)
-        if (!kiln_is_outlined(fn) && !kiln_is_kernel(fn) && kiln_is_address_taken(fn) && kiln_may_meet(job, fn))
+        if (!kiln_is_outlined(fn) && !kiln_is_kernel(fn) && kiln_is_address_taken(fn) &&
+            kiln_may_meet(job, fn))
             return true;
     return false;
 }
 
 static void note_reached(struct region *region, LLVMValueRef value) {
     static const char *const teams[] = {"omp_get_team_num", "omp_get_num_teams"};
-    static const char *const threads[] = {"omp_get_thread_num",   "omp_get_num_threads",  "omp_get_max_threads",
-                                          "omp_get_team_size",    "omp_get_active_level", "omp_in_parallel",
-                                          "omp_get_ancestor_thread_num"};
-    static const char *const setters[] = {"omp_set_num_threads", "omp_set_schedule", "omp_set_max_active_levels"};
+    static const char *const threads[] = {
+        "omp_get_thread_num",   "omp_get_num_threads", "omp_get_max_threads",        "omp_get_team_size",
+        "omp_get_active_level", "omp_in_parallel",     "omp_get_ancestor_thread_num"};
+    static const char *const setters[] = {"omp_set_num_threads", "omp_set_schedule",
+                                          "omp_set_max_active_levels"};
     static const char *const in_order[] = {"__kmpc_ordered", "__kmpc_doacross_", "__kmpc_copyprivate"};
     const char *name = kiln_name(value);
     region->sees_teams |= kiln_is_one_of(name, teams, KILN_COUNT(teams));
@@ -155,11 +157,13 @@ void kiln_build_start(struct kiln_job *job, const struct attempt *attempt, bool 
     LLVMValueRef threads = in_groups   ? kiln_build_id(job, "kiln_local_size", 0, 32)
                            : has_teams ? one
                                        : kiln_build_id(job, "kiln_global_size", 0, 32);
-    kiln_build_action(job, OWN_PREFIX "start", KILN_VALUES(LLVMGetLastParam(attempt->fn), team, teams, threads));
+    kiln_build_action(job, OWN_PREFIX "start",
+                      KILN_VALUES(LLVMGetLastParam(attempt->fn), team, teams, threads));
 }
 
 static bool only_tidies(LLVMValueRef inst) {
-    return LLVMIsATerminatorInst(inst) || kiln_is_annotation(inst) || kiln_is_intrinsic(inst, "llvm.stackrestore") ||
+    return LLVMIsATerminatorInst(inst) || kiln_is_annotation(inst) ||
+           kiln_is_intrinsic(inst, "llvm.stackrestore") ||
            (kiln_is_plain_access(inst) && LLVMIsAAllocaInst(kiln_address_of(inst)));
 }
 

@@ -8,7 +8,7 @@
 #define MEASURE_MARK "kiln.measure"
 
 struct region {
-    LLVMValueRef kernel; /* with its final parameters, and the body of its `teams` inlined */
+    LLVMValueRef kernel;          /* with its final parameters, and the body of its `teams` inlined */
     bool has_teams, counts_teams; /* the second: it has num_teams */
     bool is_one_team;
     bool sees_teams, sees_threads, sets_threads; /* through the omp_ routines */
@@ -62,6 +62,6 @@ LLVMValueRef kiln_add_measure(struct kiln_job *job, LLVMValueRef fn, bool is_exa
 struct attempt kiln_try_groups(struct kiln_job *job, const struct region *region);
 /* Has all the items of a group go through the code of a team's first thread, and only the first act on it. All
  * call the runners. False if that cannot be done. */
-bool kiln_share_team_code(struct kiln_job *job, LLVMValueRef fn, struct kiln_values runners, bool are_independent);
+bool kiln_share_team_code(struct kiln_job *job, LLVMValueRef fn, struct kiln_values runners);
 
 #endif

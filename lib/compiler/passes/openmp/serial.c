@@ -7,15 +7,32 @@
 /* A barrier that is left binds to a team of one, and cancellation is never on. */
 static bool does_nothing(const char *name) {
     static const char *const prefixes[] = {
-        "__kmpc_barrier",        "__kmpc_cancel",        "__kmpc_copyprivate",
-        "__kmpc_dispatch_deinit", "__kmpc_dispatch_fini", "__kmpc_doacross_",
-        "__kmpc_end_masked",     "__kmpc_end_master",    "__kmpc_end_ordered",
-        "__kmpc_end_reduce",     "__kmpc_end_single",    "__kmpc_end_taskgroup",
-        "__kmpc_for_static_fini", "__kmpc_global_thread_num", "__kmpc_omp_reg_task_with_affinity",
-        "__kmpc_omp_task_begin_if0", "__kmpc_omp_task_complete_if0", "__kmpc_omp_taskwait",
-        "__kmpc_omp_taskyield",  "__kmpc_omp_wait_deps", "__kmpc_ordered",
-        "__kmpc_push_num_threads", "__kmpc_push_proc_bind", "__kmpc_task_reduction_modifier_fini",
-        "__kmpc_taskgroup",      "__kmpc_taskred_",
+        "__kmpc_barrier",
+        "__kmpc_cancel",
+        "__kmpc_copyprivate",
+        "__kmpc_dispatch_deinit",
+        "__kmpc_dispatch_fini",
+        "__kmpc_doacross_",
+        "__kmpc_end_masked",
+        "__kmpc_end_master",
+        "__kmpc_end_ordered",
+        "__kmpc_end_reduce",
+        "__kmpc_end_single",
+        "__kmpc_end_taskgroup",
+        "__kmpc_for_static_fini",
+        "__kmpc_global_thread_num",
+        "__kmpc_omp_reg_task_with_affinity",
+        "__kmpc_omp_task_begin_if0",
+        "__kmpc_omp_task_complete_if0",
+        "__kmpc_omp_taskwait",
+        "__kmpc_omp_taskyield",
+        "__kmpc_omp_wait_deps",
+        "__kmpc_ordered",
+        "__kmpc_push_num_threads",
+        "__kmpc_push_proc_bind",
+        "__kmpc_task_reduction_modifier_fini",
+        "__kmpc_taskgroup",
+        "__kmpc_taskred_",
     };
     return kiln_starts_with_any(name, prefixes, KILN_COUNT(prefixes));
 }
@@ -31,7 +48,8 @@ static void lower_allocation(struct kiln_job *job, LLVMValueRef call) {
         kiln_build_before(job, call);
         variable = LLVMBuildArrayAlloca(job->builder, kiln_int_type(job, 8), size, "");
     }
-    LLVMSetAlignment(variable, is_aligned ? LLVMConstIntGetZExtValue(LLVMGetOperand(call, 1)) : _Alignof(max_align_t));
+    LLVMSetAlignment(variable,
+                     is_aligned ? LLVMConstIntGetZExtValue(LLVMGetOperand(call, 1)) : _Alignof(max_align_t));
     kiln_replace_and_erase(call, variable);
 }
 

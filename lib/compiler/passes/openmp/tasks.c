@@ -12,16 +12,19 @@ enum { TASK_ALIGN = 64, FINAL = 2 };
 
 static LLVMValueRef add_bytes(struct kiln_job *job, LLVMValueRef alloc, unsigned operand) {
     uint64_t size = LLVMConstIntGetZExtValue(LLVMGetOperand(alloc, operand));
-    LLVMValueRef bytes = kiln_add_local(job, kiln_function_of(alloc), LLVMArrayType2(kiln_int_type(job, 8), size));
+    LLVMValueRef bytes =
+        kiln_add_local(job, kiln_function_of(alloc), LLVMArrayType2(kiln_int_type(job, 8), size));
     LLVMSetAlignment(bytes, size > TASK_ALIGN ? TASK_ALIGN : _Alignof(max_align_t));
     return bytes;
 }
 
 static void build_run(struct kiln_job *job, LLVMValueRef alloc, LLVMValueRef task) {
     LLVMTypeRef number = kiln_int_type(job, 32);
-    LLVMValueRef is_final = LLVMBuildAnd(job->builder, LLVMGetOperand(alloc, ALLOC_FLAGS), kiln_int(job, 32, FINAL), "");
+    LLVMValueRef is_final =
+        LLVMBuildAnd(job->builder, LLVMGetOperand(alloc, ALLOC_FLAGS), kiln_int(job, 32, FINAL), "");
     LLVMValueRef outer = kiln_build_call(job, "kiln_task_begin", number, KILN_VALUES(is_final));
-    kiln_build_call(job, kiln_name(LLVMGetOperand(alloc, ALLOC_ENTRY)), number, KILN_VALUES(kiln_int(job, 32, 0), task));
+    kiln_build_call(job, kiln_name(LLVMGetOperand(alloc, ALLOC_ENTRY)), number,
+                    KILN_VALUES(kiln_int(job, 32, 0), task));
     kiln_build_action(job, "kiln_task_end", KILN_VALUES(outer));
 }
 
@@ -33,11 +36,12 @@ static void lower_taskloop(struct kiln_job *job, LLVMValueRef alloc, LLVMValueRe
     kiln_build_before(job, call);
     LLVMValueRef lower = LLVMBuildLoad2(builder, word, LLVMGetOperand(call, LOOP_LOWER), "");
     LLVMValueRef upper = LLVMBuildLoad2(builder, word, LLVMGetOperand(call, LOOP_UPPER), "");
-    LLVMValueRef count =
-        kiln_build_call(job, "kiln_taskloop_count", word,
-                        KILN_VALUES(lower, upper, LLVMGetOperand(call, LOOP_SCHEDULE), LLVMGetOperand(call, LOOP_AMOUNT)));
+    LLVMValueRef count = kiln_build_call(
+        job, "kiln_taskloop_count", word,
+        KILN_VALUES(lower, upper, LLVMGetOperand(call, LOOP_SCHEDULE), LLVMGetOperand(call, LOOP_AMOUNT)));
     LLVMValueRef index = kiln_build_loop(job, call, count);
-    LLVMBuildMemCpy(builder, task, sizeof(void *), pattern, sizeof(void *), LLVMGetOperand(alloc, ALLOC_SIZE));
+    LLVMBuildMemCpy(builder, task, sizeof(void *), pattern, sizeof(void *),
+                    LLVMGetOperand(alloc, ALLOC_SIZE));
     LLVMValueRef is_last =
         kiln_build_call(job, "kiln_taskloop_part", kiln_int_type(job, 32), KILN_VALUES(task, count, index));
     LLVMValueRef duplicate = LLVMIsAFunction(LLVMGetOperand(call, LOOP_DUPLICATE));
@@ -62,10 +66,12 @@ static void lower_task(struct kiln_job *job, LLVMValueRef alloc) {
             kiln_replace_and_erase(user, kiln_int(job, 32, 0));
         }
     }
-    LLVMValueRef task = add_bytes(job, alloc, ALLOC_SIZE), shareds = add_bytes(job, alloc, ALLOC_SHAREDS_SIZE);
+    LLVMValueRef task = add_bytes(job, alloc, ALLOC_SIZE),
+                 shareds = add_bytes(job, alloc, ALLOC_SHAREDS_SIZE);
     kiln_build_before(job, alloc);
     LLVMBuildStore(job->builder, shareds, kiln_build_offset(job, task, TASK_SHAREDS));
-    LLVMBuildStore(job->builder, LLVMGetOperand(alloc, ALLOC_ENTRY), kiln_build_offset(job, task, TASK_ENTRY));
+    LLVMBuildStore(job->builder, LLVMGetOperand(alloc, ALLOC_ENTRY),
+                   kiln_build_offset(job, task, TASK_ENTRY));
     LLVMBuildStore(job->builder, kiln_int(job, 32, 0), kiln_build_offset(job, task, TASK_PART));
     kiln_replace_and_erase(alloc, task);
 }
@@ -76,7 +82,8 @@ static void resume_task(struct kiln_job *job, LLVMValueRef call) {
     kiln_build_before(job, call);
     LLVMValueRef entry =
         LLVMBuildLoad2(job->builder, kiln_pointer_type(job), kiln_build_offset(job, task, TASK_ENTRY), "");
-    LLVMTypeRef type = LLVMFunctionType(LLVMTypeOf(zero), KILN_TYPES(LLVMTypeOf(zero), LLVMTypeOf(task)), false);
+    LLVMTypeRef type =
+        LLVMFunctionType(LLVMTypeOf(zero), KILN_TYPES(LLVMTypeOf(zero), LLVMTypeOf(task)), false);
     kiln_replace_and_erase(call, LLVMBuildCall2(job->builder, type, entry, KILN_VALUES(zero, task), ""));
 }
 

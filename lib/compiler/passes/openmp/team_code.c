@@ -17,8 +17,7 @@ enum { READS = 1, FIRST_ACTS = 2, ALL_ACT = 4 };
 struct team {
     struct kiln_job *job;
     LLVMValueRef fn;
-    struct kiln_map runners; /* the functions that all items call */
-    bool are_independent;
+    struct kiln_map runners;    /* the functions that all items call */
     struct kiln_map run_starts; /* from the last of the instructions in a row that only the first item runs */
     struct kiln_map in_runs, barriers;
 };
@@ -27,13 +26,20 @@ struct team {
 
 /* The omp_ routines that ask about the thread or change its settings are alike for all. */
 static bool concerns_only_item(LLVMValueRef call) {
-    static const char *const prefixes[] = {OWN_PREFIX, "omp_get_",       "omp_in_",          "omp_is_",
-                                           "omp_set_", "__kmpc_push_",   "__kmpc_serialized", "__kmpc_end_serialized",
+    static const char *const prefixes[] = {OWN_PREFIX,
+                                           "omp_get_",
+                                           "omp_in_",
+                                           "omp_is_",
+                                           "omp_set_",
+                                           "__kmpc_push_",
+                                           "__kmpc_serialized",
+                                           "__kmpc_end_serialized",
                                            "__kmpc_set_thread_limit"};
     const char *name = kiln_callee_name(call);
     return kiln_is_annotation(call) || kiln_is_query(name) ||
            (LLVMIsAIntrinsicInst(call) && kiln_is_pure_call(call)) ||
-           (kiln_starts_with_any(name, prefixes, KILN_COUNT(prefixes)) && !kiln_is_call_to(call, "omp_get_schedule"));
+           (kiln_starts_with_any(name, prefixes, KILN_COUNT(prefixes)) &&
+            !kiln_is_call_to(call, "omp_get_schedule"));
 }
 
 static bool keeps_copies_alike(struct kiln_job *job, LLVMValueRef user, LLVMValueRef address) {
@@ -44,7 +50,8 @@ static bool keeps_copies_alike(struct kiln_job *job, LLVMValueRef user, LLVMValu
     if (LLVMIsAMemIntrinsic(user) || concerns_only_item(user))
         return true;
     LLVMValueRef callee = kiln_callee(user);
-    if (!callee || LLVMIsDeclaration(callee) || LLVMGetCalledFunctionType(user) != LLVMGlobalGetValueType(callee))
+    if (!callee || LLVMIsDeclaration(callee) ||
+        LLVMGetCalledFunctionType(user) != LLVMGlobalGetValueType(callee))
         return false;
     for (unsigned i = 0; i < LLVMGetNumArgOperands(user); i++)
         if (LLVMGetOperand(user, i) == address &&
@@ -85,7 +92,8 @@ static bool share_variables(struct kiln_job *job, LLVMValueRef fn) {
         LLVMTypeRef type = LLVMGetAllocatedType(variable);
         if (kiln_size_of(job, type) != kiln_alloca_size(job, variable))
             type = LLVMArrayType2(kiln_int_type(job, 8), kiln_alloca_size(job, variable));
-        kiln_replace_and_erase(variable, kiln_add_shared(job, type, LLVMGetAlignment(variable), kiln_name(variable)));
+        kiln_replace_and_erase(variable,
+                               kiln_add_shared(job, type, LLVMGetAlignment(variable), kiln_name(variable)));
     }
     all = kiln_instructions(job, fn);
     kiln_each(inst, all)
@@ -123,7 +131,8 @@ static void hand_on_result(struct kiln_job *job, LLVMValueRef action) {
 }
 
 static bool serves_only(const struct team *team, LLVMValueRef inst, LLVMValueRef last) {
-    if (!last || LLVMIsAPHINode(inst) || LLVMIsAAllocaInst(inst) || LLVMIsACallInst(inst) || kiln_has_effect(inst))
+    if (!last || LLVMIsAPHINode(inst) || LLVMIsAAllocaInst(inst) || LLVMIsACallInst(inst) ||
+        kiln_has_effect(inst))
         return false;
     kiln_each_use(use, inst)
         if (kiln_map_get(&team->in_runs, LLVMGetUser(use)) != last)
@@ -158,16 +167,16 @@ static uintptr_t deed_of(const struct team *team, LLVMValueRef inst) {
         return FIRST_ACTS;
     if (is_made_by_all(team, inst))
         return ALL_ACT;
-    LLVMValueRef source = LLVMIsALoadInst(inst)                                     ? LLVMGetOperand(inst, 0)
+    LLVMValueRef source = LLVMIsALoadInst(inst)                                 ? LLVMGetOperand(inst, 0)
                           : LLVMIsAMemCpyInst(inst) || LLVMIsAMemMoveInst(inst) ? LLVMGetOperand(inst, 1)
-                                                                                    : NULL;
+                                                                                : NULL;
     return source && may_change(source) ? READS : 0;
 }
 
 /* `pending` is what may have happened since the last barrier. Returns that for the end of the block. */
 static uintptr_t place_in_block(struct team *team, LLVMBasicBlockRef block, uintptr_t pending) {
     kiln_each_in_block(inst, block) {
-        uintptr_t deed = deed_of(team, inst), harmless = deed == ALL_ACT && !team->are_independent ? 0 : deed;
+        uintptr_t deed = deed_of(team, inst), harmless = deed == ALL_ACT ? 0 : deed;
         if (deed && pending & ~harmless)
             kiln_set_add(team->job->arena, &team->barriers, inst);
         pending = deed | (kiln_map_get(&team->barriers, inst) ? 0 : pending);
@@ -205,13 +214,14 @@ static void rewrite(struct team *team) {
         LLVMValueRef first = kiln_map_get(&team->run_starts, inst);
         if (first) {
             kiln_build_before(job, first);
-            kiln_guard(job, first, inst, LLVMBuildIsNull(job->builder, kiln_build_id(job, "kiln_local_id", 0, 32), ""));
+            kiln_guard(job, first, inst,
+                       LLVMBuildIsNull(job->builder, kiln_build_id(job, "kiln_local_id", 0, 32), ""));
         }
     }
 }
 
-bool kiln_share_team_code(struct kiln_job *job, LLVMValueRef fn, struct kiln_values runners, bool are_independent) {
-    struct team team = {job, fn, kiln_set_of(job, runners), .are_independent = are_independent};
+bool kiln_share_team_code(struct kiln_job *job, LLVMValueRef fn, struct kiln_values runners) {
+    struct team team = {job, fn, .runners = kiln_set_of(job, runners)};
     kiln_shim_run_on_function(fn, "sroa,simplifycfg,adce");
     if (!share_variables(job, fn))
         return false;

@@ -23,6 +23,7 @@ bool kiln_spirv_lower_flow(struct kiln_job *job);
 bool kiln_spirv_lower_swaps(struct kiln_job *job);
 bool kiln_spirv_avoid_hoisted_addresses(struct kiln_job *job);
 bool kiln_spirv_avoid_masked_merges(struct kiln_job *job);
+bool kiln_spirv_avoid_reordered_turns(struct kiln_job *job);
 bool kiln_spirv_avoid_shared_exits(struct kiln_job *job);
 bool kiln_spirv_avoid_volatile_constants(struct kiln_job *job);
 bool kiln_spirv_avoid_wrapped_counters(struct kiln_job *job);

@@ -67,6 +67,7 @@ static const struct kiln_pass passes[] = {
     {"spirv-lower-math", kiln_spirv_lower_math},
     {"spirv-avoid-volatile-constants", kiln_spirv_avoid_volatile_constants},
     {"spirv-remove-leftovers", opt_remove_leftovers},
+    {"spirv-avoid-reordered-turns", kiln_spirv_avoid_reordered_turns},
     {"spirv-lower-variables", kiln_spirv_lower_variables},
     {"spirv-lower-memory", kiln_spirv_lower_memory},
     {"spirv-avoid-unaligned-shared", kiln_spirv_avoid_unaligned_shared},
