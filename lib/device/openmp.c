@@ -95,11 +95,21 @@ void kiln_team_scatter(void) {
         kiln_team_is_done = false;
 }
 
-int omp_get_team_num(void) { return team; }
-int omp_get_num_teams(void) { return teams; }
-int omp_get_level(void) { return level; }
-int omp_get_active_level(void) { return active_level > 0; }
-int omp_in_parallel(void) { return active_level > 0; }
+int omp_get_team_num(void) {
+    return team;
+}
+int omp_get_num_teams(void) {
+    return teams;
+}
+int omp_get_level(void) {
+    return level;
+}
+int omp_get_active_level(void) {
+    return active_level > 0;
+}
+int omp_in_parallel(void) {
+    return active_level > 0;
+}
 
 int omp_get_ancestor_thread_num(int at) {
     return at < 0 || at > level ? -1 : at && at == active_level ? active_thread : 0;
@@ -109,42 +119,92 @@ int omp_get_team_size(int at) {
     return at < 0 || at > level ? -1 : at && at == active_level ? active_threads : 1;
 }
 
-int omp_get_thread_num(void) { return level && level == active_level ? active_thread : 0; }
-int omp_get_num_threads(void) { return level && level == active_level ? active_threads : 1; }
-int omp_get_max_threads(void) { return wanted > 0 ? wanted : capacity; }
-int omp_get_thread_limit(void) { return limit > 0 ? limit : capacity; }
-int omp_get_num_procs(void) { return capacity; }
-void omp_set_num_threads(int count) { wanted = count; }
+int omp_get_thread_num(void) {
+    return level && level == active_level ? active_thread : 0;
+}
+int omp_get_num_threads(void) {
+    return level && level == active_level ? active_threads : 1;
+}
+int omp_get_max_threads(void) {
+    return wanted > 0 ? wanted : capacity;
+}
+int omp_get_thread_limit(void) {
+    return limit > 0 ? limit : capacity;
+}
+int omp_get_num_procs(void) {
+    return capacity;
+}
+void omp_set_num_threads(int count) {
+    wanted = count;
+}
 
 /* A team may always have fewer threads than it asks for, and a nested one has one. */
-int omp_get_dynamic(void) { return true; }
-void omp_set_dynamic(int is_on) { (void)is_on; }
-int omp_get_nested(void) { return false; }
-void omp_set_nested(int is_on) { (void)is_on; }
-int omp_get_supported_active_levels(void) { return 1; }
-int omp_get_max_active_levels(void) { return most_active_levels; }
-void omp_set_max_active_levels(int count) { most_active_levels = count > 0; }
+int omp_get_dynamic(void) {
+    return true;
+}
+void omp_set_dynamic(int is_on) {
+    (void)is_on;
+}
+int omp_get_nested(void) {
+    return false;
+}
+void omp_set_nested(int is_on) {
+    (void)is_on;
+}
+int omp_get_supported_active_levels(void) {
+    return 1;
+}
+int omp_get_max_active_levels(void) {
+    return most_active_levels;
+}
+void omp_set_max_active_levels(int count) {
+    most_active_levels = count > 0;
+}
 
 /* Threads are bound to no places, and cannot be cancelled. */
-int omp_get_proc_bind(void) { return false; }
-int omp_get_num_places(void) { return 0; }
-int omp_get_place_num(void) { return -1; }
-int omp_get_partition_num_places(void) { return 0; }
-int omp_get_cancellation(void) { return false; }
+int omp_get_proc_bind(void) {
+    return false;
+}
+int omp_get_num_places(void) {
+    return 0;
+}
+int omp_get_place_num(void) {
+    return -1;
+}
+int omp_get_partition_num_places(void) {
+    return 0;
+}
+int omp_get_cancellation(void) {
+    return false;
+}
 
-int omp_is_initial_device(void) { return false; }
-int omp_get_device_num(void) { return launch.device; }
-int omp_get_default_device(void) { return launch.device; }
-int omp_get_num_devices(void) { return launch.devices; }
-int omp_get_initial_device(void) { return launch.devices; }
+int omp_is_initial_device(void) {
+    return false;
+}
+int omp_get_device_num(void) {
+    return launch.device;
+}
+int omp_get_default_device(void) {
+    return launch.device;
+}
+int omp_get_num_devices(void) {
+    return launch.devices;
+}
+int omp_get_initial_device(void) {
+    return launch.devices;
+}
 
 int __kmpc_masked(void *place, int thread, int chosen) {
     (void)place, (void)thread;
     return omp_get_thread_num() == chosen;
 }
 
-int __kmpc_master(void *place, int thread) { return __kmpc_masked(place, thread, 0); }
-int __kmpc_single(void *place, int thread) { return __kmpc_masked(place, thread, 0); }
+int __kmpc_master(void *place, int thread) {
+    return __kmpc_masked(place, thread, 0);
+}
+int __kmpc_single(void *place, int thread) {
+    return __kmpc_masked(place, thread, 0);
+}
 
 void __kmpc_flush(void *place) {
     (void)place;
@@ -196,8 +256,12 @@ static uint64_t saturated_product(uint64_t a, uint64_t b) {
 
 /* ---- Tasks ---- */
 
-int omp_in_final(void) { return is_final; }
-int omp_get_max_task_priority(void) { return 0; }
+int omp_in_final(void) {
+    return is_final;
+}
+int omp_get_max_task_priority(void) {
+    return 0;
+}
 
 int kiln_task_begin(int makes_final) {
     bool outer = is_final;
@@ -205,7 +269,9 @@ int kiln_task_begin(int makes_final) {
     return outer;
 }
 
-void kiln_task_end(int outer) { is_final = outer; }
+void kiln_task_end(int outer) {
+    is_final = outer;
+}
 
 /* No other task runs meanwhile, so each may add to the variable itself. */
 void *__kmpc_task_reduction_get_th_data(int thread, void *group, void *variable) {
@@ -225,13 +291,16 @@ enum { BY_DEFAULT, BY_GRAIN_SIZE, BY_TASK_COUNT };
 
 uint64_t kiln_taskloop_count(uint64_t lower, uint64_t upper, int rule, uint64_t amount) {
     uint64_t iterations = upper - lower + 1;
-    uint64_t count = rule == BY_TASK_COUNT ? amount : rule == BY_GRAIN_SIZE && amount ? iterations / amount : 1;
+    uint64_t count = rule == BY_TASK_COUNT             ? amount
+                     : rule == BY_GRAIN_SIZE && amount ? iterations / amount
+                                                       : 1;
     return count > iterations ? iterations : count ? count : iterations > 0;
 }
 
 /* Narrows a copy of the whole loop's task to one part. Returns whether that is the last. */
 int kiln_taskloop_part(struct loop_task *task, uint64_t count, uint64_t index) {
-    uint64_t iterations = task->upper - task->lower + 1, each = iterations / count, longer = iterations % count;
+    uint64_t iterations = task->upper - task->lower + 1, each = iterations / count,
+             longer = iterations % count;
     task->lower += index * each + (index < longer ? index : longer);
     task->upper = task->lower + each - (index >= longer);
     return index + 1 == count;
@@ -261,12 +330,24 @@ uint32_t kiln_lock_release(int is_needed) {
     return kiln_atomic_exchange(&kiln_lock, 0) - 1;
 }
 
-void omp_init_lock(void *lock) { (void)lock; }
-void omp_init_nest_lock(void *lock) { (void)lock; }
-void omp_init_lock_with_hint(void *lock, int hint) { (void)lock, (void)hint; }
-void omp_init_nest_lock_with_hint(void *lock, int hint) { (void)lock, (void)hint; }
-void omp_destroy_lock(void *lock) { (void)lock; }
-void omp_destroy_nest_lock(void *lock) { (void)lock; }
+void omp_init_lock(void *lock) {
+    (void)lock;
+}
+void omp_init_nest_lock(void *lock) {
+    (void)lock;
+}
+void omp_init_lock_with_hint(void *lock, int hint) {
+    (void)lock, (void)hint;
+}
+void omp_init_nest_lock_with_hint(void *lock, int hint) {
+    (void)lock, (void)hint;
+}
+void omp_destroy_lock(void *lock) {
+    (void)lock;
+}
+void omp_destroy_nest_lock(void *lock) {
+    (void)lock;
+}
 
 /* ---- Memory: every allocator is the heap ---- */
 

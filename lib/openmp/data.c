@@ -40,11 +40,11 @@ static void run(const struct place *place, int64_t number, struct clauses clause
 }
 
 /* For `nowait`, clang has made a task of the call already. */
-#define CONSTRUCT(name, action)                                                                               \
-    KILN_API void name(const struct place *place, int64_t number, int32_t count, void **bases, void **begins, \
-                       const int64_t *sizes, const int64_t *types, const char *const *names,                  \
-                       void *const *mappers) {                                                                \
-        run(place, number, (struct clauses){count, bases, begins, sizes, types, names, mappers}, action);     \
+#define CONSTRUCT(name, action)                                                                             \
+    KILN_API void name(const struct place *place, int64_t number, int32_t count, void **bases,              \
+                       void **begins, const int64_t *sizes, const int64_t *types, const char *const *names, \
+                       void *const *mappers) {                                                              \
+        run(place, number, (struct clauses){count, bases, begins, sizes, types, names, mappers}, action);   \
     }
 CONSTRUCT(__tgt_target_data_begin_mapper, begin)
 CONSTRUCT(__tgt_target_data_begin_nowait_mapper, begin)

@@ -36,7 +36,8 @@ void fail_at(const struct place *place, const char *format, ...) {
     fflush(stdout);
     long line = place_line(place);
     if (line)
-        fprintf(stderr, "%.*s:%ld: error: ", (int)(before_fields(place->text, 5) - place->text - 1), place->text + 1, line);
+        fprintf(stderr, "%.*s:%ld: error: ", (int)(before_fields(place->text, 5) - place->text - 1),
+                place->text + 1, line);
     else
         fputs("kiln: error: ", stderr);
     va_list args;
@@ -81,7 +82,8 @@ static void find_first(void) {
 static void find_rest(void) {
     const char *platform;
     for (size_t i = 0; devices[0] && (platform = kiln_platform_name(i)); i++)
-        for (size_t index = 0, total = kiln_device_count(platform); index < total && count < MOST_DEVICES; index++) {
+        for (size_t index = 0, total = kiln_device_count(platform); index < total && count < MOST_DEVICES;
+             index++) {
             kiln_device_info info;
             char name[sizeof info.id];
             snprintf(name, sizeof name, "%s:%zu", platform, index);
@@ -110,8 +112,8 @@ struct device *device_acquire(int64_t number, const struct place *place, bool ma
     if (number < 0 || (number > 0 && number > device_count())) {
         if (may_fail)
             return NULL;
-        fail_at(place, "there is no device %lld: the devices are 0 to %d, and %d is the initial one", (long long)number,
-                device_count() - 1, device_count());
+        fail_at(place, "there is no device %lld: the devices are 0 to %d, and %d is the initial one",
+                (long long)number, device_count() - 1, device_count());
     }
     struct device *device = devices[number];
     pthread_mutex_lock(&device->lock);

@@ -15,11 +15,11 @@ struct place {
 struct device {
     int number;
     kiln_device_info info;
-    pthread_mutex_t lock; /* held for a whole construct; guards what follows */
-    kiln_stream *stream;  /* NULL until the device is first used */
-    void *mappings, *bases; /* table.c's trees */
-    uint64_t constructs;    /* so far */
-    uint64_t units_seen;    /* see variables.c */
+    pthread_mutex_t lock;      /* held for a whole construct; guards what follows */
+    kiln_stream *stream;       /* NULL until the device is first used */
+    void *mappings, *bases;    /* table.c's trees */
+    uint64_t constructs;       /* so far */
+    uint64_t units_seen;       /* see variables.c */
     const struct place *place; /* of the present construct, or NULL */
 };
 
@@ -37,7 +37,8 @@ void devices_visit(void (*visit)(struct device *device, const void *data), const
 
 long place_line(const struct place *place); /* or 0 */
 /* Both end the program. The first names the construct's line. */
-_Noreturn void fail_at(const struct place *place, const char *format, ...) __attribute__((format(printf, 2, 3)));
+_Noreturn void fail_at(const struct place *place, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 void *allocate_or_fail(size_t count, size_t size);
 
 #endif

@@ -17,7 +17,8 @@ int name_length(const char *name) {
     return (int)strcspn(name_start(name), ";");
 }
 
-static void add_item(struct items *items, char *base, char *begin, int64_t size, int64_t type, const char *name) {
+static void add_item(struct items *items, char *base, char *begin, int64_t size, int64_t type,
+                     const char *name) {
     if (items->count == items->room) {
         struct item *more = allocate_or_fail(items->room = 2 * items->room + 8, sizeof *more);
         if (items->count)
@@ -47,7 +48,8 @@ static void find_holders(struct items items) {
         for (size_t i = 0; i < items.count; i++) {
             size_t parent = items.at[i].type >> MEMBER_SHIFT;
             if (parent && parent <= items.count && (items.at[i].pointer == NULL) == pass)
-                items.at[parent - 1].is_holder = !pass && !(items.at[parent - 1].type & (MAP_TO | MAP_FROM | MAP_DELETE));
+                items.at[parent - 1].is_holder =
+                    !pass && !(items.at[parent - 1].type & (MAP_TO | MAP_FROM | MAP_DELETE));
         }
 }
 
@@ -62,7 +64,8 @@ struct items items_read(const struct clauses *clauses) {
             continue;
         mapper *expand;
         memcpy(&expand, &clauses->mappers[i], sizeof expand);
-        expand(&items, clauses->bases[i], clauses->begins[i], clauses->sizes[i], clauses->types[i], items.at[i].name);
+        expand(&items, clauses->bases[i], clauses->begins[i], clauses->sizes[i], clauses->types[i],
+               items.at[i].name);
         items.at[i].size = 0; /* it only names what the mapper maps */
         items.at[i].type &= ~(uint64_t)(MAP_IMPLICIT | MAP_DELETE);
     }

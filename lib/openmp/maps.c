@@ -15,18 +15,22 @@ static bool is_shared(struct device *device, const struct item *item) {
            kiln_check_memory(kiln_stream_device(device->stream), item->begin, item->size) == KILN_OK;
 }
 
-_Noreturn static void fail_overlap(struct device *device, const struct item *item, const struct mapping *mapping) {
+_Noreturn static void fail_overlap(struct device *device, const struct item *item,
+                                   const struct mapping *mapping) {
     char origin[64] = "";
     if (place_line(mapping->place))
         snprintf(origin, sizeof origin, ", from line %ld", place_line(mapping->place));
-    fail_at(device->place, "'%.*s' (%zu bytes) overlaps '%.*s' (%zu bytes%s), which is on %s already but does not hold all of it",
+    fail_at(device->place,
+            "'%.*s' (%zu bytes) overlaps '%.*s' (%zu bytes%s), which is on %s already but does not hold all "
+            "of it",
             NAME_OF(item->name), item->size, NAME_OF(mapping->name), mapping->size, origin, device->info.id);
 }
 
 /* An implicit map takes whatever part of its variable is there. */
 static struct mapping *find_section(struct device *device, const struct item *item) {
     if ((int64_t)item->size < 0 || !item->begin)
-        fail_at(device->place, item->begin ? "'%.*s' has a negative length" : "'%.*s' is at a null pointer", NAME_OF(item->name));
+        fail_at(device->place, item->begin ? "'%.*s' has a negative length" : "'%.*s' is at a null pointer",
+                NAME_OF(item->name));
     struct mapping *mapping = table_find(device, item->begin, item->size);
     if (mapping && !mapping_holds(mapping, item->begin, item->size) && !(item->type & MAP_IMPLICIT))
         fail_overlap(device, item, mapping);
@@ -35,7 +39,8 @@ static struct mapping *find_section(struct device *device, const struct item *it
 
 static void check_presence(struct device *device, const struct item *item) {
     if (!item->mapping && item->type & MAP_PRESENT && !memory_is_unified())
-        fail_at(device->place, "'%.*s' must be present on %s, and is not", NAME_OF(item->name), device->info.id);
+        fail_at(device->place, "'%.*s' must be present on %s, and is not", NAME_OF(item->name),
+                device->info.id);
 }
 
 /* `exit data map(release: s.p[:n])` must leave s alone if that was mapped for its own sake. */
@@ -64,10 +69,10 @@ void maps_reserve(struct device *device, struct items items) {
             item->mapping->references++;
     }
     EACH_ITEM(item, items)
-        if (is_mapped(item) && !item->size) {
-            item->mapping = table_find_pointer(device, item->begin);
-            check_presence(device, item);
-        }
+    if (is_mapped(item) && !item->size) {
+        item->mapping = table_find_pointer(device, item->begin);
+        check_presence(device, item);
+    }
 }
 
 void *item_on_device(const struct item *item) {
@@ -81,7 +86,8 @@ void maps_enter(struct device *device, struct items items) {
             table_allocate(device, mapping);
         if (mapping && !mapping->copy)
             fail_at(device->place, "cannot map '%.*s': %s", NAME_OF(item->name), kiln_last_error());
-        if (mapping && item->type & MAP_TO && (mapping->made_by == device->constructs || item->type & MAP_ALWAYS))
+        if (mapping && item->type & MAP_TO &&
+            (mapping->made_by == device->constructs || item->type & MAP_ALWAYS))
             mapping_upload(device, mapping, item->begin, item->size);
     }
     EACH_ITEM(item, items) {
@@ -95,7 +101,8 @@ void maps_find(struct device *device, struct items items) {
     variables_catch_up(device);
     EACH_ITEM(item, items) {
         if (is_mapped(item))
-            item->mapping = item->size && item->begin ? find_section(device, item) : table_find(device, item->begin, 0);
+            item->mapping =
+                item->size && item->begin ? find_section(device, item) : table_find(device, item->begin, 0);
         check_presence(device, item);
     }
 }
@@ -111,19 +118,21 @@ void maps_exit(struct device *device, struct items items) {
     }
     EACH_ITEM(item, items) {
         struct mapping *mapping = item->mapping;
-        if (mapping && item->type & MAP_FROM && ((!mapping->references && !mapping->is_lasting) || item->type & MAP_ALWAYS))
+        if (mapping && item->type & MAP_FROM &&
+            ((!mapping->references && !mapping->is_lasting) || item->type & MAP_ALWAYS))
             mapping_download(device, mapping, item->begin, item->size);
     }
     /* Only the first of the items that share a mapping keeps it, to remove it. */
     device->constructs++;
     EACH_ITEM(item, items) {
         struct mapping *mapping = item->mapping;
-        if (mapping && (mapping->references || mapping->is_lasting || mapping->counted_by == device->constructs))
+        if (mapping &&
+            (mapping->references || mapping->is_lasting || mapping->counted_by == device->constructs))
             item->mapping = NULL;
         else if (mapping)
             mapping->counted_by = device->constructs;
     }
     EACH_ITEM(item, items)
-        if (item->mapping)
-            table_remove(device, item->mapping);
+    if (item->mapping)
+        table_remove(device, item->mapping);
 }

@@ -42,7 +42,8 @@ KILN_API void *omp_get_mapped_ptr(const void *pointer, int number) {
     if (!device)
         return is_initial_device(number) ? (void *)pointer : NULL;
     const struct mapping *mapping = table_find(device, pointer, 0);
-    bool is_shared = memory_is_unified() && kiln_check_memory(kiln_stream_device(device->stream), pointer, 0) == KILN_OK;
+    bool is_shared =
+        memory_is_unified() && kiln_check_memory(kiln_stream_device(device->stream), pointer, 0) == KILN_OK;
     void *copy = mapping ? mapping_translate(mapping, pointer) : is_shared ? (void *)pointer : NULL;
     device_finish(device);
     return copy;
@@ -56,10 +57,12 @@ KILN_API int omp_target_is_accessible(const void *pointer, size_t size, int numb
     struct device *device = acquire(number);
     if (!device)
         return is_initial_device(number);
-    return finish(device, kiln_check_memory(kiln_stream_device(device->stream), pointer, size) == KILN_OK) == 0;
+    return finish(device, kiln_check_memory(kiln_stream_device(device->stream), pointer, size) == KILN_OK) ==
+           0;
 }
 
-KILN_API int omp_target_associate_ptr(const void *host, const void *copy, size_t size, size_t offset, int number) {
+KILN_API int omp_target_associate_ptr(const void *host, const void *copy, size_t size, size_t offset,
+                                      int number) {
     struct device *device = host && copy && size ? acquire(number) : NULL;
     if (!device)
         return FAILURE;
@@ -92,8 +95,8 @@ struct side {
 };
 
 /* The last two dimensions are one copy. The stream is NULL if both sides are the host's. */
-static void copy_box(kiln_stream *stream, struct side to, struct side from, const size_t *volume, int dimensions,
-                     size_t element) {
+static void copy_box(kiln_stream *stream, struct side to, struct side from, const size_t *volume,
+                     int dimensions, size_t element) {
     size_t to_pitch = element, from_pitch = element;
     for (int d = 1; d < dimensions; d++) {
         to_pitch *= to.extents[d];
@@ -106,13 +109,13 @@ static void copy_box(kiln_stream *stream, struct side to, struct side from, cons
     else if (dimensions == 1)
         memmove(to.start, from.start, volume[0] * element);
     else if (dimensions == 2 && stream)
-        kiln_copy_2d(stream, to.start + to.offsets[1] * element, to_pitch, from.start + from.offsets[1] * element, from_pitch,
-                     volume[1] * element, volume[0]);
+        kiln_copy_2d(stream, to.start + to.offsets[1] * element, to_pitch,
+                     from.start + from.offsets[1] * element, from_pitch, volume[1] * element, volume[0]);
     else
         for (size_t i = 0; i < volume[0]; i++)
             copy_box(stream, (struct side){to.start + i * to_pitch, to.offsets + 1, to.extents + 1},
-                     (struct side){from.start + i * from_pitch, from.offsets + 1, from.extents + 1}, volume + 1,
-                     dimensions - 1, element);
+                     (struct side){from.start + i * from_pitch, from.offsets + 1, from.extents + 1},
+                     volume + 1, dimensions - 1, element);
 }
 
 static bool exists(int number) {
@@ -120,8 +123,9 @@ static bool exists(int number) {
 }
 
 /* Without both sides, it says how many dimensions it takes. */
-KILN_API int omp_target_memcpy_rect(void *to, const void *from, size_t element, int dimensions, const size_t *volume,
-                                    const size_t *to_offsets, const size_t *from_offsets, const size_t *to_extents,
+KILN_API int omp_target_memcpy_rect(void *to, const void *from, size_t element, int dimensions,
+                                    const size_t *volume, const size_t *to_offsets,
+                                    const size_t *from_offsets, const size_t *to_extents,
                                     const size_t *from_extents, int to_number, int from_number) {
     if (!to && !from)
         return INT_MAX;
@@ -137,5 +141,6 @@ KILN_API int omp_target_memcpy(void *to, const void *from, size_t size, size_t t
                                int to_number, int from_number) {
     if (!size || (!to && !from))
         return size ? FAILURE : 0;
-    return omp_target_memcpy_rect(to, from, 1, 1, &size, &to_offset, &from_offset, NULL, NULL, to_number, from_number);
+    return omp_target_memcpy_rect(to, from, 1, 1, &size, &to_offset, &from_offset, NULL, NULL, to_number,
+                                  from_number);
 }

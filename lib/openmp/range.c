@@ -11,9 +11,9 @@ struct habits {
 static const struct habits gpu = {256, 8, 64}, cpu = {64, 8, 256};
 
 enum {
-    TEAM_ON_GPU = 128,       /* threads, where they do not share one loop with other teams */
-    CHEAP_PRIVATE = 1024,    /* bytes that an item may set up for each iteration */
-    MOST_ITEMS = 1 << 30,    /* so that OpenMP's ints can count them */
+    TEAM_ON_GPU = 128,    /* threads, where they do not share one loop with other teams */
+    CHEAP_PRIVATE = 1024, /* bytes that an item may set up for each iteration */
+    MOST_ITEMS = 1 << 30, /* so that OpenMP's ints can count them */
 };
 
 static uint64_t smaller(uint64_t a, uint64_t b) {
@@ -40,16 +40,20 @@ static bool is_gpu(const struct sizing *sizing) {
 }
 
 /* For a loop of which the groups take equal parts. Without a count, the device is filled. */
-static uint64_t groups_for_loop(const struct sizing *sizing, uint64_t iterations, uint64_t group, bool is_costly) {
-    uint64_t full = sizing->info->compute_units * sizing->habits.groups_per_unit, most = divide_up(iterations, group);
+static uint64_t groups_for_loop(const struct sizing *sizing, uint64_t iterations, uint64_t group,
+                                bool is_costly) {
+    uint64_t full = sizing->info->compute_units * sizing->habits.groups_per_unit,
+             most = divide_up(iterations, group);
     if (!iterations)
         return full;
-    return smaller(is_costly ? smaller(most, larger(full, most / sizing->habits.most_turns)) : most, MOST_ITEMS / group);
+    return smaller(is_costly ? smaller(most, larger(full, most / sizing->habits.most_turns)) : most,
+                   MOST_ITEMS / group);
 }
 
 /* Exactly so many items. Small groups spread a few over the compute units. */
 static kiln_range exact_items(const struct sizing *sizing, uint64_t items) {
-    uint64_t group = larger(smaller(smaller(sizing->habits.group, sizing->most_group), items / sizing->info->compute_units), 1);
+    uint64_t group = larger(
+        smaller(smaller(sizing->habits.group, sizing->most_group), items / sizing->info->compute_units), 1);
     while (items % group)
         group--;
     return KILN_RANGE(.global = {items}, .local = {group});
@@ -75,13 +79,16 @@ static kiln_range range_of_items(const struct sizing *sizing, uint64_t iteration
     uint64_t group = smaller(sizing->habits.group, sizing->most_group);
     if (iterations && iterations < group * sizing->info->compute_units && !is_gpu(sizing))
         group = divide_up(iterations, sizing->info->compute_units);
-    return KILN_RANGE(.global = {groups_for_loop(sizing, iterations, group, is_costly) * group}, .local = {group});
+    return KILN_RANGE(.global = {groups_for_loop(sizing, iterations, group, is_costly) * group},
+                      .local = {group});
 }
 
 static kiln_range range_of_groups(const struct sizing *sizing, struct request request) {
     const struct kiln_omp_plan *plan = sizing->plan;
-    uint64_t usual = is_gpu(sizing) && !(plan->flags & KILN_OMP_COMBINED) ? TEAM_ON_GPU : sizing->habits.group;
-    uint64_t threads = smaller(request.threads ? request.threads : larger(plan->threads, usual), sizing->most_group);
+    uint64_t usual =
+        is_gpu(sizing) && !(plan->flags & KILN_OMP_COMBINED) ? TEAM_ON_GPU : sizing->habits.group;
+    uint64_t threads =
+        smaller(request.threads ? request.threads : larger(plan->threads, usual), sizing->most_group);
     uint64_t teams = request.teams;
     if (plan->flags & KILN_OMP_ONE_TEAM)
         teams = 1;
@@ -101,13 +108,15 @@ static kiln_range choose_range(const struct sizing *sizing, struct request reque
         return range_of_groups(sizing, request);
     if (plan->form == KILN_OMP_TEAMS && (plan->flags & KILN_OMP_ONE_TEAM || request.teams))
         return exact_items(sizing, plan->flags & KILN_OMP_ONE_TEAM ? 1 : request.teams);
-    kiln_range range = range_of_items(sizing, plan->measure ? larger(measures->extents[0], 1) : request.iterations);
-    return measures->threads && measures->threads < range.global[0] ? exact_items(sizing, measures->threads) : range;
+    kiln_range range =
+        range_of_items(sizing, plan->measure ? larger(measures->extents[0], 1) : request.iterations);
+    return measures->threads && measures->threads < range.global[0] ? exact_items(sizing, measures->threads)
+                                                                    : range;
 }
 
 /* A device allows few groups along y and z. */
-static void launch_in_parts(struct device *device, kiln_kernel *kernel, kiln_range range, const uint64_t *arguments,
-                            size_t bytes) {
+static void launch_in_parts(struct device *device, kiln_kernel *kernel, kiln_range range,
+                            const uint64_t *arguments, size_t bytes) {
     const kiln_range whole = range;
     const size_t *most = device->info.max_groups;
     for (range.offset[2] = 0; range.offset[2] < whole.global[2]; range.offset[2] += range.global[2])
@@ -130,20 +139,23 @@ static size_t asked_stack_bytes(void) {
     return unit ? smaller(size, UINT32_MAX) << (10 * (unit - units)) : 0;
 }
 
-void launch_region(struct device *device, kiln_kernel *kernel, const struct kiln_omp_plan *plan, struct request request,
-                   const uint64_t *arguments) {
+void launch_region(struct device *device, kiln_kernel *kernel, const struct kiln_omp_plan *plan,
+                   struct request request, const uint64_t *arguments) {
     /* The measure may end before a thread's copy of what its team has a copy of. */
     uint64_t arrays = 2 * request.measures.stack_bytes;
     size_t bytes = (plan->argument_count + 1) * sizeof *arguments;
     size_t stack_bytes = plan->stack_bytes + arrays + asked_stack_bytes();
     if (plan->form == KILN_OMP_ITERATIONS) {
         const uint64_t *extents = request.measures.extents;
-        launch_in_parts(device, kernel, KILN_RANGE(.global = {extents[0], extents[1], extents[2]}, .stack_bytes = stack_bytes),
-                        arguments, bytes);
+        launch_in_parts(
+            device, kernel,
+            KILN_RANGE(.global = {extents[0], extents[1], extents[2]}, .stack_bytes = stack_bytes), arguments,
+            bytes);
         return;
     }
     struct sizing sizing = {&device->info, plan, device->info.features & KILN_FEATURE_GPU ? gpu : cpu,
-                            smaller(smaller(plan->most_threads, kiln_kernel_get_info(kernel).max_group_size), device->info.max_local[0]),
+                            smaller(smaller(plan->most_threads, kiln_kernel_get_info(kernel).max_group_size),
+                                    device->info.max_local[0]),
                             plan->private_bytes + arrays};
     kiln_range range = choose_range(&sizing, request);
     range.stack_bytes = stack_bytes;

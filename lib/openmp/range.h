@@ -12,7 +12,7 @@ struct request {
     struct kiln_omp_measures measures; /* from the plan, and exact */
 };
 
-void launch_region(struct device *device, kiln_kernel *kernel, const struct kiln_omp_plan *plan, struct request request,
-                   const uint64_t *arguments);
+void launch_region(struct device *device, kiln_kernel *kernel, const struct kiln_omp_plan *plan,
+                   struct request request, const uint64_t *arguments);
 
 #endif

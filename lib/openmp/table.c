@@ -21,7 +21,8 @@ static int compare_ranges(const void *a, const void *b) {
 }
 
 static int compare_bases(const void *left, const void *right) {
-    uintptr_t a = (uintptr_t)((const struct mapping *)left)->base, b = (uintptr_t)((const struct mapping *)right)->base;
+    uintptr_t a = (uintptr_t)((const struct mapping *)left)->base,
+              b = (uintptr_t)((const struct mapping *)right)->base;
     return (a > b) - (a < b);
 }
 
@@ -30,7 +31,8 @@ static struct mapping *found(void *node) {
 }
 
 struct mapping *table_find(struct device *device, const void *begin, size_t size) {
-    return found(tfind(&(struct mapping){.begin = (char *)begin, .size = size}, &device->mappings, compare_ranges));
+    return found(
+        tfind(&(struct mapping){.begin = (char *)begin, .size = size}, &device->mappings, compare_ranges));
 }
 
 struct mapping *table_find_pointer(struct device *device, const void *pointer) {
@@ -53,7 +55,8 @@ char *mapping_translate(const struct mapping *mapping, const void *address) {
 
 struct mapping *table_add(struct device *device, void *base, void *begin, size_t size, const char *name) {
     struct mapping *mapping = allocate_or_fail(1, sizeof *mapping);
-    *mapping = (struct mapping){begin, size, base, .name = name, .place = device->place, .made_by = device->constructs};
+    *mapping = (struct mapping){
+        begin, size, base, .name = name, .place = device->place, .made_by = device->constructs};
     if (!tsearch(mapping, &device->mappings, compare_ranges) ||
         (base != begin && !tsearch(mapping, &device->bases, compare_bases)))
         fail_at(device->place, "the host has no memory left for OpenMP's tables");
@@ -92,11 +95,13 @@ static struct part clip(const struct mapping *mapping, const void *begin, size_t
 
 /* Puts one side's attached pointers into a copy of the part. */
 static void patch(const struct mapping *mapping, struct part part, char *bytes, bool for_device) {
-    for (size_t word = part.offset / sizeof(void *); word * sizeof(void *) < part.offset + part.size; word++) {
+    for (size_t word = part.offset / sizeof(void *); word * sizeof(void *) < part.offset + part.size;
+         word++) {
         const struct attachment *attachment = &mapping->attachments[word];
         size_t at = attachment->place ? (size_t)(attachment->place - mapping->begin) - part.offset : SIZE_MAX;
         if (at < part.size && sizeof(void *) <= part.size - at)
-            memcpy(bytes + at, for_device ? (const void *)&attachment->value : attachment->place, sizeof(void *));
+            memcpy(bytes + at, for_device ? (const void *)&attachment->value : attachment->place,
+                   sizeof(void *));
     }
 }
 
@@ -107,7 +112,8 @@ void mapping_upload(struct device *device, struct mapping *mapping, const void *
     char *patched = mapping->attachments ? allocate_or_fail(part.size, 1) : NULL;
     if (patched)
         patch(mapping, part, memcpy(patched, mapping->begin + part.offset, part.size), true);
-    kiln_copy(device->stream, mapping->copy + part.offset, patched ? patched : mapping->begin + part.offset, part.size);
+    kiln_copy(device->stream, mapping->copy + part.offset, patched ? patched : mapping->begin + part.offset,
+              part.size);
     free(patched);
 }
 
@@ -116,7 +122,8 @@ void mapping_download(struct device *device, struct mapping *mapping, const void
     if (!part.size)
         return;
     char *patched = mapping->attachments ? allocate_or_fail(part.size, 1) : NULL;
-    kiln_copy(device->stream, patched ? patched : mapping->begin + part.offset, mapping->copy + part.offset, part.size);
+    kiln_copy(device->stream, patched ? patched : mapping->begin + part.offset, mapping->copy + part.offset,
+              part.size);
     if (patched && kiln_stream_wait(device->stream) != KILN_OK) {
         kiln_stream_fail(device->stream);
     } else if (patched) {
@@ -130,8 +137,10 @@ void mapping_attach(struct device *device, struct mapping *mapping, void *place,
     if (mapping->copy == mapping->begin)
         return;
     if (!mapping->attachments)
-        mapping->attachments = allocate_or_fail(mapping->size / sizeof(void *) + 1, sizeof(struct attachment));
-    struct attachment *attachment = &mapping->attachments[(size_t)((char *)place - mapping->begin) / sizeof(void *)];
+        mapping->attachments =
+            allocate_or_fail(mapping->size / sizeof(void *) + 1, sizeof(struct attachment));
+    struct attachment *attachment =
+        &mapping->attachments[(size_t)((char *)place - mapping->begin) / sizeof(void *)];
     if (attachment->place == place && attachment->value == value)
         return;
     *attachment = (struct attachment){place, value};

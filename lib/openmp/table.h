@@ -14,18 +14,18 @@ struct attachment {
 struct mapping {
     char *begin;
     size_t size;
-    char *base;  /* of the array or struct that this is a part of */
-    char *copy;  /* the device's; NULL until it is needed */
-    void *block; /* what was allocated for it, or NULL */
+    char *base;                /* of the array or struct that this is a part of */
+    char *copy;                /* the device's; NULL until it is needed */
+    void *block;               /* what was allocated for it, or NULL */
     const char *name;          /* see NAME_OF */
     const struct place *place; /* of the construct that made it */
     size_t references;
-    uint64_t made_by, counted_by; /* constructs, by their number */
-    bool is_lasting;              /* no construct removes it */
-    bool is_associated;           /* by omp_target_associate_ptr */
-    bool is_holder;               /* it was only made to hold attached pointers */
-    bool is_borrowed;             /* the host device uses the host's own memory */
-    bool is_written, is_returned; /* by the construct that made it */
+    uint64_t made_by, counted_by;   /* constructs, by their number */
+    bool is_lasting;                /* no construct removes it */
+    bool is_associated;             /* by omp_target_associate_ptr */
+    bool is_holder;                 /* it was only made to hold attached pointers */
+    bool is_borrowed;               /* the host device uses the host's own memory */
+    bool is_written, is_returned;   /* by the construct that made it */
     struct attachment *attachments; /* NULL, or one place for each word */
 };
 

@@ -52,13 +52,13 @@ static void borrow(struct device *device, const struct kiln_omp_plan *plan, stru
         item->mapping->is_returned |= item->type & MAP_FROM && item->size == item->mapping->size;
     }
     EACH_ITEM(item, items)
-        if (is_new(device, item))
-            item->mapping->is_borrowed = !item->mapping->is_written || item->mapping->is_returned;
+    if (is_new(device, item))
+        item->mapping->is_borrowed = !item->mapping->is_written || item->mapping->is_returned;
     while (unborrow_holders(device, items))
         continue;
     EACH_ITEM(item, items)
-        if (item->mapping && item->mapping->is_borrowed)
-            item->mapping->copy = item->mapping->begin;
+    if (item->mapping && item->mapping->is_borrowed)
+        item->mapping->copy = item->mapping->begin;
 }
 
 /* ---- Arguments ---- */
@@ -66,13 +66,15 @@ static void borrow(struct device *device, const struct kiln_omp_plan *plan, stru
 /* A device pointer needs no clause. Nor does the host's, if the program requires unified shared memory. */
 static void check_unmapped(struct device *device, const struct item *item) {
     kiln_device *own = kiln_stream_device(device->stream);
-    if (kiln_device_owns(own, item->begin) || (memory_is_unified() && kiln_check_memory(own, item->begin, 0) == KILN_OK))
+    if (kiln_device_owns(own, item->begin) ||
+        (memory_is_unified() && kiln_check_memory(own, item->begin, 0) == KILN_OK))
         return;
     if (memory_is_unified())
-        fail_at(device->place, "'%.*s' points to memory that %s cannot reach, such as a local variable; map that",
+        fail_at(device->place,
+                "'%.*s' points to memory that %s cannot reach, such as a local variable; map that",
                 NAME_OF(item->name), device->info.id);
-    fail_at(device->place, "'%.*s' points to memory that is not mapped to %s; add map(%.*s[0:LENGTH])", NAME_OF(item->name),
-            device->info.id, NAME_OF(item->name));
+    fail_at(device->place, "'%.*s' points to memory that is not mapped to %s; add map(%.*s[0:LENGTH])",
+            NAME_OF(item->name), device->info.id, NAME_OF(item->name));
 }
 
 /* The copy is freed at once, in the stream's order, by the caller. */
@@ -85,8 +87,8 @@ static void *copy_private(struct device *device, const struct item *item, uint8_
     return (void *)((uintptr_t)*block + ((uintptr_t)item->base - (uintptr_t)item->begin));
 }
 
-static void run(struct device *device, const struct kiln_omp_region *region, const struct construct *construct,
-                struct items items) {
+static void run(struct device *device, const struct kiln_omp_region *region,
+                const struct construct *construct, struct items items) {
     const struct kiln_omp_plan *plan = region->plan;
     uint64_t arguments[plan->argument_count + 1];
     void *blocks[plan->argument_count + 1];
@@ -95,11 +97,13 @@ static void run(struct device *device, const struct kiln_omp_region *region, con
         if (!(item->type & MAP_IS_ARGUMENT))
             continue;
         blocks[count] = NULL;
-        arguments[count] = (uintptr_t)(item->type & MAP_PRIVATE_COPY ? copy_private(device, item, plan->uses[count], &blocks[count])
-                                                                     : item_on_device(item));
+        arguments[count] = (uintptr_t)(item->type & MAP_PRIVATE_COPY
+                                           ? copy_private(device, item, plan->uses[count], &blocks[count])
+                                           : item_on_device(item));
         count++;
     }
-    struct kiln_omp_launch launch = {device->number, plan->flags & KILN_OMP_COUNTS_DEVICES ? device_count() : 0};
+    struct kiln_omp_launch launch = {device->number,
+                                     plan->flags & KILN_OMP_COUNTS_DEVICES ? device_count() : 0};
     memcpy(&arguments[count], &launch, sizeof launch);
 
     /* A loop without iterations follows no pointer. */
@@ -108,9 +112,10 @@ static void run(struct device *device, const struct kiln_omp_region *region, con
         plan->measure(&measures, arguments);
     const uint8_t *use = plan->uses;
     EACH_ITEM(item, items)
-        if (item->type & MAP_IS_ARGUMENT && *use++ & KILN_OMP_FOLLOWS && (!plan->measure || measures.extents[0]) &&
-            !item->mapping && !item->size && item->begin && item->type & MAP_IMPLICIT && !(item->type & MAP_BY_VALUE))
-            check_unmapped(device, item);
+    if (item->type & MAP_IS_ARGUMENT && *use++ & KILN_OMP_FOLLOWS &&
+        (!plan->measure || measures.extents[0]) && !item->mapping && !item->size && item->begin &&
+        item->type & MAP_IMPLICIT && !(item->type & MAP_BY_VALUE))
+        check_unmapped(device, item);
 
     struct request request = {construct->iterations, construct->teams[0] > 0 ? construct->teams[0] : 0,
                               construct->threads[0] > 0 ? construct->threads[0] : 0, measures};
@@ -130,9 +135,11 @@ KILN_API int __tgt_target_kernel(const struct place *place, int64_t number, int3
     if (!device)
         return 1;
     if (region->version != KILN_OMP_VERSION || !region->plan || region->plan->version != KILN_OMP_VERSION)
-        fail_at(place, "this region has no device code that this Kiln can run; compile and link it with kilncc");
-    struct items items = items_read(&(struct clauses){construct->count, construct->bases, construct->begins, construct->sizes,
-                                                      construct->types, construct->names, construct->mappers});
+        fail_at(place,
+                "this region has no device code that this Kiln can run; compile and link it with kilncc");
+    struct items items =
+        items_read(&(struct clauses){construct->count, construct->bases, construct->begins, construct->sizes,
+                                     construct->types, construct->names, construct->mappers});
     maps_reserve(device, items);
     if (runs_in_place(device))
         borrow(device, region->plan, items);

@@ -29,7 +29,8 @@ bool memory_is_unified(void) {
 
 KILN_API void kiln_omp_register(const struct kiln_omp_unit *unit) {
     if (unit->version != KILN_OMP_VERSION)
-        fail_at(NULL, "an object has OpenMP tables of format %llu; link it with a newer Kiln", (unsigned long long)unit->version);
+        fail_at(NULL, "an object has OpenMP tables of format %llu; link it with a newer Kiln",
+                (unsigned long long)unit->version);
     is_unified |= unit->is_unified != 0;
     if (!unit->count)
         return;
@@ -78,12 +79,13 @@ static struct located *locate(struct device *device, const struct kiln_omp_unit 
     struct located *located = allocate_or_fail(1, sizeof *located + bytes);
     void *buffer = kiln_alloc_async(device->stream, bytes);
     kiln_launch_packed(device->stream, KILN_RANGE(.global = {1}),
-                       kiln_kernel_of(kiln_stream_device(device->stream), unit->locate), &buffer, sizeof buffer);
+                       kiln_kernel_of(kiln_stream_device(device->stream), unit->locate), &buffer,
+                       sizeof buffer);
     kiln_copy(device->stream, located->addresses, buffer, bytes);
     kiln_free_async(device->stream, buffer);
     if (kiln_stream_wait(device->stream) != KILN_OK)
-        fail_at(device->place, "cannot find the variable '%s' on %s: %s", unit->variables[0].name, device->info.id,
-                kiln_last_error());
+        fail_at(device->place, "cannot find the variable '%s' on %s: %s", unit->variables[0].name,
+                device->info.id, kiln_last_error());
     located->device = device;
     return located;
 }
@@ -101,7 +103,8 @@ static void add_unit(struct device *device, struct known_unit *known) {
         kiln_register_device(kiln_stream_device(device->stream), located->addresses[i], variable->size);
         if (variable->is_link)
             continue;
-        struct mapping *mapping = table_add(device, variable->address, variable->address, variable->size, variable->name);
+        struct mapping *mapping =
+            table_add(device, variable->address, variable->address, variable->size, variable->name);
         mapping->copy = located->addresses[i];
         mapping->is_lasting = true;
         mapping->place = NULL;
@@ -127,7 +130,9 @@ char *variables_find_link(struct device *device, const void *begin, size_t size)
             for (size_t i = 0; at->device == device && i < known->unit->count; i++) {
                 const struct kiln_omp_variable *variable = &known->unit->variables[i];
                 struct mapping whole = {variable->address, variable->size, .copy = at->addresses[i]};
-                copy = variable->is_link && mapping_holds(&whole, begin, size) ? mapping_translate(&whole, begin) : copy;
+                copy = variable->is_link && mapping_holds(&whole, begin, size)
+                           ? mapping_translate(&whole, begin)
+                           : copy;
             }
     pthread_mutex_unlock(&units_lock);
     return copy;

@@ -165,7 +165,8 @@ static bool is_known(kiln_device *device, const char *pointer, size_t bytes, str
 
 int kiln_device_owns(kiln_device *device, const void *pointer) {
     struct region region;
-    return device && pointer && is_known(device, pointer, 0, &region) && region.device == device && !region.freed;
+    return device && pointer && is_known(device, pointer, 0, &region) && region.device == device &&
+           !region.freed;
 }
 
 kiln_status region_find(kiln_device *device, const void *pointer, size_t bytes, const char *role,

@@ -6,8 +6,8 @@
  * launch that would break either rule first waits for the device. */
 #include "runtime/core/mirror.h"
 
-#include "runtime/core/memory.h"
 #include "runtime/core/followed.h"
+#include "runtime/core/memory.h"
 #include "runtime/core/placement.h"
 #include "runtime/core/queue.h"
 #include "runtime/core/results.h"

@@ -1,7 +1,7 @@
 #include "runtime/core/placement.h"
 
-#include "runtime/core/memory.h"
 #include "runtime/base/unified_malloc.h"
+#include "runtime/core/memory.h"
 
 #include <link.h>
 #include <stdlib.h>

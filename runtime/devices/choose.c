@@ -125,7 +125,8 @@ kiln_status choose_device(const char *name, struct choice *choice) {
 int kiln_device_suits(const char *name) {
     struct choice choice;
     return choose_device(name, &choice) == KILN_OK &&
-           unified_malloc_check(backends[choice.platform], &choice.info) == KILN_OK && programs_all(can_run, &choice);
+           unified_malloc_check(backends[choice.platform], &choice.info) == KILN_OK &&
+           programs_all(can_run, &choice);
 }
 
 const char *kiln_platform_name(size_t index) {

@@ -65,8 +65,8 @@ static kiln_device *find_open(const struct choice *choice, bool is_for_program) 
     kiln_device *device, *found = NULL;
     pthread_mutex_lock(&devices_lock);
     LIST_FOREACH(device, &open_devices, link)
-        if (device->backend == backends[choice->platform] && device->index == choice->index && !device->inherited &&
-            (device->is_spare || !is_for_program))
+        if (device->backend == backends[choice->platform] && device->index == choice->index &&
+            !device->inherited && (device->is_spare || !is_for_program))
             found = device;
     if (found && is_for_program)
         found->is_spare = false;

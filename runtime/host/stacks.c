@@ -15,7 +15,8 @@ void stacks_plan(struct thread_stacks *plan, const struct launch *launch, char *
     const kiln_param_info *last = &signature->params[extra_index(signature, KILN_RUNS_IN_WAVES)];
     struct kiln_wave_param *wave = (struct kiln_wave_param *)(args + last->offset);
     size_t items = launch->local[0] * launch->local[1] * launch->local[2];
-    size_t calls = launch->kernel->module->device->stack_bytes ? wave->stack_bytes + FOR_KERNEL : USUAL_CALLS + launch->stack_bytes;
+    size_t calls = launch->kernel->module->device->stack_bytes ? wave->stack_bytes + FOR_KERNEL
+                                                               : USUAL_CALLS + launch->stack_bytes;
     *plan = (struct thread_stacks){.args_size = round_up(last->offset + last->size, KILN_MAX_ALIGN),
                                    .stacks_param = last[-1].offset,
                                    .wave_param = last->offset};

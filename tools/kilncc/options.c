@@ -170,10 +170,11 @@ static bool take_own_option(struct driver *driver, const char *arg) {
  * their targets and architectures say nothing new. */
 static bool take_offload_option(struct driver *driver, const char *arg) {
     static const char *const prefixes[] = {
-        "-fopenmp-targets=",   "--offload-",        "--no-offload-",     "-foffload",          "-fno-offload",
-        "-Xopenmp-target",     "-Xoffload-linker",  "-fopenmp-cuda-",    "-fno-openmp-cuda-",  "-fopenmp-assume-",
-        "-fopenmp-target-",    "-fopenmp-offload-", "-fopenmp-new-driver", "--libomptarget-",  "--cuda-path",
-        "--cuda-gpu-arch=",    "--rocm-path",       "-nogpulib",         "-lomptarget",
+        "-fopenmp-targets=",   "--offload-",       "--no-offload-",    "-foffload",
+        "-fno-offload",        "-Xopenmp-target",  "-Xoffload-linker", "-fopenmp-cuda-",
+        "-fno-openmp-cuda-",   "-fopenmp-assume-", "-fopenmp-target-", "-fopenmp-offload-",
+        "-fopenmp-new-driver", "--libomptarget-",  "--cuda-path",      "--cuda-gpu-arch=",
+        "--rocm-path",         "-nogpulib",        "-lomptarget",
     };
     if (!kiln_starts_with_any(arg, prefixes, KILN_COUNT(prefixes)))
         return false;

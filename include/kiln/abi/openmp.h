@@ -41,7 +41,7 @@ struct kiln_omp_plan {
     uint32_t argument_count;
     uint64_t private_bytes, stack_bytes; /* of a work-item; the first includes the second */
     void (*measure)(struct kiln_omp_measures *measures, const uint64_t *arguments); /* or NULL */
-    const uint8_t *uses;                                                           /* for each argument */
+    const uint8_t *uses;                                                            /* for each argument */
 };
 
 struct kiln_omp_launch {

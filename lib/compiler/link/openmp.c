@@ -18,27 +18,31 @@ static LLVMValueRef add_text(struct kiln_job *job, const void *bytes, size_t siz
 /* The plan is weak, as the first link has none yet. */
 static void describe_region(struct kiln_job *job, LLVMValueRef kernel, uint64_t checksum) {
     LLVMValueRef id = LLVMGetNamedGlobal(job->module, kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_REGION));
-    LLVMValueRef plan =
-        LLVMAddGlobal(job->module, kiln_int_type(job, 8), symbol_for(job, kiln_kernel_id(job, kernel, checksum)));
+    LLVMValueRef plan = LLVMAddGlobal(job->module, kiln_int_type(job, 8),
+                                      symbol_for(job, kiln_kernel_id(job, kernel, checksum)));
     LLVMSetLinkage(plan, LLVMExternalWeakLinkage);
     LLVMSetVisibility(plan, LLVMHiddenVisibility);
     LLVMReplaceAllUsesWith(
-        id, kiln_add_constant(job, kiln_struct(job, KILN_VALUES(kiln_int(job, 64, KILN_OMP_VERSION), kernel, plan)),
-                              "kiln.region"));
+        id, kiln_add_constant(
+                job, kiln_struct(job, KILN_VALUES(kiln_int(job, 64, KILN_OMP_VERSION), kernel, plan)),
+                "kiln.region"));
     LLVMDeleteGlobal(id);
 }
 
 static void announce_unit(struct kiln_job *job, LLVMValueRef locator, bool is_unified) {
     struct kiln_values rows = {0};
-    for (LLVMValueRef inst = locator ? kiln_first_instruction(locator) : NULL; inst; inst = kiln_next_instruction(inst)) {
+    for (LLVMValueRef inst = locator ? kiln_first_instruction(locator) : NULL; inst;
+         inst = kiln_next_instruction(inst)) {
         if (!LLVMIsAStoreInst(inst))
             continue;
         LLVMValueRef variable = LLVMGetOperand(inst, 0);
         const char *name = kiln_source_name(job, variable);
         kiln_push(job->arena, &rows,
-                  kiln_struct(job, KILN_VALUES(variable, kiln_int(job, 64, kiln_variable_size(job, variable)),
-                                               add_text(job, name, strlen(name)),
-                                               kiln_int(job, 64, *kiln_variable_tag(job, variable, KILN_TAG_DECLARED) != 0))));
+                  kiln_struct(
+                      job, KILN_VALUES(variable, kiln_int(job, 64, kiln_variable_size(job, variable)),
+                                       add_text(job, name, strlen(name)),
+                                       kiln_int(job, 64,
+                                                *kiln_variable_tag(job, variable, KILN_TAG_DECLARED) != 0))));
     }
     LLVMValueRef unit = kiln_add_constant(
         job,
@@ -50,7 +54,16 @@ static void announce_unit(struct kiln_job *job, LLVMValueRef locator, bool is_un
     kiln_announce(job, unit, "kiln_omp_unregister", true);
 }
 
+/* For a reduction of `double complex`, the host's copy of a region calls a library that clang does not link. */
+static void ask_for_atomics(struct kiln_job *job) {
+    if (LLVMGetNamedFunction(job->module, "__atomic_compare_exchange") &&
+        LLVMGetModuleFlag(job->module, "openmp", strlen("openmp")))
+        LLVMAddNamedMetadataOperand(job->module, "llvm.dependent-libraries",
+                                    kiln_md_node(job, KILN_VALUES(kiln_md_string(job, "atomic"))));
+}
+
 void kiln_describe_openmp(struct kiln_job *job, uint64_t checksum) {
+    ask_for_atomics(job);
     struct kiln_values kernels = kiln_kernels(job);
     kiln_each(kernel, kernels) {
         if (kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_REGION))
@@ -71,10 +84,11 @@ static void add_plan(struct kiln_job *job, const struct kiln_region_plan *region
     if (LLVMGetNamedGlobal(job->module, symbol)) /* a program may hold one object twice */
         return;
     LLVMValueRef members = kiln_struct(
-        job, KILN_VALUES(kiln_int(job, 32, plan->version), kiln_int(job, 32, plan->form), kiln_int(job, 32, plan->flags),
-                         kiln_int(job, 32, plan->threads), kiln_int(job, 32, plan->most_threads),
-                         kiln_int(job, 32, plan->argument_count), kiln_int(job, 64, plan->private_bytes),
-                         kiln_int(job, 64, plan->stack_bytes), measure ? measure : LLVMConstNull(kiln_pointer_type(job)),
+        job, KILN_VALUES(kiln_int(job, 32, plan->version), kiln_int(job, 32, plan->form),
+                         kiln_int(job, 32, plan->flags), kiln_int(job, 32, plan->threads),
+                         kiln_int(job, 32, plan->most_threads), kiln_int(job, 32, plan->argument_count),
+                         kiln_int(job, 64, plan->private_bytes), kiln_int(job, 64, plan->stack_bytes),
+                         measure ? measure : LLVMConstNull(kiln_pointer_type(job)),
                          add_text(job, region->uses, plan->argument_count)));
     LLVMValueRef global = kiln_add_constant(job, members, symbol);
     LLVMSetLinkage(global, LLVMExternalLinkage);

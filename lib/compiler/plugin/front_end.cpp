@@ -323,7 +323,8 @@ struct Consumer : ASTConsumer {
         for (Decl *declaration : group) {
             visit_variables(declaration);
             auto *variable = dyn_cast<VarDecl>(declaration);
-            std::string schedules = visit_code(declaration->getASTContext(), variable ? variable->getInit() : declaration->getBody());
+            std::string schedules = visit_code(declaration->getASTContext(),
+                                               variable ? variable->getInit() : declaration->getBody());
             auto *function = dyn_cast<FunctionDecl>(declaration);
             if (!function || !function->doesThisDeclarationHaveABody())
                 continue;

@@ -176,7 +176,8 @@ bool kiln_lower_dropouts(struct kiln_job *job) {
     bool changed = false;
     while (job->target->barriers_need_all && inline_traps(job))
         changed = true;
-    kernels = job->target->barriers_need_all ? kiln_kernels_with_dropouts(job, true) : (struct kiln_values){0};
+    kernels =
+        job->target->barriers_need_all ? kiln_kernels_with_dropouts(job, true) : (struct kiln_values){0};
     kiln_each(kernel, kernels)
         if (!kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_ANY_BARRIER))
             kiln_push(job->arena, &affected, kernel);

@@ -90,7 +90,7 @@ bool kiln_check_barriers(struct kiln_job *job) {
     kiln_normalise_flow(&copy);
     kiln_each(kernel, kernels)
         if (!kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_MERGED) &&
- !kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_ANY_BARRIER))
+            !kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_ANY_BARRIER))
             check_kernel(&copy, kernel);
     kiln_end_meetings(job, &copy);
     return false;

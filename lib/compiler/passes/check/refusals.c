@@ -112,8 +112,9 @@ static struct kiln_refusal check_undefined_callee(struct kiln_job *job, LLVMValu
     if (kiln_starts_with(name, "__tgt_"))
         return refusal("device code cannot have a target construct", "run it from the host");
     if (kiln_starts_with(name, "__kmpc_"))
-        return refusal(kiln_format(job->arena, "this OpenMP construct cannot run on a device, as it needs '%s'", name),
-                       "run it on the host");
+        return refusal(
+            kiln_format(job->arena, "this OpenMP construct cannot run on a device, as it needs '%s'", name),
+            "run it on the host");
     if (kiln_starts_with(name, "omp_") && kiln_ends_with(name, "_lock"))
         way_out = "set and unset a lock in one function, on the same paths; or use '#pragma omp critical'";
     if (kiln_starts_with(name, "kiln_launch"))

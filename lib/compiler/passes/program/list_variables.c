@@ -91,7 +91,7 @@ static bool is_seen_by_host(struct listing *listing, LLVMValueRef marked) {
 static bool is_shared_with_host(struct listing *listing, LLVMValueRef global) {
     bool is_root = kiln_map_get(&listing->roots, global), is_used = kiln_map_get(&listing->device, global);
     if (!kiln_host_symbol(listing->job, global) || kiln_starts_with(kiln_name(global), "kiln_") ||
- kiln_variable_tag(listing->job, global, KILN_TAG_DECLARED))
+        kiln_variable_tag(listing->job, global, KILN_TAG_DECLARED))
         return false;
     if (LLVMIsDeclaration(global)) /* a root is defined by another compiler's object */
         return is_root && (is_used || kiln_map_get(&listing->host, global)) &&
