@@ -27,6 +27,10 @@ struct kiln_log *kiln_log_of_launch(void) {
     return NULL;
 }
 
+uint32_t *kiln_exit_flag(void) {
+    abort();
+}
+
 void kiln_leave_kernel(void) {
     abort();
 }
