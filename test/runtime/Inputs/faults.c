@@ -95,12 +95,65 @@ static long call_opencl(const char *name, any_function *function, long last, PAR
     }
 OPENCL_FUNCTIONS(AS_OPENCL_PROXY)
 
+/* A driver takes up to a second to build a program, and each of some hundred steps asks for the same ones. So
+ * beneath the proxies, all steps share one context and its programs. */
+static struct opencl_driver driver;
+static struct shared_program {
+    char words[1 << 18];
+    size_t size;
+    cl_program program;
+    bool is_built;
+} programs[8];
+
+static cl_context share_context(const intptr_t *properties, cl_uint count, const cl_device_id *ids,
+                                void (*notify)(const char *, const void *, size_t, void *), void *data,
+                                cl_int *error) {
+    static cl_context context;
+    if (!context)
+        context = driver.clCreateContext(properties, count, ids, notify, data, error);
+    *error = driver.clRetainContext(context);
+    return context;
+}
+
+static cl_program share_program(cl_context context, const void *words, size_t size, cl_int *error) {
+    struct shared_program *shared = programs;
+    while (shared->size && (shared->size != size || memcmp(shared->words, words, size) != 0))
+        EXPECT(++shared < programs + COUNT(programs));
+    *error = CL_SUCCESS;
+    if (!shared->size) {
+        EXPECT(size <= sizeof shared->words);
+        memcpy(shared->words, words, shared->size = size);
+        shared->program = driver.clCreateProgramWithIL(context, words, size, error);
+    }
+    return shared->program;
+}
+
+static cl_int build_once(cl_program program, cl_uint count, const cl_device_id *ids, const char *options,
+                         void (*notify)(cl_program, void *), void *data) {
+    struct shared_program *shared = programs;
+    while (shared->program != program)
+        shared++;
+    cl_int error =
+        shared->is_built ? CL_SUCCESS : driver.clBuildProgram(program, count, ids, options, notify, data);
+    shared->is_built = error == CL_SUCCESS;
+    return error;
+}
+
+static cl_int keep_program(cl_program program) {
+    (void)program;
+    return CL_SUCCESS;
+}
+
 static void install_proxies(void) {
 #define INSTALL(driver, name) driver.name = (__typeof__(driver.name))(void (*)(void))proxy_##name;
 #define INSTALL_CUDA(name, ...) INSTALL(cuda, name)
 #define INSTALL_OPENCL(result, name, ...) INSTALL(opencl, name)
     real_cuda = cuda;
-    real_opencl = opencl;
+    real_opencl = driver = opencl;
+    real_opencl.clCreateContext = share_context;
+    real_opencl.clCreateProgramWithIL = share_program;
+    real_opencl.clBuildProgram = build_once;
+    real_opencl.clReleaseProgram = keep_program;
     CUDA_FUNCTIONS(INSTALL_CUDA)
     OPENCL_FUNCTIONS(INSTALL_OPENCL)
 }
