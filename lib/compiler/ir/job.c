@@ -76,7 +76,7 @@ bool kiln_run_pass(struct kiln_job *job, const struct kiln_pass *pass) {
         kiln_appendf(job->arena, &job->session->log, "; *** after kiln-%s ***\n%s", pass->name, ir);
         LLVMDisposeMessage(ir);
     }
-    if (job->session->options.verify && !job->failed)
+    if (changed && job->session->options.verify && !job->failed)
         verify(job, pass->name);
     return !job->failed;
 }

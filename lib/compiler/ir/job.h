@@ -10,7 +10,7 @@
 #include "support/system.h"
 
 struct kiln_options {
-    bool verify;              /* check the IR after every pass; $KILN_VERIFY */
+    bool verify;              /* check the IR after every pass that changes it; $KILN_VERIFY */
     bool dump;                /* print the IR after every pass that changes it; $KILN_DUMP */
     bool time;                /* print how long every pass takes; $KILN_TIME */
     bool verbose;             /* print the commands that run */
