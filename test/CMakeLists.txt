@@ -19,3 +19,7 @@ foreach(suite ${suites})
         add_test(NAME ${suite} COMMAND ${KILN_LIT} -sv --show-unsupported ${CMAKE_CURRENT_BINARY_DIR}/${suite})
     endif()
 endforeach()
+
+# The long suites start first, so that short ones fill the cores at the end.
+set_tests_properties(conformance existing-code PROPERTIES COST 300)
+set_tests_properties(host language runtime sweep tensor PROPERTIES COST 100)

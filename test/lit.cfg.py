@@ -95,6 +95,8 @@ platforms = {}
 for name, platform in config.devices.items():
     platforms.setdefault(platform, platform if platform in chosen else name)
 config.available_features.update(platforms)
+config.platforms = platforms
+config.is_thorough = lit_config.params.get("thorough", "0") != "0"
 
 on = {name: shlex.join(["env", *map("=".join, each.items())]) for name, each in settings.items()}
 if recorded:

@@ -1,6 +1,6 @@
 /* Whole algorithms, in which the features that other programs test one by one must work together. */
 // RUN: %compile -O2 && %run-everywhere
-// RUN: %compile -O3 -g -ffast-math && %run-everywhere
+// RUN: %compile -O3 -g -ffast-math && %run-again
 #include "harness.h"
 
 #include <complex.h>

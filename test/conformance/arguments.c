@@ -1,5 +1,5 @@
 /* Arguments arrive whole, however x86-64 splits, widens or copies them. */
-// RUN: %compile -O0 && %run-everywhere
+// RUN: %compile -O0 && %run-again
 // RUN: %compile -O3 -g && %run-everywhere
 #include "harness.h"
 

@@ -1,6 +1,6 @@
 /* Shared memory, and barriers in every place that OpenCL allows. */
 // RUN: %compile -O3 && %run-everywhere
-// RUN: %compile -O0 -g && %run-everywhere
+// RUN: %compile -O0 -g && %run-again
 #include "harness.h"
 
 #include <stdalign.h>

@@ -1,5 +1,5 @@
 /* Branches, loops and calls, with neighbouring work-items going different ways. */
-// RUN: %compile -O0 -g && %run-everywhere
+// RUN: %compile -O0 -g && %run-again
 // RUN: %compile -O2 && %run-everywhere
 #include "same_as_host.h"
 

@@ -1,6 +1,6 @@
 /* A work-item that returns takes no part in later barriers and group operations. */
 // RUN: %compile -O2 && %run-everywhere
-// RUN: %compile -O0 -g && %run-everywhere
+// RUN: %compile -O0 -g && %run-again
 #include "harness.h"
 
 #include <assert.h>

@@ -1,6 +1,6 @@
 /* Floating-point operations whose results C fixes to the last bit. */
 // RUN: %compile -O2 -ffp-contract=off && %run-everywhere
-// RUN: %compile -O0 -ffp-contract=off && %run-everywhere
+// RUN: %compile -O0 -ffp-contract=off && %run-again
 #include "same_as_host.h"
 
 #include <math.h>

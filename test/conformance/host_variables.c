@@ -1,6 +1,6 @@
 // Kernels share the program's variables.
 // RUN: %kilncc -O2 -Wall -Wextra -Werror %targets %S/Inputs/counters.c %s -o %t && %run-everywhere
-// RUN: %compile -O0 -g -no-pie %S/Inputs/counters.c && %run-everywhere
+// RUN: %compile -O0 -g -no-pie %S/Inputs/counters.c && %run-again
 #include "conformance/harness.h"
 
 #include <semaphore.h>

@@ -1,6 +1,6 @@
 /* Integer code, above all what the optimiser turns into types and intrinsics that a target may lack. */
 // RUN: %compile -O3 && %run-everywhere
-// RUN: %compile -O1 -g && %run-everywhere
+// RUN: %compile -O1 -g && %run-again
 #include "same_as_host.h"
 
 SAME_AS_HOST(narrow_arithmetic) {

@@ -1,6 +1,6 @@
 /* Index functions, ranges and group sizes. */
 // RUN: %compile -O2 && %run-everywhere
-// RUN: %compile -O0 -g && %run-everywhere
+// RUN: %compile -O0 -g && %run-again
 #include "harness.h"
 
 KILN_KERNEL void add_index(unsigned *values, size_t n) {

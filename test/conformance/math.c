@@ -1,7 +1,7 @@
 /* <math.h> in float and double, against the host's long double functions. */
 // RUN: %compile -O2 && %run-everywhere
-// RUN: %compile -O0 && %run-everywhere
-// RUN: %compile -O3 -ffast-math && %run-everywhere
+// RUN: %compile -O0 && %run-again
+// RUN: %compile -O3 -ffast-math && %run-again
 #include "harness.h"
 
 #include <float.h>

@@ -1,6 +1,6 @@
 /* Private arrays, and copies and fills within and between all kinds of memory. */
 // RUN: %compile -O2 && %run-everywhere
-// RUN: %compile -O0 -g && %run-everywhere
+// RUN: %compile -O0 -g && %run-again
 #include "same_as_host.h"
 
 #include <stdalign.h>

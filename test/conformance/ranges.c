@@ -1,6 +1,6 @@
 // Which work-items a launch runs, and what they are told about it.
 // RUN: %compile -O2 %S/Inputs/ranges.cl && %run-everywhere
-// RUN: %compile -O0 -g %S/Inputs/ranges.cl && %run-everywhere
+// RUN: %compile -O0 -g %S/Inputs/ranges.cl && %run-again
 #include "conformance/harness.h"
 
 enum { ROOM = 2200 };

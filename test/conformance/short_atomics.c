@@ -1,6 +1,6 @@
 /* Atomics on one or two bytes, at the end of memory that is no whole number of words. */
 // RUN: %compile -O2 && %run-everywhere
-// RUN: %compile -O0 && %run-everywhere
+// RUN: %compile -O0 && %run-again
 #include <stdatomic.h>
 
 #include "harness.h"

@@ -1,7 +1,7 @@
 /* Pointers carry no qualifier, so the compiler must find out, or leave open, which memory each one reaches.
  */
 // RUN: %compile -O2 -g && %run-everywhere
-// RUN: %compile -O0 && %run-everywhere
+// RUN: %compile -O0 && %run-again
 #include "same_as_host.h"
 
 enum { GROUP = 24, N = 3 * GROUP };

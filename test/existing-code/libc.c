@@ -1,6 +1,6 @@
 // The pure parts of libc give glibc's results in a kernel, however the system's headers spell them: as plain
 // calls at -O0, and as macros, inline functions and checked forms at -O2.
-// RUN: %kilncc -D_GNU_SOURCE -O0 -fno-builtin %s -o %t.plain
+// RUN: %kilncc -D_GNU_SOURCE -O0 -fno-builtin --arch=baseline %s -o %t.plain
 // RUN: %kilncc -D_GNU_SOURCE -O2 -D_FORTIFY_SOURCE=2 %s -o %t.fortified
 // RUN: %if cuda %{ %on-cuda %t.plain %}
 // RUN: %on-each %t.fortified
