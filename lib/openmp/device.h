@@ -39,6 +39,6 @@ long place_line(const struct place *place); /* or 0 */
 /* Both end the program. The first names the construct's line. */
 _Noreturn void fail_at(const struct place *place, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-void *allocate_or_fail(size_t count, size_t size);
+void *allocate_or_fail(size_t items, size_t size);
 
 #endif

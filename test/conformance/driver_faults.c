@@ -211,7 +211,7 @@ static void wrap_counters(long (*out)[MOST_TURNS], bool always) {
         *at++ = i;
     at = out[2];
     for (signed char i = 120; i >= -124; i = (signed char)(i + 1))
-        *at++ = i;
+        *at++ = (long)i;
     at = out[3];
     for (unsigned long i = -9; always && i >= 8; i += 2)
         *at++ = (long)i;

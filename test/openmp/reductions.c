@@ -86,7 +86,7 @@ TEST(the_users_own_and_complex) {
             sum += i + 2 * I;
         }
         EXPECT_EQ(best.index, n > 26 ? 26 : n - 1);
-        EXPECT(creal(sum) == n * (n - 1) / 2 && cimag(sum) == 1 + 2 * n);
+        EXPECT(creal(sum) == n * (n - 1) / 2.0 && cimag(sum) == 1 + 2 * n);
     }
 }
 
@@ -127,7 +127,7 @@ TEST(one_for_each_row) {
         total += sums[row] = sum;
     }
     for (int row = 0; row < ROWS; row++) {
-        EXPECT_EQ(sums[row], 0.5 + row * row * (row * row - 1) / 2);
+        EXPECT_EQ(sums[row], 0.5 + row * row * (row * row - 1) / 2.0);
         total -= sums[row];
     }
     EXPECT_EQ(total, 0);

@@ -171,7 +171,7 @@ TEST(critical_locks_and_atomics) {
 #pragma omp atomic
         small += 3;
     }
-    EXPECT(plain[0] == N * (N - 1) / 2 && plain[1] == N && total == N / 2 && small == 3 * N % 256);
+    EXPECT(plain[0] == N * (N - 1) / 2 && plain[1] == N && total == (N >> 1) && small == 3 * N % 256);
     EXPECT_EACH(i, 4, locked[i], N / 4 / 2 * 4 + 1);
     EXPECT_EACH(i, N, seen[i], 1);
 }

@@ -1,12 +1,12 @@
 /* Each kernel discards the quotients that have no specified value, which it can do only if they exist. */
-#define KERNEL(T, least)                                                                        \
-    kernel void divide_##T(global T *n, global T *d) {                                          \
-        size_t i = get_global_id(0);                                                            \
-        T q = n[i] / d[i], r = n[i] % d[i];                                                     \
-        T##4 wide_n = n[i], wide_d = (T##4)(d[i], 1, 0, d[i]), wide_q = wide_n / wide_d;        \
-        bool unspecified = d[i] == 0 || (least && n[i] == least && d[i] == (T)-1);              \
-        n[i] = unspecified ? 77 : select(wide_q, (T##4)0, wide_d == (T)0).w == q ? q : 78;      \
-        d[i] = unspecified ? 77 : r;                                                            \
+#define KERNEL(T, least)                                                                   \
+    kernel void divide_##T(global T *n, global T *d) {                                     \
+        size_t i = get_global_id(0);                                                       \
+        T q = n[i] / d[i], r = n[i] % d[i];                                                \
+        T##4 wide_n = n[i], wide_d = (T##4)(d[i], 1, 0, d[i]), wide_q = wide_n / wide_d;   \
+        bool unspecified = d[i] == 0 || (least && n[i] == least && d[i] == (T) - 1);       \
+        n[i] = unspecified ? 77 : select(wide_q, (T##4)0, wide_d == (T)0).w == q ? q : 78; \
+        d[i] = unspecified ? 77 : r;                                                       \
     }
 KERNEL(char, CHAR_MIN)
 KERNEL(short, SHRT_MIN)

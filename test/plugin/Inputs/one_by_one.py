@@ -27,7 +27,9 @@ for target in ("ptx", "spirv", "host"):
     assert whole.returncode == 0 and parts.returncode == 0, whole.stderr + parts.stderr
     assert whole.stdout == parts.stdout, f"the passes of kiln<{target}> give another result one by one"
     for name in names:
-        assert name.startswith(f"{target}-") or f"`{name}`" in manual, f"docs/reference/plugin.md lacks {name}"
+        assert name.startswith(f"{target}-") or f"`{name}`" in manual, (
+            f"docs/reference/plugin.md lacks {name}"
+        )
     every.update(names)
 
 # On input that it does not expect, a pass may refuse, but it must not crash.

@@ -40,13 +40,12 @@ static void build_first_value(struct kiln_job *job, LLVMValueRef variable, LLVMV
     unsigned align = alignment_of(job, variable);
     if (LLVMIsUndef(value))
         return;
-    if (!kiln_is_aggregate(LLVMTypeOf(value)))
-        LLVMSetAlignment(LLVMBuildStore(job->builder, value, address), align);
-    else if (LLVMIsNull(value))
+    bool is_aggregate = kiln_is_aggregate(LLVMTypeOf(value));
+    if (is_aggregate && LLVMIsNull(value))
         LLVMBuildMemSet(job->builder, address, kiln_int(job, 8, 0), size, align);
-    else if (LLVMIsAConstantDataSequential(value))
+    else if (is_aggregate && LLVMIsAConstantDataSequential(value))
         LLVMBuildMemCpy(job->builder, address, align, kiln_add_constant(job, value, "first"), 1, size);
-    else /* it may hold addresses that are not known until the launch */
+    else /* a scalar, or it may hold addresses that are not known until the launch */
         LLVMSetAlignment(LLVMBuildStore(job->builder, value, address), align);
 }
 

@@ -3,7 +3,6 @@
  * GPU. Mostly that is the same text with another target, and then nothing is compiled twice.
  */
 #include "targets/ptx/images.h"
-#include "passes/passes.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
