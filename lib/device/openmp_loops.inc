@@ -19,25 +19,23 @@ void NAMED(block)(int32_t *is_last, T *lower, T *upper, T *stride, uint32_t part
     NAMED(narrow)(lower, upper, first, (uint64_t)first + size - 1);
 }
 
-/* Single iterations in turn. */
-void NAMED(interleave)(int32_t *is_last, T *lower, T *upper, T *stride, uint32_t part, uint32_t parts) {
+/* These two leave a block whose iterations go to *stride sharers in turn, and return this one's place among them. */
+T NAMED(interleave)(int32_t *is_last, const T *lower, const T *upper, T *stride, uint32_t part, uint32_t parts) {
     *is_last = *lower <= *upper && ((U)*upper - (U)*lower) % parts == part;
     *stride = (T)parts;
-    NAMED(narrow)(lower, upper, part, UINT64_MAX);
+    return (T)part;
 }
 
 /* Among all work-items. A CPU runs a group on one thread, and is fastest if that has one stretch of memory. */
-void NAMED(spread)(int32_t *is_last, T *lower, T *upper, T *stride, uint32_t item, uint32_t items) {
-    if (kiln_library_target() != KILN_TARGET_HOST) {
-        NAMED(interleave)(is_last, lower, upper, stride, item, items);
-        return;
-    }
+T NAMED(spread)(int32_t *is_last, T *lower, T *upper, T *stride, uint32_t item, uint32_t items) {
+    if (kiln_library_target() != KILN_TARGET_HOST)
+        return NAMED(interleave)(is_last, lower, upper, stride, item, items);
     U last = (U)*upper - (U)*lower, lanes = (U)kiln_local_size(0), lane = (U)kiln_local_id(0);
     uint64_t size = (uint64_t)(last / items + 1) * lanes, first = kiln_group_id(0) * size;
-    bool has_last = *lower <= *upper && first <= last && last - first < size;
-    *is_last = has_last && last % lanes == lane;
+    *is_last = *lower <= *upper && first <= last && last - first < size && last % lanes == lane;
     *stride = (T)lanes;
-    NAMED(narrow)(lower, upper, first + lane, first + size - 1);
+    NAMED(narrow)(lower, upper, first, first + size - 1);
+    return (T)lane;
 }
 
 /* Chunks in turn. */

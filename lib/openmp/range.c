@@ -8,7 +8,7 @@
 struct habits {
     uint64_t group, groups_per_unit, most_turns;
 };
-static const struct habits gpu = {256, 8, 64}, cpu = {64, 8, 256};
+static const struct habits gpu = {256, 8, 64}, cpu = {32, 8, 1024};
 
 enum {
     TEAM_ON_GPU = 128,    /* threads, where they do not share one loop with other teams */
@@ -116,14 +116,14 @@ static kiln_range choose_range(const struct sizing *sizing, struct request reque
 
 /* A device allows few groups along y and z. */
 static void launch_in_parts(struct device *device, kiln_kernel *kernel, kiln_range range,
-                            const uint64_t *arguments, size_t bytes) {
+                            const kiln_arg *args, size_t count) {
     const kiln_range whole = range;
     const size_t *most = device->info.max_groups;
     for (range.offset[2] = 0; range.offset[2] < whole.global[2]; range.offset[2] += range.global[2])
         for (range.offset[1] = 0; range.offset[1] < whole.global[1]; range.offset[1] += range.global[1]) {
             range.global[2] = smaller(whole.global[2] - range.offset[2], most[2]);
             range.global[1] = smaller(whole.global[1] - range.offset[1], most[1]);
-            kiln_launch_packed(device->stream, range, kernel, arguments, bytes);
+            kiln_launch_args(device->stream, range, kernel, args, count);
         }
 }
 
@@ -143,14 +143,19 @@ void launch_region(struct device *device, kiln_kernel *kernel, const struct kiln
                    struct request request, const uint64_t *arguments) {
     /* The measure may end before a thread's copy of what its team has a copy of. */
     uint64_t arrays = 2 * request.measures.stack_bytes;
-    size_t bytes = (plan->argument_count + 1) * sizeof *arguments;
+    size_t count = plan->argument_count + 1;
+    kiln_arg args[count];
+    for (size_t i = 0; i < count; i++)
+        args[i] =
+            (kiln_arg){&arguments[i], i + 1 < count && plan->uses[i] & KILN_OMP_IS_NARROW ? sizeof(uint32_t)
+                                                                                          : sizeof(uint64_t)};
     size_t stack_bytes = plan->stack_bytes + arrays + asked_stack_bytes();
     if (plan->form == KILN_OMP_ITERATIONS) {
         const uint64_t *extents = request.measures.extents;
         launch_in_parts(
             device, kernel,
-            KILN_RANGE(.global = {extents[0], extents[1], extents[2]}, .stack_bytes = stack_bytes), arguments,
-            bytes);
+            KILN_RANGE(.global = {extents[0], extents[1], extents[2]}, .stack_bytes = stack_bytes), args,
+            count);
         return;
     }
     struct sizing sizing = {&device->info, plan, device->info.features & KILN_FEATURE_GPU ? gpu : cpu,
@@ -159,5 +164,5 @@ void launch_region(struct device *device, kiln_kernel *kernel, const struct kiln
                             plan->private_bytes + arrays};
     kiln_range range = choose_range(&sizing, request);
     range.stack_bytes = stack_bytes;
-    kiln_launch_packed(device->stream, range, kernel, arguments, bytes);
+    kiln_launch_args(device->stream, range, kernel, args, count);
 }

@@ -8,7 +8,7 @@
 /* On a function: "line:column:directive " for each OpenMP directive that clang has ignored. */
 #define KILN_TAG_OPENMP "kiln.openmp"
 /* On a function: "threads:line " for each of its directives with `schedule`, and "teams:line " for each with
- * `dist_schedule`. A region's kernel has those of its whole file. */
+ * `dist_schedule`. It is not empty if there is any directive. A region's kernel has those of its whole file. */
 #define KILN_TAG_SCHEDULES "kiln.schedules"
 /* On an OpenCL C kernel, or a declaration that may be of one: "type\tshape\n" for each parameter. A shape has a
  * letter for each byte, after the kind of number that it is part of, or '?'. A pointer's is '*' and that of

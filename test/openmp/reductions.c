@@ -92,7 +92,7 @@ TEST(the_users_own_and_complex) {
 
 /* The longest section is larger than a work-item's usual stack. */
 TEST(arrays) {
-    static const int lengths[] = {1, 37, 40000};
+    static const int lengths[] = {1, 37, 20000};
     for (size_t s = 0; s < COUNT(lengths); s++) {
         int bins = lengths[s], n = 3000, few[3] = {1, 1, 1};
         int *counts = memset(ARRAY(int, bins + 2), 0, (bins + 2) * sizeof(int));

@@ -137,6 +137,16 @@ TEST(ordered_and_copyprivate) {
     EXPECT_EQ(copies, threads);
 }
 
+TEST(conditional_lastprivate) {
+    int last = 0;
+#pragma omp target map(last)
+#pragma omp parallel for lastprivate(conditional : last)
+    for (int i = 0; i < 100; i++)
+        if (i == 31 || i == 70)
+            last = i;
+    EXPECT_EQ(last, 70);
+}
+
 static void count_inside(int *count) {
 #pragma omp critical(inner)
     *count += 1;

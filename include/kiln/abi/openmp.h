@@ -24,8 +24,8 @@ enum kiln_omp_plan_flag {
     KILN_OMP_WRITES_ATTACHED = 64, /* it may write through a pointer that it finds in memory */
 };
 
-/* What a region does with an argument. */
-enum kiln_omp_use { KILN_OMP_FOLLOWS = 1, KILN_OMP_MAY_WRITE = 2 };
+/* What a region does with an argument. A narrow one has 4 bytes, and any other 8. */
+enum kiln_omp_use { KILN_OMP_FOLLOWS = 1, KILN_OMP_MAY_WRITE = 2, KILN_OMP_IS_NARROW = 4 };
 
 /* What the arguments of a region imply. A member stays 0 if the loop is not reached. */
 struct kiln_omp_measures {
@@ -34,7 +34,7 @@ struct kiln_omp_measures {
     uint64_t stack_bytes;
 };
 
-/* Made at link time. Each parameter of the region's kernel is a uint64_t, and a kiln_omp_launch comes last. */
+/* Made at link time. The region's kernel takes its arguments, and then a kiln_omp_launch. */
 struct kiln_omp_plan {
     uint32_t version, form, flags;
     uint32_t threads, most_threads; /* of a team: what its code asks for, or 0; and what it can have */

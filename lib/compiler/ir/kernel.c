@@ -86,6 +86,8 @@ void kiln_mark_space(LLVMValueRef global, enum kiln_space space) {
 static enum kiln_param_kind param_kind(LLVMValueRef kernel, unsigned index) {
     if (kiln_tag(kernel, index + 1, KILN_TAG_LOCAL))
         return KILN_PARAM_LOCAL;
+    if (kiln_tag(kernel, index + 1, KILN_TAG_NUMBER))
+        return KILN_PARAM_INTEGER;
     if (kiln_byval_type(kernel, index))
         return KILN_PARAM_STRUCT;
     switch (LLVMGetTypeKind(LLVMTypeOf(LLVMGetParam(kernel, index)))) {

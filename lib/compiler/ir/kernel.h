@@ -18,6 +18,8 @@
 #define KILN_TAG_LOG "kiln.log"     /* the log follows its C parameters; not in objects */
 #define KILN_TAG_FLAGS "kiln.flags" /* the kiln_kernel_flag bits that all targets share; not in objects */
 #define KILN_TAG_LOCAL "kiln.local" /* on a parameter: OpenCL C's local pointer */
+/* On a pointer parameter: it may lie outside any allocation, so the runtime and the drivers take it for a number. */
+#define KILN_TAG_NUMBER "kiln.number"
 /* "file:line" of the mark, for IR without source lines. */
 #define KILN_TAG_PLACE "kiln.place"
 /* On a static variable or function: the symbol by which device code in the same program can reach it. */

@@ -222,13 +222,29 @@ const char *kiln_source_function(struct kiln_job *job, LLVMValueRef inst) {
     return location ? function_name_at(job, location) : kiln_source_name(job, kiln_function_of(inst));
 }
 
+/* Clang makes functions of the bodies of OpenMP's constructs, which the user has never seen. */
+static void note_call(struct kiln_job *job, struct place place, const char *callee, const char *caller,
+                      LLVMValueRef kernel) {
+    static const char region[] = "__omp_offloading_";
+    bool is_body = kiln_starts_with(callee, region) || strstr(callee, ".omp_");
+    if (kernel && kiln_starts_with(caller, region))
+        caller = kiln_name(kernel);
+    if (is_body && kernel)
+        add_note(job, place, kiln_format(job->arena, "in kernel '%s'", caller));
+    else if (!is_body && kiln_starts_with(caller, region))
+        add_note(job, place, kiln_format(job->arena, "'%s' is called from a target region", callee));
+    else if (!is_body)
+        add_note(job, place,
+                 kiln_format(job->arena, "'%s' is called from %s'%.*s'", callee, kernel ? "kernel " : "",
+                             (int)strcspn(caller, "."), caller));
+}
+
 static void note_inlined_calls(struct kiln_job *job, LLVMValueRef inst) {
     LLVMMetadataRef location = LLVMInstructionGetDebugLoc(inst);
     for (LLVMMetadataRef site; location && (site = LLVMDILocationGetInlinedAt(location)); location = site) {
         bool in_kernel = !LLVMDILocationGetInlinedAt(site) && kiln_is_kernel(kiln_function_of(inst));
-        add_note(job, place_of_location(job, site),
-                 kiln_format(job->arena, "'%s' is called from %s'%s'", function_name_at(job, location),
-                             in_kernel ? "kernel " : "", function_name_at(job, site)));
+        note_call(job, place_of_location(job, site), function_name_at(job, location),
+                  function_name_at(job, site), in_kernel ? kiln_function_of(inst) : NULL);
     }
 }
 
@@ -265,9 +281,10 @@ void kiln_note_call_chain(struct kiln_job *job, LLVMValueRef instruction) {
 
     struct kiln_values path = path_from_kernel(job, fn);
     for (size_t i = path.len; i-- > 0;) {
-        kiln_note(job, path.at[i], "'%s' is called from %s'%s'",
-                  kiln_source_name(job, kiln_callee(path.at[i])), i ? "" : "kernel ",
-                  kiln_source_name(job, kiln_function_of(path.at[i])));
+        LLVMValueRef callee = kiln_callee(path.at[i]), caller = kiln_function_of(path.at[i]);
+        note_call(job, place_of(job, path.at[i]),
+                  strstr(kiln_name(callee), ".omp_") ? kiln_name(callee) : kiln_source_name(job, callee),
+                  kiln_source_name(job, caller), i ? NULL : caller);
         note_inlined_calls(job, path.at[i]);
     }
 }

@@ -258,7 +258,7 @@ struct DirectiveReader : PPCallbacks {
 
 std::string describe_schedules(const ASTContext &context, const OMPExecutableDirective &directive) {
     unsigned line = context.getSourceManager().getPresumedLineNumber(directive.getBeginLoc());
-    std::string text;
+    std::string text = " ";
     if (directive.hasClausesOfKind<OMPScheduleClause>())
         text += llvm::formatv("threads:{0} ", line);
     if (directive.hasClausesOfKind<OMPDistScheduleClause>())

@@ -64,7 +64,7 @@ static void note_params(struct kiln_job *job, LLVMValueRef kernel, struct kiln_k
         LLVMValueRef param = LLVMGetParam(kernel, i);
         LLVMTypeRef byval = kiln_byval_type(kernel, i);
         size_t first = runs.len;
-        if (!kiln_tag(kernel, i + 1, KILN_TAG_LOCAL))
+        if (!kiln_tag(kernel, i + 1, KILN_TAG_LOCAL) && !kiln_tag(kernel, i + 1, KILN_TAG_NUMBER))
             kiln_find_pointers(job, byval ? byval : LLVMTypeOf(param), &runs);
         for (size_t k = first; k < runs.len; k++) {
             runs.at[k].param = i;

@@ -99,8 +99,7 @@ struct attempt kiln_try_iterations(struct kiln_job *job, const struct region *re
         kiln_is_in_loop(job, flat.loops.at[0].init))
         return kiln_give_up(attempt);
     /* What tells the work-items apart needs them in one row. */
-    bool is_row =
-        region->sees_teams || (!region->has_teams && kiln_calls_in(job, attempt.fn, "__kmpc_mas").len);
+    bool is_row = region->has_teams ? region->sees_teams : region->picks_threads || region->has_indirect_call;
     kiln_run_one_iteration(job, flat.loops.at[0], !is_row);
     if (!(attempt.measure = kiln_add_measure(job, attempt.fn, true)))
         return kiln_give_up(attempt);

@@ -124,9 +124,9 @@ bool kiln_needs_blocks(struct kiln_job *job, LLVMValueRef kernel, const struct s
         return false;
     const char *clauses = kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_SCHEDULES);
     unsigned line = kiln_directive_line(job, loop->init);
-    return !loop->counter || !line || kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_NO_FRONT_END) ||
-           (clauses && strstr(clauses, kiln_format(job->arena, "%s:%u ",
-                                                   loop->is_distribute ? "teams" : "threads", line)));
+    return !loop->counter || !line || !clauses || !*clauses ||
+           strstr(clauses,
+                  kiln_format(job->arena, "%s:%u ", loop->is_distribute ? "teams" : "threads", line));
 }
 
 void kiln_stop_after_one_turn(struct kiln_job *job, const struct shared_loop *loop) {
@@ -183,24 +183,41 @@ static void divide_dispatched(struct kiln_job *job, const struct shared_loop *lo
                                                              LLVMGetOperand(next, NEXT_UPPER))));
 }
 
-/* A counter near its type's limit leaves the loop before a step would wrap it. */
-static void step_by_stride(struct kiln_job *job, const struct shared_loop *loop) {
+/* All the sharers of a block take the same turns, which is what a vector of them does best. No step can wrap.
+ *   for (turn = lower;; turn += stride) { if (lane <= upper - turn) body(turn + lane); if (upper - turn < stride) break; }
+ */
+static void take_turns(struct kiln_job *job, const struct shared_loop *loop, LLVMValueRef lane) {
     LLVMBuilderRef builder = job->builder;
-    LLVMValueRef sum = LLVMGetOperand(loop->step, 0), counter = LLVMGetOperand(sum, 0);
-    LLVMTypeRef type = LLVMTypeOf(sum);
-    kiln_build_before(job, sum);
+    LLVMTypeRef type = LLVMGetAllocatedType(loop->counter);
+    LLVMValueRef turn = kiln_add_local(job, kiln_function_of(loop->init), type);
+    LLVMBasicBlockRef latch = kiln_shim_split_block(loop->step, "omp.latch");
+    LLVMValueRef sum = LLVMGetOperand(loop->step, 0);
+    kiln_build_before(job, loop->start);
+    LLVMBuildStore(builder, LLVMGetOperand(loop->start, 0), turn);
+
+    LLVMValueRef first = LLVMGetFirstInstruction(loop->body);
+    LLVMBasicBlockRef inside = kiln_shim_split_block(first, "omp.inside");
+    LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(loop->body));
+    kiln_build_before(job, first);
+    LLVMPositionBuilderAtEnd(builder, loop->body);
+    LLVMValueRef base = LLVMBuildLoad2(builder, type, turn, "turn");
+    LLVMValueRef left = LLVMBuildSub(builder, LLVMBuildLoad2(builder, type, loop->upper, ""), base, "left");
+    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntULE, lane, left, ""), inside, latch);
+    kiln_build_before(job, first);
+    LLVMBuildStore(builder, (loop->is_unsigned ? LLVMBuildNUWAdd : LLVMBuildNSWAdd)(builder, base, lane, ""),
+                   loop->counter);
+
+    LLVMValueRef onward = LLVMGetBasicBlockTerminator(latch);
+    kiln_build_before(job, onward);
     LLVMValueRef stride = LLVMBuildLoad2(builder, type, loop->stride, "stride");
-    LLVMSetOperand(sum, 1, stride);
-    LLVMValueRef left =
-        LLVMBuildSub(builder, LLVMBuildLoad2(builder, type, loop->upper, ""), counter, "left");
-    LLVMValueRef goes_on = LLVMBuildICmp(builder, LLVMIntUGE, left, stride, "");
-    LLVMValueRef latch = LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(sum));
-    kiln_build_before(job, latch);
-    LLVMBuildCondBr(builder, goes_on, loop->body, loop->exit);
-    LLVMInstructionEraseFromParent(latch);
+    LLVMBuildStore(builder, LLVMBuildAdd(builder, base, stride, ""), turn);
+    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntUGE, left, stride, ""), loop->body, loop->exit);
+    LLVMInstructionEraseFromParent(onward);
+    LLVMInstructionEraseFromParent(loop->step);
+    LLVMInstructionEraseFromParent(sum);
 }
 
-/* The same for the bounds of a chunk, which stop at the limit. */
+/* A step past the last chunk stops at the limit of the counter's type. */
 static void saturate_steps(struct kiln_job *job, const struct shared_loop *loop) {
     struct kiln_values loads = kiln_users(job, loop->stride);
     kiln_each(load, loads) {
@@ -234,9 +251,11 @@ static void divide_static(struct kiln_job *job, const struct shared_loop *loop, 
     const char *name = !interleave                                   ? (loop->is_chunked ? "chunks" : "block")
                        : sharers == AMONG_ITEMS && !loop->is_chunked ? "spread"
                                                                      : "interleave";
-    kiln_build_action(job, for_counter(job, loop, name), args.at, args.len);
+    LLVMTypeRef result =
+        interleave ? LLVMGetAllocatedType(loop->counter) : LLVMVoidTypeInContext(job->context);
+    LLVMValueRef lane = kiln_build_call(job, for_counter(job, loop, name), result, args.at, args.len);
     if (interleave)
-        step_by_stride(job, loop);
+        take_turns(job, loop, lane);
     else if (loop->hands_on && loop->counter)
         kiln_stop_after_one_turn(job, loop);
     else

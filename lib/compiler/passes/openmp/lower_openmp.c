@@ -2,7 +2,7 @@
  * Needs: regions marked, and all files linked.  Leaves: session->regions, and no calls of OpenMP's runtime but those
  * that device/openmp.c defines or kiln-check refuses.
  *   define void @omp_saxpy_c_5(i64 %n, ptr %y) { fork_teams(@teams, %n, %y) }
- *     ->  define void @omp_saxpy_c_5(i64 %n, i64 %y, i64 %launch) { y[kiln_global_id(0)] = ... }
+ *     ->  define void @omp_saxpy_c_5(i32 %n, ptr %y, i64 %launch) { y[kiln_global_id(0)] = ... }
  */
 #include "analysis/builtins.h"
 #include "passes/openmp/region.h"
@@ -20,12 +20,10 @@ static struct attempt choose_form(struct kiln_job *job, const struct region *reg
     }
     struct kiln_values forks = kiln_calls_in(job, region->kernel, KMPC_FORK);
     if (forks.len)
-        kiln_remark_missed(
-            job, forks.at[0], "each team of this region has one thread, since %s",
-            region->needs_one_thread
-                ? "it uses 'ordered', 'copyprivate', a thread-local variable, or a helper that "
-                  "has a barrier behind a pointer or changes the team's settings"
-                : "its threads would share more than fits in shared memory");
+        kiln_remark_missed(job, forks.at[0], "each team of this region has one thread, since %s",
+                           region->needs_one_thread
+                               ? "it has a construct that needs that, such as 'ordered' or 'copyprivate'"
+                               : "its threads would share more than fits in shared memory");
     return kiln_make_teams_of_one(job, region);
 }
 

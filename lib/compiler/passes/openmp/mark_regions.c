@@ -127,9 +127,19 @@ static bool has_strided_section(LLVMValueRef call) {
     return false;
 }
 
+/* Clang leaves some of these calls without one. */
+static void give_line(struct kiln_job *job, LLVMValueRef call) {
+    LLVMMetadataRef scope = LLVMGetSubprogram(kiln_function_of(call));
+    unsigned line = scope && !LLVMGetDebugLocLine(call) ? kiln_directive_line(job, call) : 0;
+    if (line)
+        LLVMInstructionSetDebugLoc(call,
+                                   LLVMDIBuilderCreateDebugLocation(job->context, line, 1, scope, NULL));
+}
+
 static void refuse_directives(struct kiln_job *job, LLVMValueRef fn) {
     struct kiln_values calls = kiln_calls_in(job, fn, "__tgt_");
     kiln_each(call, calls) {
+        give_line(job, call);
         if (kiln_starts_with(kiln_callee_name(call), "__tgt_interop"))
             kiln_error(job, call,
                        "Kiln has no '#pragma omp interop'; <kiln/openmp.h> gives a device's stream");

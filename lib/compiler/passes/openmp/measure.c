@@ -21,7 +21,8 @@ static LLVMValueRef copy_kernel(struct kiln_job *job, LLVMValueRef fn) {
     struct kiln_values args = {0};
     for (size_t i = 0; i < LLVMCountParams(fn); i++) {
         LLVMValueRef address = kiln_build_offset(job, LLVMGetParam(measure, 1), i * sizeof(uint64_t));
-        kiln_push(job->arena, &args, LLVMBuildLoad2(job->builder, kiln_int_type(job, 64), address, ""));
+        kiln_push(job->arena, &args,
+                  LLVMBuildLoad2(job->builder, LLVMTypeOf(LLVMGetParam(fn, i)), address, ""));
     }
     LLVMValueRef call = LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(fn), fn, args.at, args.len, "");
     LLVMBuildRetVoid(job->builder);

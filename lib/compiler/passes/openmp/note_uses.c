@@ -1,21 +1,16 @@
 /* Note what each region does with its arguments. The runtime refuses one that it follows and that is not mapped,
  * and on the host device it copies nothing that is only read.
  * Needs: helpers inlined.  Leaves: the module as it was, and the uses in session->regions.
- *   store float %x, ptr (inttoptr %y)  ->  uses[y] = KILN_OMP_FOLLOWS | KILN_OMP_MAY_WRITE
+ *   store float %x, ptr %y  ->  uses[y] = KILN_OMP_FOLLOWS | KILN_OMP_MAY_WRITE
  */
 #include "analysis/address_uses.h"
 #include "ir/address.h"
 #include "passes/openmp/kmpc.h"
 
-/* A number that is put to any other use may become a pointer again. */
 static unsigned uses_of(struct kiln_job *job, LLVMValueRef param) {
-    unsigned uses = 0;
-    kiln_each_use(use, param) {
-        LLVMValueRef user = LLVMGetUser(use);
-        uses |= LLVMIsAIntToPtrInst(user) ? kiln_address_uses(job, user, NULL)
-                : LLVMIsAICmpInst(user)   ? 0
-                                          : USE_ESCAPES;
-    }
+    if (!kiln_is_pointer(param))
+        return kiln_bits_of(param) == 32 ? KILN_OMP_IS_NARROW : 0;
+    unsigned uses = kiln_address_uses(job, param, NULL);
     return (uses & (USE_READS | USE_WRITES) ? KILN_OMP_FOLLOWS : 0) |
            (uses & USE_MAY_CHANGE ? KILN_OMP_MAY_WRITE : 0);
 }
@@ -23,8 +18,7 @@ static unsigned uses_of(struct kiln_job *job, LLVMValueRef param) {
 static bool is_named(struct kiln_job *job, LLVMValueRef pointer) {
     struct kiln_values sources = kiln_sources_of(job, pointer);
     kiln_each(source, sources) {
-        bool is_argument = LLVMIsAIntToPtrInst(source) && LLVMIsAArgument(LLVMGetOperand(source, 0)) &&
-                           kiln_is_kernel(kiln_function_of(source));
+        bool is_argument = LLVMIsAArgument(source) && kiln_is_kernel(LLVMGetParamParent(source));
         if (!is_argument && !LLVMIsAAllocaInst(source) && !LLVMIsAConstant(source))
             return false;
     }

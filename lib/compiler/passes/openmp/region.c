@@ -7,23 +7,39 @@
 
 enum { PUSHED_TEAMS = 2 };
 
-/* Each parameter becomes a number: the base of a section such as a[10:5] lies outside the memory that is mapped,
- * and a driver may refuse it as a pointer. */
-static LLVMValueRef take_numbers(struct kiln_job *job, LLVMValueRef old) {
+/* Clang passes a small value in 64 bits, of which it reads back only the first. */
+static bool is_narrow(struct kiln_job *job, LLVMValueRef param) {
+    LLVMUseRef use = LLVMGetFirstUse(param);
+    LLVMValueRef store = use && !LLVMGetNextUse(use) ? LLVMIsAStoreInst(LLVMGetUser(use)) : NULL;
+    if (!store || kiln_is_pointer(param) || !LLVMIsAAllocaInst(LLVMGetOperand(store, 1)))
+        return false;
+    struct kiln_values users = kiln_users(job, LLVMGetOperand(store, 1));
+    kiln_each(user, users)
+        if (user != store && !kiln_is_lifetime_marker(user) &&
+            !(LLVMIsALoadInst(user) && kiln_size_of(job, LLVMTypeOf(user)) <= sizeof(uint32_t)))
+            return false;
+    return true;
+}
+
+/* The base of a section such as a[10:5] lies outside the memory that is mapped, so a pointer promises nothing. */
+static LLVMValueRef set_params(struct kiln_job *job, LLVMValueRef old) {
     unsigned count = LLVMCountParams(old);
     LLVMTypeRef *types = kiln_new(job->arena, LLVMTypeRef, count + 1);
-    for (unsigned i = 0; i <= count; i++)
-        types[i] = kiln_int_type(job, 64);
+    for (unsigned i = 0; i < count; i++)
+        types[i] =
+            is_narrow(job, LLVMGetParam(old, i)) ? kiln_int_type(job, 32) : LLVMTypeOf(LLVMGetParam(old, i));
+    types[count] = kiln_int_type(job, 64);
     LLVMValueRef kernel = kiln_change_signature(
         job, old, LLVMFunctionType(LLVMVoidTypeInContext(job->context), types, count + 1, false));
     kiln_shim_clear_param_attributes(kernel);
     kiln_set_name(LLVMGetParam(kernel, count), "kiln.launch");
-    kiln_build_at_start(job, kernel);
     for (unsigned i = 0; i < count; i++) {
         LLVMValueRef was = LLVMGetParam(old, i), param = LLVMGetParam(kernel, i);
         kiln_take_name(job, param, was);
-        LLVMReplaceAllUsesWith(
-            was, kiln_is_pointer(was) ? LLVMBuildIntToPtr(job->builder, param, LLVMTypeOf(was), "") : param);
+        kiln_shim_set_type(was, types[i]); /* its only use is a store, if that changes it */
+        LLVMReplaceAllUsesWith(was, param);
+        if (kiln_is_pointer(param))
+            kiln_set_tag(kernel, 1 + i, KILN_TAG_NUMBER, "");
     }
     LLVMReplaceAllUsesWith(old, kernel);
     LLVMDeleteFunction(old);
@@ -76,13 +92,6 @@ bool kiln_may_meet(struct kiln_job *job, LLVMValueRef fn) {
     return false;
 }
 
-static bool calls_through_pointer(LLVMValueRef fn) {
-    kiln_each_instruction(inst, fn)
-        if (kiln_is_indirect_call(inst))
-            return true;
-    return false;
-}
-
 static bool has_barrier_behind_pointer(struct kiln_job *job) {
     kiln_each_function(fn, job->module)
         if (!kiln_is_outlined(fn) && !kiln_is_kernel(fn) && kiln_is_address_taken(fn) &&
@@ -91,40 +100,50 @@ static bool has_barrier_behind_pointer(struct kiln_job *job) {
     return false;
 }
 
-static void note_reached(struct region *region, LLVMValueRef value) {
+/* Clang 19 loses track of the conditional kind of `lastprivate` inside a region. */
+static bool is_conditional_copy(LLVMValueRef inst) {
+    LLVMTypeRef type = LLVMIsAAllocaInst(inst) ? LLVMGetAllocatedType(inst) : NULL;
+    const char *name = type && LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMGetStructName(type) : NULL;
+    return name && kiln_starts_with(name, "struct.lasprivate.conditional");
+}
+
+static void note_instruction(struct region *region, LLVMValueRef inst, bool in_helper) {
     static const char *const teams[] = {"omp_get_team_num", "omp_get_num_teams"};
     static const char *const threads[] = {
         "omp_get_thread_num",   "omp_get_num_threads", "omp_get_max_threads",        "omp_get_team_size",
         "omp_get_active_level", "omp_in_parallel",     "omp_get_ancestor_thread_num"};
     static const char *const setters[] = {"omp_set_num_threads", "omp_set_schedule",
                                           "omp_set_max_active_levels"};
+    static const char *const pickers[] = {"__kmpc_single", "__kmpc_master", "__kmpc_masked"};
+    static const char *const loops[] = {KMPC_STATIC_INIT, KMPC_DISPATCH_INIT};
     static const char *const in_order[] = {"__kmpc_ordered", "__kmpc_doacross_", "__kmpc_copyprivate"};
-    const char *name = kiln_name(value);
+    const char *name = kiln_callee_name(inst);
+    bool sets = kiln_is_one_of(name, setters, KILN_COUNT(setters));
     region->sees_teams |= kiln_is_one_of(name, teams, KILN_COUNT(teams));
     region->sees_threads |= kiln_is_one_of(name, threads, KILN_COUNT(threads));
-    region->sets_threads |= kiln_is_one_of(name, setters, KILN_COUNT(setters));
-    region->needs_one_thread |= kiln_starts_with_any(name, in_order, KILN_COUNT(in_order)) ||
-                                (LLVMIsAGlobalVariable(value) && LLVMIsThreadLocal(value));
-    if (!LLVMIsAFunction(value) || value == region->kernel || kiln_is_outlined(value))
-        return;
+    region->sets_threads |= sets;
+    region->picks_threads |= kiln_is_one_of(name, pickers, KILN_COUNT(pickers)) ||
+                             (in_helper && kiln_starts_with_any(name, loops, KILN_COUNT(loops)));
     /* What a helper of the first thread sets, the others would not learn. */
-    kiln_each_instruction(inst, value)
-        region->needs_one_thread |= kiln_is_one_of(kiln_callee_name(inst), setters, KILN_COUNT(setters));
+    region->needs_one_thread |= kiln_starts_with_any(name, in_order, KILN_COUNT(in_order)) ||
+                                is_conditional_copy(inst) || (in_helper && sets);
+    region->has_indirect_call |= kiln_is_indirect_call(inst);
 }
 
 struct region kiln_survey_region(struct kiln_job *job, LLVMValueRef kernel) {
-    struct region region = {take_numbers(job, kernel), .is_one_team = true};
+    struct region region = {set_params(job, kernel), .is_one_team = true};
     kiln_forget_host(region.kernel);
     struct kiln_values forks = kiln_calls_in(job, region.kernel, KMPC_FORK_TEAMS);
     kiln_each(fork, forks)
         inline_teams(job, &region, fork);
     struct kiln_values reached = kiln_reached_from(job, region.kernel);
-    bool uses_pointers = false;
     kiln_each(value, reached) {
-        note_reached(&region, value);
-        uses_pointers |= LLVMIsAFunction(value) && calls_through_pointer(value);
+        region.needs_one_thread |= LLVMIsAGlobalVariable(value) && LLVMIsThreadLocal(value);
+        for (LLVMValueRef inst = LLVMIsAFunction(value) ? kiln_first_instruction(value) : NULL; inst;
+             inst = kiln_next_instruction(inst))
+            note_instruction(&region, inst, value != region.kernel && !kiln_is_outlined(value));
     }
-    region.needs_one_thread |= uses_pointers && has_barrier_behind_pointer(job);
+    region.needs_one_thread |= region.has_indirect_call && has_barrier_behind_pointer(job);
     return region;
 }
 

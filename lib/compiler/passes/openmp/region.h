@@ -12,7 +12,9 @@ struct region {
     bool has_teams, counts_teams; /* the second: it has num_teams */
     bool is_one_team;
     bool sees_teams, sees_threads, sets_threads; /* through the omp_ routines */
-    bool needs_one_thread;                       /* in each team */
+    bool picks_threads;                          /* some other construct asks which thread it is on */
+    bool has_indirect_call;
+    bool needs_one_thread; /* in each team */
 };
 
 /* A copy of the kernel in one form. It is NULL if the region cannot have that form. */

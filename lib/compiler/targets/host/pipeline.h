@@ -20,6 +20,7 @@
     X("host-steps", each, kiln_host_cut_into_steps)                  \
     X("host-split-accesses", unless_whole, kiln_host_split_accesses) \
     X("host-simplify-steps", all, kiln_host_simplify_steps)          \
+    X("host-streams", unless_whole, kiln_host_find_streams)          \
     X("host-unroll", all, kiln_host_unroll_walks)                    \
     X("host-trip-counts", unless_whole, kiln_host_find_trip_counts)  \
     X("host-widths", unless_whole, kiln_host_choose_widths)          \

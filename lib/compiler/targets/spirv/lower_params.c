@@ -35,8 +35,12 @@ static LLVMValueRef wrap_foreign_values(struct kiln_job *job, LLVMValueRef old) 
     bool any = false;
     for (unsigned i = 0; i < LLVMCountParams(old); i++) {
         LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(old, i));
-        any |= is_foreign(type);
-        kiln_push(job->arena, &types, is_foreign(type) ? kiln_pointer_type(job) : type);
+        bool is_number = kiln_tag(old, 1 + i, KILN_TAG_NUMBER);
+        any |= is_foreign(type) || is_number;
+        kiln_push(job->arena, &types,
+                  is_number          ? kiln_int_type(job, 64)
+                  : is_foreign(type) ? kiln_pointer_type(job)
+                                     : type);
     }
     if (!any)
         return old;
@@ -51,6 +55,9 @@ static LLVMValueRef wrap_foreign_values(struct kiln_job *job, LLVMValueRef old) 
             kiln_spirv_clear_attributes(job, kernel, 1 + i, NULL);
             pass_as_bytes(job, kernel, i, kiln_size_of(job, type), kiln_align_of(job, type));
             value = LLVMBuildLoad2(job->builder, type, value, "");
+        } else if (type != types.at[i]) {
+            kiln_spirv_clear_attributes(job, kernel, 1 + i, NULL);
+            value = LLVMBuildIntToPtr(job->builder, value, type, "");
         }
         LLVMReplaceAllUsesWith(before, value);
     }

@@ -47,6 +47,7 @@ struct step {
     const struct barrier
         *end;     /* if every item is sure to end there; then the item loop notes that, and not the step */
     bool is_last; /* it reaches no barrier */
+    bool has_streams;          /* its inner loops are vectorised, and so it is not */
     bool is_appended;          /* its item loop is the end of the item loop before */
     LLVMValueRef trip_count;   /* NULL if it is always the whole row */
     uint64_t fixed_trip_count; /* 0 unless it is a constant */

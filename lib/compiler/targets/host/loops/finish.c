@@ -37,6 +37,7 @@ bool kiln_host_lower_unshared_atomics(struct kiln_job *job) {
 bool kiln_host_optimise_loops(struct kiln_job *job) {
     kiln_run_llvm(job, "always-inline,globaldce,function(sroa,early-cse<memssa>,simplifycfg)");
     kiln_run_loop_passes(job, "function(loop-mssa(licm),loop(loop-deletion))", "function(loop-mssa(licm))");
+    kiln_run_loop_passes(job, "function(loop-vectorize<vectorize-forced-only;interleave-forced-only>)", NULL);
     kiln_run_llvm(job, "function(early-cse,adce,simplifycfg)");
     kiln_host_drop_last_stores(job);
     return true;

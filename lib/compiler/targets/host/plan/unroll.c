@@ -5,21 +5,20 @@
  *       sum += a[i * n + j];     ->        sum += a[i * n + j], ..., sum += a[i * n + j + 3];
  */
 
-#include "analysis/footprint.h"
-#include "ir/address.h"
+#include <stdlib.h>
+
 #include "ir/inspect.h"
 #include "passes/barriers/barriers.h"
 #include "targets/host/kernel/step.h"
 #include "targets/host/plan/lanes.h"
 #include "targets/host/plan/packs.h"
 #include "targets/host/plan/plan.h"
+#include "targets/host/plan/walks.h"
 
 enum { MAX_BODY = 48 }; /* instructions */
 
 static bool is_short_loop(LLVMBasicBlockRef block) {
-    LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
-    if (!kiln_is_conditional_branch(branch) ||
-        (LLVMGetSuccessor(branch, 0) != block && LLVMGetSuccessor(branch, 1) != block))
+    if (!kiln_host_is_own_latch(block))
         return false;
     unsigned length = 0;
     kiln_each_in_block(inst, block)
@@ -27,36 +26,10 @@ static bool is_short_loop(LLVMBasicBlockRef block) {
     return length <= MAX_BODY;
 }
 
-/* What each turn adds to the value. False if that is not a constant. */
-static bool find_increment(struct kiln_job *job, LLVMBasicBlockRef loop, LLVMValueRef value,
-                           int64_t *increment) {
-    *increment = 0;
-    if (!LLVMIsAInstruction(value) || LLVMGetInstructionParent(value) != loop)
-        return true;
-    LLVMValueRef next = LLVMIsAPHINode(value) ? kiln_incoming(value, loop) : NULL;
-    if (!next || !LLVMIsAInstruction(next) || LLVMGetOperand(next, 0) != value)
-        return false;
-    if (!LLVMIsAGetElementPtrInst(next))
-        return kiln_opcode(next) == LLVMAdd && kiln_read_constant(LLVMGetOperand(next, 1), increment);
-    struct gep_terms terms = kiln_gep_terms(job, next);
-    *increment = terms.constant;
-    return !terms.variable.len;
-}
-
 static bool walks(const struct flow *flow, LLVMValueRef inst) {
-    LLVMBasicBlockRef loop = LLVMGetInstructionParent(inst);
-    struct footprint access = kiln_footprint_of(flow->job, inst);
-    int64_t increment;
-    if (!access.origin || !kiln_vector_is_apart(flow, inst) ||
-        !find_increment(flow->job, loop, access.origin, &increment))
-        return false;
-    uint64_t bytes = increment;
-    kiln_each(term, access.terms) {
-        if (!find_increment(flow->job, loop, term.index, &increment))
-            return false;
-        bytes += (uint64_t)increment * term.scale;
-    }
-    return bytes == (uint64_t)access.size || bytes == -(uint64_t)access.size;
+    int64_t bytes;
+    return kiln_host_find_pace(flow->job, inst, &bytes) && kiln_vector_is_apart(flow, inst) &&
+           (uint64_t)llabs(bytes) == kiln_size_of(flow->job, kiln_access_type(inst));
 }
 
 static bool has_walk(const struct flow *flow, LLVMBasicBlockRef loop) {
@@ -92,7 +65,8 @@ void kiln_host_unroll_walks(struct kiln_job *job, const struct host_kernels *ker
     bool requested = false;
     kiln_each(kernel, *kernels)
         for (size_t i = 0; !kernel->whole && i < kernel->steps.len; i++)
-            requested |= request_unrolling(job, kernel->steps.at[i].scalar);
+            requested |=
+                !kernel->steps.at[i].has_streams && request_unrolling(job, kernel->steps.at[i].scalar);
     if (!requested)
         return;
     kiln_run_llvm(job,

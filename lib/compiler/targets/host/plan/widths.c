@@ -255,6 +255,12 @@ void kiln_host_choose_widths(struct host_kernel *kernel) {
     }
     size_t accepted = 0;
     kiln_each_at(step_index, step, kernel->steps) {
+        if (step.has_streams) {
+            kiln_remark(job, kernel->fn,
+                        "%skernel '%s' is vectorised along the inner loops of each work-item",
+                        kernel->barriers.len ? "part of " : "", kernel->name);
+            continue;
+        }
         struct flow *flow = kiln_host_analyse_step(job, step.scalar, false);
         struct verdict verdict = kiln_host_estimate(flow);
         unsigned lone_accesses = count_lone_accesses(flow);
