@@ -38,6 +38,7 @@ void kiln_link_units(struct kiln_job *job, const char *path, struct kiln_text co
 /* Replaces each kernel's body by a launch. Program is the kiln_program, or NULL if the link will make it. */
 void kiln_lower_to_stubs(struct kiln_job *job, uint64_t checksum, LLVMValueRef program);
 
+/* announce.c */
 /* Passes the constant to a function of the runtime when the code is loaded, or unloaded. */
 void kiln_announce(struct kiln_job *job, LLVMValueRef unit, const char *runtime_function, bool unload);
 

@@ -9,9 +9,6 @@
 #include "link/link.h"
 #include <kiln/abi/program.h>
 
-/* Before any constructor of the user's, which may launch kernels, and after any destructor. */
-enum { REGISTER_PRIORITY = 100 };
-
 static LLVMValueRef build_value_address(struct kiln_job *job, LLVMValueRef kernel,
                                         const struct kiln_c_param *param) {
     if (param->by_address)
@@ -52,17 +49,6 @@ static void replace_body(struct kiln_job *job, LLVMValueRef kernel, LLVMValueRef
         LLVMBuildRetVoid(job->builder);
     else
         LLVMBuildRet(job->builder, LLVMConstNull(result));
-}
-
-void kiln_announce(struct kiln_job *job, LLVMValueRef unit, const char *runtime_function, bool unload) {
-    LLVMTypeRef nothing = LLVMVoidTypeInContext(job->context);
-    LLVMValueRef fn = LLVMAddFunction(job->module, unload ? "kiln.unload" : "kiln.load",
-                                      LLVMFunctionType(nothing, NULL, 0, false));
-    LLVMSetLinkage(fn, LLVMInternalLinkage);
-    kiln_build_at_end(job, LLVMAppendBasicBlockInContext(job->context, fn, ""));
-    kiln_build_call(job, runtime_function, nothing, KILN_VALUES(unit));
-    LLVMBuildRetVoid(job->builder);
-    kiln_shim_run_at_load(fn, REGISTER_PRIORITY, unload);
 }
 
 static void add_stubs(struct kiln_job *job, struct kiln_values kernels, uint64_t checksum,
