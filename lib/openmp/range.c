@@ -8,7 +8,7 @@
 struct habits {
     uint64_t group, groups_per_unit, most_turns;
 };
-static const struct habits gpu = {256, 8, 64}, cpu = {32, 8, 1024};
+static const struct habits gpu = {256, 8, 64}, cpu = {32, 16, 1024};
 
 enum {
     TEAM_ON_GPU = 128,    /* threads, where they do not share one loop with other teams */
@@ -74,8 +74,9 @@ static kiln_range range_of_items(const struct sizing *sizing, uint64_t iteration
     if (sizing->private_bytes > CHEAP_PRIVATE && flags & KILN_OMP_REDUCES)
         return exact_items(sizing, items_with_arrays(sizing, iterations));
     /* A team's threads each run all that its construct has around the loop. */
-    bool is_costly = (flags & KILN_OMP_REDUCES || sizing->plan->form == KILN_OMP_THREADS) &&
-                     !(flags & KILN_OMP_IN_BLOCKS && is_gpu(sizing));
+    bool is_costly =
+        !is_gpu(sizing) || ((flags & KILN_OMP_REDUCES || sizing->plan->form == KILN_OMP_THREADS) &&
+                            !(flags & KILN_OMP_IN_BLOCKS));
     uint64_t group = smaller(sizing->habits.group, sizing->most_group);
     if (iterations && iterations < group * sizing->info->compute_units && !is_gpu(sizing))
         group = divide_up(iterations, sizing->info->compute_units);
@@ -104,14 +105,20 @@ static kiln_range range_of_groups(const struct sizing *sizing, struct request re
 static kiln_range choose_range(const struct sizing *sizing, struct request request) {
     const struct kiln_omp_measures *measures = &request.measures;
     const struct kiln_omp_plan *plan = sizing->plan;
-    if (plan->form == KILN_OMP_GROUPS)
+    bool is_alone = plan->flags & KILN_OMP_ALONE_ON_HOST && strcmp(sizing->info->platform, "host") == 0;
+    if (plan->form == KILN_OMP_GROUPS && !is_alone)
         return range_of_groups(sizing, request);
-    if (plan->form == KILN_OMP_TEAMS && (plan->flags & KILN_OMP_ONE_TEAM || request.teams))
-        return exact_items(sizing, plan->flags & KILN_OMP_ONE_TEAM ? 1 : request.teams);
+    if (plan->form == KILN_OMP_TEAMS && plan->flags & KILN_OMP_ONE_TEAM)
+        return exact_items(sizing, 1);
+    if (request.teams && (is_alone || (plan->form == KILN_OMP_TEAMS && !(plan->flags & KILN_OMP_COMBINED))))
+        return exact_items(sizing, request.teams);
+    /* The items of a combined loop stand for the threads of all its teams. */
+    uint64_t most = plan->flags & KILN_OMP_COMBINED && request.teams
+                        ? request.teams * (request.threads ? request.threads : sizing->most_group)
+                        : measures->threads;
     kiln_range range =
         range_of_items(sizing, plan->measure ? larger(measures->extents[0], 1) : request.iterations);
-    return measures->threads && measures->threads < range.global[0] ? exact_items(sizing, measures->threads)
-                                                                    : range;
+    return most && most < range.global[0] ? exact_items(sizing, most) : range;
 }
 
 /* A device allows few groups along y and z. */

@@ -187,3 +187,87 @@ TEST(if_clauses) {
         EXPECT_EQ(is_initial, !on);
     }
 }
+
+TEST(collapsed_with_a_reduction) {
+    static const int shapes[][3] = {{3, 5, 37}, {1, 1, 1}, {2, 70, 3}, {0, 4, 4}, {2, 3, 64}, {9, 2, 100}};
+    for (size_t s = 0; s < COUNT(shapes); s++) {
+        int a = shapes[s][0], b = shapes[s][1], c = shapes[s][2], n = a * b * c, *cells = zeros(n + 1),
+            last = -1;
+        long sum = 0;
+#pragma omp target teams distribute parallel for collapse(3) map(cells[0 : n + 1]) reduction(+ : sum)
+        for (int i = 0; i < a; i++)
+            for (int j = b; j > 0; j--)
+                for (int k = 0; k < 2 * c; k += 2)
+                    sum += cells[(i * b + j - 1) * c + k / 2] += 1;
+#pragma omp target parallel for collapse(2) map(cells[0 : n + 1]) reduction(+ : sum)
+        for (size_t i = 0; i < (size_t)a * b; i++)
+            for (size_t j = 0; j < (size_t)c; j++)
+                sum += cells[i * c + j] += 2;
+#pragma omp target teams distribute parallel for collapse(2) map(cells[0 : n + 1], last) reduction(+ : sum) \
+    lastprivate(last)
+        for (int i = 0; i < a * b; i++)
+            for (int j = 0; j < c; j++)
+                sum += cells[last = i * c + j] += 4;
+        EXPECT_EACH(i, n + 1, cells[i], i < n ? 7 : 0);
+        EXPECT_EQ(sum, 11L * n);
+        EXPECT_EQ(last, n - 1);
+    }
+}
+
+TEST(dynamic_schedules_of_single_iterations) {
+    EACH_SIZE(n) {
+        int *hits = zeros(n + 1), last = -1;
+        long sum = 0;
+#pragma omp target parallel for schedule(dynamic) map(hits[0 : n + 1], last) lastprivate(last)
+        for (int i = n - 1; i >= 0; i--)
+            hits[last = i] += 1;
+#pragma omp target teams distribute parallel for schedule(guided, 5) map(hits[0 : n + 1]) reduction(+ : sum)
+        for (size_t i = 0; i < (size_t)n; i++)
+            sum += hits[i] += 2;
+        EXPECT_EACH(i, n + 1, hits[i], i < n ? 3 : 0);
+        EXPECT(sum == 3L * n && last == (n ? 0 : -1));
+    }
+}
+
+/* A program can count the copies of a private variable, and may rely on there being only one. */
+TEST(no_more_threads_than_asked_for) {
+    enum { N = 5000 };
+    int *values = zeros(N), is_first = 1, threads = 0, next = 0, teams = 0;
+#pragma omp target teams distribute parallel for num_teams(3) thread_limit(5) firstprivate(is_first) \
+    reduction(+ : threads)
+    for (int i = 0; i < N; i++) {
+        threads += is_first;
+        is_first = 0;
+    }
+    EXPECT(threads >= 1 && threads <= 15);
+#pragma omp target teams distribute parallel for num_teams(1) thread_limit(1) map(values[0 : N])
+    for (int i = 1; i < N; i++)
+        values[i] = values[i - 1] + 1;
+    EXPECT_EACH(i, N, values[i], i);
+#pragma omp target teams num_teams(2) firstprivate(next) map(teams)
+#pragma omp distribute parallel for
+    for (int i = 0; i < N; i++) {
+        int ticket;
+#pragma omp atomic capture
+        ticket = next++;
+#pragma omp atomic
+        teams += ticket == 0;
+    }
+    EXPECT(teams == 1 || teams == 2);
+}
+
+TEST(a_team_for_each_row) {
+    EACH_SIZE(n) {
+        int width = 37, *cells = zeros(n * width + 1), *sums = zeros(n + 1);
+#pragma omp target teams distribute map(cells[0 : n * width + 1], sums[0 : n + 1])
+        for (int i = 0; i < n; i++) {
+            int sum = i;
+#pragma omp parallel for reduction(+ : sum)
+            for (int j = 0; j < width; j++)
+                sum += cells[i * width + j] = j;
+            sums[i] = sum;
+        }
+        EXPECT_EACH(i, n + 1, sums[i], i < n ? i + width * (width - 1) / 2 : 0);
+        EXPECT_EACH(i, n * width, cells[i], i % width);
+    }
+}

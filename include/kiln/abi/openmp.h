@@ -22,6 +22,7 @@ enum kiln_omp_plan_flag {
     KILN_OMP_IN_BLOCKS = 16,      /* a work-item's iterations are consecutive, which is slow if it has many */
     KILN_OMP_COUNTS_DEVICES = 32, /* it needs kiln_omp_launch's `devices` */
     KILN_OMP_WRITES_ATTACHED = 64, /* it may write through a pointer that it finds in memory */
+    KILN_OMP_ALONE_ON_HOST = 128,  /* there, it has the form KILN_OMP_TEAMS instead of KILN_OMP_GROUPS */
 };
 
 /* What a region does with an argument. A narrow one has 4 bytes, and any other 8. */

@@ -21,10 +21,6 @@ LLVMValueRef kiln_shim_clone_function(LLVMValueRef fn, const char *name) {
     ValueToValueMapTy map;
     Function *copy = CloneFunction(unwrap<Function>(fn), map);
     copy->setName(name);
-    /* The debug information's ids of assignments belong to one function. */
-    DenseMap<DIAssignID *, DIAssignID *> ids;
-    for (Instruction &inst : instructions(copy))
-        at::remapAssignID(ids, inst);
     return wrap(copy);
 }
 

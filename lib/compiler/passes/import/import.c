@@ -157,7 +157,8 @@ static void use_c_convention(struct kiln_job *job, const char *source) {
 
 /* Flags such as the size of wchar_t would stop files from linking, and mean nothing on a device. */
 static void keep_only_debug_flags(struct kiln_job *job) {
-    static const char *const kept[] = {"Debug Info Version", "Dwarf Version"};
+    static const char *const kept[] = {"Debug Info Version", "Dwarf Version",
+                                       "debug-info-assignment-tracking"};
     LLVMMetadataRef values[KILN_COUNT(kept)];
     for (size_t i = 0; i < KILN_COUNT(kept); i++)
         values[i] = LLVMGetModuleFlag(job->module, kept[i], strlen(kept[i]));

@@ -17,7 +17,7 @@ static bool only_forks(struct kiln_job *job, LLVMValueRef fork) {
                                   : (kiln_address_of(inst) || LLVMIsAFenceInst(inst)) && !is_local)
             return false;
     }
-    return !kiln_is_in_loop(job, fork) && !kiln_shares_written_locals(job, fork);
+    return !kiln_is_in_loop(job, fork) && !kiln_shares_written_locals(job, fork, &(struct kiln_map){0});
 }
 
 static void erase_lifetimes(struct kiln_job *job, LLVMValueRef variable) {
@@ -27,16 +27,36 @@ static void erase_lifetimes(struct kiln_job *job, LLVMValueRef variable) {
             LLVMInstructionEraseFromParent(user);
 }
 
+/* Whether the threads of a team may pass values through its variables, other than those that the teams reduce. */
+static bool shares_team_state(struct kiln_job *job, LLVMValueRef fork) {
+    struct kiln_map reduced = {0};
+    struct kiln_values reduces = kiln_calls_in(job, kiln_function_of(fork), KMPC_REDUCE);
+    kiln_each(reduce, reduces) {
+        struct kiln_values copies = kiln_reduced_copies(job, reduce);
+        kiln_each(copy, copies)
+            kiln_set_add(job->arena, &reduced, kiln_origin_of(copy));
+    }
+    return kiln_shares_written_locals(job, fork, &reduced);
+}
+
+/* Whether the program could tell more teams of fewer threads from those that it asks for. */
+static bool needs_own_teams(struct kiln_job *job, const struct region *region, LLVMValueRef fork) {
+    return region->counts_teams &&
+           (region->sees_teams || kiln_asks_for_threads(fork) || shares_team_state(job, fork));
+}
+
 /* Inlines the body of `distribute parallel for`. The item that runs the last iteration is the last team too. */
 static bool merge_combined(struct kiln_job *job, const struct region *region, LLVMValueRef fork) {
     LLVMValueRef fn = kiln_function_of(fork);
     struct shared_loops loops = kiln_find_shared_loops(job, fn);
     struct shared_loop outer = loops.len == 1 ? loops.at[0] : (struct shared_loop){0};
-    if (!outer.hands_on || !outer.counter || region->counts_teams || region->sees_threads)
+    if (!outer.hands_on || !outer.counter || region->sees_threads || needs_own_teams(job, region, fork))
         return false;
     kiln_stop_after_one_turn(job, &outer);
     LLVMInstructionEraseFromParent(outer.init);
     kiln_shim_inline_call(kiln_call_as_thread(job, fork, kiln_int(job, 32, 0), kiln_int(job, 32, 1)));
+    /* Any iteration may be all that its team gets, so chunks promise nothing. */
+    kiln_make_loops_static(job, fn, !region->counts_teams);
     loops = kiln_find_shared_loops(job, fn);
     if (loops.len != 1)
         return false;
@@ -50,20 +70,21 @@ static bool merge_combined(struct kiln_job *job, const struct region *region, LL
 static bool merge_parallel(struct kiln_job *job, const struct region *region, LLVMValueRef fork) {
     if (region->sees_threads || region->sets_threads || region->needs_one_thread || !only_forks(job, fork))
         return false;
-    LLVMValueRef body = kiln_copy_body(job, fork);
+    LLVMValueRef fn = kiln_function_of(fork), body = kiln_copy_body(job, fork);
     if (kiln_may_meet(job, body))
         return false;
     LLVMSetOperand(fork, FORK_BODY, body);
     kiln_build_before(job, fork);
     kiln_shim_inline_call(kiln_call_as_thread(job, fork, kiln_build_id(job, "kiln_global_id", 0, 32),
                                               kiln_build_id(job, "kiln_global_size", 0, 32)));
+    kiln_make_loops_static(job, fn, false);
     return true;
 }
 
 struct flat {
     struct shared_loops loops;
-    LLVMValueRef threads; /* that the fork asked for */
-    bool needs_blocks;    /* of an outer loop that has been merged */
+    LLVMValueRef threads;           /* that the fork asked for */
+    bool is_combined, needs_blocks; /* an outer loop has been merged, and what it asked for */
 };
 
 /* Leaves a function whose loops are all divided among the work-items. They are none if that cannot be done. */
@@ -76,6 +97,7 @@ static struct flat flatten(struct kiln_job *job, const struct region *region, LL
     kiln_each(loop, outer) {
         if (!loop.is_distribute || (loop.hands_on && !forks.len))
             return flat;
+        flat.is_combined |= loop.hands_on;
         flat.needs_blocks |= loop.hands_on && kiln_needs_blocks(job, region->kernel, &loop);
     }
     if (!region->has_teams)
@@ -133,15 +155,14 @@ static void finish(struct kiln_job *job, struct attempt *attempt, struct kiln_va
         else
             kiln_reduce_together(job, reduce, &attempt->plan.most_threads);
     }
+    kiln_keep_turns_in_rows(job, attempt->fn);
     kiln_build_start(job, attempt, has_teams);
 }
 
 static void divide(struct kiln_job *job, struct attempt *attempt, struct shared_loop loop,
                    bool needs_blocks) {
     attempt->plan.flags |= KILN_OMP_HAS_LOOP | (needs_blocks ? KILN_OMP_IN_BLOCKS : 0);
-    /* With teams, any iteration may be all that its team gets, so a dynamic schedule's chunks promise nothing. */
-    kiln_divide_loop(job, loop, AMONG_ITEMS,
-                     loop.is_dispatched ? attempt->plan.form == KILN_OMP_TEAMS : !needs_blocks);
+    kiln_divide_loop(job, loop, AMONG_ITEMS, !needs_blocks);
 }
 
 struct attempt kiln_try_one_loop(struct kiln_job *job, const struct region *region) {
@@ -151,8 +172,12 @@ struct attempt kiln_try_one_loop(struct kiln_job *job, const struct region *regi
     if (!flat.loops.len || (flat.needs_blocks && flat.loops.at[0].is_chunked))
         return kiln_give_up(attempt);
     mark_trip_count(job, &flat.loops.at[0], flat.threads);
+    bool keeps_schedule = !flat.is_combined || region->counts_teams;
     kiln_each(loop, flat.loops)
-        divide(job, &attempt, loop, flat.needs_blocks || kiln_needs_blocks(job, region->kernel, &loop));
+        divide(job, &attempt, loop,
+               flat.needs_blocks ||
+                   ((keeps_schedule || !loop.counter) && kiln_needs_blocks(job, region->kernel, &loop)));
+    attempt.plan.flags |= flat.is_combined ? KILN_OMP_COMBINED : 0;
     finish(job, &attempt, kiln_calls_in(job, attempt.fn, KMPC_REDUCE), region->has_teams);
     /* No more threads may run than were asked for. */
     bool is_unbounded = !LLVMIsNull(flat.threads) && (!attempt.measure || flat.loops.len > 1);

@@ -5,55 +5,6 @@
 #include "passes/openmp/region.h"
 
 #define COUNTER_MARK "kiln.counter"
-enum {
-    NARROWEST_ROW = 16
-}; /* a constant that is smaller is cheap to divide by, and would leave lanes idle */
-
-static LLVMValueRef division_of(LLVMValueRef dividend) {
-    kiln_each_use(use, dividend) {
-        LLVMValueRef user = LLVMGetUser(use);
-        if ((kiln_opcode(user) == LLVMSDiv || kiln_opcode(user) == LLVMUDiv) &&
-            LLVMGetOperand(user, 0) == dividend)
-            return user;
-    }
-    return NULL;
-}
-
-/* Only clang's own code reads the counter, so these divisions leave no remainder of the whole count. */
-static unsigned count_divisions(LLVMValueRef counter) {
-    unsigned count = 0;
-    kiln_each_use(load, counter) {
-        if (!count && division_of(LLVMGetUser(load)))
-            count = 1;
-        kiln_each_use(use, LLVMGetUser(load))
-            if (kiln_opcode(LLVMGetUser(use)) == LLVMSub && division_of(LLVMGetUser(use)))
-                return 2;
-    }
-    return count;
-}
-
-/* whole = quotient * divisor + rest */
-struct split {
-    LLVMValueRef whole, quotient, divisor, rest;
-};
-
-static struct split find_split(LLVMValueRef whole) {
-    LLVMValueRef quotient = division_of(whole), divisor = quotient ? LLVMGetOperand(quotient, 1) : NULL;
-    int64_t constant;
-    size_t divisions = 0;
-    kiln_each_use(use, whole)
-        divisions += kiln_is_division(LLVMGetUser(use));
-    if (divisions != 1 || !quotient || (kiln_read_constant(divisor, &constant) && constant < NARROWEST_ROW))
-        return (struct split){0};
-    kiln_each_use(use, whole) {
-        LLVMValueRef rest = LLVMGetUser(use);
-        LLVMValueRef product = kiln_opcode(rest) == LLVMSub ? LLVMGetOperand(rest, 1) : NULL;
-        if (product && kiln_opcode(product) == LLVMMul && LLVMGetOperand(product, 0) == quotient &&
-            LLVMGetOperand(product, 1) == divisor)
-            return (struct split){whole, quotient, divisor, rest};
-    }
-    return (struct split){0};
-}
 
 /* The quotient becomes an id, and the rest a call that stands for the id along x or is split further. */
 static void apply_split(struct kiln_job *job, struct split *split, unsigned dimension) {
@@ -96,7 +47,7 @@ static LLVMValueRef build_quotient(struct kiln_job *job, LLVMValueRef whole, LLV
 
 void kiln_run_one_iteration(struct kiln_job *job, struct shared_loop loop, bool may_split) {
     LLVMValueRef fn = kiln_function_of(loop.init), one = kiln_int(job, 64, 1);
-    unsigned most = may_split ? count_divisions(loop.counter) : 0;
+    unsigned most = may_split ? kiln_count_divisions(loop.counter) : 0;
     kiln_build_before(job, loop.init);
     LLVMValueRef mark = kiln_build_action(
         job, MEASURE_MARK, KILN_VALUES(kiln_build_trip_count(job, &loop), one, one, kiln_int(job, 32, 0)));
@@ -104,12 +55,12 @@ void kiln_run_one_iteration(struct kiln_job *job, struct shared_loop loop, bool 
     kiln_lower_loops_serially(job, fn);
     kiln_shim_run_on_function(fn, "sroa<preserve-cfg>,early-cse");
 
-    struct split outer = most ? find_split(counter) : (struct split){0};
-    unsigned count = !outer.whole ? 0 : most > 1 && find_split(outer.rest).whole ? 2 : 1;
+    struct split outer = most ? kiln_find_split(counter) : (struct split){0};
+    unsigned count = !outer.whole ? 0 : most > 1 && kiln_find_split(outer.rest).whole ? 2 : 1;
     LLVMValueRef extents[3] = {LLVMGetOperand(mark, 0), one, one};
     struct split splits[3];
     for (unsigned dimension = count; dimension > 0; dimension--) {
-        splits[dimension] = find_split(counter);
+        splits[dimension] = kiln_find_split(counter);
         apply_split(job, &splits[dimension], dimension);
         counter = splits[dimension].rest;
         kiln_build_before(job, counter);

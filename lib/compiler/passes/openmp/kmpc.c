@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ir/address.h"
+#include <kiln/kernel.h>
 
 enum { IDENT_SOURCE = 4 }; /* the member of ident_t that points to ";file;function;line;column;;" */
 
@@ -44,6 +45,11 @@ LLVMValueRef kiln_build_id(struct kiln_job *job, const char *name, unsigned dime
     kiln_add_attribute(kiln_callee(id), KILN_FUNCTION_INDEX, "nounwind", 0);
     kiln_add_attribute(kiln_callee(id), KILN_FUNCTION_INDEX, "willreturn", 0);
     return kiln_build_resize(job, id, bits);
+}
+
+LLVMValueRef kiln_build_is_host(struct kiln_job *job) {
+    return LLVMBuildICmp(job->builder, LLVMIntEQ, kiln_build_question(job, "kiln_library_target"),
+                         kiln_int(job, 32, KILN_TARGET_HOST), "");
 }
 
 LLVMValueRef kiln_add_local(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type) {

@@ -35,6 +35,8 @@ LLVMValueRef kiln_build_action(struct kiln_job *job, const char *name, const LLV
 LLVMValueRef kiln_build_question(struct kiln_job *job, const char *name);
 /* A function such as kiln_local_id along one dimension, in so many bits. */
 LLVMValueRef kiln_build_id(struct kiln_job *job, const char *name, unsigned dimension, unsigned bits);
+/* Whether the code is being compiled for the host, as a later pass will know. */
+LLVMValueRef kiln_build_is_host(struct kiln_job *job);
 /* A variable in the entry block. The builder is left anywhere. */
 LLVMValueRef kiln_add_local(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type);
 LLVMValueRef kiln_add_shared(struct kiln_job *job, LLVMTypeRef type, unsigned align, const char *name);
@@ -81,17 +83,37 @@ enum sharers { AMONG_TEAMS, AMONG_THREADS, AMONG_ITEMS };
 struct shared_loops kiln_find_shared_loops(struct kiln_job *job, LLVMValueRef fn);
 /* Whether the source may have asked for one block of iterations each. The kernel knows the schedules. */
 bool kiln_needs_blocks(struct kiln_job *job, LLVMValueRef kernel, const struct shared_loop *loop);
-/* With `interleave`, neighbours get neighbouring iterations, unless the loop has static chunks. */
+/* Gives a static schedule to each dynamic one whose chunks are single iterations, or with `any_chunk` to all. */
+void kiln_make_loops_static(struct kiln_job *job, LLVMValueRef fn, bool any_chunk);
+/* With `interleave`, neighbours get neighbouring iterations, unless the loop has chunks. */
 void kiln_divide_loop(struct kiln_job *job, struct shared_loop loop, enum sharers sharers, bool interleave);
 /* Builds, before its `init`, the number of iterations of a loop that starts at 0. */
 LLVMValueRef kiln_build_trip_count(struct kiln_job *job, const struct shared_loop *loop);
 /* Has a loop with a counter leave after its first turn. */
 void kiln_stop_after_one_turn(struct kiln_job *job, const struct shared_loop *loop);
 
+/* ---- collapse.c ---- */
+
+/* whole = quotient * divisor + rest */
+struct split {
+    LLVMValueRef whole, quotient, divisor, rest;
+};
+
+/* How often clang divides the counter variable of collapsed loops, up to twice. */
+unsigned kiln_count_divisions(LLVMValueRef counter);
+/* One such division, once the variables are in SSA form. It is all NULL if there is none that is worth undoing. */
+struct split kiln_find_split(LLVMValueRef whole);
+/* Builds the number of iterations after `turn` that are in its row. The counter must be turn + lane. */
+LLVMValueRef kiln_build_row_mark(struct kiln_job *job, LLVMValueRef turn, LLVMValueRef lane);
+/* Works those numbers out. */
+void kiln_keep_turns_in_rows(struct kiln_job *job, LLVMValueRef fn);
+
 /* ---- reductions.c ---- */
 
 /* Makes the atomic case of each reduction one that every device can run. */
 void kiln_prepare_reductions(struct kiln_job *job, LLVMValueRef fn);
+/* The addresses in its list. */
+struct kiln_values kiln_reduced_copies(struct kiln_job *job, LLVMValueRef reduce);
 /* Whether it combines only into variables of its own function. Needs other variables in SSA form. */
 bool kiln_reduces_to_locals(struct kiln_job *job, LLVMValueRef reduce);
 /* Lowers it for a thread that nothing can race with, or for one that something can. */

@@ -11,7 +11,16 @@
 enum { INIT_SCHEDULE = 2, INIT_LAST, INIT_LOWER, INIT_UPPER, INIT_STRIDE, INIT_STEP, INIT_CHUNK };
 enum { DISPATCH_LOWER = 3, DISPATCH_UPPER, DISPATCH_STEP, DISPATCH_CHUNK };
 enum { NEXT_LAST = 2, NEXT_LOWER, NEXT_UPPER, NEXT_STRIDE };
-enum { STATIC = 34, DISTRIBUTE_CHUNKED = 91, DISTRIBUTE = 92, WITHOUT_MODIFIERS = 0xffff };
+enum {
+    STATIC = 34,
+    DYNAMIC,
+    GUIDED,
+    RUN_TIME,
+    AUTO,
+    DISTRIBUTE_CHUNKED = 91,
+    DISTRIBUTE = 92,
+    WITHOUT_MODIFIERS = 0xffff
+};
 enum { DISPATCH_WORDS = 5 }; /* of struct dispatch in device/openmp.c */
 
 static bool is_load_of(LLVMValueRef value, LLVMValueRef variable) {
@@ -145,6 +154,43 @@ LLVMValueRef kiln_build_trip_count(struct kiln_job *job, const struct shared_loo
     return kiln_build_resize(job, count, 64);
 }
 
+/* The code that ran each chunk then runs once, over the whole loop. */
+static void make_static(struct kiln_job *job, LLVMValueRef init) {
+    LLVMValueRef next = next_of(job, init), step = LLVMGetOperand(init, DISPATCH_STEP);
+    LLVMBasicBlockRef asking = LLVMGetInstructionParent(next);
+    LLVMValueRef test = LLVMGetBasicBlockTerminator(asking);
+    struct kiln_values branches = kiln_users(job, LLVMBasicBlockAsValue(asking));
+    kiln_each(branch, branches)
+        if (LLVMGetInstructionParent(branch) != LLVMGetInstructionParent(init))
+            LLVMSetSuccessor(branch, 0, LLVMGetSuccessor(test, 1));
+    kiln_replace_terminator(job, asking, LLVMGetSuccessor(test, 0));
+
+    kiln_build_before(job, init);
+    for (int i = 0; i < 2; i++)
+        if (!is_load_of(LLVMGetOperand(init, DISPATCH_LOWER + i), LLVMGetOperand(next, NEXT_LOWER + i)))
+            LLVMBuildStore(job->builder, LLVMGetOperand(init, DISPATCH_LOWER + i),
+                           LLVMGetOperand(next, NEXT_LOWER + i));
+    kiln_build_action(
+        job, kiln_format(job->arena, KMPC_STATIC_INIT "%s", strrchr(kiln_callee_name(init), '_') + 1),
+        KILN_VALUES(LLVMGetOperand(init, 0), LLVMGetOperand(init, 1), kiln_int(job, 32, STATIC),
+                    LLVMGetOperand(next, NEXT_LAST), LLVMGetOperand(next, NEXT_LOWER),
+                    LLVMGetOperand(next, NEXT_UPPER), LLVMGetOperand(next, NEXT_STRIDE), step, step));
+    kiln_replace_and_erase(next, LLVMConstNull(LLVMTypeOf(next)));
+    LLVMInstructionEraseFromParent(init);
+}
+
+void kiln_make_loops_static(struct kiln_job *job, LLVMValueRef fn, bool any_chunk) {
+    struct kiln_values inits = kiln_calls_in(job, fn, KMPC_DISPATCH_INIT);
+    kiln_each(init, inits) {
+        int64_t schedule = 0, chunk = 0;
+        kiln_read_constant(LLVMGetOperand(init, INIT_SCHEDULE), &schedule);
+        kiln_read_constant(LLVMGetOperand(init, DISPATCH_CHUNK), &chunk);
+        schedule &= WITHOUT_MODIFIERS;
+        if (schedule >= DYNAMIC && schedule <= AUTO && (any_chunk || (chunk == 1 && schedule != RUN_TIME)))
+            make_static(job, init);
+    }
+}
+
 /* ---- Dividing ---- */
 
 /* Such as kiln_omp_share_4u, after clang's name for the counter's type. */
@@ -162,20 +208,17 @@ static void build_place(struct kiln_job *job, enum sharers sharers, LLVMValueRef
                                           : kiln_build_question(job, names[sharers][i]);
 }
 
-/* Chunks go to the sharers in turn. With `any_chunk` they are single iterations. */
-static void divide_dispatched(struct kiln_job *job, const struct shared_loop *loop, enum sharers sharers,
-                              bool any_chunk) {
+/* Chunks go to the sharers in turn. */
+static void divide_dispatched(struct kiln_job *job, const struct shared_loop *loop, enum sharers sharers) {
     LLVMValueRef init = loop->init, next = next_of(job, init), place[2];
     LLVMValueRef state =
         kiln_add_local(job, kiln_function_of(init), LLVMArrayType2(kiln_int_type(job, 64), DISPATCH_WORDS));
-    LLVMValueRef chunk = LLVMGetOperand(init, DISPATCH_CHUNK);
     kiln_build_before(job, init);
     build_place(job, sharers, place);
     kiln_build_action(job, for_counter(job, loop, "dispatch"),
                       KILN_VALUES(state, LLVMGetOperand(init, INIT_SCHEDULE),
                                   LLVMGetOperand(init, DISPATCH_LOWER), LLVMGetOperand(init, DISPATCH_UPPER),
-                                  any_chunk ? LLVMConstInt(LLVMTypeOf(chunk), 1, false) : chunk, place[0],
-                                  place[1]));
+                                  LLVMGetOperand(init, DISPATCH_CHUNK), place[0], place[1]));
     kiln_build_before(job, next);
     kiln_replace_and_erase(next, kiln_build_call(job, for_counter(job, loop, "next"), LLVMTypeOf(next),
                                                  KILN_VALUES(state, LLVMGetOperand(next, NEXT_LAST),
@@ -183,10 +226,23 @@ static void divide_dispatched(struct kiln_job *job, const struct shared_loop *lo
                                                              LLVMGetOperand(next, NEXT_UPPER))));
 }
 
+static LLVMValueRef build_smaller(struct kiln_job *job, LLVMValueRef a, LLVMValueRef b) {
+    return kiln_build_intrinsic(job, "llvm.umin", KILN_TYPES(LLVMTypeOf(a)), KILN_VALUES(a, b));
+}
+
+/* Short turns would change who runs the last iteration. */
+static bool may_end_turns_with_rows(const struct shared_loop *loop) {
+    kiln_each_use(use, loop->last)
+        if (LLVMIsALoadInst(LLVMGetUser(use)))
+            return false;
+    return !loop->is_chunked && kiln_count_divisions(loop->counter);
+}
+
 /* All the sharers of a block take the same turns, which is what a vector of them does best. No step can wrap.
  *   for (turn = lower;; turn += stride) { if (lane <= upper - turn) body(turn + lane); if (upper - turn < stride) break; }
  */
-static void take_turns(struct kiln_job *job, const struct shared_loop *loop, LLVMValueRef lane) {
+static void take_turns(struct kiln_job *job, const struct shared_loop *loop, LLVMValueRef lane,
+                       bool in_rows) {
     LLVMBuilderRef builder = job->builder;
     LLVMTypeRef type = LLVMGetAllocatedType(loop->counter);
     LLVMValueRef turn = kiln_add_local(job, kiln_function_of(loop->init), type);
@@ -202,7 +258,9 @@ static void take_turns(struct kiln_job *job, const struct shared_loop *loop, LLV
     LLVMPositionBuilderAtEnd(builder, loop->body);
     LLVMValueRef base = LLVMBuildLoad2(builder, type, turn, "turn");
     LLVMValueRef left = LLVMBuildSub(builder, LLVMBuildLoad2(builder, type, loop->upper, ""), base, "left");
-    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntULE, lane, left, ""), inside, latch);
+    LLVMValueRef room = in_rows ? kiln_build_row_mark(job, base, lane) : NULL;
+    LLVMValueRef most = room ? build_smaller(job, left, room) : left;
+    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntULE, lane, most, ""), inside, latch);
     kiln_build_before(job, first);
     LLVMBuildStore(builder, (loop->is_unsigned ? LLVMBuildNUWAdd : LLVMBuildNSWAdd)(builder, base, lane, ""),
                    loop->counter);
@@ -210,6 +268,10 @@ static void take_turns(struct kiln_job *job, const struct shared_loop *loop, LLV
     LLVMValueRef onward = LLVMGetBasicBlockTerminator(latch);
     kiln_build_before(job, onward);
     LLVMValueRef stride = LLVMBuildLoad2(builder, type, loop->stride, "stride");
+    LLVMValueRef one = LLVMConstInt(type, 1, false);
+    if (room)
+        stride =
+            LLVMBuildAdd(builder, build_smaller(job, LLVMBuildSub(builder, stride, one, ""), room), one, "");
     LLVMBuildStore(builder, LLVMBuildAdd(builder, base, stride, ""), turn);
     LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntUGE, left, stride, ""), loop->body, loop->exit);
     LLVMInstructionEraseFromParent(onward);
@@ -255,7 +317,7 @@ static void divide_static(struct kiln_job *job, const struct shared_loop *loop, 
         interleave ? LLVMGetAllocatedType(loop->counter) : LLVMVoidTypeInContext(job->context);
     LLVMValueRef lane = kiln_build_call(job, for_counter(job, loop, name), result, args.at, args.len);
     if (interleave)
-        take_turns(job, loop, lane);
+        take_turns(job, loop, lane, sharers == AMONG_ITEMS && may_end_turns_with_rows(loop));
     else if (loop->hands_on && loop->counter)
         kiln_stop_after_one_turn(job, loop);
     else
@@ -264,7 +326,7 @@ static void divide_static(struct kiln_job *job, const struct shared_loop *loop, 
 
 void kiln_divide_loop(struct kiln_job *job, struct shared_loop loop, enum sharers sharers, bool interleave) {
     if (loop.is_dispatched)
-        divide_dispatched(job, &loop, sharers, interleave);
+        divide_dispatched(job, &loop, sharers);
     else
         divide_static(job, &loop, sharers, interleave);
     LLVMInstructionEraseFromParent(loop.init);

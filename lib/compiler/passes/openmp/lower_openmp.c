@@ -10,11 +10,49 @@
 /* A larger private variable goes on the work-item's stack, which the launch sizes. */
 enum { LARGEST_VARIABLE = 32 * 1024 };
 
+static bool may_lose_threads(struct kiln_job *job, const struct region *region) {
+    struct kiln_values forks = kiln_calls_in(job, region->kernel, KMPC_FORK);
+    kiln_each(fork, forks)
+        if (kiln_asks_for_threads(fork))
+            return false;
+    return !region->is_one_team && !region->sees_threads && !region->sets_threads;
+}
+
+/* A CPU is faster with a team in each lane of a vector, where no thread waits for another. */
+static void add_host_form(struct kiln_job *job, const struct region *region, struct attempt *groups) {
+    if (!(groups->plan.flags & KILN_OMP_HAS_LOOP) || !may_lose_threads(job, region))
+        return;
+    struct attempt alone = kiln_make_teams_of_one(job, region);
+    LLVMValueRef first = kiln_first_instruction(groups->fn);
+    while (LLVMIsAAllocaInst(first))
+        first = LLVMGetNextInstruction(first);
+    LLVMBasicBlockRef entry = LLVMGetInstructionParent(first), rest = kiln_shim_split_block(first, "groups");
+    LLVMBasicBlockRef host = LLVMAppendBasicBlockInContext(job->context, groups->fn, "host");
+    LLVMValueRef *params = kiln_new(job->arena, LLVMValueRef, LLVMCountParams(groups->fn));
+    LLVMGetParams(groups->fn, params);
+    LLVMValueRef onward = LLVMGetBasicBlockTerminator(entry);
+    kiln_build_before(job, onward);
+    LLVMBuildCondBr(job->builder, kiln_build_is_host(job), host, rest);
+    LLVMPositionBuilderAtEnd(job->builder, host);
+    LLVMValueRef call = LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(alone.fn), alone.fn, params,
+                                       LLVMCountParams(groups->fn), "");
+    LLVMBuildRetVoid(job->builder);
+    LLVMInstructionEraseFromParent(onward);
+    kiln_shim_inline_call(call);
+    LLVMDeleteFunction(alone.fn);
+    groups->measure = alone.measure;
+    groups->plan.flags |= KILN_OMP_ALONE_ON_HOST;
+    if (alone.plan.most_threads < groups->plan.most_threads)
+        groups->plan.most_threads = alone.plan.most_threads;
+}
+
 static struct attempt choose_form(struct kiln_job *job, const struct region *region) {
     struct attempt (*const tries[])(struct kiln_job *, const struct region *) = {
         kiln_try_iterations, kiln_try_one_loop, kiln_try_groups};
     for (size_t i = 0; i < KILN_COUNT(tries); i++) {
         struct attempt attempt = tries[i](job, region);
+        if (attempt.fn && attempt.plan.form == KILN_OMP_GROUPS)
+            add_host_form(job, region, &attempt);
         if (attempt.fn)
             return attempt;
     }
@@ -35,8 +73,9 @@ static void describe_form(struct kiln_job *job, const struct attempt *attempt) {
         [KILN_OMP_GROUPS] = "each group is a team",
     };
     bool is_serial = attempt->plan.form == KILN_OMP_TEAMS && attempt->plan.flags & KILN_OMP_ONE_TEAM;
-    kiln_remark(job, attempt->fn, "in this region, %s",
-                is_serial ? "one work-item does everything" : forms[attempt->plan.form]);
+    kiln_remark(job, attempt->fn, "in this region, %s%s",
+                is_serial ? "one work-item does everything" : forms[attempt->plan.form],
+                attempt->plan.flags & KILN_OMP_ALONE_ON_HOST ? ", but on the host each work-item is" : "");
 }
 
 /* The count only seems unknown: a device's number is never negative. */

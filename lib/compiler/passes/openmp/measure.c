@@ -63,8 +63,12 @@ static void count_array(struct kiln_job *job, LLVMValueRef measure, LLVMValueRef
 }
 
 static bool concerns_only_item(struct kiln_job *job, LLVMValueRef inst) {
-    static const char *const prefixes[] = {OWN_PREFIX, "__kmpc_global_thread_num", "__kmpc_push_",
-                                           "__kmpc_for_static_fini", "llvm.stack"};
+    static const char *const prefixes[] = {OWN_PREFIX,
+                                           "__kmpc_global_thread_num",
+                                           "__kmpc_push_",
+                                           "__kmpc_for_static_fini",
+                                           "__kmpc_dispatch_deinit",
+                                           "llvm.stack"};
     if (kiln_written_address(inst))
         return !LLVMGetFirstUse(inst) && kiln_is_in_locals(job, kiln_written_address(inst));
     return kiln_is_annotation(inst) ||

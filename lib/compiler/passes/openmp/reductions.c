@@ -80,10 +80,7 @@ void kiln_reduce_alone(struct kiln_job *job, LLVMValueRef reduce, bool may_race)
     kiln_replace_and_erase(reduce, kiln_int(job, 32, may_race ? ATOMICALLY : PLAINLY));
 }
 
-/* ---- The tree ---- */
-
-/* The variables in the list. None if one has no fixed size, or they are too large for shared memory. */
-static struct kiln_values find_copies(struct kiln_job *job, LLVMValueRef reduce, uint64_t *bytes) {
+struct kiln_values kiln_reduced_copies(struct kiln_job *job, LLVMValueRef reduce) {
     LLVMValueRef list = LLVMGetOperand(reduce, REDUCE_LIST);
     size_t count = kiln_alloca_size(job, list) / sizeof(void *);
     struct kiln_values copies = {kiln_new(job->arena, LLVMValueRef, count), count, count};
@@ -92,6 +89,14 @@ static struct kiln_values find_copies(struct kiln_job *job, LLVMValueRef reduce,
         if (LLVMIsAStoreInst(inst) && kiln_strip_offsets(job, LLVMGetOperand(inst, 1), &offset) == list)
             copies.at[offset / sizeof(void *)] = LLVMGetOperand(inst, 0);
     }
+    return copies;
+}
+
+/* ---- The tree ---- */
+
+/* None if a copy has no fixed size, or they are too large for shared memory. */
+static struct kiln_values find_copies(struct kiln_job *job, LLVMValueRef reduce, uint64_t *bytes) {
+    struct kiln_values copies = kiln_reduced_copies(job, reduce);
     *bytes = 0;
     kiln_each(copy, copies) {
         if (!LLVMIsAAllocaInst(copy) || kiln_is_dynamic_alloca(copy))

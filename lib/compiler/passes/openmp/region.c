@@ -46,10 +46,11 @@ static LLVMValueRef set_params(struct kiln_job *job, LLVMValueRef old) {
     return kernel;
 }
 
-bool kiln_shares_written_locals(struct kiln_job *job, LLVMValueRef fork) {
+bool kiln_shares_written_locals(struct kiln_job *job, LLVMValueRef fork, const struct kiln_map *exempt) {
     LLVMValueRef body = LLVMGetOperand(fork, FORK_BODY);
     for (unsigned i = FORK_ARGUMENTS; i < LLVMGetNumArgOperands(fork); i++)
         if (LLVMIsAAllocaInst(kiln_origin_of(LLVMGetOperand(fork, i))) &&
+            !kiln_map_get(exempt, kiln_origin_of(LLVMGetOperand(fork, i))) &&
             kiln_address_uses(job, LLVMGetParam(body, i - 1), NULL) & USE_MAY_CHANGE)
             return true;
     return false;
@@ -61,7 +62,7 @@ static void inline_teams(struct kiln_job *job, struct region *region, LLVMValueR
     kiln_each(push, pushes)
         region->counts_teams |= !LLVMIsNull(LLVMGetOperand(push, PUSHED_TEAMS));
     region->has_teams = true;
-    region->is_one_team = kiln_shares_written_locals(job, fork);
+    region->is_one_team = kiln_shares_written_locals(job, fork, &(struct kiln_map){0});
     if (region->is_one_team)
         kiln_remark_missed(job, fork,
                            "this region has one team, since all its teams would share a private variable of "

@@ -31,8 +31,8 @@ struct attempt kiln_begin_attempt(const struct region *region, enum kiln_omp_for
 struct attempt kiln_give_up(struct attempt attempt);
 /* Tells device/openmp.c, as the function starts, who this work-item is. */
 void kiln_build_start(struct kiln_job *job, const struct attempt *attempt, bool has_teams);
-/* Whether a fork hands its body a variable of its own function that the body may write. */
-bool kiln_shares_written_locals(struct kiln_job *job, LLVMValueRef fork);
+/* Whether a fork hands its body a variable of its own function that the body may write, and that is not exempt. */
+bool kiln_shares_written_locals(struct kiln_job *job, LLVMValueRef fork, const struct kiln_map *exempt);
 /* A copy of the fork's body, without a barrier at its very end. */
 LLVMValueRef kiln_copy_body(struct kiln_job *job, LLVMValueRef fork);
 bool kiln_is_team_barrier(LLVMValueRef inst);
