@@ -37,9 +37,11 @@ static LLVMValueRef access_consecutive(struct vectoriser *v, const struct access
     return reverse(v, access_vector(v, access, address, value, reverse(v, mask)));
 }
 
-/* Masked stores are slow without mask registers, so a mask that happens to be full is worth a test. */
+/* A mask that happens to be full is worth a test. Without mask registers, masked stores are slow. With them, a
+ * long run of masked accesses streams at little more than half the speed of plain ones. */
 static LLVMValueRef emit_consecutive(struct vectoriser *v, const struct access *access) {
-    if (!v->mask || !access->value || v->level->mask_registers || access->in_scratch)
+    bool is_worth_test = v->level->mask_registers ? v->flow->speculate : access->value != NULL;
+    if (!v->mask || !is_worth_test || access->in_scratch)
         return access_consecutive(v, access, v->mask);
     struct fork fork = kiln_fork_begin(v, kiln_mask_all(v, v->mask));
     kiln_fork_otherwise(v, &fork, access_consecutive(v, access, NULL));
