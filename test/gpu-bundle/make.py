@@ -75,6 +75,13 @@ def add_tensor_times(bundle, build):
         run(program, "--compile", *size, env=os.environ | env)
 
 
+def add_openmp_times(bundle, build):
+    source = TOOLS / "bench/programs/openmp_loops.c"
+    flags = ["-O2", "-fopenmp", "-DWITH_KILN", "--targets=cuda"]
+    run(build / "bin/kilncc", *flags, source, "-o", bundle / "openmp-times")
+    shutil.copy(build / "lib/kiln/openmp/libomp.so", bundle / "lib")
+
+
 def tests_on_cuda():
     files = (path for path in sorted(TESTS.rglob("*")) if path.suffix in (".c", ".cl", ".ll", ".test"))
     tests = (path for path in files if "Inputs" not in path.parts and HERE not in path.parents)
@@ -160,6 +167,7 @@ def main():
     try:
         add_tools(bundle, build, options.cuda_include)
         add_tensor_times(bundle, build)
+        add_openmp_times(bundle, build)
         record_cases(bundle, build, options.tests or tests_on_cuda())
         remove_rpaths(bundle)
     except subprocess.CalledProcessError as error:

@@ -1,8 +1,6 @@
 // With `requires unified_shared_memory`, regions follow what malloc gave, and use the program's own variables.
 // RUN: %offload -O2
-// RUN: %if host %{ %on-host %t %}
-// RUN: %if cuda %{ %on-cuda %t %}
-// RUN: %if opencl %{ %on-opencl %t %}
+// RUN: %on-each-platform %t
 #include "conformance/harness.h"
 
 #include <omp.h>
