@@ -1,0 +1,5 @@
+int check_regions(int n);
+
+int main(void) {
+    return check_regions(1000);
+}
