@@ -62,6 +62,7 @@ struct kiln_target {
     bool prefers_constant;    /* const data without a mark is best kept in constant memory */
     bool barriers_need_all;   /* a barrier also waits for work-items that have ended */
     bool recurses;            /* with real calls, on a stack whose limit the runtime gives */
+    size_t largest_loop;      /* that a part of a merged cycle keeps, in instructions; 0 for any */
     bool traps;               /* otherwise a trap only ends its work-item */
     bool takes_inline_ptx;
     uint64_t constant_bytes;    /* the limit of constant memory */

@@ -59,6 +59,7 @@ const struct kiln_pass kiln_common_passes[] = {
     {"countdowns", kiln_work_around_countdowns},
     {"lower-errno", kiln_lower_errno},
     {"lower-jumps", kiln_lower_jumps},
+    {"opt-saves", kiln_opt_saves},
     {"lower-stack", kiln_lower_stack},
     {"lower-recursion", kiln_lower_recursion},
     {"mark-memory", kiln_mark_memory},

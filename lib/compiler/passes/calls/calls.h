@@ -8,6 +8,7 @@
 #include "passes/lower/lower.h"
 
 bool kiln_lower_jumps(struct kiln_job *job);
+bool kiln_opt_saves(struct kiln_job *job);
 bool kiln_lower_stack(struct kiln_job *job);
 bool kiln_lower_recursion(struct kiln_job *job);
 bool kiln_mark_memory(struct kiln_job *job);

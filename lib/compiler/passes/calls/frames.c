@@ -41,7 +41,8 @@ LLVMValueRef kiln_build_push(struct kiln_job *job, LLVMValueRef inst, LLVMValueR
                              LLVMBasicBlockRef overflow) {
     kiln_build_before(job, inst);
     top = LLVMBuildSub(job->builder, top, kiln_int(job, 64, bytes), "top");
-    kiln_leave_if(job, inst, LLVMBuildICmp(job->builder, LLVMIntSLT, top, kiln_int(job, 64, 0), ""),
-                  overflow);
+    if (overflow)
+        kiln_leave_if(job, inst, LLVMBuildICmp(job->builder, LLVMIntSLT, top, kiln_int(job, 64, 0), ""),
+                      overflow);
     return top;
 }

@@ -10,7 +10,7 @@ struct kiln_layout {
 
 /* The least aligned come first, after the bytes that are already taken. */
 struct kiln_layout kiln_lay_out(struct kiln_job *job, struct kiln_values values, uint64_t taken);
-/* Gives the new top. New instructions go before inst. */
+/* Gives the new top, and checks it unless `overflow` is NULL. New instructions go before inst. */
 LLVMValueRef kiln_build_push(struct kiln_job *job, LLVMValueRef inst, LLVMValueRef top, uint64_t bytes,
                              LLVMBasicBlockRef overflow);
 /* The address of a frame, which all its values share: an interpreter has tens of thousands of those. */

@@ -3,6 +3,7 @@
 #include "ir/inspect.h"
 #include "ir/shim.h"
 #include "ir/shim_flow.h"
+#include "passes/calls/calls.h"
 
 struct kiln_gate {
     struct kiln_gate *outer;
@@ -11,6 +12,37 @@ struct kiln_gate {
     struct kiln_map cleared;
 };
 
+void kiln_add_detours(struct kiln_job *job, LLVMValueRef fn) {
+    if (!job->target->largest_loop || kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_GROWS))
+        return;
+    struct kiln_shim_block *blocks = kiln_new(job->arena, struct kiln_shim_block, LLVMCountBasicBlocks(fn));
+    struct kiln_map sizes = {0};
+    /* Backwards, so that a loop's size is complete at its header. */
+    for (size_t i = kiln_shim_describe_flow(fn, blocks); i-- > 0;) {
+        const struct kiln_shim_block *at = &blocks[i];
+        size_t size = 0;
+        kiln_each_in_block(inst, at->block)
+            size++;
+        LLVMBasicBlockRef around = at->loop == at->block ? at->outer_loop : at->loop;
+        size += (size_t)kiln_map_get(&sizes, at->block);
+        if (around)
+            kiln_map_put(job->arena, &sizes, around, (void *)((size_t)kiln_map_get(&sizes, around) + size));
+        if (at->loop != at->block || size <= job->target->largest_loop)
+            continue;
+        kiln_build_before(job, kiln_first_non_phi(at->block));
+        LLVMValueRef top =
+            LLVMBuildSub(job->builder, LLVMGetLastParam(fn), kiln_int(job, 64, kiln_frame_bytes(fn)), "");
+        kiln_build_call(job, KILN_DETOUR, LLVMVoidTypeInContext(job->context), &top, 1);
+    }
+}
+
+static bool has_detour(LLVMBasicBlockRef block) {
+    kiln_each_in_block(inst, block)
+        if (kiln_is_call_to(inst, KILN_DETOUR))
+            return true;
+    return false;
+}
+
 struct kiln_map kiln_plan_gates(struct kiln_job *job, LLVMValueRef fn) {
     struct kiln_shim_block *blocks = kiln_new(job->arena, struct kiln_shim_block, LLVMCountBasicBlocks(fn));
     size_t count = kiln_shim_describe_flow(fn, blocks);
@@ -18,7 +50,7 @@ struct kiln_map kiln_plan_gates(struct kiln_job *job, LLVMValueRef fn) {
     /* A header comes before the rest of its loop. */
     for (const struct kiln_shim_block *at = blocks; at < blocks + count; at++) {
         struct kiln_gate *gate = at->loop ? kiln_map_get(&gates, at->loop) : NULL;
-        if (at->loop == at->block) {
+        if (at->loop == at->block && !has_detour(at->block)) {
             gate = kiln_new(job->arena, struct kiln_gate, 1);
             gate->outer = at->outer_loop ? kiln_map_get(&gates, at->outer_loop) : NULL;
             gate->header = at->block;

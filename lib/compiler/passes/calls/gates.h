@@ -6,6 +6,11 @@
 
 #include "ir/ir.h"
 
+/* A loop that is too large for the target gets a detour at its head instead: a call that takes the top of the stack,
+ * and is lowered as that of an empty member. Each turn then passes through the cycle's switch. */
+#define KILN_DETOUR "kiln.detour"
+void kiln_add_detours(struct kiln_job *job, LLVMValueRef fn);
+
 struct kiln_gate;
 
 /* For each block of fn that is in a loop, the gate of the innermost. Nothing is built yet. */

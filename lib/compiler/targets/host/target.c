@@ -29,6 +29,7 @@ static const struct kiln_pass passes[] = {
     {"host-atomics", kiln_host_lower_unshared_atomics},
     {"host-loops", kiln_host_link_loops},
     {"host-optimise", kiln_host_optimise_loops},
+    {"host-child-loads", kiln_host_opt_child_loads},
     {"host-bit-selects", kiln_work_around_bit_selects},
     {"host-half-signs", kiln_work_around_half_signs},
     {"host-bfloat", kiln_host_link_bfloat},

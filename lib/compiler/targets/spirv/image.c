@@ -16,6 +16,13 @@ static const char *contraction_option(struct kiln_job *job) {
     return "--spirv-fp-contract=fast";
 }
 
+static bool has_helpers_apart(struct kiln_job *job) {
+    kiln_each_function(fn, job->module)
+        if (kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_APART))
+            return true;
+    return false;
+}
+
 bool kiln_emit_spirv(struct kiln_job *job, struct kiln_text *image) {
     const char *translator = kiln_need_tool(job, KILN_TOOL_LLVM_SPIRV),
                *validator = kiln_need_tool(job, KILN_TOOL_SPIRV_VAL);
@@ -28,6 +35,8 @@ bool kiln_emit_spirv(struct kiln_job *job, struct kiln_text *image) {
                                              input, "-o", output, NULL}) ||
         !kiln_read_output(job, output, image))
         return false;
+    if (has_helpers_apart(job))
+        kiln_spirv_order_functions(job, image);
     /* Some drivers take only 1.0. The translator writes 1.1 for SpecId, which the unified specification allows
      * in every version. The validator checks that nothing else is later. */
     const uint32_t version = 0x10000;

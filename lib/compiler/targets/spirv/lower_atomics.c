@@ -191,11 +191,6 @@ bool kiln_spirv_lower_atomic_types(struct kiln_job *job) {
     kiln_each(inst, all) {
         if (!kiln_is_atomic_access(inst) || has_instruction(inst))
             continue;
-        if (kiln_size_of(job, kiln_access_type(inst)) > 8) {
-            kiln_error(job, inst, "OpenCL has no atomic operations on more than 8 bytes");
-            kiln_note_call_chain(job, inst);
-            continue;
-        }
         kiln_build_before(job, inst);
         finish(job, inst, build_in_word(job, inst, word_of(job, inst)));
         changed = true;

@@ -94,6 +94,7 @@ bool kiln_spirv_lower_flow(struct kiln_job *job) {
         kiln_work_around_irreducible_loops(job);
         kiln_run_llvm(job, "function(lower-switch,fix-irreducible)");
     }
+    kiln_spirv_avoid_deep_nests(job);
 
     struct kiln_values all = kiln_all_instructions(job);
     kiln_each(inst, all) {

@@ -22,6 +22,7 @@ bool kiln_spirv_lower_math(struct kiln_job *job);
 bool kiln_spirv_lower_flow(struct kiln_job *job);
 bool kiln_spirv_lower_swaps(struct kiln_job *job);
 bool kiln_spirv_avoid_hoisted_addresses(struct kiln_job *job);
+bool kiln_spirv_avoid_inlined_calls(struct kiln_job *job);
 bool kiln_spirv_avoid_masked_merges(struct kiln_job *job);
 bool kiln_spirv_avoid_reordered_turns(struct kiln_job *job);
 bool kiln_spirv_avoid_shared_exits(struct kiln_job *job);
@@ -81,6 +82,12 @@ void kiln_spirv_clear_attributes(struct kiln_job *job, LLVMValueRef fn, unsigned
 
 /* Deletes unreachable blocks, and puts each of the others after those that dominate it. */
 void kiln_order_blocks(struct kiln_job *job, LLVMValueRef fn);
+
+/* avoid_deep_nests.c, a step of kiln_spirv_lower_flow */
+void kiln_spirv_avoid_deep_nests(struct kiln_job *job);
+
+/* order_functions.c */
+void kiln_spirv_order_functions(struct kiln_job *job, struct kiln_text *image);
 
 /* image.c */
 bool kiln_emit_spirv(struct kiln_job *job, struct kiln_text *image);

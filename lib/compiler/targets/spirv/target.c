@@ -75,6 +75,7 @@ static const struct kiln_pass passes[] = {
     {"spirv-avoid-shared-exits", kiln_spirv_avoid_shared_exits},
     {"spirv-avoid-wrapped-counters", kiln_spirv_avoid_wrapped_counters},
     {"spirv-lower-swaps", kiln_spirv_lower_swaps},
+    {"spirv-avoid-inlined-calls", kiln_spirv_avoid_inlined_calls},
     {"spirv-check", kiln_spirv_check},
     {"spirv-write-metadata", kiln_spirv_write_metadata},
     {0},
@@ -105,6 +106,7 @@ const struct kiln_target kiln_spirv_target = {
     .prefers_constant = true,    /* global memory has variables only from OpenCL 2.0 */
     .has_offsets = true,
     .barriers_need_all = true,
+    .largest_loop = 1000, /* llvmpipe keeps each of a loop's phis live all through it */
     .constant_bytes = 64 * 1024,
     .library = {spirv_start, spirv_end},
     .passes = passes,

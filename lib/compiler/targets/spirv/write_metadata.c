@@ -130,8 +130,20 @@ static void describe_size(struct kiln_job *job, LLVMValueRef kernel, const char 
             KILN_VALUES(kiln_int(job, 32, size[0]), kiln_int(job, 32, size[1]), kiln_int(job, 32, size[2])));
 }
 
+static bool calls_library(struct kiln_job *job, LLVMValueRef kernel) {
+    struct kiln_values reached = kiln_reached_from(job, kernel);
+    kiln_each(fn, reached)
+        if (fn != kernel && LLVMIsAFunction(fn) && kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_LARGE))
+            return true;
+    return false;
+}
+
 static void describe_vector_hint(struct kiln_job *job, LLVMValueRef kernel) {
     const char *hint = kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_VEC);
+    /* Intel's CPU runtime takes ten times as long to vectorise a library as to compile it. It leaves alone a
+     * kernel that claims to have vectors of its own. */
+    if (!hint && calls_library(job, kernel))
+        hint = "int4";
     const struct {
         const char *name;
         LLVMTypeRef type;

@@ -11,6 +11,7 @@ bool kiln_host_lower_unshared_atomics(struct kiln_job *job);
 bool kiln_host_link_loops(struct kiln_job *job);
 bool kiln_host_optimise_loops(struct kiln_job *job);
 void kiln_host_drop_last_stores(struct kiln_job *job); /* a part of the third */
+bool kiln_host_opt_child_loads(struct kiln_job *job);
 bool kiln_host_split_long_blocks(struct kiln_job *job);
 
 #endif

@@ -1,11 +1,13 @@
 /* Make real recursion cheaper, as C compilers do: a call in tail position becomes a loop, and a small function is
  * inlined into itself, so that the many calls for the leaves of a tree are mere tests.
- * Needs: portable form.  Leaves: every test for overflow.
+ * Needs: portable form.  Leaves: a test for overflow in each real call, and in each turn that stands for one.
  */
+#include "ir/inspect.h"
+#include "ir/shim_flow.h"
 #include "passes/calls/calls.h"
 #include "targets/host/prepare/prepare.h"
 
-enum { LARGEST_RESULT = 400, MOST_LEVELS = 2 }; /* the first is in instructions */
+enum { LARGEST_RESULT = 800, MOST_LEVELS = 3 }; /* the first is in instructions */
 
 static struct kiln_values own_calls(struct kiln_job *job, LLVMValueRef fn, LLVMValueRef callee) {
     struct kiln_values calls = {0};
@@ -23,9 +25,36 @@ static bool has_locals(LLVMValueRef fn) {
     return false;
 }
 
+/* It compares the sum of the frame's address and the top, as kiln-lower-stack has left it. */
+static bool is_test_of_limit(LLVMValueRef inst) {
+    LLVMValueRef sum = LLVMIsAICmpInst(inst) ? LLVMGetOperand(inst, 0) : NULL;
+    LLVMValueRef bits =
+        sum && kiln_opcode(sum) == LLVMAdd ? LLVMIsAPtrToIntInst(LLVMGetOperand(sum, 0)) : NULL;
+    return bits && kiln_is_intrinsic(LLVMGetOperand(bits, 0), "llvm.addressofreturnaddress") &&
+           LLVMGetICmpPredicate(inst) == LLVMIntSLT;
+}
+
+static bool is_in_loop(struct kiln_job *job, LLVMValueRef inst) {
+    LLVMValueRef fn = kiln_function_of(inst);
+    struct kiln_shim_block *blocks = kiln_new(job->arena, struct kiln_shim_block, LLVMCountBasicBlocks(fn));
+    for (size_t i = kiln_shim_describe_flow(fn, blocks); i-- > 0;)
+        if (blocks[i].block == LLVMGetInstructionParent(inst))
+            return blocks[i].loop;
+    return false;
+}
+
+/* An inlined copy takes no room of its own. A test in a loop stays, to end endless recursion. */
+static void drop_test_of_limit(struct kiln_job *job, LLVMValueRef copy) {
+    struct kiln_values insts = kiln_instructions(job, copy);
+    kiln_each(inst, insts)
+        if (is_test_of_limit(inst) && !is_in_loop(job, inst))
+            kiln_replace_and_erase(inst, kiln_int(job, 1, 0));
+}
+
 static void inline_into_itself(struct kiln_job *job, LLVMValueRef fn) {
     size_t size = kiln_instructions(job, fn).len, total = size;
     LLVMValueRef copy = kiln_shim_clone_function(fn, "");
+    drop_test_of_limit(job, copy);
     for (int level = 0; level < MOST_LEVELS; level++) {
         struct kiln_values calls = own_calls(job, fn, fn);
         if ((total += calls.len * size) > LARGEST_RESULT)

@@ -1,0 +1,64 @@
+/* Functions that are deep or long enough for SPIR-V to get another shape. docs/devices/spirv.md says why. */
+// RUN: %compile -O2 && %run-everywhere
+#include "same_as_host.h"
+
+#define TEN(each, n)                                                                                   \
+    each(n##0) each(n##1) each(n##2) each(n##3) each(n##4) each(n##5) each(n##6) each(n##7) each(n##8) \
+        each(n##9)
+/* From 100 to 219. */
+#define MANY(each)                                                                                    \
+    TEN(each, 10)                                                                                     \
+    TEN(each, 11)                                                                                     \
+    TEN(each, 12)                                                                                     \
+    TEN(each, 13) TEN(each, 14) TEN(each, 15) TEN(each, 16) TEN(each, 17) TEN(each, 18) TEN(each, 19) \
+        TEN(each, 20) TEN(each, 21)
+
+/* llvmpipe ignores the conditions that are nested more than 80 deep. */
+#define LEAVE_AT(n)            \
+    cells[(b + (n)) % 4] += a; \
+    if (a % 128 == (n) - 100)  \
+        return cells[b % 4] + (n);
+
+SAME_AS_HOST(many_early_exits) {
+    volatile uint64_t cells[4] = {1, 2, 3, 4};
+    MANY(LEAVE_AT)
+    return cells[0];
+}
+
+#define CASE(n)                              \
+    case (n) - 100:                          \
+        cells[(n) % 4] += b / (a % (n) + 1); \
+        break;
+
+SAME_AS_HOST(many_cases_in_a_loop) {
+    volatile uint64_t cells[4] = {1, 2, 3, 4};
+    for (uint64_t turn = 0; turn <= b % 3; turn++)
+        switch ((a >> turn) % 128) {
+            MANY(CASE)
+        default:
+            cells[0] ^= a;
+        }
+    return fold(fold(cells[0], cells[1]), fold(cells[2], cells[3]));
+}
+
+/* A cycle that is merged in parts, with a loop that is too long to stay one. */
+#define STIR(n) a = (a ^ a >> ((n) % 31 + 1)) * (2 * (n) + 1) + (b << (n) % 7) + (a >> 50) + (b >> (n) % 11);
+static uint64_t inner(uint64_t a, uint64_t b, int depth);
+
+__attribute__((noinline)) static uint64_t outer(uint64_t a, uint64_t b, int depth) {
+    for (uint64_t turn = 0; turn <= b % 3; turn++) {
+        MANY(STIR)
+        if (depth && a % 2)
+            b += inner(a, b, depth - 1) * 3;
+    }
+    return a;
+}
+
+__attribute__((noinline)) static uint64_t inner(uint64_t a, uint64_t b, int depth) {
+    MANY(STIR)
+    return a + outer(b, a, depth) * 5 + (depth ? inner(b, a, depth - 1) : 0);
+}
+
+SAME_AS_HOST(long_cycle) {
+    return outer(a, b, 2);
+}
