@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -56,11 +57,14 @@ class Bench:
 
     def cost(self, *command: object) -> tuple[float, float]:
         """Processor seconds of a command and all the programs that it runs, and the megabytes of the largest."""
-        words = [str(word) for word in command]
-        _, status, usage = os.wait4(subprocess.Popen(words, cwd=self.work).pid, 0)
-        if status:
-            raise BenchError(f"{shlex.join(words)} failed")
-        return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        # A child's peak starts at its parent's, so the parent must be a small process.
+        script = (
+            "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+            "usage = resource.getrusage(resource.RUSAGE_CHILDREN);"
+            "print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)"
+        )
+        seconds, megabytes = self.run(sys.executable, "-c", script, *command).split()[-2:]
+        return float(seconds), float(megabytes)
 
     @property
     def many_turns(self) -> int:
