@@ -2,16 +2,12 @@
 // RUN: %compile -O2 && %run-everywhere
 #include "same_as_host.h"
 
-#define TEN(each, n)                                                                                   \
-    each(n##0) each(n##1) each(n##2) each(n##3) each(n##4) each(n##5) each(n##6) each(n##7) each(n##8) \
-        each(n##9)
-/* From 100 to 219. */
-#define MANY(each)                                                                                    \
-    TEN(each, 10)                                                                                     \
-    TEN(each, 11)                                                                                     \
-    TEN(each, 12)                                                                                     \
-    TEN(each, 13) TEN(each, 14) TEN(each, 15) TEN(each, 16) TEN(each, 17) TEN(each, 18) TEN(each, 19) \
-        TEN(each, 20) TEN(each, 21)
+/* Each of the numbers from 100 to 219. */
+#define TWO(each, n) each(n) each((n) + 1)
+#define SIX(each, n) TWO(each, n) TWO(each, (n) + 2) TWO(each, (n) + 4)
+#define TWELVE(each, n) SIX(each, n) SIX(each, (n) + 6)
+#define DOZENS(each, n) TWELVE(each, n) TWELVE(each, (n) + 12)
+#define MANY(each) DOZENS(each, 100) DOZENS(each, 124) DOZENS(each, 148) DOZENS(each, 172) DOZENS(each, 196)
 
 /* llvmpipe ignores the conditions that are nested more than 80 deep. */
 #define LEAVE_AT(n)            \

@@ -46,7 +46,9 @@ def build(options, programs, targets, folder):
     for program in programs:
         name = f"main_{program.stem}"
         front = ["clang", *flags, "-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm", "-o", "-"]
-        code = subprocess.check_output([*front, f"-DNEW_MAIN={name}", "-include", folder / "rename.h", program])
+        code = subprocess.check_output(
+            [*front, f"-DNEW_MAIN={name}", "-include", folder / "rename.h", program]
+        )
         hide = ["opt", "-passes=internalize", f"-internalize-public-api-list={name}"]
         subprocess.run([*hide, "-o", folder / f"{name}.bc"], input=code, check=True)
     subprocess.run(["llvm-link", *sorted(folder.glob("main_*.bc")), "-o", folder / "all.bc"], check=True)
@@ -58,7 +60,9 @@ def build(options, programs, targets, folder):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("suite", type=Path, metavar="FOLDER")
     parser.add_argument("--build", type=lambda path: Path(path).resolve(), required=True)
     parser.add_argument("--level", default="2")

@@ -4,6 +4,7 @@ import re
 from statistics import geometric_mean
 
 from report import Bench, Row
+
 from suites.sass import assemble
 
 PEERS = ["gcc", "clang"]
@@ -30,10 +31,14 @@ def compare_times(bench: Bench) -> None:
     rows: list[Row] = []
     for name, times in best.items():
         milliseconds = [times[who] * 1e3 for who in ["kiln", *PEERS]]
-        rows.append([name, *milliseconds, min(milliseconds[1:]) / milliseconds[0], times["kiln"] / times["kernel"]])
+        rows.append(
+            [name, *milliseconds, min(milliseconds[1:]) / milliseconds[0], times["kiln"] / times["kernel"]]
+        )
     header = ["Loop", "Kiln (ms)", *PEERS, "Over the faster's speed", "Over the kernel's time"]
     bench.table("OpenMP loops on the host", header, rows)
-    bench.goal("Speed over the faster peer's, geometric mean", geometric_mean(row[-2] for row in rows), at_least=1.5)
+    bench.goal(
+        "Speed over the faster peer's, geometric mean", geometric_mean(row[-2] for row in rows), at_least=1.5
+    )
     bench.goal("The same, the least", min(row[-2] for row in rows), at_least=0.9)
     bench.goal("Time over the kernel's, the most", max(row[-1] for row in rows), at_most=1.1)
 
@@ -45,13 +50,26 @@ def compare_code(bench: Bench) -> None:
     code = assemble(bench, "openmp")
     # A region's kernel is named after its line.
     lines = sorted(int(name.rpartition("_")[2]) for name in code if name.startswith("omp_"))
-    names = re.findall(r"^(?:OVER_\w+\(|static void (?=\w+_loop))([a-z]+)", source.with_suffix(".h").read_text(), re.MULTILINE)
+    names = re.findall(
+        r"^(?:OVER_\w+\(|static void (?=\w+_loop))([a-z]+)",
+        source.with_suffix(".h").read_text(),
+        re.MULTILINE,
+    )
     rows: list[Row] = []
     for name, line in zip(names, lines, strict=True):
         region, kernel = code[f"omp_openmp_loops_h_{line}"], code[name]
         counts = f"{region.instructions} / {kernel.instructions}"
-        rows.append([name, counts, region.instructions / kernel.instructions, f"{region.registers} / {kernel.registers}"])
-    bench.table("Machine code for NVIDIA, region / kernel", ["Loop", "Instructions", "Ratio", "Registers"], rows)
+        rows.append(
+            [
+                name,
+                counts,
+                region.instructions / kernel.instructions,
+                f"{region.registers} / {kernel.registers}",
+            ]
+        )
+    bench.table(
+        "Machine code for NVIDIA, region / kernel", ["Loop", "Instructions", "Ratio", "Registers"], rows
+    )
     bench.goal("Instructions over the kernel's, the most", max(row[2] for row in rows), at_most=1.15)
 
 
