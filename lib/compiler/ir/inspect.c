@@ -213,3 +213,18 @@ bool kiln_packs_into_vectors(struct kiln_job *job, LLVMTypeRef type) {
     uint64_t bits = LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(job->module), type);
     return bits <= 64 && bits == 8 * kiln_size_of(job, type);
 }
+
+struct kiln_map kiln_blocks_leading_to(struct kiln_job *job, const LLVMValueRef *insts, size_t count) {
+    struct kiln_map set = {0};
+    struct kiln_blocks pending = {0};
+    for (size_t i = 0; i < count; i++)
+        if (kiln_set_add(job->arena, &set, LLVMGetInstructionParent(insts[i])))
+            kiln_push(job->arena, &pending, LLVMGetInstructionParent(insts[i]));
+    kiln_each(block, pending)
+        kiln_each_use(use, LLVMBasicBlockAsValue(block)) {
+            LLVMValueRef branch = LLVMIsAInstruction(LLVMGetUser(use));
+            if (branch && kiln_set_add(job->arena, &set, LLVMGetInstructionParent(branch)))
+                kiln_push(job->arena, &pending, LLVMGetInstructionParent(branch));
+        }
+    return set;
+}

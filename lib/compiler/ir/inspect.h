@@ -69,4 +69,7 @@ LLVMValueRef kiln_first_non_phi(LLVMBasicBlockRef block);
 /* Whether it is a scalar of which an array is laid out as a vector is. */
 bool kiln_packs_into_vectors(struct kiln_job *job, LLVMTypeRef type);
 
+/* The set of blocks from which one of the instructions can be reached, with their own. */
+struct kiln_map kiln_blocks_leading_to(struct kiln_job *job, const LLVMValueRef *insts, size_t count);
+
 #endif

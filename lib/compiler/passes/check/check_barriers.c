@@ -20,18 +20,11 @@ static void trust_loads(struct kiln_job *job) {
 }
 
 static struct kiln_map blocks_that_reach_barriers(struct kiln_job *job, LLVMValueRef kernel) {
-    struct kiln_map set = {0};
-    struct kiln_blocks pending = {0};
+    struct kiln_values barriers = {0};
     kiln_each_instruction(inst, kernel)
-        if (kiln_is_barrier(inst) && kiln_set_add(job->arena, &set, LLVMGetInstructionParent(inst)))
-            kiln_push(job->arena, &pending, LLVMGetInstructionParent(inst));
-    kiln_each(block, pending)
-        kiln_each_use(use, LLVMBasicBlockAsValue(block)) {
-            LLVMValueRef branch = LLVMIsAInstruction(LLVMGetUser(use));
-            if (branch && kiln_set_add(job->arena, &set, LLVMGetInstructionParent(branch)))
-                kiln_push(job->arena, &pending, LLVMGetInstructionParent(branch));
-        }
-    return set;
+        if (kiln_is_barrier(inst))
+            kiln_push(job->arena, &barriers, inst);
+    return kiln_blocks_leading_to(job, barriers.at, barriers.len);
 }
 
 /* A branch with only one side that leads to a barrier always takes that side. */

@@ -83,7 +83,7 @@ void kiln_run_one_iteration(struct kiln_job *job, struct shared_loop loop, bool 
 }
 
 void kiln_assume_loop_is_reached(struct kiln_job *job, LLVMValueRef mark) {
-    struct kiln_map leading = kiln_blocks_leading_to(job, mark);
+    struct kiln_map leading = kiln_blocks_leading_to(job, KILN_VALUES(mark));
     kiln_each_block(block, kiln_function_of(mark)) {
         LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
         if (block == LLVMGetInstructionParent(mark) || !kiln_is_conditional_branch(branch))

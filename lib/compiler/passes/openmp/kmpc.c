@@ -87,20 +87,6 @@ struct kiln_blocks kiln_blocks_from(struct kiln_job *job, LLVMBasicBlockRef star
     return found;
 }
 
-struct kiln_map kiln_blocks_leading_to(struct kiln_job *job, LLVMValueRef inst) {
-    struct kiln_map set = {0};
-    struct kiln_blocks pending = {0};
-    kiln_set_add(job->arena, &set, LLVMGetInstructionParent(inst));
-    kiln_push(job->arena, &pending, LLVMGetInstructionParent(inst));
-    kiln_each(block, pending)
-        kiln_each_use(use, LLVMBasicBlockAsValue(block)) {
-            LLVMValueRef branch = LLVMIsAInstruction(LLVMGetUser(use));
-            if (branch && kiln_set_add(job->arena, &set, LLVMGetInstructionParent(branch)))
-                kiln_push(job->arena, &pending, LLVMGetInstructionParent(branch));
-        }
-    return set;
-}
-
 bool kiln_is_in_loop(struct kiln_job *job, LLVMValueRef inst) {
     LLVMBasicBlockRef own = LLVMGetInstructionParent(inst);
     struct kiln_blocks later = kiln_blocks_from(job, own, NULL);

@@ -43,8 +43,6 @@ LLVMValueRef kiln_add_shared(struct kiln_job *job, LLVMTypeRef type, unsigned al
 void kiln_replace_terminator(struct kiln_job *job, LLVMBasicBlockRef block, LLVMBasicBlockRef target);
 /* The blocks that `start` leads to, itself included, without passing `stop`. That may be NULL. */
 struct kiln_blocks kiln_blocks_from(struct kiln_job *job, LLVMBasicBlockRef start, LLVMBasicBlockRef stop);
-/* The set of blocks from which the instruction's can be reached, with that one. */
-struct kiln_map kiln_blocks_leading_to(struct kiln_job *job, LLVMValueRef inst);
 bool kiln_is_in_loop(struct kiln_job *job, LLVMValueRef inst);
 bool kiln_is_in_locals(struct kiln_job *job, LLVMValueRef pointer);
 

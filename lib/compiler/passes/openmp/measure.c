@@ -33,7 +33,7 @@ static LLVMValueRef copy_kernel(struct kiln_job *job, LLVMValueRef fn) {
 
 static void end_at_mark(struct kiln_job *job, LLVMValueRef measure, bool is_exact) {
     LLVMValueRef mark = kiln_calls_in(job, measure, MEASURE_MARK).at[0];
-    struct kiln_map leading = kiln_blocks_leading_to(job, mark);
+    struct kiln_map leading = kiln_blocks_leading_to(job, KILN_VALUES(mark));
     struct kiln_values ends = {0};
     kiln_each_block(block, measure)
         if (!is_exact && !kiln_map_get(&leading, block))
