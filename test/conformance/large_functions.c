@@ -58,3 +58,35 @@ __attribute__((noinline)) static uint64_t inner(uint64_t a, uint64_t b, int dept
 SAME_AS_HOST(long_cycle) {
     return outer(a, b, 2);
 }
+
+/* Mesa would unroll these copies. */
+struct large {
+    uint64_t words[40000];
+    char letters[3001];
+};
+
+static const short constants[999] = {5, [500] = 6, [998] = 7};
+
+KILN_KERNEL void copy_large(struct large *both, int *sum, int at) {
+    both[1] = both[0];
+    memcpy(both[0].letters + 1, both[1].words, 2999);
+    int total = 0;
+    short own[999];
+    memcpy(own, constants, sizeof own);
+    own[at] = 100;
+    for (int i = 0; i < 999; i++)
+        total += own[i];
+    *sum = total;
+}
+
+TEST(long_copies) {
+    struct large *both = RANDOM_ARRAY(struct large, 2);
+    int *sum = ARRAY(int, 1);
+    static struct large first;
+    first = both[0];
+    LAUNCH(KILN_RANGE(.global = {1}), copy_large, ON_DEVICE(both), ON_DEVICE(sum), 3);
+    EXPECT_EACH(i, 40000, both[1].words[i], first.words[i]);
+    EXPECT_EACH(i, 3001, both[1].letters[i], first.letters[i]);
+    EXPECT_EACH(i, 3001, both[0].letters[i], i % 3000 ? ((char *)first.words)[i - 1] : first.letters[i]);
+    EXPECT_EQ(*sum, 118);
+}

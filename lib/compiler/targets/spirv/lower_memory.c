@@ -1,14 +1,15 @@
 /* Reduce memory to numbers and offsets. SPIR-V's pointers have a pointee type, which the translator guesses
  * from their uses, and its structs have no stated layout. With plain arrays every guess is right.
  * Needs: address spaces lowered.
- * Leaves: flat local arrays; offsets with one index; pointers stored as integers; no memset or memmove.
+ * Leaves: flat local arrays; offsets with one index; pointers stored as integers; no memset, memmove or long memcpy.
  *   getelementptr {i32, [8 x float]}, %p, 0, 1, %i   ->   getelementptr float, (%p + 4 bytes), %i
  */
 #include "ir/address.h"
+#include "ir/inspect.h"
 #include "ir/shim.h"
 #include "targets/spirv/spirv.h"
 
-enum { MOST_UNROLLED_STORES = 32 };
+enum { MOST_UNROLLED_STORES = 32, LONGEST_FIXED_COPY = 1024 };
 
 static LLVMValueRef build_step(struct kiln_job *job, LLVMValueRef gep, LLVMValueRef pointer,
                                LLVMTypeRef element, LLVMValueRef count) {
@@ -116,6 +117,19 @@ static void lower_memmove(struct kiln_job *job, LLVMValueRef call) {
     LLVMInstructionEraseFromParent(call);
 }
 
+/* Mesa 26.1 unrolls a copy of a fixed size, however long it is. */
+static void lower_long_memcpy(struct kiln_job *job, LLVMValueRef call, uint64_t size) {
+    LLVMBuilderRef b = job->builder;
+    uint64_t bits = kiln_stated_alignment(call, 0) | kiln_stated_alignment(call, 1) | size | 8;
+    unsigned unit = bits & -bits;
+    LLVMTypeRef type = kiln_int_type(job, 8 * unit);
+    LLVMValueRef i = build_loop(job, call, kiln_int(job, 64, size / unit));
+    LLVMValueRef value =
+        LLVMBuildLoad2(b, type, LLVMBuildGEP2(b, type, LLVMGetOperand(call, 1), &i, 1, ""), "");
+    LLVMBuildStore(b, value, LLVMBuildGEP2(b, type, LLVMGetOperand(call, 0), &i, 1, ""));
+    LLVMInstructionEraseFromParent(call);
+}
+
 /* Without the promise of llvm.memcpy.inline, and without the empty copy that SPIR-V forbids. */
 static void plain_memcpy(struct kiln_job *job, LLVMValueRef call) {
     LLVMValueRef size = LLVMGetOperand(call, 2);
@@ -130,11 +144,14 @@ static void plain_memcpy(struct kiln_job *job, LLVMValueRef call) {
 }
 
 static void lower_memory_intrinsic(struct kiln_job *job, LLVMValueRef call) {
+    int64_t size;
     kiln_build_before(job, call);
     if (LLVMIsAMemSetInst(call))
         lower_memset(job, call);
     else if (LLVMIsAMemMoveInst(call))
         lower_memmove(job, call);
+    else if (kiln_read_constant(LLVMGetOperand(call, 2), &size) && size > LONGEST_FIXED_COPY)
+        lower_long_memcpy(job, call, size);
     else
         plain_memcpy(job, call);
 }
