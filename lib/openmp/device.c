@@ -62,6 +62,7 @@ void *allocate_or_fail(size_t items, size_t size) {
 static void add_device(const kiln_device_info *info) {
     struct device *device = allocate_or_fail(1, sizeof *device);
     device->info = *info;
+    device->is_host = strcmp(info->platform, "host") == 0;
     pthread_mutex_init(&device->lock, NULL);
     pthread_mutex_lock(&list_lock);
     device->number = count;

@@ -15,6 +15,7 @@ struct place {
 struct device {
     int number;
     kiln_device_info info;
+    bool is_host;              /* Kiln's host device, which runs regions in the process */
     pthread_mutex_t lock;      /* held for a whole construct; guards what follows */
     kiln_stream *stream;       /* NULL until the device is first used */
     void *mappings, *bases;    /* table.c's trees */

@@ -9,12 +9,6 @@ static bool is_mapped(const struct item *item) {
     return !(item->type & (MAP_BY_VALUE | MAP_PRIVATE_COPY));
 }
 
-/* With unified shared memory, only what the device cannot reach is copied. */
-static bool is_shared(struct device *device, const struct item *item) {
-    return memory_is_unified() &&
-           kiln_check_memory(kiln_stream_device(device->stream), item->begin, item->size) == KILN_OK;
-}
-
 _Noreturn static void fail_overlap(struct device *device, const struct item *item,
                                    const struct mapping *mapping) {
     char origin[64] = "";
@@ -60,7 +54,7 @@ void maps_reserve(struct device *device, struct items items) {
             continue;
         item->mapping = find_section(device, item);
         check_presence(device, item);
-        if (!item->mapping && !is_shared(device, item)) {
+        if (!item->mapping && !memory_is_shared(device, item->begin, item->size)) {
             item->mapping = table_add(device, item->base, item->begin, item->size, item->name);
             item->mapping->is_holder = item->is_holder;
             item->mapping->copy = variables_find_link(device, item->begin, item->size);
@@ -69,10 +63,10 @@ void maps_reserve(struct device *device, struct items items) {
             item->mapping->references++;
     }
     EACH_ITEM(item, items)
-    if (is_mapped(item) && !item->size) {
-        item->mapping = table_find_pointer(device, item->begin);
-        check_presence(device, item);
-    }
+        if (is_mapped(item) && !item->size) {
+            item->mapping = table_find_pointer(device, item->begin);
+            check_presence(device, item);
+        }
 }
 
 void *item_on_device(const struct item *item) {
@@ -133,6 +127,6 @@ void maps_exit(struct device *device, struct items items) {
             mapping->counted_by = device->constructs;
     }
     EACH_ITEM(item, items)
-    if (item->mapping)
-        table_remove(device, item->mapping);
+        if (item->mapping)
+            table_remove(device, item->mapping);
 }

@@ -42,8 +42,7 @@ KILN_API void *omp_get_mapped_ptr(const void *pointer, int number) {
     if (!device)
         return is_initial_device(number) ? (void *)pointer : NULL;
     const struct mapping *mapping = table_find(device, pointer, 0);
-    bool is_shared =
-        memory_is_unified() && kiln_check_memory(kiln_stream_device(device->stream), pointer, 0) == KILN_OK;
+    bool is_shared = memory_is_shared(device, pointer, 0);
     void *copy = mapping ? mapping_translate(mapping, pointer) : is_shared ? (void *)pointer : NULL;
     device_finish(device);
     return copy;

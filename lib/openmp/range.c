@@ -33,6 +33,7 @@ struct sizing {
     const struct kiln_omp_plan *plan;
     struct habits habits;
     uint64_t most_group, private_bytes;
+    bool is_host;
 };
 
 static bool is_gpu(const struct sizing *sizing) {
@@ -105,7 +106,7 @@ static kiln_range range_of_groups(const struct sizing *sizing, struct request re
 static kiln_range choose_range(const struct sizing *sizing, struct request request) {
     const struct kiln_omp_measures *measures = &request.measures;
     const struct kiln_omp_plan *plan = sizing->plan;
-    bool is_alone = plan->flags & KILN_OMP_ALONE_ON_HOST && strcmp(sizing->info->platform, "host") == 0;
+    bool is_alone = plan->flags & KILN_OMP_ALONE_ON_HOST && sizing->is_host;
     if (plan->form == KILN_OMP_GROUPS && !is_alone)
         return range_of_groups(sizing, request);
     if (plan->form == KILN_OMP_TEAMS && plan->flags & KILN_OMP_ONE_TEAM)
@@ -165,10 +166,13 @@ void launch_region(struct device *device, kiln_kernel *kernel, const struct kiln
             count);
         return;
     }
-    struct sizing sizing = {&device->info, plan, device->info.features & KILN_FEATURE_GPU ? gpu : cpu,
+    struct sizing sizing = {&device->info,
+                            plan,
+                            device->info.features & KILN_FEATURE_GPU ? gpu : cpu,
                             smaller(smaller(plan->most_threads, kiln_kernel_get_info(kernel).max_group_size),
                                     device->info.max_local[0]),
-                            plan->private_bytes + arrays};
+                            plan->private_bytes + arrays,
+                            device->is_host};
     kiln_range range = choose_range(&sizing, request);
     range.stack_bytes = stack_bytes;
     kiln_launch_args(device->stream, range, kernel, args, count);

@@ -54,5 +54,7 @@ void variables_catch_up(struct device *device);
 /* Where the device keeps the `link` variable that has the bytes, or NULL. */
 char *variables_find_link(struct device *device, const void *begin, size_t size);
 bool memory_is_unified(void);
+/* Whether that is so, and the device can reach these bytes of the host. */
+bool memory_is_shared(struct device *device, const void *begin, size_t size);
 
 #endif

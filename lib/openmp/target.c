@@ -17,10 +17,6 @@ struct construct {
     int32_t teams[3], threads[3];
 };
 
-static bool runs_in_place(const struct device *device) {
-    return strcmp(device->info.platform, "host") == 0;
-}
-
 /* ---- The host's own memory ---- */
 
 static bool is_new(const struct device *device, const struct item *item) {
@@ -52,22 +48,21 @@ static void borrow(struct device *device, const struct kiln_omp_plan *plan, stru
         item->mapping->is_returned |= item->type & MAP_FROM && item->size == item->mapping->size;
     }
     EACH_ITEM(item, items)
-    if (is_new(device, item))
-        item->mapping->is_borrowed = !item->mapping->is_written || item->mapping->is_returned;
+        if (is_new(device, item))
+            item->mapping->is_borrowed = !item->mapping->is_written || item->mapping->is_returned;
     while (unborrow_holders(device, items))
         continue;
     EACH_ITEM(item, items)
-    if (item->mapping && item->mapping->is_borrowed)
-        item->mapping->copy = item->mapping->begin;
+        if (item->mapping && item->mapping->is_borrowed)
+            item->mapping->copy = item->mapping->begin;
 }
 
 /* ---- Arguments ---- */
 
 /* A device pointer needs no clause. Nor does the host's, if the program requires unified shared memory. */
 static void check_unmapped(struct device *device, const struct item *item) {
-    kiln_device *own = kiln_stream_device(device->stream);
-    if (kiln_device_owns(own, item->begin) ||
-        (memory_is_unified() && kiln_check_memory(own, item->begin, 0) == KILN_OK))
+    if (kiln_device_owns(kiln_stream_device(device->stream), item->begin) ||
+        memory_is_shared(device, item->begin, 0))
         return;
     if (memory_is_unified())
         fail_at(device->place,
@@ -79,7 +74,7 @@ static void check_unmapped(struct device *device, const struct item *item) {
 
 /* The copy is freed at once, in the stream's order, by the caller. */
 static void *copy_private(struct device *device, const struct item *item, uint8_t use, void **block) {
-    if (runs_in_place(device) && !(use & KILN_OMP_MAY_WRITE))
+    if (device->is_host && !(use & KILN_OMP_MAY_WRITE))
         return item->base;
     *block = kiln_alloc_async(device->stream, item->size);
     if (item->type & MAP_TO)
@@ -112,10 +107,10 @@ static void run(struct device *device, const struct kiln_omp_region *region,
         plan->measure(&measures, arguments);
     const uint8_t *use = plan->uses;
     EACH_ITEM(item, items)
-    if (item->type & MAP_IS_ARGUMENT && *use++ & KILN_OMP_FOLLOWS &&
-        (!plan->measure || measures.extents[0]) && !item->mapping && !item->size && item->begin &&
-        item->type & MAP_IMPLICIT && !(item->type & MAP_BY_VALUE))
-        check_unmapped(device, item);
+        if (item->type & MAP_IS_ARGUMENT && *use++ & KILN_OMP_FOLLOWS &&
+            (!plan->measure || measures.extents[0]) && !item->mapping && !item->size && item->begin &&
+            item->type & MAP_IMPLICIT && !(item->type & MAP_BY_VALUE))
+            check_unmapped(device, item);
 
     struct request request = {construct->iterations, construct->teams[0] > 0 ? construct->teams[0] : 0,
                               construct->threads[0] > 0 ? construct->threads[0] : 0, measures};
@@ -141,7 +136,7 @@ KILN_API int __tgt_target_kernel(const struct place *place, int64_t number, int3
         items_read(&(struct clauses){construct->count, construct->bases, construct->begins, construct->sizes,
                                      construct->types, construct->names, construct->mappers});
     maps_reserve(device, items);
-    if (runs_in_place(device))
+    if (device->is_host)
         borrow(device, region->plan, items);
     maps_enter(device, items);
     run(device, region, construct, items);

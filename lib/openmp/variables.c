@@ -27,6 +27,10 @@ bool memory_is_unified(void) {
     return is_unified;
 }
 
+bool memory_is_shared(struct device *device, const void *begin, size_t size) {
+    return is_unified && kiln_check_memory(kiln_stream_device(device->stream), begin, size) == KILN_OK;
+}
+
 KILN_API void kiln_omp_register(const struct kiln_omp_unit *unit) {
     if (unit->version != KILN_OMP_VERSION)
         fail_at(NULL, "an object has OpenMP tables of format %llu; link it with a newer Kiln",

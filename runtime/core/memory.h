@@ -5,11 +5,11 @@
 #include "runtime/base/objects.h"
 
 void memory_init(struct memory *memory);
-/* Releases every block. The device has no work left. */
 /* kiln_alloc, for what the runtime keeps. */
 void *memory_alloc_own(kiln_device *device, size_t bytes);
 /* Frees what the program allocated. */
 void memory_free_all_but_lasting(kiln_device *device);
+/* Releases every block. The device has no work left. */
 void memory_destroy(kiln_device *device);
 /* Releases freed blocks that no work can use any longer. */
 void memory_collect(kiln_device *device);

@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#include "ir/shim_flow.h"
+#include "ir/inspect.h"
 
 struct flow_node *kiln_flow_node(const struct flow *flow, LLVMBasicBlockRef block) {
     return block ? kiln_map_get(&flow->node_of, block) : NULL;
@@ -111,10 +111,9 @@ static void find_total_nodes(struct flow *flow) {
 struct flow *kiln_build_flow(struct kiln_job *job, LLVMValueRef fn) {
     struct flow *flow = kiln_new(job->arena, struct flow, 1);
     *flow = (struct flow){.job = job, .fn = fn};
-    struct kiln_shim_block *blocks = kiln_new(job->arena, struct kiln_shim_block, LLVMCountBasicBlocks(fn));
-    size_t count = kiln_shim_describe_flow(fn, blocks);
-    for (size_t i = 0; i < count; i++)
-        add_block(flow, &blocks[i]);
+    struct kiln_places blocks = kiln_describe_flow(job, fn);
+    for (size_t i = 0; i < blocks.len; i++)
+        add_block(flow, &blocks.at[i]);
     number_nodes(flow);
     find_total_nodes(flow);
 

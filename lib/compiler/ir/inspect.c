@@ -228,3 +228,35 @@ struct kiln_map kiln_blocks_leading_to(struct kiln_job *job, const LLVMValueRef 
         }
     return set;
 }
+
+struct kiln_blocks kiln_blocks_from(struct kiln_job *job, LLVMBasicBlockRef start, LLVMBasicBlockRef stop) {
+    struct kiln_blocks found = {0};
+    struct kiln_map seen = {0};
+    if (start != stop && kiln_set_add(job->arena, &seen, start))
+        kiln_push(job->arena, &found, start);
+    kiln_each(block, found) {
+        LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++)
+            if (LLVMGetSuccessor(end, i) != stop && kiln_set_add(job->arena, &seen, LLVMGetSuccessor(end, i)))
+                kiln_push(job->arena, &found, LLVMGetSuccessor(end, i));
+    }
+    return found;
+}
+
+bool kiln_is_in_loop(struct kiln_job *job, LLVMValueRef inst) {
+    LLVMBasicBlockRef own = LLVMGetInstructionParent(inst);
+    struct kiln_blocks later = kiln_blocks_from(job, own, NULL);
+    kiln_each(block, later) {
+        LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++)
+            if (LLVMGetSuccessor(end, i) == own)
+                return true;
+    }
+    return false;
+}
+
+struct kiln_places kiln_describe_flow(struct kiln_job *job, LLVMValueRef fn) {
+    struct kiln_shim_block *blocks = kiln_new(job->arena, struct kiln_shim_block, LLVMCountBasicBlocks(fn));
+    size_t count = kiln_shim_describe_flow(fn, blocks);
+    return (struct kiln_places){blocks, count, count};
+}

@@ -1,8 +1,9 @@
-/* Questions about single instructions and values. */
+/* Questions about instructions, values and the paths between blocks. */
 #ifndef KILN_IR_INSPECT_H
 #define KILN_IR_INSPECT_H
 
 #include "ir/ir.h"
+#include "ir/shim_flow.h"
 
 /* The width of an integer or pointer, else 0. */
 unsigned kiln_bits_of(LLVMValueRef value);
@@ -71,5 +72,12 @@ bool kiln_packs_into_vectors(struct kiln_job *job, LLVMTypeRef type);
 
 /* The set of blocks from which one of the instructions can be reached, with their own. */
 struct kiln_map kiln_blocks_leading_to(struct kiln_job *job, const LLVMValueRef *insts, size_t count);
+/* The blocks that `start` leads to, itself included, without passing `stop`. That may be NULL. */
+struct kiln_blocks kiln_blocks_from(struct kiln_job *job, LLVMBasicBlockRef start, LLVMBasicBlockRef stop);
+bool kiln_is_in_loop(struct kiln_job *job, LLVMValueRef inst);
+
+/* The reachable blocks in reverse post-order, with their dominators and loops. */
+struct kiln_places KILN_LIST(struct kiln_shim_block);
+struct kiln_places kiln_describe_flow(struct kiln_job *job, LLVMValueRef fn);
 
 #endif

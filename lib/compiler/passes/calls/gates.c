@@ -15,11 +15,11 @@ struct kiln_gate {
 void kiln_add_detours(struct kiln_job *job, LLVMValueRef fn) {
     if (!job->target->largest_loop || kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_GROWS))
         return;
-    struct kiln_shim_block *blocks = kiln_new(job->arena, struct kiln_shim_block, LLVMCountBasicBlocks(fn));
+    struct kiln_places blocks = kiln_describe_flow(job, fn);
     struct kiln_map sizes = {0};
     /* Backwards, so that a loop's size is complete at its header. */
-    for (size_t i = kiln_shim_describe_flow(fn, blocks); i-- > 0;) {
-        const struct kiln_shim_block *at = &blocks[i];
+    for (size_t i = blocks.len; i-- > 0;) {
+        const struct kiln_shim_block *at = &blocks.at[i];
         size_t size = 0;
         kiln_each_in_block(inst, at->block)
             size++;
@@ -44,11 +44,10 @@ static bool has_detour(LLVMBasicBlockRef block) {
 }
 
 struct kiln_map kiln_plan_gates(struct kiln_job *job, LLVMValueRef fn) {
-    struct kiln_shim_block *blocks = kiln_new(job->arena, struct kiln_shim_block, LLVMCountBasicBlocks(fn));
-    size_t count = kiln_shim_describe_flow(fn, blocks);
+    struct kiln_places blocks = kiln_describe_flow(job, fn);
     struct kiln_map gates = {0};
     /* A header comes before the rest of its loop. */
-    for (const struct kiln_shim_block *at = blocks; at < blocks + count; at++) {
+    for (const struct kiln_shim_block *at = blocks.at; at < blocks.at + blocks.len; at++) {
         struct kiln_gate *gate = at->loop ? kiln_map_get(&gates, at->loop) : NULL;
         if (at->loop == at->block && !has_detour(at->block)) {
             gate = kiln_new(job->arena, struct kiln_gate, 1);

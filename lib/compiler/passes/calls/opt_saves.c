@@ -2,8 +2,8 @@
  * Needs: jumps lowered.  Leaves: each address of a member computed where it is used.
  *   %p = getelementptr %node, 8;  call @walk();  load %p   ->   call @walk();  load (getelementptr %node, 8)
  */
+#include "ir/shim.h"
 #include "passes/calls/calls.h"
-#include "passes/lower/loop_passes.h"
 
 static bool is_fixed_offset(LLVMValueRef inst) {
     if (!LLVMIsAGetElementPtrInst(inst))
@@ -45,8 +45,8 @@ bool kiln_opt_saves(struct kiln_job *job) {
     }
     /* After `ok = a ? (x = 1, true) : false;  if (ok) use(x);` the old x seems to be needed. Where a goto has cost x its
      * lifetime markers, as in an interpreter's loop, it is then live everywhere. */
-    if (large.len)
-        kiln_run_llvm_on(job, large, "function(jump-threading,adce,simplifycfg)");
+    kiln_each(fn, large)
+        kiln_shim_run_on_function(fn, "jump-threading,adce,simplifycfg");
     kiln_each(fn, members) {
         struct kiln_values insts = kiln_instructions(job, fn);
         for (size_t i = insts.len; i-- > 0;)

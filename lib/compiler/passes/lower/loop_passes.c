@@ -22,16 +22,6 @@ static void run_without(struct kiln_job *job, struct kiln_values left_out, const
     }
 }
 
-void kiln_run_llvm_on(struct kiln_job *job, struct kiln_values functions, const char *pipeline) {
-    struct kiln_map chosen = kiln_set_of(job, functions);
-    struct kiln_values others = {0};
-    kiln_each_function(fn, job->module)
-        if (!LLVMIsDeclaration(fn) && !kiln_map_get(&chosen, fn) &&
-            !kiln_attribute(fn, KILN_FUNCTION_INDEX, "optnone"))
-            kiln_push(job->arena, &others, fn);
-    run_without(job, others, pipeline);
-}
-
 void kiln_run_loop_passes(struct kiln_job *job, const char *pipeline, const char *instead) {
     struct kiln_values large = {0}, others = {0};
     kiln_each_function(fn, job->module) {

@@ -6,7 +6,5 @@
 /* Like kiln_run_llvm, but a function with hundreds of loops gets the second pipeline instead, or none if that
  * is NULL. Neither changes a function that is optnone. */
 void kiln_run_loop_passes(struct kiln_job *job, const char *pipeline, const char *instead);
-/* Like kiln_run_llvm, for some functions only. */
-void kiln_run_llvm_on(struct kiln_job *job, struct kiln_values functions, const char *pipeline);
 
 #endif

@@ -88,8 +88,7 @@ static LLVMValueRef lower_fork(struct kiln_job *job, const struct region *region
         attempt->plan.threads = threads;
     struct shared_loops loops = kiln_find_shared_loops(job, body);
     kiln_each(loop, loops)
-        kiln_divide_loop(job, loop, AMONG_THREADS,
-                         !loop.is_dispatched && !kiln_needs_blocks(job, region->kernel, &loop));
+        kiln_divide_loop(job, loop, AMONG_THREADS, !kiln_needs_blocks(job, region->kernel, &loop));
     if (!inline_barriers(job, body))
         return NULL;
     struct kiln_values reduces = kiln_calls_in(job, body, KMPC_REDUCE);

@@ -73,32 +73,6 @@ void kiln_replace_terminator(struct kiln_job *job, LLVMBasicBlockRef block, LLVM
     LLVMInstructionEraseFromParent(old);
 }
 
-struct kiln_blocks kiln_blocks_from(struct kiln_job *job, LLVMBasicBlockRef start, LLVMBasicBlockRef stop) {
-    struct kiln_blocks found = {0};
-    struct kiln_map seen = {0};
-    if (start != stop && kiln_set_add(job->arena, &seen, start))
-        kiln_push(job->arena, &found, start);
-    kiln_each(block, found) {
-        LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
-        for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++)
-            if (LLVMGetSuccessor(end, i) != stop && kiln_set_add(job->arena, &seen, LLVMGetSuccessor(end, i)))
-                kiln_push(job->arena, &found, LLVMGetSuccessor(end, i));
-    }
-    return found;
-}
-
-bool kiln_is_in_loop(struct kiln_job *job, LLVMValueRef inst) {
-    LLVMBasicBlockRef own = LLVMGetInstructionParent(inst);
-    struct kiln_blocks later = kiln_blocks_from(job, own, NULL);
-    kiln_each(block, later) {
-        LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
-        for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++)
-            if (LLVMGetSuccessor(end, i) == own)
-                return true;
-    }
-    return false;
-}
-
 bool kiln_is_in_locals(struct kiln_job *job, LLVMValueRef pointer) {
     struct kiln_values sources = kiln_sources_of(job, pointer);
     kiln_each(source, sources)

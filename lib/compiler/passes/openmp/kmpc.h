@@ -41,9 +41,6 @@ LLVMValueRef kiln_build_is_host(struct kiln_job *job);
 LLVMValueRef kiln_add_local(struct kiln_job *job, LLVMValueRef fn, LLVMTypeRef type);
 LLVMValueRef kiln_add_shared(struct kiln_job *job, LLVMTypeRef type, unsigned align, const char *name);
 void kiln_replace_terminator(struct kiln_job *job, LLVMBasicBlockRef block, LLVMBasicBlockRef target);
-/* The blocks that `start` leads to, itself included, without passing `stop`. That may be NULL. */
-struct kiln_blocks kiln_blocks_from(struct kiln_job *job, LLVMBasicBlockRef start, LLVMBasicBlockRef stop);
-bool kiln_is_in_loop(struct kiln_job *job, LLVMValueRef inst);
 bool kiln_is_in_locals(struct kiln_job *job, LLVMValueRef pointer);
 
 /* ---- forks.c ---- */

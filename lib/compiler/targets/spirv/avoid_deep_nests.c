@@ -10,7 +10,6 @@
 #include "ir/shim.h"
 #include "ir/shim_flow.h"
 #include "ir/shim_legalise.h"
-#include "passes/lower/loop_passes.h"
 #include "targets/spirv/spirv.h"
 
 enum {
@@ -77,6 +76,7 @@ static void add_edges(struct kiln_job *job, LLVMBasicBlockRef top, struct kiln_b
 }
 
 static void flatten(struct kiln_job *job, LLVMValueRef fn) {
+    kiln_shim_run_on_function(fn, "lower-switch");
     kiln_shim_remove_unreachable_blocks(fn);
     struct flow *flow = kiln_build_flow(job, fn);
     struct flow_nodes hoisted = {0};
@@ -139,8 +139,6 @@ void kiln_spirv_avoid_deep_nests(struct kiln_job *job) {
     kiln_each_function(fn, job->module)
         if (!LLVMIsDeclaration(fn))
             survey_function(&survey, fn);
-    if (survey.deep.len)
-        kiln_run_llvm_on(job, survey.deep, "function(lower-switch)");
     kiln_each(fn, survey.deep)
         flatten(job, fn);
 }

@@ -46,11 +46,10 @@ static void note_access(struct kiln_job *job, struct nest *nest, LLVMValueRef ac
 
 /* One for each block. */
 static struct kiln_values find_stores(struct kiln_job *job, LLVMValueRef fn) {
-    struct kiln_shim_block *blocks = kiln_new(job->arena, struct kiln_shim_block, LLVMCountBasicBlocks(fn));
-    size_t count = kiln_shim_describe_flow(fn, blocks);
+    struct kiln_places blocks = kiln_describe_flow(job, fn);
     struct kiln_map nests = {0}, covered = {0}; /* the first from the head of any loop */
     struct KILN_LIST(struct nest *) all = {0};
-    for (const struct kiln_shim_block *at = blocks; at < blocks + count; at++) {
+    for (const struct kiln_shim_block *at = blocks.at; at < blocks.at + blocks.len; at++) {
         if (at->loop == at->block && !at->outer_loop)
             kiln_push(job->arena, &all, kiln_new(job->arena, struct nest, 1));
         if (at->loop == at->block)

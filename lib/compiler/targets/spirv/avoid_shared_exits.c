@@ -3,7 +3,7 @@
  * Needs: kiln-spirv-lower-flow.  Leaves: the same form.
  *   loop: br %c, %loop, %join    join: phi [%v, %loop], ...   ->   loop: br %c, %loop, %exit    exit: br %join
  */
-#include "ir/shim_flow.h"
+#include "ir/inspect.h"
 #include "targets/spirv/spirv.h"
 
 static bool is_within(const struct kiln_map *places, LLVMBasicBlockRef block, LLVMBasicBlockRef loop) {
@@ -15,13 +15,12 @@ static bool is_within(const struct kiln_map *places, LLVMBasicBlockRef block, LL
 }
 
 static bool split_exits(struct kiln_job *job, LLVMValueRef fn) {
-    struct kiln_shim_block *blocks = kiln_new(job->arena, struct kiln_shim_block, LLVMCountBasicBlocks(fn));
-    size_t count = kiln_shim_describe_flow(fn, blocks);
+    struct kiln_places blocks = kiln_describe_flow(job, fn);
     struct kiln_map places = {0};
-    for (size_t i = 0; i < count; i++)
-        kiln_map_put(job->arena, &places, blocks[i].block, &blocks[i]);
+    for (size_t i = 0; i < blocks.len; i++)
+        kiln_map_put(job->arena, &places, blocks.at[i].block, &blocks.at[i]);
     bool changed = false;
-    for (const struct kiln_shim_block *from = blocks; from < blocks + count; from++) {
+    for (const struct kiln_shim_block *from = blocks.at; from < blocks.at + blocks.len; from++) {
         LLVMValueRef branch = LLVMGetBasicBlockTerminator(from->block);
         for (unsigned i = 0; from->loop && i < LLVMGetNumSuccessors(branch); i++) {
             LLVMBasicBlockRef to = LLVMGetSuccessor(branch, i);

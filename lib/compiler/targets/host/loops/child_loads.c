@@ -100,11 +100,10 @@ bool kiln_host_opt_child_loads(struct kiln_job *job) {
             kiln_tag(fn, KILN_FUNCTION_INDEX, KILN_TAG_LARGE) ||
             kiln_attribute(fn, KILN_FUNCTION_INDEX, "optnone") || job->session->options.sanitize_address)
             continue;
-        struct kiln_shim_block *blocks =
-            kiln_new(job->arena, struct kiln_shim_block, LLVMCountBasicBlocks(fn));
+        struct kiln_places blocks = kiln_describe_flow(job, fn);
         struct kiln_map dominators = {0};
-        for (size_t i = kiln_shim_describe_flow(fn, blocks); i-- > 0;)
-            kiln_map_put(job->arena, &dominators, blocks[i].block, blocks[i].dominator);
+        for (size_t i = blocks.len; i-- > 0;)
+            kiln_map_put(job->arena, &dominators, blocks.at[i].block, blocks.at[i].dominator);
         struct kiln_values insts = kiln_instructions(job, fn);
         kiln_each(inst, insts)
             if (LLVMIsALoadInst(inst) && kiln_is_pointer(inst) && kiln_is_plain_access(inst))

@@ -36,14 +36,13 @@ static bool is_stream(struct kiln_job *job, LLVMBasicBlockRef loop) {
 }
 
 static bool mark_streams(struct kiln_job *job, LLVMValueRef step) {
-    struct kiln_shim_block *blocks = kiln_new(job->arena, struct kiln_shim_block, LLVMCountBasicBlocks(step));
-    size_t count = kiln_shim_describe_flow(step, blocks);
+    struct kiln_places blocks = kiln_describe_flow(job, step);
     struct kiln_map outer = {0};
-    for (size_t i = 0; i < count; i++)
-        if (blocks[i].outer_loop)
-            kiln_set_add(job->arena, &outer, blocks[i].outer_loop);
+    for (size_t i = 0; i < blocks.len; i++)
+        if (blocks.at[i].outer_loop)
+            kiln_set_add(job->arena, &outer, blocks.at[i].outer_loop);
     struct kiln_blocks streams = {0};
-    for (const struct kiln_shim_block *at = blocks; at < blocks + count; at++) {
+    for (const struct kiln_shim_block *at = blocks.at; at < blocks.at + blocks.len; at++) {
         if (!at->loop || kiln_map_get(&outer, at->loop))
             continue;
         if (!kiln_host_is_own_latch(at->block) || !is_stream(job, at->block))

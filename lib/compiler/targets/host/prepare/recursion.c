@@ -3,7 +3,6 @@
  * Needs: portable form.  Leaves: a test for overflow in each real call, and in each turn that stands for one.
  */
 #include "ir/inspect.h"
-#include "ir/shim_flow.h"
 #include "passes/calls/calls.h"
 #include "targets/host/prepare/prepare.h"
 
@@ -34,20 +33,11 @@ static bool is_test_of_limit(LLVMValueRef inst) {
            LLVMGetICmpPredicate(inst) == LLVMIntSLT;
 }
 
-static bool is_in_loop(struct kiln_job *job, LLVMValueRef inst) {
-    LLVMValueRef fn = kiln_function_of(inst);
-    struct kiln_shim_block *blocks = kiln_new(job->arena, struct kiln_shim_block, LLVMCountBasicBlocks(fn));
-    for (size_t i = kiln_shim_describe_flow(fn, blocks); i-- > 0;)
-        if (blocks[i].block == LLVMGetInstructionParent(inst))
-            return blocks[i].loop;
-    return false;
-}
-
 /* An inlined copy takes no room of its own. A test in a loop stays, to end endless recursion. */
 static void drop_test_of_limit(struct kiln_job *job, LLVMValueRef copy) {
     struct kiln_values insts = kiln_instructions(job, copy);
     kiln_each(inst, insts)
-        if (is_test_of_limit(inst) && !is_in_loop(job, inst))
+        if (is_test_of_limit(inst) && !kiln_is_in_loop(job, inst))
             kiln_replace_and_erase(inst, kiln_int(job, 1, 0));
 }
 
