@@ -308,3 +308,20 @@ TEST(turns_that_depend_on_one_another) {
     add_later_elements(expected, 1000);
     EXPECT_EACH(i, 1024, values[i], expected[i]);
 }
+
+/* ---- Mesa drops fabs of a root, which may be -0. ---- */
+
+KILN_KERNEL void divide_by_sizes(float *out, float zero, float one) {
+    float root = sqrtf(zero);
+    out[0] = one / fabsf(root);
+    out[1] = one / fabsf(floorf(root));
+    out[2] = one / fabsf(root * (one * one));
+    out[3] = one / copysignf(root, 1);
+    out[4] = (float)(one / fabs((double)root + (double)root));
+}
+
+TEST(size_of_a_negative_zero) {
+    float *out = ARRAY(float, 5);
+    LAUNCH(KILN_RANGE(.global = {1}), divide_by_sizes, ON_DEVICE(out), -0.0f, 1);
+    EXPECT_EACH(i, 5, out[i] == INFINITY, true);
+}

@@ -38,21 +38,6 @@ static bool may_be_chosen(LLVMValueRef value) {
     return !LLVMIsConstant(value) && (LLVMIsAPHINode(value) || is_chosen(value));
 }
 
-static LLVMValueRef build_disguised(struct kiln_job *job, LLVMValueRef value, LLVMValueRef zero) {
-    LLVMBuilderRef b = job->builder;
-    LLVMTypeRef type = LLVMTypeOf(value);
-    zero = kiln_build_resize(job, zero, 8 * kiln_size_of(job, kiln_scalar_type(type)));
-    if (kiln_is_vector(type)) {
-        unsigned count = LLVMGetVectorSize(type);
-        LLVMValueRef lanes = LLVMGetUndef(LLVMVectorType(LLVMTypeOf(zero), count));
-        for (unsigned i = 0; i < count; i++)
-            lanes = LLVMBuildInsertElement(b, lanes, zero, kiln_int(job, 32, i), "");
-        zero = lanes;
-    }
-    return LLVMBuildBitCast(b, LLVMBuildXor(b, LLVMBuildBitCast(b, value, LLVMTypeOf(zero), ""), zero, ""),
-                            type, "");
-}
-
 bool kiln_spirv_avoid_masked_merges(struct kiln_job *job) {
     struct kiln_map zeros = {0};
     struct kiln_values all = kiln_all_instructions(job);
@@ -64,7 +49,7 @@ bool kiln_spirv_avoid_masked_merges(struct kiln_job *job) {
             if (!may_be_chosen(LLVMGetOperand(inst, i)))
                 continue;
             LLVMValueRef zero = kiln_spirv_hidden_zero(job, &zeros, inst, KILN_FAULT_MASKED_MERGES);
-            LLVMSetOperand(inst, i, build_disguised(job, LLVMGetOperand(inst, i), zero));
+            LLVMSetOperand(inst, i, kiln_spirv_disguise(job, LLVMGetOperand(inst, i), zero));
         }
     }
     return zeros.len;

@@ -77,3 +77,18 @@ void kiln_spirv_expand_constants(struct kiln_job *job) {
     kiln_each_global(global, job->module)
         kiln_shim_expand_constant_users(global);
 }
+
+LLVMValueRef kiln_spirv_disguise(struct kiln_job *job, LLVMValueRef value, LLVMValueRef zero) {
+    LLVMBuilderRef b = job->builder;
+    LLVMTypeRef type = LLVMTypeOf(value);
+    zero = kiln_build_resize(job, zero, 8 * kiln_size_of(job, kiln_scalar_type(type)));
+    if (kiln_is_vector(type)) {
+        unsigned count = LLVMGetVectorSize(type);
+        LLVMValueRef lanes = LLVMGetUndef(LLVMVectorType(LLVMTypeOf(zero), count));
+        for (unsigned i = 0; i < count; i++)
+            lanes = LLVMBuildInsertElement(b, lanes, zero, kiln_int(job, 32, i), "");
+        zero = lanes;
+    }
+    return LLVMBuildBitCast(b, LLVMBuildXor(b, LLVMBuildBitCast(b, value, LLVMTypeOf(zero), ""), zero, ""),
+                            type, "");
+}

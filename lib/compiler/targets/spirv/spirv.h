@@ -21,6 +21,7 @@ bool kiln_spirv_lower_variables(struct kiln_job *job);
 bool kiln_spirv_lower_math(struct kiln_job *job);
 bool kiln_spirv_lower_flow(struct kiln_job *job);
 bool kiln_spirv_lower_swaps(struct kiln_job *job);
+bool kiln_spirv_avoid_dropped_fabs(struct kiln_job *job);
 bool kiln_spirv_avoid_hoisted_addresses(struct kiln_job *job);
 bool kiln_spirv_avoid_inlined_calls(struct kiln_job *job);
 bool kiln_spirv_avoid_masked_merges(struct kiln_job *job);
@@ -56,6 +57,8 @@ LLVMValueRef kiln_spirv_has_fault(struct kiln_job *job, enum kiln_driver_fault f
  * each function. New instructions then go before inst. */
 LLVMValueRef kiln_spirv_hidden_zero(struct kiln_job *job, struct kiln_map *made, LLVMValueRef inst,
                                     enum kiln_driver_fault fault);
+/* The value, with such a zero mixed into its bits. */
+LLVMValueRef kiln_spirv_disguise(struct kiln_job *job, LLVMValueRef value, LLVMValueRef zero);
 /* The value, by way of a volatile variable, so that no driver knows it to be the same. */
 LLVMValueRef kiln_spirv_build_opaque_copy(struct kiln_job *job, LLVMValueRef value, LLVMValueRef before);
 /* Turns the constant expressions through which instructions use variables into instructions. */

@@ -61,6 +61,7 @@ static const struct kiln_pass passes[] = {
     {"spirv-data-block", lower_data_block},
     {"spirv-avoid-hoisted-addresses", kiln_spirv_avoid_hoisted_addresses},
     {"spirv-avoid-unmasked-loads", kiln_spirv_avoid_unmasked_loads},
+    {"spirv-avoid-dropped-fabs", kiln_spirv_avoid_dropped_fabs},
     {"spirv-avoid-masked-merges", kiln_spirv_avoid_masked_merges},
     {"spirv-lower-atomics", kiln_spirv_lower_atomics},
     {"spirv-lower-intrinsics", kiln_spirv_lower_intrinsics},
