@@ -18,6 +18,8 @@ dependencies:
   - pocl-cpu=7.1
   - ocl-icd
   - opencl-headers
+  - libvulkan-headers
+  - spirv-headers
   - cuda-nvcc-tools=13.0
   - cuda-nvvm-tools=13.0
   - cuda-nvdisasm=13.0

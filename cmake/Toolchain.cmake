@@ -19,6 +19,17 @@ find_program(KILN_PTXAS ptxas ${hints})
 find_file(KILN_LIBDEVICE libdevice.10.bc HINTS ${CMAKE_PREFIX_PATH} ENV CUDA_HOME PATHS /usr/local/cuda /usr/lib/cuda
     PATH_SUFFIXES nvvm/libdevice)
 
+# Khronos's headers give names and numbers. Nothing is linked: the runtime loads Vulkan when it is asked for.
+find_path(KILN_VULKAN_HEADERS vulkan/vulkan_core.h HINTS ${LLVM_INCLUDE_DIRS} REQUIRED)
+find_path(KILN_SPIRV_HEADERS spirv/unified1/spirv.h HINTS ${LLVM_INCLUDE_DIRS} REQUIRED)
+# Only these folders are shown, since their neighbours may be another C library's.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/khronos)
+foreach(folder ${KILN_VULKAN_HEADERS}/vulkan ${KILN_VULKAN_HEADERS}/vk_video ${KILN_SPIRV_HEADERS}/spirv)
+    cmake_path(GET folder FILENAME name)
+    file(CREATE_LINK ${folder} ${PROJECT_BINARY_DIR}/khronos/${name} SYMBOLIC)
+endforeach()
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/khronos)
+
 # The name of the folder that describes the CPU, which is also how its triples start.
 set(KILN_CPU ${CMAKE_SYSTEM_PROCESSOR})
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/lib/compiler/cpu/${KILN_CPU}/description.c)

@@ -92,7 +92,12 @@ void kiln_barrier(void) KILN_CONVERGENT_ __attribute__((nothrow));
 void *kiln_dynamic_shared(void) KILN_PURE_;
 
 /** The kinds of device that a kernel is compiled for. */
-typedef enum kiln_target_id { KILN_TARGET_HOST, KILN_TARGET_CUDA, KILN_TARGET_OPENCL } kiln_target_id;
+typedef enum kiln_target_id {
+    KILN_TARGET_HOST,
+    KILN_TARGET_CUDA,
+    KILN_TARGET_OPENCL,
+    KILN_TARGET_VULKAN
+} kiln_target_id;
 
 /** The kind of device that runs this code. It is a constant by the time that a kernel is checked, so a
  * branch on it may hold what only one kind can run. */

@@ -38,6 +38,10 @@ def install_intel(driver: Path) -> None:
     subprocess.run([TOOLS / "make-env", driver.parents[3], HERE / "intel.yml"], check=True)
 
 
+def install_vulkan(driver: Path) -> None:
+    subprocess.run([TOOLS / "make-env", driver.parents[3], HERE / "vulkan.yml"], check=True)
+
+
 def install_rusticl(driver: Path) -> None:
     folder = driver.parent
     shutil.rmtree(folder, ignore_errors=True)
@@ -77,6 +81,7 @@ def stand_ins(build: Path) -> dict[str, StandIn]:
     simulator, on_debian = build / "test/cuda-sim", debian.is_here()
     rusticl = build / "rusticl" if on_debian else Path("/etc/OpenCL/vendors")
     ocloc = build / "ocloc/ocloc" if on_debian else Path(shutil.which("ocloc") or "/usr/bin/ocloc")
+    lavapipe = build / "env-vulkan/share/vulkan/icd.d/lvp_icd.x86_64.json"
     return {
         "host": StandIn({"KILN_DEVICE": "host"}),
         "cuda": StandIn(
@@ -92,6 +97,15 @@ def stand_ins(build: Path) -> dict[str, StandIn]:
             RUSTICL_FEATURES="fp64",
         ),
         "intel": opencl(build / "env-intel/etc/OpenCL/vendors/intel-ocl-cpu.icd", install_intel),
+        "vulkan": StandIn(
+            {
+                "KILN_DEVICE": "vulkan",
+                "KILN_VULKAN_LIBRARY": str(build / "env-vulkan/lib/libvulkan.so.1"),
+                "VK_DRIVER_FILES": str(lavapipe),
+            },
+            lavapipe,
+            install_vulkan,
+        ),
         "ocloc": StandIn({}, ocloc, install_ocloc if on_debian else None),
         **({"libraries": StandIn({}, build / "libraries/installed", install_libraries)} if on_debian else {}),
     }

@@ -7,21 +7,24 @@
 #define KILN_TARGETS(X) \
     X(ptx, cuda)        \
     X(spirv, opencl)    \
-    X(host, host)
+    X(host, host)       \
+    X(vulkan, vulkan)
 
 /* The kinds of image in a bundle: the tag and number of the record, the platform that loads it, and its name.
  * bundle.h has the other records' numbers. */
-#define KILN_IMAGES(X)            \
-    X(PTX, 2, cuda, "PTX")        \
-    X(CUBIN, 3, cuda, "cubin")    \
-    X(SPIRV, 4, opencl, "SPIR-V") \
-    X(HOST, 5, host, "native code")
+#define KILN_IMAGES(X)              \
+    X(PTX, 2, cuda, "PTX")          \
+    X(CUBIN, 3, cuda, "cubin")      \
+    X(SPIRV, 4, opencl, "SPIR-V")   \
+    X(HOST, 5, host, "native code") \
+    X(VULKAN, 7, vulkan, "SPIR-V for Vulkan")
 
 /* What kilncc --emit writes for one target: the format, whose writer is kiln_emit_<format>, its target and suffix. */
 #define KILN_FORMATS(X)    \
     X(ptx, ptx, "ptx")     \
     X(cubin, ptx, "cubin") \
-    X(spirv, spirv, "spv")
+    X(spirv, spirv, "spv") \
+    X(vulkan, vulkan, "spv")
 
 /* For messages. The second is a literal. */
 #define KILN_AS_PLATFORM_TEXT(name, platform) ", " #platform
