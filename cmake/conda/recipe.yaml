@@ -30,6 +30,8 @@ requirements:
     - cuda-nvcc-tools 13.0.*
     - cuda-nvvm-tools 13.0.*
     - opencl-headers
+    - libvulkan-headers
+    - spirv-headers
     - libpng
     - zlib
     - libxml2-devel
@@ -52,7 +54,7 @@ tests:
         - test/driver/Inputs/answer.c
         - test/driver/Inputs/launch.h
     script:
-      - kilncc --targets=cuda,opencl,host test/driver/Inputs/answer.c -o answer
+      - kilncc --targets=cuda,opencl,vulkan,host test/driver/Inputs/answer.c -o answer
       - KILN_DEVICE=host ./answer | grep -x 'answer 42'
 
 about:

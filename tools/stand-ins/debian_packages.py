@@ -44,11 +44,11 @@ def private_apt(folder: Path, kind: str, releases: list[str]) -> list[str]:
     return apt
 
 
-def unpack(folder: Path, releases: list[str], package: str) -> None:
-    """The package of the last release, and all that it needs but glibc, of which a process has only one."""
+def unpack(folder: Path, releases: list[str], *packages: str) -> None:
+    """The packages of the last release, and all that they need but glibc, of which a process has only one."""
     apt = private_apt(folder / "apt", "deb", releases)
     subprocess.run(
-        [*apt, "-t", releases[-1], "--download-only", "--no-install-recommends", "install", package],
+        [*apt, "-t", releases[-1], "--download-only", "--no-install-recommends", "install", *packages],
         check=True,
     )
     for archive in (folder / "apt/archives").glob("*.deb"):
@@ -69,6 +69,18 @@ def unpack_sources(folder: Path, release: str, packages: list[str]) -> None:
             path for path in (folder / "apt").glob(f"{package}_*.orig.tar.*") if path.suffix != ".asc"
         )
         subprocess.run(["tar", "-xf", archive, "-C", folder / package, "--strip-components=1"], check=True)
+
+
+def with_dependencies(folder: Path, names: list[str]) -> set[str]:
+    """These libraries of the folder, and all others in it that they load."""
+    found, pending = set(), list(names)
+    while pending:
+        name = pending.pop()
+        if name not in found and (folder / name).exists():
+            found.add(name)
+            listing = subprocess.check_output(["llvm-readelf", "--needed-libs", folder / name], text=True)
+            pending += listing.split()
+    return found
 
 
 def version_of(text: str) -> list[int]:
@@ -99,14 +111,20 @@ def fit_to_glibc(library: Path, shortened: dict[bytes, int]) -> None:
         need, _, _, files = sections[verneed]
         for _ in range(files):
             versions, step, next_need = struct.unpack_from("<2xH4xII", elf, need)
-            entry = need
+            entry, missing, present = need, [], None
             for _ in range(versions):
                 entry += step
-                index, name, step = struct.unpack_from("<6xHII", elf, entry)
+                digest, index, name, step = struct.unpack_from("<I2xHII", elf, entry)
                 version = name_at(name).decode()
                 if version.startswith("GLIBC_2") and version_of(version.removeprefix("GLIBC_")) > here:
-                    struct.pack_into("<H", elf, entry + 4, weak)
+                    missing.append((entry, index))
                     later.add(index)
+                else:
+                    present = digest, name
+            for entry, index in missing:
+                struct.pack_into("<H", elf, entry + 4, weak)
+                if present:  # of a preloaded library, the loader would report even a weak one
+                    struct.pack_into("<IHHI", elf, entry, present[0], weak, index, present[1])
             need += next_need
 
         for i in range(size // 24):

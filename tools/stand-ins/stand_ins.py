@@ -18,6 +18,13 @@ import debian_packages as debian
 
 HERE = Path(__file__).resolve().parent
 TOOLS = HERE.parent
+# Mesa's drivers for GPUs: the name of each one's files, the kernel driver that its shim imitates, and the chip.
+MESA_DRIVERS = {
+    "radv": ("radeon", "amdgpu", {"AMDGPU_GPU_ID": "navi21"}),
+    "nvk": ("nouveau", "nouveau", {"NOUVEAU_CHIPSET": "162"}),
+    "turnip": ("freedreno", "freedreno", {"FD_GPU_ID": "750"}),
+    "honeykrisp": ("asahi", "asahi", {}),
+}
 
 
 @dataclass
@@ -25,6 +32,7 @@ class StandIn:
     settings: dict[str, str] = field(default_factory=dict)  # environment variables; none if it is no device
     file: Path | None = None  # exists once it is installed
     install: Callable[[Path], object] | None = None  # is given `file`; None if this machine cannot get it
+    runs_kernels: bool = True
 
     def is_installed(self) -> bool:
         return self.file is None or self.file.exists()
@@ -56,6 +64,21 @@ def install_rusticl(driver: Path) -> None:
     driver.write_text(f"{front}\n")
 
 
+def install_mesa(mark: Path) -> None:
+    folder, unpacked = mark.parent, mark.parent / "unpacked"
+    shutil.rmtree(folder, ignore_errors=True)
+    debian.unpack(unpacked, ["trixie", "trixie-backports"], "mesa-vulkan-drivers", "mesa-drm-shim")
+    wanted = []
+    for driver, shim, _ in MESA_DRIVERS.values():
+        wanted += [f"libvulkan_{driver}.so", f"lib{shim}_noop_drm_shim.so"]
+        shutil.move(unpacked / f"usr/share/vulkan/icd.d/{driver}_icd.json", folder)
+    for name in debian.with_dependencies(unpacked / debian.LIBRARIES, wanted):
+        (unpacked / debian.LIBRARIES / name).resolve().rename(folder / name)
+        debian.fit_to_glibc(folder / name, {})
+    shutil.rmtree(unpacked)
+    mark.touch()
+
+
 def install_ocloc(script: Path) -> None:
     shutil.rmtree(script.parent, ignore_errors=True)
     debian.unpack(script.parent, ["bookworm"], "intel-opencl-icd")
@@ -74,6 +97,20 @@ def install_libraries(mark: Path) -> None:
 
 def opencl(driver: Path, install: Callable[[Path], None] | None = None, **settings: str) -> StandIn:
     return StandIn({"KILN_DEVICE": "opencl", "OCL_ICD_VENDORS": str(driver)} | settings, driver, install)
+
+
+def vulkan_settings(build: Path, driver: Path) -> dict[str, str]:
+    loader = build / "env-vulkan/lib/libvulkan.so.1"
+    return {"KILN_DEVICE": "vulkan", "KILN_VULKAN_LIBRARY": str(loader), "VK_DRIVER_FILES": str(driver)}
+
+
+def without_card(build: Path, driver: str, shim: str, chip: dict[str, str]) -> StandIn:
+    """The shim answers the driver's system calls as a card would, and runs nothing."""
+    folder = build / "mesa"
+    settings = vulkan_settings(build, folder / f"{driver}_icd.json") | chip
+    settings |= {"LD_LIBRARY_PATH": str(folder), "LD_PRELOAD": f"lib{shim}_noop_drm_shim.so"}
+    settings["KILN_VULKAN_TRAITS"] = "7"  # what the runtime would find by running a kernel
+    return StandIn(settings, folder / "installed", install_mesa, runs_kernels=False)
 
 
 def stand_ins(build: Path) -> dict[str, StandIn]:
@@ -97,15 +134,8 @@ def stand_ins(build: Path) -> dict[str, StandIn]:
             RUSTICL_FEATURES="fp64",
         ),
         "intel": opencl(build / "env-intel/etc/OpenCL/vendors/intel-ocl-cpu.icd", install_intel),
-        "vulkan": StandIn(
-            {
-                "KILN_DEVICE": "vulkan",
-                "KILN_VULKAN_LIBRARY": str(build / "env-vulkan/lib/libvulkan.so.1"),
-                "VK_DRIVER_FILES": str(lavapipe),
-            },
-            lavapipe,
-            install_vulkan,
-        ),
+        "vulkan": StandIn(vulkan_settings(build, lavapipe), lavapipe, install_vulkan),
+        **{name: without_card(build, *row) for name, row in MESA_DRIVERS.items() if on_debian},
         "ocloc": StandIn({}, ocloc, install_ocloc if on_debian else None),
         **({"libraries": StandIn({}, build / "libraries/installed", install_libraries)} if on_debian else {}),
     }
@@ -113,7 +143,9 @@ def stand_ins(build: Path) -> dict[str, StandIn]:
 
 def for_tests(build: Path) -> dict[str, dict[str, str]]:
     """Each device's settings. "opencl" is the driver that the environment gives, as "tools/dev on" does."""
-    devices = {name: each.settings for name, each in stand_ins(build).items() if each.settings}
+    devices = {
+        name: each.settings for name, each in stand_ins(build).items() if each.settings and each.runs_kernels
+    }
     return devices | {"opencl": {"KILN_DEVICE": "opencl"}}
 
 
@@ -122,7 +154,7 @@ def install(build: Path, name: str, stand_in: StandIn) -> None:
         return
     if not stand_in.install:
         sys.exit(f"tools/dev: {name} needs {stand_in.file}; install it with this system's package manager")
-    with (build / f"{name}.lock").open("w") as lock:
+    with (build / f"{stand_in.install.__name__}.lock").open("w") as lock:  # several may share one
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not stand_in.is_installed():
             print(f"Installing {name}", file=sys.stderr)
@@ -148,6 +180,8 @@ def main() -> None:
         if name not in known:
             sys.exit(f"tools/dev: there is no stand-in for '{name}'; there are {', '.join(known)}")
         try:
+            if not known[name].runs_kernels:
+                install(args.build, "vulkan", known["vulkan"])  # for the loader
             install(args.build, name, known[name])
         except (OSError, subprocess.CalledProcessError) as error:
             sys.exit(f"tools/dev: cannot install {name}: {error}")
