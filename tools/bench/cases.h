@@ -1,6 +1,6 @@
 /* The benchmark kernels as data, for any runner: inputs, launch shape, arguments and a check.
  *
- * A kernel NAME is four files in kernels/: NAME.c (Kiln), NAME.cl, NAME.cu, and NAME.h with its case, which
+ * A kernel NAME is five files in kernels/: NAME.c (Kiln), NAME.cl, NAME.cu, NAME.comp (GLSL), and NAME.h with its case, which
  * cases.c lists. A launch must give the same outputs however often it is repeated, unless the case marks the
  * buffers to restore. Link a runner with cases.c and libm.
  */

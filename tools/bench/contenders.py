@@ -71,7 +71,7 @@ def measure_case(
 ) -> dict[str, Result]:
     work, runs = {}, {}
     for name, contender in contenders.items():
-        amount, any_group = timers[name].ask(f"load {case.name} {contender.scale * bench.options.scale}")
+        amount, any_group, _ = timers[name].ask(f"load {case.name} {contender.scale * bench.options.scale}")
         work[name] = float(amount)
         for groups in contender.groups if int(any_group) else ["given"]:
             timers[name].ask(f"check {groups}")
@@ -100,7 +100,8 @@ def common_objects(bench: Bench) -> list[str]:
 
 @functools.cache
 def build_timer(bench: Bench, name: str, compiler: str | Path, *flags: str | Path) -> Path:
-    source = bench.source / "timers" / f"{name}.c"
+    """The name is that of a file in timers/. After a dash, it may say which build of that file this is."""
+    source = bench.source / "timers" / f"{name.partition('-')[0]}.c"
     bench.run(compiler, "-O2", source, *flags, *common_objects(bench), "-o", f"time-{name}")
     return bench.work / f"time-{name}"
 
@@ -130,13 +131,30 @@ def kernel_file(bench: Bench, case: Case, suffix: str) -> Path:
     return bench.source / "kernels" / (case.name + suffix)
 
 
+def kiln_timer(bench: Bench, target: str) -> Path:
+    sources = [kernel_file(bench, case, ".c") for case in selected_cases(bench)]
+    flags = [f"--targets={target}", "-rdynamic", *bench.options.flags]
+    return build_timer(bench, f"kiln-{target}", bench.kilncc, *flags, *sources)
+
+
 def kiln(
     bench: Bench, env: Environment | None = None, scale: float = 1, groups: tuple[str, ...] = ("given",)
 ) -> Contender:
-    sources = [kernel_file(bench, case, ".c") for case in selected_cases(bench)]
-    flags = ["--targets=host", "-rdynamic", *bench.options.flags]
-    program = build_timer(bench, "kiln", bench.kilncc, *flags, *sources)
-    return Contender([program], {"KILN_DEVICE": "host"} | (env or {}), scale, groups)
+    return Contender([kiln_timer(bench, "host")], {"KILN_DEVICE": "host"} | (env or {}), scale, groups)
+
+
+@functools.cache
+def kiln_and_glsl(bench: Bench, stand_in: str) -> dict[str, Contender]:
+    """The kernels and their GLSL twins, on one Vulkan driver."""
+    settings = bench.stand_in(stand_in)
+    glslang = [bench.build / "env-vulkan/bin/glslang", "--target-env", "vulkan1.2"]
+    for case in selected_cases(bench):
+        bench.run(*glslang, kernel_file(bench, case, ".comp"), "-o", f"{case.name}.spv")
+    twins = build_timer(bench, "vulkan", "gcc", f"-I{bench.build / 'khronos'}")
+    return {
+        "Kiln": Contender([kiln_timer(bench, "vulkan")], settings),
+        "GLSL": Contender([twins, bench.work], settings),
+    }
 
 
 def openmp(bench: Bench) -> Contender:

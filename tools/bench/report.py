@@ -50,6 +50,12 @@ class Bench:
             raise BenchError(f"{shlex.join(words)} failed:\n{result.stdout}{result.stderr}")
         return result.stdout
 
+    def stand_in(self, name: str) -> Environment:
+        """The settings of `tools/dev on NAME`, which is installed if needed."""
+        script = self.root / "tools/stand-ins/stand_ins.py"
+        words = shlex.split(self.run(sys.executable, "-B", script, self.build, "settings", name))
+        return dict(word.split("=", 1) for word in words)
+
     def seconds(self, *command: object, env: Environment | None = None) -> float:
         start = time.perf_counter()
         self.run(*command, env=env)

@@ -36,7 +36,7 @@ def compare_programs(bench: Bench) -> Row:
     row = compare(
         bench,
         "saxpy",
-        ["--targets=cuda,opencl,host", saxpy.with_suffix(".c"), "-o", "saxpy-kiln"],
+        ["--targets=cuda,opencl,vulkan,host", saxpy.with_suffix(".c"), "-o", "saxpy-kiln"],
         [saxpy.with_suffix(".cu"), "-o", "saxpy-nvcc"],
     )
     if bench.run("./saxpy-kiln") != "12\n":

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from report import Bench, BenchError, Row
 
-TARGETS = ["cuda", "opencl", "host"]
+TARGETS = ["cuda", "opencl", "vulkan", "host"]
 
 
 def fetch(bench: Bench) -> Path:
@@ -36,7 +36,8 @@ def least_cost(bench: Bench, *command: object) -> float:
 
 def time_kernels(bench: Bench, target: str) -> list[Row]:
     """The program fails if a result differs from the host's."""
-    settings = {"KILN_DEVICE": target, "POCL_KERNEL_CACHE": "0"}
+    uncached = {"POCL_KERNEL_CACHE": "0", "MESA_SHADER_CACHE_DISABLE": "true", "KILN_CACHE_SIZE": "0"}
+    settings = bench.stand_in(target) | uncached
     rows: list[Row] = []
     for line in bench.run(f"./cryptography-{target}", 32, env=settings).splitlines():
         name, *times = line.split()
@@ -59,4 +60,5 @@ def run(bench: Bench) -> None:
     bench.table("Building Monocypher", ["Target", "kilncc (s)", "clang (s)", "kilncc / clang"], builds)
     bench.goal("Processor time over clang's", max(row[3] for row in builds), at_most=3)
     columns = ["Kernel", "Device", "Loading (s)", "Running (ms)", "Over a plain loop's time"]
-    bench.table("Running it", columns, time_kernels(bench, "host") + time_kernels(bench, "opencl"))
+    runs = [row for target in ("host", "opencl", "vulkan") for row in time_kernels(bench, target)]
+    bench.table("Running it", columns, runs)

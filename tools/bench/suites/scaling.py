@@ -6,7 +6,7 @@ from pathlib import Path
 
 from report import Bench, Row
 
-TARGETS = ["cuda", "opencl", "host"]
+TARGETS = ["cuda", "opencl", "vulkan", "host"]
 VARIABLES = 8
 Shape = Callable[[int], list[str]]  # gives the lines of a program of that size
 

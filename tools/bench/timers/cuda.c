@@ -56,10 +56,14 @@ void timer_bind(const struct bench_problem *problem, void *const *values) {
     memcpy(args, values, problem->arg_count * sizeof *args);
 }
 
-void timer_launch(const size_t *global, const size_t *local) {
+void timer_enqueue(const size_t *global, const size_t *local) {
     if (!local)
         die("the CUDA driver does not pick group sizes");
     CHECK(cuLaunchKernel(function, global[0] / local[0], global[1] / local[1], global[2] / local[2], local[0],
                          local[1], local[2], 0, NULL, args, NULL));
+}
+
+void timer_launch(const size_t *global, const size_t *local) {
+    timer_enqueue(global, local);
     CHECK(cuCtxSynchronize());
 }

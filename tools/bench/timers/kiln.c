@@ -64,11 +64,15 @@ void timer_bind(const struct bench_problem *problem, void *const *values) {
         args[arg_count] = (kiln_arg){values[arg_count], passed_size(&problem->args[arg_count])};
 }
 
-void timer_launch(const size_t *global, const size_t *local) {
+void timer_enqueue(const size_t *global, const size_t *local) {
     kiln_range range = {0};
     memcpy(range.global, global, sizeof range.global);
     if (local)
         memcpy(range.local, local, sizeof range.local);
     kiln_launch_args(stream, range, kernel, args, arg_count);
+}
+
+void timer_launch(const size_t *global, const size_t *local) {
+    timer_enqueue(global, local);
     wait_for_stream();
 }

@@ -1,11 +1,12 @@
 /* Checks and times the benchmark kernels in the runtime that it is linked with.
  *
- *   timer list      names the cases
- *   timer test      checks every case at a small size, and that each check can fail
- *   timer [FOLDER]  answers each line of its input with one line, and exits at a wrong result:
- *       load NAME SCALE    the amount of work, and whether the runtime may pick the group size
- *       check given|free   "right"
- *       time given|free    seconds for a launch and wait
+ *   timer list           names the cases
+ *   timer test [FOLDER]  checks every case at a small size, and that each check can fail
+ *   timer [FOLDER]       answers each line of its input with one line, and exits at a wrong result:
+ *       load NAME SCALE      the amount of work, whether the runtime may pick the group size, and the most
+ *                            groups along a dimension
+ *       check given|free     "right"
+ *       time given|free [N]  seconds for a launch, with a wait after every N; the default is 1
  */
 #include "timer.h"
 
@@ -75,7 +76,7 @@ static int compare_times(const void *a, const void *b) {
 }
 
 /* The median of the launches that start within one turn. */
-static double time_launches(const size_t *local) {
+static double time_launches(const size_t *local, int batch) {
     static const double turn_seconds = 0.03;
     static double times[10000];
     size_t count = 0;
@@ -83,27 +84,37 @@ static double time_launches(const size_t *local) {
          total += times[count++]) {
         struct timespec start;
         clock_gettime(CLOCK_MONOTONIC, &start);
+        for (int i = 1; i < batch; i++)
+            timer_enqueue(problem.global, local);
         timer_launch(problem.global, local);
         times[count] = seconds_since(start);
     }
     qsort(times, count, sizeof *times, compare_times);
-    return times[(count - 1) / 2];
+    return times[(count - 1) / 2] / batch;
+}
+
+static size_t most_groups(void) {
+    size_t most = 0;
+    for (int i = 0; i < 3; i++)
+        if (problem.global[i] / problem.local[i] > most)
+            most = problem.global[i] / problem.local[i];
+    return most;
 }
 
 static void answer(const char *request) {
     char verb[16], word[64];
-    double scale = 1;
-    if (sscanf(request, "%15s %63s %lf", verb, word, &scale) < 2)
+    double number = 1;
+    if (sscanf(request, "%15s %63s %lf", verb, word, &number) < 2)
         die("bad request: %s", request);
     const size_t *local = strcmp(word, "free") == 0 ? NULL : problem.local;
     if (strcmp(verb, "load") == 0) {
-        load(word, scale);
-        printf("%.9g %d\n", problem.work, problem.any_local);
+        load(word, number);
+        printf("%.9g %d %zu\n", problem.work, problem.any_local, most_groups());
     } else if (bench && strcmp(verb, "check") == 0) {
         check(local);
         puts("right");
     } else if (bench && strcmp(verb, "time") == 0) {
-        printf("%.9g\n", time_launches(local));
+        printf("%.9g\n", time_launches(local, (int)number));
     } else {
         die("bad request: %s", request);
     }
@@ -115,8 +126,8 @@ static void list_cases(void) {
         printf("%s %s %s\n", c->name, bench_set_name(c->set), c->memory_bound ? "memory" : "compute");
 }
 
-static void test_cases(void) {
-    timer_open(NULL);
+static void test_cases(const char *folder) {
+    timer_open(folder);
     for (const struct bench_case *c = bench_cases; c < bench_cases + bench_case_count; c++) {
         load(c->name, BENCH_SMALL_SCALE);
         if (c->check && c->check(&problem))
@@ -131,7 +142,7 @@ int main(int argc, char **argv) {
     if (argument && strcmp(argument, "list") == 0) {
         list_cases();
     } else if (argument && strcmp(argument, "test") == 0) {
-        test_cases();
+        test_cases(argv[2]);
     } else {
         timer_open(argument);
         for (char request[128]; fgets(request, sizeof request, stdin);)

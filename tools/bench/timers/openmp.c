@@ -113,3 +113,7 @@ void timer_launch(const size_t *global, const size_t *local) {
     (void)global, (void)local;
     selected();
 }
+
+void timer_enqueue(const size_t *global, const size_t *local) {
+    timer_launch(global, local);
+}

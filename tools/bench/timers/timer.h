@@ -18,7 +18,7 @@ void timer_read(void *to, void *buffer, size_t size);
 void timer_bind(const struct bench_problem *problem, void *const *values);
 /* Launches and waits. If `local` is NULL, the runtime picks the size of a group. */
 void timer_launch(const size_t *global, const size_t *local);
-/* The same without the wait. Only opencl.c has it. */
+/* The same, but it need not wait. */
 void timer_enqueue(const size_t *global, const size_t *local);
 
 __attribute__((format(printf, 1, 2))) _Noreturn void die(const char *format, ...);
