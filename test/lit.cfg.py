@@ -78,8 +78,8 @@ def can_run(name):
     return is_installed and (platform != "opencl" or has_opencl_device(settings[name]))
 
 
-# tools/dev test-avx512 passes a wrapper that records what runs on the host, and gpu-bundle one for CUDA.
-recorded = next((name for name in settings if f"{name}-wrapper" in lit_config.params), None)
+# tools/dev test-avx512 passes a wrapper that records what runs on the host, and gpu-bundle for CUDA and Vulkan.
+recorded = [name for name in settings if f"{name}-wrapper" in lit_config.params]
 # A device that was not asked for is never opened, and is no feature.
 asked = lit_config.params.get("devices")
 for name in asked.split(",") if asked else settings:
@@ -88,7 +88,7 @@ for name in asked.split(",") if asked else settings:
     require(name, can_run(name))
     if asked and name not in config.available_features:
         lit_config.fatal(f"the device '{name}' is not installed, or its target's tools are not")
-chosen = [recorded] if recorded else [name for name in settings if name in config.available_features]
+chosen = recorded or [name for name in settings if name in config.available_features]
 config.devices = {name: settings[name]["KILN_DEVICE"] for name in chosen}  # with their platforms
 # One device stands for each platform: its namesake, or else the first that was chosen.
 platforms = {}
@@ -99,10 +99,16 @@ config.platforms = platforms
 config.is_thorough = lit_config.params.get("thorough", "0") != "0"
 
 on = {name: shlex.join(["env", *map("=".join, each.items())]) for name, each in settings.items()}
-if recorded:
-    on[recorded] += " " + lit_config.params[f"{recorded}-wrapper"]
+for name in recorded:
+    on[name] += " " + lit_config.params[f"{name}-wrapper"]
 on |= {platform: on[name] for platform, name in platforms.items()}
 config.ocloc = str(known["ocloc"].file)
+# Drivers for GPUs that compile Vulkan's kernels and run nothing, with what starts a program on each.
+config.without_card = {}
+for name in stand_ins.MESA_DRIVERS if "vulkan" in platforms and not recorded else []:
+    require(name, name in known and known[name].is_installed())
+    if name in config.available_features:
+        config.without_card[name] = shlex.join(["env", *map("=".join, known[name].settings.items())])
 
 
 def repeat_line(word, devices):
