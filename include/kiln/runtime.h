@@ -66,14 +66,15 @@ enum kiln_feature {
     KILN_FEATURE_UNIFIED_MEMORY = 4,  /**< kiln_alloc_unified() works, and kernels may use pinned memory. */
     KILN_FEATURE_ORDINARY_MEMORY = 8, /**< Kernels may use any host pointer. */
     KILN_FEATURE_UNIFIED_MALLOC = 16, /**< It opens in a program that was built with `--unified-malloc`. */
+    KILN_FEATURE_INTEGRATED = 32,     /**< It is a GPU whose memory is part of the host's. */
 };
 
 /** What a device is, and its limits. */
 typedef struct kiln_device_info {
     char id[32];             /**< Its name for kiln_device_open(), such as "cuda:0". */
-    char platform[16];       /**< "cuda", "opencl" or "host". */
+    char platform[16];       /**< "cuda", "opencl", "vulkan" or "host". */
     char name[128];          /**< The maker's name for it. */
-    char architecture[64];   /**< "sm_90", "avx2", or the name of the OpenCL driver. */
+    char architecture[64];   /**< "sm_90", "avx2", or the name of the OpenCL or Vulkan driver. */
     uint32_t features;       /**< A set of #kiln_feature. */
     uint32_t compute_units;  /**< Multiprocessors, or the host's threads. */
     size_t memory_bytes;     /**< All its memory. */
@@ -82,6 +83,7 @@ typedef struct kiln_device_info {
     size_t max_group_size;   /**< Work-items in one group. */
     size_t max_local[3];     /**< A group's extent along each dimension. */
     size_t max_groups[3];    /**< Groups in a launch along each dimension. */
+    uint8_t uuid[16];        /**< The same for one GPU on each platform. All zero if the driver has none. */
 } kiln_device_info;
 
 /** Counters since the device was opened. */
@@ -94,15 +96,18 @@ typedef struct kiln_stats {
     uint64_t bytes_pooled; /**< Kept for reuse by kiln_alloc_async(). */
 } kiln_stats;
 
-/** "cuda", "opencl" and "host" for `index` 0, 1 and 2; then NULL. */
+/** "cuda", "opencl", "host" and "vulkan" for `index` 0 to 3; then NULL. */
 KILN_API const char *kiln_platform_name(size_t index);
 /** How many devices the platform has. When it has none, kiln_last_error() says why. */
 KILN_API size_t kiln_device_count(const char *platform);
+/** Names a device that the platform has but Kiln cannot use, and says why. Such devices are not counted, and have
+ * numbers of their own, from 0; after the last, this gives NULL. The text is that of kiln_last_error(). */
+KILN_API const char *kiln_device_unusable(const char *platform, size_t index);
 
-/** Opens "cuda", "opencl" or "host", each with an optional `:index`. Plain "opencl" prefers a GPU.
- * NULL means `$KILN_DEVICE`, or else the first that can run all of the program's kernels: CUDA, an OpenCL GPU,
- * the host, then any other OpenCL device. A named device that
- * is missing is an error. Opening one device twice gives two devices that share nothing. */
+/** Opens "cuda", "opencl", "vulkan" or "host", each with an optional `:index`. A plain name prefers a discrete GPU,
+ * then any GPU. NULL means `$KILN_DEVICE`, or else the first that can run all of the program's kernels: CUDA, the
+ * better of an OpenCL or Vulkan GPU, the host, then any other OpenCL device; never a software renderer. A named
+ * device that is missing is an error. Opening one device twice gives two devices that share nothing. */
 KILN_API kiln_device *kiln_device_open(const char *name);
 /** Waits for the device's work, then releases it and all that was made on it. */
 KILN_API void kiln_device_close(kiln_device *device);

@@ -68,6 +68,8 @@ struct backend {
     kiln_status (*count)(size_t *count);
     /* Cheaper than `count`, and starts no driver that is only for CPUs. An empty slot means yes. */
     bool (*may_have_gpu)(void);
+    /* For a device that `count` has left out: fails, with its name and the reason. KILN_OK after the last. */
+    kiln_status (*explain_unusable)(size_t index);
     kiln_status (*describe)(size_t index, kiln_device_info *info);
     /* Whether the bundle has an image for the device, found without loading it. The host has no slot. */
     bool (*can_load)(size_t index, const struct bundle *bundle);

@@ -12,6 +12,7 @@
     X(CUfunction, struct CUfunc_st *)    \
     X(CUmodule, struct CUmod_st *)       \
     X(CUstream, struct CUstream_st *)    \
+    X(CUuuid, struct CUuuid_st)          \
     X(CUresult, unsigned)                \
     X(CUdevice_attribute, unsigned)      \
     X(CUfunction_attribute, unsigned)    \
@@ -51,6 +52,7 @@
     X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8)              \
     X(CU_DEVICE_ATTRIBUTE_MAX_PITCH, 11)                               \
     X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                    \
+    X(CU_DEVICE_ATTRIBUTE_INTEGRATED, 18)                              \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                \
     X(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 83)                          \
@@ -91,6 +93,7 @@
     X(cuDeviceGetCount, , 2000, int *)                                                                       \
     X(cuDeviceGet, , 2000, CUdevice *, int)                                                                  \
     X(cuDeviceGetName, , 2000, char *, int, CUdevice)                                                        \
+    X(cuDeviceGetUuid, _v2, 11040, CUuuid *, CUdevice)                                                       \
     X(cuDeviceTotalMem, _v2, 3020, size_t *, CUdevice)                                                       \
     X(cuDeviceGetAttribute, , 2000, int *, CUdevice_attribute, CUdevice)                                     \
     X(cuDevicePrimaryCtxRetain, , 7000, CUcontext *, CUdevice)                                               \

@@ -51,7 +51,7 @@ static kiln_status read_state(size_t index, struct cuda_device *state) {
 
 static kiln_status cuda_describe(size_t index, kiln_device_info *info) {
     struct cuda_device state;
-    size_t multiprocessors, managed, pageable, same_addresses, shared, shared_on_request;
+    size_t multiprocessors, integrated, managed, pageable, same_addresses, shared, shared_on_request;
     const struct query queries[] = {
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &info->max_group_size},
         {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, &info->max_local[0]},
@@ -63,6 +63,7 @@ static kiln_status cuda_describe(size_t index, kiln_device_info *info) {
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &shared_on_request},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, &shared},
         {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &multiprocessors},
+        {CU_DEVICE_ATTRIBUTE_INTEGRATED, &integrated},
         {CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, &managed},
         {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &pageable},
         {CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, &same_addresses},
@@ -71,12 +72,15 @@ static kiln_status cuda_describe(size_t index, kiln_device_info *info) {
     TRY(ask(state.handle, queries, COUNT(queries)));
     TRY(CUDA_CALL(cuDeviceGetName, info->name, (int)sizeof info->name - 1, state.handle));
     TRY(CUDA_CALL(cuDeviceTotalMem, &info->memory_bytes, state.handle));
+    if (cuda.cuDeviceGetUuid)
+        TRY(CUDA_CALL(cuDeviceGetUuid, (CUuuid *)info->uuid, state.handle));
     snprintf(info->architecture, sizeof info->architecture, "sm_%u", state.architecture);
     info->max_shared_bytes = larger(shared, shared_on_request); /* a card without the request may say 0 */
     info->max_alloc_bytes = info->memory_bytes;
     info->compute_units = (uint32_t)multiprocessors;
     info->features = KILN_FEATURE_GPU | KILN_FEATURE_DOUBLE | (managed ? KILN_FEATURE_UNIFIED_MEMORY : 0) |
                      (pageable ? KILN_FEATURE_ORDINARY_MEMORY : 0) |
+                     (integrated ? KILN_FEATURE_INTEGRATED : 0) |
                      (pageable || same_addresses ? KILN_FEATURE_UNIFIED_MALLOC : 0);
     return KILN_OK;
 }

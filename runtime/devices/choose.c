@@ -17,17 +17,48 @@ void name_device(kiln_device_info *info, const struct backend *backend, size_t i
     snprintf(info->id, sizeof info->id, "%s:%zu", backend->name, index);
 }
 
-/* The platform's first GPU, or else its first device. */
-static kiln_status choose_in_platform(struct choice *choice) {
+/* A higher rank is better. Of two equal devices the first is chosen. */
+enum rank {
+    RANK_NONE,
+    RANK_SOFTWARE, /* a renderer that runs on the CPU, and is slower there than the host device */
+    RANK_NOT_GPU,
+    RANK_ANY_GPU,
+    RANK_RUSTICL = RANK_ANY_GPU, /* the same Mesa driver is better served through Vulkan */
+    RANK_VULKAN,
+    RANK_GPU,
+    RANK_FOR_DISCRETE = RANK_GPU - RANK_NOT_GPU, /* added to one of the last three */
+    RANK_CUDA = RANK_GPU + RANK_FOR_DISCRETE + 1,
+};
+
+/* A driver that is layered over a software renderer may call itself a GPU, but keeps the name. */
+static int rank_of(const struct choice *choice) {
+    const kiln_device_info *info = &choice->info;
+    bool is_vulkan = choice->platform == PLATFORM_vulkan;
+    if (strstr(info->name, "llvmpipe") || strstr(info->name, "SwiftShader"))
+        return RANK_SOFTWARE;
+    if (!(info->features & KILN_FEATURE_GPU))
+        return is_vulkan ? RANK_SOFTWARE : RANK_NOT_GPU;
+    if (choice->platform == PLATFORM_cuda)
+        return RANK_CUDA;
+    return (is_vulkan                                    ? RANK_VULKAN
+            : strcmp(info->architecture, "rusticl") == 0 ? RANK_RUSTICL
+                                                         : RANK_GPU) +
+           (info->features & KILN_FEATURE_INTEGRATED ? 0 : RANK_FOR_DISCRETE);
+}
+
+static kiln_status choose_in_platform(struct choice *best) {
     size_t count = 0;
-    TRY(count_devices(choice->platform, &count));
-    for (choice->index = 0; choice->index < count; choice->index++) {
-        TRY(describe(choice));
-        if (choice->info.features & KILN_FEATURE_GPU)
-            return KILN_OK;
+    int best_rank = RANK_NONE;
+    TRY(count_devices(best->platform, &count));
+    for (struct choice each = {.platform = best->platform}; each.index < count && best_rank < RANK_CUDA;
+         each.index++) {
+        TRY(describe(&each));
+        if (rank_of(&each) > best_rank) {
+            best_rank = rank_of(&each);
+            *best = each;
+        }
     }
-    choice->index = 0;
-    return describe(choice);
+    return KILN_OK;
 }
 
 static bool fits(const kiln_device_info *info, const struct signature *kernel) {
@@ -51,32 +82,48 @@ static bool can_run(const struct kiln_program *program, const void *data) {
     return can;
 }
 
-static bool find_device(struct choice *choice, bool is_gpu, bool must_run_programs) {
-    size_t count = 0;
-    if ((is_gpu && !may_have_gpu(choice->platform)) || count_devices(choice->platform, &count) != KILN_OK)
-        return false;
-    for (choice->index = 0; choice->index < count; choice->index++)
-        if (describe(choice) == KILN_OK && is_gpu == ((choice->info.features & KILN_FEATURE_GPU) != 0) &&
-            unified_malloc_check(backends[choice->platform], &choice->info) == KILN_OK &&
-            (!must_run_programs || programs_all(can_run, choice)))
-            return true;
-    return false;
+/* Unlike can_run, this needs no driver. */
+static bool has_image(const struct kiln_program *program, const void *data) {
+    const struct choice *choice = data;
+    struct bundle bundle = {0};
+#define OR_HAS(tag, number, owner, name) \
+    || (choice->platform == PLATFORM_##owner && bundle_image(&bundle, KILN_RECORD_##tag))
+    bool has =
+        bundle_read(&bundle, program->bundle, program->bundle_size) == KILN_OK && (false KILN_IMAGES(OR_HAS));
+    bundle_free(&bundle);
+    return has;
 }
 
-static bool find_other_than_host(struct choice *choice, bool is_gpu, bool must_run_programs) {
-    for (choice->platform = 0; choice->platform < PLATFORM_COUNT; choice->platform++)
-        if (choice->platform != PLATFORM_host && find_device(choice, is_gpu, must_run_programs))
-            return true;
-    return false;
+/* Finds the best device of that rank or above, and starts no driver that could not improve on what it has. */
+static bool find_other_than_host(struct choice *best, int least_rank, bool must_run_programs) {
+    int rank = least_rank - 1;
+    for (struct choice each = {0}; each.platform < PLATFORM_COUNT && rank < RANK_GPU + RANK_FOR_DISCRETE;
+         each.platform++) {
+        size_t count = 0;
+        if (each.platform == PLATFORM_host || (must_run_programs && !programs_all(has_image, &each)) ||
+            ((least_rank > RANK_NOT_GPU || each.platform == PLATFORM_vulkan) &&
+             !may_have_gpu(each.platform)) ||
+            count_devices(each.platform, &count) != KILN_OK)
+            continue;
+        for (each.index = 0; each.index < count && rank < RANK_CUDA; each.index++)
+            if (describe(&each) == KILN_OK && rank_of(&each) > rank &&
+                unified_malloc_check(backends[each.platform], &each.info) == KILN_OK &&
+                (!must_run_programs || programs_all(can_run, &each))) {
+                rank = rank_of(&each);
+                *best = each;
+            }
+    }
+    return rank >= least_rank;
 }
 
 /* If no device can run every kernel, the launch of one says why. */
 static kiln_status choose_best(struct choice *choice) {
     struct failure before;
     failure_save(&before);
-    bool found = find_other_than_host(choice, true, true);
+    bool found = find_other_than_host(choice, RANK_ANY_GPU, true);
     if (!found && !programs_all(can_run, &(struct choice){.platform = PLATFORM_host}))
-        found = find_other_than_host(choice, false, true) || find_other_than_host(choice, true, false);
+        found = find_other_than_host(choice, RANK_NOT_GPU, true) ||
+                find_other_than_host(choice, RANK_ANY_GPU, false);
     failure_restore(&before); /* a missing platform is no failure here */
     if (found)
         return KILN_OK;
@@ -138,6 +185,14 @@ size_t kiln_device_count(const char *platform) {
     const char *name = platform ? platform : "";
     bool ok = find_platform(name, strlen(name), &found) == KILN_OK && count_devices(found, &count) == KILN_OK;
     return ok ? count : 0;
+}
+
+const char *kiln_device_unusable(const char *platform, size_t index) {
+    size_t found;
+    const char *name = platform ? platform : "";
+    bool has =
+        find_platform(name, strlen(name), &found) == KILN_OK && explain_unusable(found, index) != KILN_OK;
+    return has ? kiln_last_error() : NULL;
 }
 
 kiln_status kiln_device_describe_sized(const char *name, kiln_device_info *info, size_t size) {

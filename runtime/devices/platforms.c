@@ -120,3 +120,13 @@ bool may_have_gpu(size_t platform) {
     pthread_mutex_unlock(&platforms[platform].lock);
     return may;
 }
+
+kiln_status explain_unusable(size_t platform, size_t index) {
+    if (!backends[platform]->explain_unusable || platforms[platform].inherited)
+        return KILN_OK;
+    count_devices(platform, &(size_t){0});
+    lock_platform(platform);
+    kiln_status status = backends[platform]->explain_unusable(index);
+    pthread_mutex_unlock(&platforms[platform].lock);
+    return status;
+}

@@ -14,5 +14,7 @@ extern const struct backend *const backends[PLATFORM_COUNT];
 kiln_status count_devices(size_t platform, size_t *count);
 /* Spares the process the side effects of a driver that is only for CPUs. */
 bool may_have_gpu(size_t platform);
+/* As the backend's slot of that name. */
+kiln_status explain_unusable(size_t platform, size_t index);
 
 #endif

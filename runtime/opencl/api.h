@@ -24,6 +24,7 @@
     X(CL_DEVICE_DOUBLE_FP_CONFIG, 0x1032)                   \
     X(CL_DEVICE_EXTENSIONS, 0x1030)                         \
     X(CL_DEVICE_GLOBAL_MEM_SIZE, 0x101F)                    \
+    X(CL_DEVICE_HOST_UNIFIED_MEMORY, 0x1035)                \
     X(CL_DEVICE_VERSION, 0x102F)                            \
     X(CL_DEVICE_IL_VERSION, 0x105B)                         \
     X(CL_DEVICE_LOCAL_MEM_SIZE, 0x1023)                     \
@@ -43,6 +44,7 @@
     X(CL_DEVICE_TYPE_CPU, 2)                                \
     X(CL_DEVICE_TYPE_GPU, 4)                                \
     X(CL_DEVICE_TYPE_ACCELERATOR, 8)                        \
+    X(CL_DEVICE_UUID_KHR, 0x106A)                           \
     X(CL_DRIVER_VERSION, 0x102D)                            \
     X(CL_EVENT_COMMAND_EXECUTION_STATUS, 0x11D3)            \
     X(CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 0x80)            \

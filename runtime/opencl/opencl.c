@@ -10,8 +10,8 @@
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, MAX_TEXT = 1024 };
 
 /* Written once, under the lock that `count` is called with. */
-static cl_device_id usable[MAX_DEVICES];
-static size_t usable_count;
+static cl_device_id usable[MAX_DEVICES], unusable[MAX_DEVICES];
+static size_t usable_count, unusable_count;
 static size_t driver_stack_bytes; /* the default when the drivers started their threads */
 
 /* ---- Finding devices ---- */
@@ -43,6 +43,8 @@ static void add_devices(cl_platform_id platform) {
     for (size_t i = 0; i < smaller(count, MAX_DEVICES) && usable_count < MAX_DEVICES; i++)
         if (check_usable(ids[i]) == KILN_OK)
             usable[usable_count++] = ids[i];
+        else if (unusable_count < MAX_DEVICES)
+            unusable[unusable_count++] = ids[i];
 }
 
 static size_t default_stack_bytes(void) {
@@ -91,6 +93,7 @@ static kiln_status find_devices(void) {
     struct failure before;
     failure_save(&before);
     kiln_set_error(KILN_UNAVAILABLE, "no OpenCL driver has a device");
+    unusable_count = 0;
     for (size_t i = 0; i < count; i++)
         add_devices(platforms[i]);
     if (usable_count == 0)
@@ -104,6 +107,10 @@ static kiln_status opencl_count(size_t *count) {
         TRY(opencl_keeping_environment(find_devices));
     *count = usable_count;
     return KILN_OK;
+}
+
+static kiln_status opencl_explain_unusable(size_t index) {
+    return index < unusable_count ? check_usable(unusable[index]) : KILN_OK;
 }
 
 static kiln_status read_names(cl_device_id id, kiln_device_info *info) {
@@ -140,6 +147,11 @@ static kiln_status describe_id(cl_device_id id, kiln_device_info *info) {
                      (svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER ? KILN_FEATURE_UNIFIED_MEMORY : 0);
     /* Nothing less will do: the driver chooses the address of a buffer, even of one with CL_MEM_USE_HOST_PTR. */
     info->features |= svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM ? KILN_FEATURE_UNIFIED_MALLOC : 0;
+    /* A driver need not answer these: the first is deprecated, and the second an extension's. */
+    cl_uint is_integrated = 0;
+    opencl.clGetDeviceInfo(id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof is_integrated, &is_integrated, NULL);
+    opencl.clGetDeviceInfo(id, CL_DEVICE_UUID_KHR, sizeof info->uuid, info->uuid, NULL);
+    info->features |= (type & CL_DEVICE_TYPE_GPU) && is_integrated ? KILN_FEATURE_INTEGRATED : 0;
     return KILN_OK;
 }
 
@@ -289,6 +301,7 @@ const struct backend opencl_backend = {
     .local_params = true,
     .count = opencl_count,
     .may_have_gpu = opencl_may_have_gpu,
+    .explain_unusable = opencl_explain_unusable,
     .describe = opencl_describe,
     .can_load = opencl_can_load,
     .open = opencl_open,

@@ -12,6 +12,9 @@
 // If no device can, the launch says why the best one cannot.
 // RUN: not %{with-cuda} KILN_SIM_ARCH=50 KILN_OPENCL_LIBRARY=/no/libOpenCL.so %t.gpus cuda:0 | FileCheck %s
 // CHECK: cuda:0 is sm_50, and cannot run PTX
+// A software renderer is not even the last resort.
+// RUN: %if rusticl %{ not %on-rusticl KILN_DEVICE= %t.gpus opencl:0 | FileCheck %s --check-prefix=SOFTWARE %}
+// SOFTWARE: host:0 gave 0
 #include <kiln/kiln.h>
 #include <stdio.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "runtime/opencl/api.h"
 
 #define CL_TARGET_OPENCL_VERSION 220
-#include <CL/cl.h>
+#include <CL/cl_ext.h>
 
 #define SAME_TYPE(a, b, what) _Static_assert(__builtin_types_compatible_p(a, b), what);
 

@@ -3,7 +3,7 @@
 #define KILN_ABI_TARGETS_H
 
 /* Its name, which is also its folder in lib/compiler/targets, and its platform, which is its folder in runtime.
- * A new one goes last, as kiln_platform_name() shows the order. The runtime prefers GPUs in this order. */
+ * A new one goes last, as kiln_platform_name() shows the order. runtime/devices/choose.c ranks their GPUs. */
 #define KILN_TARGETS(X) \
     X(ptx, cuda)        \
     X(spirv, opencl)    \

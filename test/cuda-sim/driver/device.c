@@ -179,6 +179,13 @@ CUresult cuDeviceGetName(char *name, int len, CUdevice dev) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice dev) {
+    ENTER(NEEDS_INIT);
+    REQUIRE(is_device(dev), INVALID_DEVICE);
+    *uuid = (CUuuid){{'s', 't', 'a', 'n', 'd', '-', 'i', 'n', (char)dev}};
+    return CUDA_SUCCESS;
+}
+
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice dev) {
     ENTER(NEEDS_INIT);
     REQUIRE(is_device(dev), INVALID_DEVICE);
@@ -211,6 +218,7 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) 
         ATTRIBUTE(MEMORY_CLOCK_RATE, 1000000),
         ATTRIBUTE(GLOBAL_MEMORY_BUS_WIDTH, 64),
         ATTRIBUTE(UNIFIED_ADDRESSING, 1),
+        ATTRIBUTE(INTEGRATED, 0),
         ATTRIBUTE(MANAGED_MEMORY, 1),
         ATTRIBUTE(CONCURRENT_MANAGED_ACCESS, 1),
         ATTRIBUTE(PAGEABLE_MEMORY_ACCESS, 0),

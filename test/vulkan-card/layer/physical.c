@@ -155,7 +155,7 @@ static unsigned number_of(VkPhysicalDevice physical) {
 }
 
 static void make_uuid(uint8_t uuid[VK_UUID_SIZE], uint64_t number) {
-    memcpy(uuid, "testcard", VK_UUID_SIZE - sizeof number);
+    memcpy(uuid, "stand-in", VK_UUID_SIZE - sizeof number);
     memcpy(uuid + VK_UUID_SIZE - sizeof number, &number, sizeof number);
 }
 
@@ -209,7 +209,7 @@ static void GetPhysicalDeviceProperties2(VkPhysicalDevice physical, VkPhysicalDe
     loader.GetPhysicalDeviceProperties2(physical, chain);
     describe_card(physical, &chain->properties);
     switch_off(chain);
-    IN_BOTH(ID_PROPERTIES, IDProperties, 1, make_uuid(it->deviceUUID, number_of(physical)));
+    IN_BOTH(ID_PROPERTIES, IDProperties, 1, make_uuid(it->deviceUUID, settings.serial + number_of(physical)));
     IN_BOTH(ID_PROPERTIES, IDProperties, 1, make_uuid(it->driverUUID, settings.version));
     IN_BOTH(DRIVER_PROPERTIES, DriverProperties, 2, it->driverID = (VkDriverId)settings.driver);
     IN_BOTH(DRIVER_PROPERTIES, DriverProperties, 2, strcpy(it->driverName, "test card"));
