@@ -1,4 +1,6 @@
 /* Included by mesa_math.c once for float and once for double. */
+#include "device/parts.inc"
+
 BUILTIN REAL __spirv_ocl_exp(REAL);
 BUILTIN REAL __spirv_ocl_fmod(REAL, REAL);
 BUILTIN REAL __spirv_ocl_ldexp(REAL, int);
@@ -10,70 +12,9 @@ BUILTIN REAL __spirv_ocl_remainder(REAL, REAL);
 BUILTIN REAL __spirv_ocl_sinpi(REAL);
 BUILTIN REAL __spirv_ocl_tgamma(REAL);
 
-#define ABS NAME(__builtin_fabs)
-#define LEAST_EXPONENT (3 - MAX_EXPONENT - DIGITS)
-
-union NAME(both) {
-    REAL real;
-    BITS bits;
-};
-
-static bool NAME(is_ordinary)(REAL x) {
-    return x != 0 && __builtin_isfinite(x);
-}
-
-static struct parts NAME(split)(REAL x) {
-    BITS bits = (union NAME(both)){ABS(x)}.bits;
-    int above_least = bits >> (DIGITS - 1) ? (int)(bits >> (DIGITS - 1)) - 1 : 0;
-    return (struct parts){bits - ((BITS)above_least << (DIGITS - 1)), LEAST_EXPONENT + above_least};
-}
-
-/* The nearest number, with ties to even. x has at most 127 digits. */
-APART static REAL NAME(nearest)(wide digits, int exponent) {
-    if (!digits)
-        return 0;
-    struct parts x = with_length((struct parts){digits, exponent}, 127);
-    int last = x.exponent + 127 - DIGITS;
-    last = last < LEAST_EXPONENT ? LEAST_EXPONENT : last;
-    if (last + DIGITS > MAX_EXPONENT)
-        return NAME(__builtin_inf)();
-    BITS quarters = shift_down(x.digits, last - x.exponent - 2);
-    BITS rounded = (quarters + 1 + (quarters >> 2 & 1)) >> 2;
-    return (union NAME(both)){.bits = ((BITS)(last - LEAST_EXPONENT) << (DIGITS - 1)) + rounded}.real;
-}
-
-static REAL NAME(join)(struct parts x, bool negative) {
-    REAL magnitude = NAME(nearest)(x.digits, x.exponent);
-    return negative ? -magnitude : magnitude;
-}
-
 /* spirv-avoid-split-fma calls this. */
 APART REAL NAME(kiln_integer_fma)(REAL x, REAL y, REAL z) {
-    if (!NAME(is_ordinary)(x) || !NAME(is_ordinary)(y))
-        return x * y + z;
-    if (!NAME(is_ordinary)(z))
-        return z == 0 ? x * y : z;
-    struct parts a = NAME(split)(x), b = NAME(split)(y), c = with_length(NAME(split)(z), 126);
-    wide digits = (wide)(uint64_t)a.digits * (uint64_t)b.digits;
-    struct parts product = with_length((struct parts){digits, a.exponent + b.exponent}, 126);
-    bool negative = (x < 0) != (y < 0), subtract = negative != (z < 0);
-    bool z_leads = c.exponent != product.exponent ? c.exponent > product.exponent : c.digits > product.digits;
-    struct parts sum = z_leads ? c : product, other = z_leads ? product : c;
-    wide aligned = shift_down(other.digits, sum.exponent - other.exponent);
-    sum.digits += subtract ? -aligned : aligned;
-    return NAME(join)(sum, sum.digits && (z_leads ? z < 0 : negative));
-}
-
-APART static REAL NAME(integer_fmod)(REAL x, REAL y) {
-    if (!__builtin_isfinite(x) || y == 0 || __builtin_isnan(y))
-        return NAME(__builtin_nan)("");
-    if (ABS(x) < ABS(y))
-        return x;
-    struct parts a = NAME(split)(x), b = NAME(split)(y);
-    uint64_t divisor = b.digits, rest = (uint64_t)a.digits % divisor;
-    for (int left = a.exponent - b.exponent; left > 0; left -= 64 - DIGITS)
-        rest = (rest << (left < 64 - DIGITS ? left : 64 - DIGITS)) % divisor;
-    return NAME(join)((struct parts){rest, b.exponent}, x < 0);
+    return NAME(integer_fma)(x, y, z);
 }
 
 REAL NAME(fmod)(REAL x, REAL y) {
@@ -81,16 +22,7 @@ REAL NAME(fmod)(REAL x, REAL y) {
 }
 
 REAL NAME(remainder)(REAL x, REAL y) {
-    if (!has_fault(KILN_FAULT_SPLIT_FMA))
-        return __spirv_ocl_remainder(x, y);
-    /* Each step is exact, and a tie goes to the even quotient. */
-    REAL divisor = ABS(y), rest = NAME(integer_fmod)(ABS(x), 2 * divisor);
-    if (rest > divisor - rest) {
-        rest -= divisor;
-        if (rest >= divisor - rest)
-            rest -= divisor;
-    }
-    return __builtin_signbit(x) ? -rest : rest;
+    return has_fault(KILN_FAULT_SPLIT_FMA) ? NAME(integer_remainder)(x, y) : __spirv_ocl_remainder(x, y);
 }
 
 REAL NAME(ldexp)(REAL x, int n) {
@@ -100,19 +32,11 @@ REAL NAME(ldexp)(REAL x, int n) {
     const int far = 4 * MAX_EXPONENT;
     if (__builtin_isnormal(x) && __builtin_isnormal(result) && -far < n && n < far)
         return result;
-    if (!NAME(is_ordinary)(x))
-        return x;
-    struct parts parts = NAME(split)(x);
-    parts.exponent += n < -far ? -far : n > far ? far : n;
-    return NAME(join)(parts, x < 0);
+    return NAME(integer_ldexp)(x, n);
 }
 
 REAL NAME(nextafter)(REAL x, REAL y) {
-    if (!has_fault(KILN_FAULT_MATH_EDGES) || __builtin_isunordered(x, y))
-        return __spirv_ocl_nextafter(x, y);
-    union NAME(both) next = {x == 0 ? NAME(__builtin_copysign)(0, y) : x};
-    next.bits += x == 0 || (x < y) == (x > 0) ? 1 : -1;
-    return x == y ? y : next.real;
+    return has_fault(KILN_FAULT_MATH_EDGES) ? NAME(integer_nextafter)(x, y) : __spirv_ocl_nextafter(x, y);
 }
 
 /* libclc takes exp of lgamma, which loses a bit for each doubling of the result's exponent. This is Stirling's
@@ -150,10 +74,9 @@ REAL NAME(lgamma)(REAL x) {
     return has_fault(KILN_FAULT_MATH_EDGES) && __builtin_isinf(x) ? ABS(x) : __spirv_ocl_lgamma(x);
 }
 
-#undef ABS
-#undef LEAST_EXPONENT
 #undef REAL
 #undef NAME
 #undef BITS
+#undef WIDE
 #undef DIGITS
 #undef MAX_EXPONENT
