@@ -4,12 +4,12 @@
 // RUN: gcc -std=c11 -pedantic -Wall -Wextra -Wshadow -Werror -Wno-clobbered %includes %s %link-kernels %link-runtime -o %t
 // RUN: %on-host %with-images %t
 // RUN: %on-host %with-images KILN_THREADS=5 %t
-// RUN: %on-each-opencl %with-images IMAGE=%t.spv %t
-// RUN: %if cuda %{ %on-cuda %with-images IMAGE=%t.ptx %t %}
+// RUN: %on-each-opencl %with-images IMAGE=%kernels.spv %t
+// RUN: %if cuda %{ %on-cuda %with-images IMAGE=%kernels.ptx %t %}
 // RUN: %if cuda %{ %on-cuda %with-images KILN_SIM_DEVICES=2 OTHER_DEVICE=cuda:1 KILN_SIM_LEAKS=1 %t %}
 // RUN: %if cuda && opencl %{ %on-cuda KILN_SIM_LEAKS=1 OTHER_DEVICE=opencl %t copies_between_devices a_large_copy_between_devices %}
 // A driver that cannot be asked for signatures:
-// RUN: %if cuda %{ %on-cuda IMAGE=%t.ptx KILN_SIM_DRIVER=11080 %t bare_images %}
+// RUN: %if cuda %{ %on-cuda IMAGE=%kernels.ptx KILN_SIM_DRIVER=11080 %t bare_images %}
 #include "Inputs/copies.h"
 #include "Inputs/launches.h"
 #include "Inputs/memory.h"

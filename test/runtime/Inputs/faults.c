@@ -8,6 +8,7 @@
 #include "runtime/opencl/driver.h"
 
 #include <errno.h>
+#include <pthread.h>
 
 static _Thread_local long countdown; /* only this thread's calls fail, so that each run has the same order */
 static const char *failed_call;
@@ -238,15 +239,23 @@ static void fail_each_step(kiln_status (*job)(kiln_device *, int *)) {
     EXPECT(noticed > 20);
 }
 
-TEST(each_step_fails_in_turn) {
+static void fail_in_turn(kiln_status (*job)(kiln_device *, int *)) {
     /* The harness's device keeps a driver warm, but would also keep the host's threads. */
     if (is_on("host")) {
         kiln_device_close(device);
         device = NULL;
     }
-    install_proxies();
-    fail_each_step(use_memory);
-    fail_each_step(use_kernels);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install_proxies);
+    fail_each_step(job);
     if (!device)
         stream = kiln_stream_create(device = kiln_device_open(NULL));
+}
+
+TEST(each_step_with_memory) {
+    fail_in_turn(use_memory);
+}
+
+TEST(each_step_with_kernels) {
+    fail_in_turn(use_kernels);
 }
