@@ -14,11 +14,12 @@ kiln_add_layer(passes/calls USES passes/lower)
 kiln_add_layer(passes/legalise USES passes/lower)
 kiln_add_layer(passes/workarounds USES passes/legalise)
 kiln_add_layer(passes/barriers USES passes/workarounds)
+kiln_add_layer(passes/spirv USES passes/barriers)
 kiln_add_layer(passes/check USES passes/barriers)
 kiln_add_layer(passes/program USES passes/check)
 kiln_add_layer(passes/import USES passes/check)
 kiln_add_layer(passes/openmp USES passes/lower)
-kiln_add_layer(passes USES passes/openmp passes/import passes/program passes/calls)
+kiln_add_layer(passes USES passes/openmp passes/import passes/program passes/calls passes/spirv)
 
 # No target sees another, and the link sees only their rows. One that has layers of its own has a CMakeLists.txt.
 file(GLOB rows CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/targets targets/*/target.c)

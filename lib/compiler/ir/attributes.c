@@ -143,3 +143,10 @@ struct kiln_values kiln_take_named_metadata(struct kiln_job *job, const char *na
     kiln_shim_erase_named_metadata(job->module, name);
     return nodes;
 }
+
+void kiln_make_pure(LLVMValueRef call) {
+    static const char *const attributes[] = {"memory", "nounwind", "willreturn", "nosync", "nofree"};
+    for (size_t i = 0; i < KILN_COUNT(attributes); i++)
+        kiln_add_attribute(kiln_callee(call), KILN_FUNCTION_INDEX, attributes[i], 0);
+    kiln_remove_attribute(call, KILN_FUNCTION_INDEX, "memory");
+}

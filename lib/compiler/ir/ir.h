@@ -100,6 +100,8 @@ void kiln_add_attribute(LLVMValueRef holder, unsigned index, const char *name, u
 void kiln_remove_attribute(LLVMValueRef holder, unsigned index, const char *name);
 void kiln_copy_attributes(struct kiln_job *job, LLVMValueRef from, unsigned from_index, LLVMValueRef to,
                           unsigned to_index); /* between functions */
+/* Says that the callee only computes its result from its arguments. */
+void kiln_make_pure(LLVMValueRef call);
 /* String attributes of a function. A missing one gives NULL. */
 const char *kiln_tag(LLVMValueRef fn, unsigned index, const char *key);
 void kiln_set_tag(LLVMValueRef fn, unsigned index, const char *key, const char *value);

@@ -199,3 +199,20 @@ uint64_t kiln_shared_bytes(struct kiln_job *job, LLVMValueRef kernel) {
         }
     return total;
 }
+
+static void add_after_callees(struct kiln_job *job, LLVMValueRef fn, struct kiln_map *seen,
+                              struct kiln_values *order) {
+    if (!fn || LLVMIsDeclaration(fn) || !kiln_set_add(job->arena, seen, fn))
+        return;
+    kiln_each_instruction(inst, fn)
+        add_after_callees(job, kiln_callee(inst), seen, order);
+    kiln_push(job->arena, order, fn);
+}
+
+struct kiln_values kiln_callees_first(struct kiln_job *job, struct kiln_values roots) {
+    struct kiln_map seen = {0};
+    struct kiln_values order = {0};
+    kiln_each(root, roots)
+        add_after_callees(job, root, &seen, &order);
+    return order;
+}

@@ -99,6 +99,9 @@ struct kiln_values kiln_reached_from(struct kiln_job *job, LLVMValueRef fn);
 /* The same from many, without looking into those that pass the test. That may be NULL. */
 struct kiln_values kiln_reached_until(struct kiln_job *job, struct kiln_values roots,
                                       bool (*is_end)(LLVMValueRef function_or_variable));
+/* The defined functions that the roots call, directly or not, and the roots. Without recursion, each comes after
+ * those that it calls. */
+struct kiln_values kiln_callees_first(struct kiln_job *job, struct kiln_values roots);
 /* Whether the function has any use but to be called. */
 bool kiln_is_address_taken(LLVMValueRef fn);
 

@@ -76,3 +76,15 @@ void kiln_shim_sort_variables(LLVMModuleRef module) {
     for (GlobalVariable *variable : to_vector(make_pointer_range(unwrap(module)->globals())))
         move_to_end(variable, seen);
 }
+
+bool kiln_shim_fold_to_bits(LLVMModuleRef module, LLVMValueRef constant, uint64_t *bits) {
+    const DataLayout &layout = unwrap(module)->getDataLayout();
+    Constant *value = ConstantFoldConstant(unwrap<Constant>(constant), layout);
+    Type *type = value->getType(),
+         *integer = IntegerType::get(type->getContext(), layout.getTypeSizeInBits(type));
+    auto *number = dyn_cast_or_null<ConstantInt>(ConstantFoldCastOperand(
+        type->isPointerTy() ? Instruction::PtrToInt : Instruction::BitCast, value, integer, layout));
+    if (number)
+        *bits = number->getZExtValue();
+    return number;
+}

@@ -3,6 +3,7 @@
 #define KILN_IR_SHIM_LEGALISE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include <llvm-c/Core.h>
 
@@ -20,6 +21,8 @@ void kiln_shim_clear_call_attributes(LLVMValueRef call);
 const char *kiln_shim_sync_scope(LLVMValueRef inst);
 /* Writes a constant that holds no address as it lies in memory. */
 void kiln_shim_constant_bytes(LLVMModuleRef module, LLVMValueRef constant, unsigned char *bytes);
+/* The bits of a constant number, or of a pointer that was made from numbers. False for any other constant. */
+bool kiln_shim_fold_to_bits(LLVMModuleRef module, LLVMValueRef constant, uint64_t *bits);
 /* Puts each variable after those that its initial value names, and otherwise keeps their order. */
 void kiln_shim_sort_variables(LLVMModuleRef module);
 

@@ -42,6 +42,7 @@ struct kiln_library {
 
 struct kiln_target {
     const char *name;     /* as in kiln<ptx> */
+    const char *title;    /* in the messages of kiln_spirv_check */
     const char *platform; /* as in --targets=cuda */
     kiln_target_id id;    /* what kiln_target() gives */
 
@@ -57,6 +58,8 @@ struct kiln_target {
     bool has_generic_pointers; /* otherwise such a pointer is a global one with a tag, and accesses branch */
     bool has_local_params; /* it takes shared memory as a parameter, so its flags of a kernel must be exact */
     bool has_offsets;      /* its driver adds the offset of a launch to the global id */
+    bool
+        specialises_range; /* its library says which launches need their range, so that the others do without */
     bool has_named_variables; /* its driver finds a variable by name, and can copy to it */
     bool points_to_writable;  /* an initialiser may hold the address of a variable that is written */
     bool prefers_constant;    /* const data without a mark is best kept in constant memory */
@@ -70,6 +73,13 @@ struct kiln_target {
     /* The same for the vendor's library, which IR written for this target may call. */
     const char *own_functions;
     const struct kiln_approximation *approximations; /* ends with an empty row; may be NULL */
+
+    /* For a target that runs the passes of passes/spirv. */
+    bool has_vectors;      /* otherwise only loads and stores take them */
+    bool inlines_calls;    /* its drivers do, whatever the callee's size */
+    uint64_t longest_copy; /* of a fixed size, that stays an instruction; 0 if it has none for memcpy */
+    /* Builds kiln_spirv_hidden_zero's value for a kiln_driver_fault. */
+    LLVMValueRef (*build_hidden_zero)(struct kiln_job *job, unsigned fault);
 
     struct kiln_library library;    /* defines the functions of <kiln/kernel.h> and device/math.def */
     const struct kiln_pass *passes; /* follow the common ones; a row without a name ends the table */

@@ -16,6 +16,10 @@ bool kiln_lower_late_addresses(struct kiln_job *job);
 bool kiln_pad_variables(struct kiln_job *job);
 /* For the GPU targets' tables, after their optimiser and on scalars: division and float conversions above 64 bits. */
 bool kiln_lower_wide_arithmetic(struct kiln_job *job);
+/* Computes in 32 bits the indices of which only so many are used. */
+bool kiln_opt_indices(struct kiln_job *job);
+/* Marks as invariant the loads of what a kernel cannot change. */
+bool kiln_opt_loads(struct kiln_job *job);
 /* What llvm.fptosi.sat or llvm.fptoui.sat gives for a scalar, from a plain conversion. */
 LLVMValueRef kiln_build_saturating_conversion(struct kiln_job *job, LLVMValueRef x, LLVMTypeRef type,
                                               bool is_signed);

@@ -49,10 +49,7 @@ LLVMTypeRef kiln_math_function_type(struct kiln_job *job, const char *name) {
 }
 
 static void make_pure(LLVMValueRef call) {
-    static const char *const attributes[] = {"memory", "nounwind", "willreturn", "nosync", "nofree"};
-    for (size_t i = 0; i < KILN_COUNT(attributes); i++)
-        kiln_add_attribute(kiln_callee(call), KILN_FUNCTION_INDEX, attributes[i], 0);
-    kiln_remove_attribute(call, KILN_FUNCTION_INDEX, "memory");
+    kiln_make_pure(call);
     /* A fast-math caller's promises are not the declaration's. */
     for (unsigned i = 0; i <= LLVMGetNumArgOperands(call); i++)
         kiln_remove_attribute(kiln_callee(call), i, "nofpclass");

@@ -34,6 +34,19 @@ static LLVMValueRef build_element(struct kiln_job *job, LLVMValueRef call, size_
     return result;
 }
 
+/* The target's library defines the function. */
+static LLVMValueRef ask_library(struct kiln_job *job, const char *name, unsigned bits,
+                                LLVMValueRef argument) {
+    LLVMValueRef call = kiln_build_call(job, name, kiln_int_type(job, bits), &argument, argument != NULL);
+    kiln_make_pure(call);
+    return call;
+}
+
+static LLVMValueRef build_offset(struct kiln_job *job, LLVMValueRef call) {
+    LLVMValueRef offset = build_element(job, call, MEMBER(offset), 0);
+    return job->target->specialises_range ? ask_library(job, "kiln_range_offset", 64, offset) : offset;
+}
+
 static LLVMValueRef build_answer(struct kiln_job *job, LLVMValueRef inst) {
     const char *name = kiln_callee_name(inst);
     if (!kiln_starts_with(name, "kiln_") || !(kiln_kernel_flags(kiln_function_of(inst)) & KILN_USES_RANGE))
@@ -46,12 +59,12 @@ static LLVMValueRef build_answer(struct kiln_job *job, LLVMValueRef inst) {
     if (job->target->has_offsets)
         return NULL;
     if (strcmp(name, "kiln_global_offset") == 0)
-        return build_element(job, inst, MEMBER(offset), 0);
+        return build_offset(job, inst);
     if (strcmp(name, "kiln_global_id") != 0)
         return NULL;
     LLVMValueRef id = LLVMInstructionClone(inst);
     LLVMInsertIntoBuilder(job->builder, id);
-    LLVMValueRef sum = LLVMBuildNUWAdd(job->builder, id, build_element(job, inst, MEMBER(offset), 0), "");
+    LLVMValueRef sum = LLVMBuildNUWAdd(job->builder, id, build_offset(job, inst), "");
     LLVMSetNSW(sum, true);
     return sum;
 }
@@ -86,6 +99,8 @@ static void clip(struct kiln_job *job, LLVMValueRef kernel, uint32_t flags) {
     for (unsigned d = 0; d < 3; d++)
         if (flags & KILN_CLIPS_X << d)
             is_past = LLVMBuildOr(job->builder, build_is_past(job, kernel, d), is_past, "");
+    if (job->target->specialises_range)
+        is_past = LLVMBuildAnd(job->builder, ask_library(job, "kiln_range_is_uneven", 1, NULL), is_past, "");
     LLVMBasicBlockRef outside = LLVMAppendBasicBlockInContext(job->context, kernel, "outside");
     LLVMBuildCondBr(job->builder, is_past, outside, inside);
     kiln_build_at_end(job, outside);

@@ -11,11 +11,9 @@ bool kiln_ptx_lower_builtins(struct kiln_job *job);
 bool kiln_ptx_lower_inline_ptx(struct kiln_job *job);
 bool kiln_ptx_link_libdevice(struct kiln_job *job);
 bool kiln_ptx_write_metadata(struct kiln_job *job);
-bool kiln_ptx_opt_indices(struct kiln_job *job);
 bool kiln_ptx_opt_params(struct kiln_job *job);
 bool kiln_ptx_opt_arrays(struct kiln_job *job);
 bool kiln_ptx_opt_division(struct kiln_job *job);
-bool kiln_ptx_opt_loads(struct kiln_job *job);
 bool kiln_ptx_check_frames(struct kiln_job *job);
 
 #endif

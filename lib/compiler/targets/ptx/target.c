@@ -32,7 +32,7 @@ static const struct kiln_pass passes[] = {
     {"ptx-libdevice", kiln_ptx_link_libdevice},
     {"ptx-signatures", kiln_work_around_small_vector_params},
     {"ptx-metadata", kiln_ptx_write_metadata},
-    {"ptx-indices", kiln_ptx_opt_indices},
+    {"ptx-indices", kiln_opt_indices},
     {"ptx-params", kiln_ptx_opt_params},
     {"ptx-arrays", kiln_ptx_opt_arrays},
     {"ptx-constraints", kiln_work_around_constraints},
@@ -50,7 +50,7 @@ static const struct kiln_pass passes[] = {
     {"ptx-byte-vector-loads", kiln_work_around_byte_vector_loads},
     {"ptx-large-copies", kiln_work_around_large_copies},
     {"ptx-params", kiln_ptx_opt_params}, /* the optimiser makes new phis, and copies are now loads */
-    {"ptx-loads", kiln_ptx_opt_loads},
+    {"ptx-loads", kiln_opt_loads},
     {"ptx-wrapped-indices", kiln_work_around_wrapped_indices},
     {"ptx-sort-variables", sort_variables},
     {"ptx-frames", kiln_ptx_check_frames},

@@ -9,6 +9,17 @@
 
 enum { MOST_STEPS = 10, MOST_OPERANDS = 3 };
 
+/* Read from private memory, as Mesa would know the ids in a group of one. The index keeps it there. */
+LLVMValueRef kiln_spirv_build_private_zero(struct kiln_job *job, unsigned fault) {
+    LLVMBuilderRef b = job->builder;
+    LLVMTypeRef type = kiln_int_type(job, 64);
+    LLVMValueRef slot = LLVMBuildAlloca(b, type, "zero"), zero = LLVMConstNull(type);
+    LLVMBuildStore(b, zero, slot);
+    LLVMValueRef index = LLVMBuildAnd(b, LLVMBuildPtrToInt(b, slot, type, ""), kiln_int(job, 64, 1), "");
+    index = LLVMBuildSelect(b, kiln_spirv_has_fault(job, fault), index, zero, "");
+    return LLVMBuildLoad2(b, type, LLVMBuildGEP2(b, type, slot, &index, 1, ""), "");
+}
+
 static bool is_item_id(LLVMValueRef value) {
     const char *name = kiln_callee_name(value);
     return kiln_starts_with(name, "_Z13get_global_id") || kiln_starts_with(name, "_Z12get_local_id");

@@ -24,18 +24,6 @@ struct variable {
     struct kiln_addresses addresses;
 };
 
-/* The tables that are pointed to are in global memory, and on a GPU a constant one could not point there. */
-bool kiln_spirv_place_pointer_tables(struct kiln_job *job) {
-    bool changed = false;
-    kiln_each_global(global, job->module) {
-        if (LLVMIsDeclaration(global) || !kiln_holds_address(LLVMGetInitializer(global)))
-            continue;
-        kiln_mark_space(global, SPACE_GLOBAL);
-        changed = true;
-    }
-    return changed;
-}
-
 static LLVMTypeRef element_of(LLVMTypeRef array) {
     return kiln_is_aggregate(array) ? element_of(LLVMGetElementType(array)) : array;
 }

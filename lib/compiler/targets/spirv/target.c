@@ -70,6 +70,7 @@ static const struct kiln_pass passes[] = {
     {"spirv-remove-leftovers", opt_remove_leftovers},
     {"spirv-avoid-reordered-turns", kiln_spirv_avoid_reordered_turns},
     {"spirv-lower-variables", kiln_spirv_lower_variables},
+    {"spirv-lower-copies", kiln_spirv_lower_copies},
     {"spirv-lower-memory", kiln_spirv_lower_memory},
     {"spirv-avoid-unaligned-shared", kiln_spirv_avoid_unaligned_shared},
     {"spirv-lower-flow", kiln_spirv_lower_flow},
@@ -86,6 +87,7 @@ KILN_EMBED_LIBRARY(spirv_start, spirv_end);
 
 const struct kiln_target kiln_spirv_target = {
     .name = "spirv",
+    .title = "OpenCL",
     .platform = "opencl",
     .id = KILN_TARGET_OPENCL,
     .triple = "spir64-unknown-unknown",
@@ -108,6 +110,9 @@ const struct kiln_target kiln_spirv_target = {
     .has_offsets = true,
     .barriers_need_all = true,
     .largest_loop = 1000, /* llvmpipe keeps each of a loop's phis live all through it */
+    .has_vectors = true,
+    .longest_copy = 1024, /* Mesa 26.1 unrolls a copy of a fixed size, however long it is */
+    .build_hidden_zero = kiln_spirv_build_private_zero,
     .constant_bytes = 64 * 1024,
     .library = {spirv_start, spirv_end},
     .passes = passes,

@@ -1,0 +1,27 @@
+/* Mesa 26.1 drops fabs of a number that it knows not to be below zero, such as a square root, although that may be
+ * -0. On it, the number seems to be unknown.
+ * Needs: halves and vectors lowered.
+ *   fabs(%x)   ->   fabs(xor %x, <a zero that Mesa cannot know>)
+ */
+#include "ir/inspect.h"
+#include "passes/spirv/spirv.h"
+
+static bool is_only_compared(LLVMValueRef value) {
+    kiln_each_use(use, value)
+        if (!LLVMIsAFCmpInst(LLVMGetUser(use)))
+            return false;
+    return true;
+}
+
+bool kiln_spirv_avoid_dropped_fabs(struct kiln_job *job) {
+    struct kiln_map zeros = {0};
+    struct kiln_values all = kiln_all_instructions(job);
+    kiln_each(inst, all) {
+        if (!kiln_is_intrinsic(inst, "llvm.fabs") || is_only_compared(inst) ||
+            LLVMGetFastMathFlags(inst) & LLVMFastMathNoSignedZeros)
+            continue;
+        LLVMValueRef zero = kiln_spirv_hidden_zero(job, &zeros, inst, KILN_FAULT_MATH_EDGES);
+        LLVMSetOperand(inst, 0, kiln_spirv_disguise(job, LLVMGetOperand(inst, 0), zero));
+    }
+    return zeros.len;
+}
