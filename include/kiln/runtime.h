@@ -1,5 +1,5 @@
 /** @file
- * Devices, streams, memory, events, modules and launches, alike on CUDA, OpenCL and the host.
+ * Devices, streams, memory, events, modules and launches, alike on CUDA, OpenCL, Vulkan and the host.
  *
  * - A function that makes something returns it, or NULL. Most others return a #kiln_status.
  *   kiln_last_error() describes the failure either way.
@@ -67,6 +67,8 @@ enum kiln_feature {
     KILN_FEATURE_ORDINARY_MEMORY = 8, /**< Kernels may use any host pointer. */
     KILN_FEATURE_UNIFIED_MALLOC = 16, /**< It opens in a program that was built with `--unified-malloc`. */
     KILN_FEATURE_INTEGRATED = 32,     /**< It is a GPU whose memory is part of the host's. */
+    KILN_FEATURE_FLUSHES_SUBNORMALS =
+        64, /**< Arithmetic on `float` may take and give subnormal numbers as 0. */
 };
 
 /** What a device is, and its limits. */
@@ -203,7 +205,7 @@ KILN_API kiln_status kiln_pool_trim(kiln_device *device, size_t keep_bytes);
 /** Pins the caller's own host memory, until kiln_unregister(). */
 KILN_API kiln_status kiln_register_host(kiln_device *device, void *pointer, size_t bytes);
 /** Announces device memory that other code allocated: a `CUdeviceptr`, or the result of `clSVMAlloc` in the
- * device's context. CUDA pointers also work without this. */
+ * device's context. CUDA pointers also work without this. Vulkan takes none. */
 KILN_API kiln_status kiln_register_device(kiln_device *device, void *pointer, size_t bytes);
 /** Waits for the device's work, and undoes either kind of registration. */
 KILN_API kiln_status kiln_unregister(kiln_device *device, void *pointer);
@@ -347,7 +349,8 @@ typedef struct kiln_arg {
     size_t size;       /**< The size of the value. */
 } kiln_arg;
 
-/** Loads a Kiln bundle, or bare PTX, a cubin or SPIR-V from any compiler. The bytes are copied. */
+/** Loads a Kiln bundle, or bare PTX, a cubin, or SPIR-V for OpenCL or Vulkan from any compiler.
+ * The bytes are copied. */
 KILN_API kiln_module *kiln_module_load(kiln_device *device, const void *bytes, size_t size);
 /** Does kiln_module_load() on the contents of a file. */
 KILN_API kiln_module *kiln_module_load_file(kiln_device *device, const char *path);
@@ -401,18 +404,56 @@ static inline kiln_status kiln_launch_args(kiln_stream *stream, kiln_range range
 
 /** @} */
 /** @name Native handles
- * A device pointer is itself the `CUdeviceptr`, or the pointer into OpenCL's shared virtual memory.
+ * A device pointer is itself the `CUdeviceptr`, or the pointer into OpenCL's shared virtual memory. On Vulkan,
+ * kiln_vulkan_buffer_of() says what is behind it.
  * @{ */
 
-/** The device's primary `CUcontext`, or its `cl_context`. NULL on the host. */
+/** The device's primary `CUcontext`, its `cl_context` or its `VkDevice`. NULL on the host. */
 KILN_API void *kiln_device_native(kiln_device *device);
-/** The stream's `CUstream` or `cl_command_queue`. NULL on the host. */
+/** The stream's `CUstream`, `cl_command_queue` or `VkQueue`. NULL on the host. */
 KILN_API void *kiln_stream_native(kiln_stream *stream);
 /** Opens the `cl_device_id` in the caller's `cl_context`, which it retains. */
 KILN_API kiln_device *kiln_device_wrap_opencl(void *context, void *device_id);
-/** Makes a stream that queues on the caller's `CUstream` or in-order `cl_command_queue`.
+/** Makes a stream that queues on the caller's `CUstream`, in-order `cl_command_queue` or `VkQueue`.
  * The handle must belong to the device's context. It stays the caller's, and must outlive the stream. */
 KILN_API kiln_stream *kiln_stream_wrap(kiln_device *device, void *native);
+
+/** What a Vulkan device was made from. */
+typedef struct kiln_vulkan_handles {
+    void *instance;        /**< The `VkInstance`. */
+    void *physical_device; /**< The `VkPhysicalDevice`. */
+    uint32_t queue_family; /**< The index of the family of all its queues. */
+} kiln_vulkan_handles;
+
+/** A place in a Vulkan device's memory. */
+typedef struct kiln_vulkan_buffer {
+    void *buffer;     /**< The `VkBuffer`, which other allocations share. */
+    uint64_t offset;  /**< Within the buffer. */
+    uint64_t address; /**< The `VkDeviceAddress` of that place. It need not equal the pointer. */
+} kiln_vulkan_buffer;
+
+/** @cond */
+KILN_API kiln_status kiln_vulkan_handles_of_sized(kiln_device *device, kiln_vulkan_handles *handles,
+                                                  size_t size);
+KILN_API kiln_status kiln_vulkan_buffer_of_sized(kiln_device *device, const void *pointer,
+                                                 kiln_vulkan_buffer *buffer, size_t size);
+/** @endcond */
+
+/** Gives the other handles of a Vulkan device. */
+static inline kiln_status kiln_vulkan_handles_of(kiln_device *device, kiln_vulkan_handles *handles) {
+    return kiln_vulkan_handles_of_sized(device, handles, sizeof *handles);
+}
+
+/** Says where a pointer into device, pinned or unified memory leads. */
+static inline kiln_status kiln_vulkan_buffer_of(kiln_device *device, const void *pointer,
+                                                kiln_vulkan_buffer *buffer) {
+    return kiln_vulkan_buffer_of_sized(device, pointer, buffer, sizeof *buffer);
+}
+
+/** Waits until the stream's work is submitted, and calls `function` with its `VkQueue`, to which Kiln submits nothing
+ * meanwhile. Kiln refuses calls from the function. The stream's later work and waits follow what it submits. */
+KILN_API kiln_status kiln_vulkan_with_queue(kiln_stream *stream, void (*function)(void *queue, void *data),
+                                            void *data);
 
 /** @} */
 /** @name For libraries built on the runtime

@@ -59,7 +59,7 @@ static kiln_status check_extra_params(const struct signature *kernel) {
     return DAMAGED("the last parameters of '%s' do not match its flags", kernel->name);
 }
 
-static kiln_status read_kernel(struct signature *kernel, const struct image *record) {
+kiln_status signature_read(struct signature *kernel, const struct image *record) {
     struct kiln_kernel_record stored;
     if (record->size < sizeof stored)
         return DAMAGED("a kernel's record has only %zu bytes", record->size);
@@ -121,7 +121,7 @@ static bool is_whole_elf(const struct image *image) {
 static kiln_status read_record(struct bundle *bundle, const struct image *record) {
     switch (record->kind) {
     case KILN_RECORD_KERNEL:
-        return read_kernel(&bundle->kernels[bundle->kernel_count++], record);
+        return signature_read(&bundle->kernels[bundle->kernel_count++], record);
     case KILN_RECORD_PTX:
         if (record->size == 0 || ((const char *)record->bytes)[record->size - 1] != '\0')
             return DAMAGED("its PTX does not end with a NUL");
@@ -220,12 +220,12 @@ static kiln_status recognise(struct image *image) {
 kiln_status bundle_read_any(struct bundle *bundle, const void *bytes, size_t size) {
     if (has_magic(bytes, size, KILN_BUNDLE_MAGIC))
         return bundle_read(bundle, bytes, size);
-    *bundle = (struct bundle){.bare = true, .images = new_object(sizeof(struct image), "an image")};
+    *bundle = (struct bundle){.bare = true, .images = new_object(2 * sizeof(struct image), "an image")};
     if (!bundle->images)
         return KILN_OUT_OF_MEMORY;
     bundle->images[bundle->image_count++] = (struct image){.bytes = bytes, .size = size};
     TRY(recognise(bundle->images));
-    return bundle->images->kind == KILN_RECORD_SPIRV ? spirv_read_kernels(bundle, bytes, size) : KILN_OK;
+    return bundle->images->kind == KILN_RECORD_SPIRV ? spirv_read_kernels(bundle) : KILN_OK;
 }
 
 void bundle_free(struct bundle *bundle) {
@@ -233,6 +233,7 @@ void bundle_free(struct bundle *bundle) {
         free(bundle->kernels[i].params);
     free(bundle->kernels);
     free(bundle->images);
+    free(bundle->own_bytes);
 }
 
 const struct image *bundle_image(const struct bundle *bundle, enum kiln_record_kind kind) {

@@ -44,6 +44,7 @@ struct bundle {
     struct signature *kernels;
     struct image *images;
     size_t kernel_count, image_count;
+    char *own_bytes; /* of an image that is made from a bare one */
 };
 
 /* Both leave something for bundle_free, even when they fail. A bare image must be followed by a NUL. */
@@ -57,7 +58,11 @@ const struct image *bundle_image(const struct bundle *bundle, enum kiln_record_k
 /* "PTX", for instance. NULL for a kind that holds no code. */
 const char *image_kind_name(enum kiln_record_kind kind);
 
-/* Fills in the bundle's kernels from the entry points of a SPIR-V module. */
-kiln_status spirv_read_kernels(struct bundle *bundle, const void *bytes, size_t size);
+/* Reads a KILN_RECORD_KERNEL. The caller frees the parameters, even after a failure. */
+kiln_status signature_read(struct signature *kernel, const struct image *record);
+
+/* Finds out whose SPIR-V the bundle's bare image is, and fills in the kernels from its entry points. There is room
+ * for one more image. */
+kiln_status spirv_read_kernels(struct bundle *bundle);
 
 #endif

@@ -2,7 +2,7 @@
  * them, and it needs to be told which arguments are pointers. */
 #include "runtime/base/spirv.h"
 
-#include "runtime/base/bundle.h"
+#include "runtime/base/spirv_vulkan.h"
 
 #include <stdlib.h>
 
@@ -125,14 +125,18 @@ static kiln_status check_lengths(const struct spirv *module) {
     return KILN_OK;
 }
 
-kiln_status spirv_read(struct spirv *module, const void *bytes, size_t size) {
+kiln_status spirv_open(struct spirv *module, const void *bytes, size_t size) {
     *module = (struct spirv){.all = {.words = bytes, .length = size / sizeof(uint32_t)}};
     module->bound = word(&module->all, BOUND_WORD);
     if (size % sizeof(uint32_t) || module->bound > MAX_ID_BOUND)
         return kiln_set_error(KILN_BAD_IMAGE,
                               "the SPIR-V is truncated or damaged: it has %zu bytes and %zu ids", size,
                               module->bound);
-    TRY(check_lengths(module));
+    return check_lengths(module);
+}
+
+kiln_status spirv_read(struct spirv *module, const void *bytes, size_t size) {
+    TRY(spirv_open(module, bytes, size));
     module->facts = new_object((module->bound + 1) * sizeof *module->facts, "reading SPIR-V");
     if (!module->facts)
         return KILN_OUT_OF_MEMORY;
@@ -222,14 +226,16 @@ static kiln_status read_signatures(struct reader *reader) {
         new_object((reader->module.kernel_count + 1) * sizeof *bundle->kernels, "a module's kernels");
     if (!bundle->kernels)
         return KILN_OUT_OF_MEMORY;
+    if (spirv_is_for_vulkan(&reader->module))
+        return spirv_read_vulkan_kernels(&reader->module, bundle);
     EACH_INSTRUCTION(op, &reader->module)
         TRY(read_instruction(reader, &op));
     return KILN_OK;
 }
 
-kiln_status spirv_read_kernels(struct bundle *bundle, const void *bytes, size_t size) {
+kiln_status spirv_read_kernels(struct bundle *bundle) {
     struct reader reader = {.bundle = bundle};
-    kiln_status status = spirv_read(&reader.module, bytes, size);
+    kiln_status status = spirv_read(&reader.module, bundle->images->bytes, bundle->images->size);
     if (status == KILN_OK)
         status = read_signatures(&reader);
     free(reader.module.facts);

@@ -94,6 +94,8 @@ struct spirv {
     size_t bound, kernel_count;
 };
 
+/* Checks that the bytes are whole instructions, so that they can be walked. The module has no facts. */
+kiln_status spirv_open(struct spirv *module, const void *bytes, size_t size);
 /* The module points into the bytes. The caller frees its facts, even after a failure. */
 kiln_status spirv_read(struct spirv *module, const void *bytes, size_t size);
 

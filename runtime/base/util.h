@@ -2,6 +2,7 @@
 #ifndef KILN_RUNTIME_UTIL_H
 #define KILN_RUNTIME_UTIL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -31,10 +32,29 @@ static inline unsigned floor_log2(size_t value) {
     return 63 - (unsigned)__builtin_clzl(value);
 }
 
+/* Steps to the next box of a range of groups, with x fastest. False after the last. */
+static inline bool next_box(uint32_t first[3], const uint32_t groups[3], const size_t box[3]) {
+    for (size_t d = 0; d < 3; d++) {
+        if (groups[d] - first[d] > box[d]) {
+            first[d] += (uint32_t)box[d];
+            return true;
+        }
+        first[d] = 0;
+    }
+    return false;
+}
+
 /* Copies a public struct between its size in this library and its size in the caller's header. */
 static inline void copy_sized(void *to, size_t to_size, const void *from, size_t from_size) {
     memset(to, 0, to_size);
     memcpy(to, from, smaller(to_size, from_size));
+}
+
+/* Of strings that follow each other, each with its NUL. They need no table of pointers to be relocated. */
+static inline const char *nth_string(const char *strings, size_t index) {
+    while (index-- > 0)
+        strings += strlen(strings) + 1;
+    return strings;
 }
 
 static inline uint64_t now_ns(void) {

@@ -1,9 +1,14 @@
 #include "runtime/base/vendor.h"
 
+#include "runtime/base/objects.h"
+
 #include <dlfcn.h>
 #include <elf.h>
 #include <string.h>
 #include <sys/auxv.h>
+
+/* What a driver's thread needs of its stack for itself, and for the registers that it spills. */
+enum { STACK_RESERVE = 256 << 10 };
 
 static bool is_static_program(void) {
     const Elf64_Phdr *headers = (const Elf64_Phdr *)getauxval(AT_PHDR);
@@ -29,4 +34,25 @@ kiln_status vendor_load(const char *what, const char *path, const struct vendor_
         memcpy(symbols[i].slot, &function, sizeof function);
     }
     return KILN_OK;
+}
+
+size_t vendor_stack_bytes(void) {
+    pthread_attr_t defaults;
+    size_t bytes = 0;
+    if (pthread_attr_init(&defaults) == 0) {
+        pthread_attr_getstacksize(&defaults, &bytes);
+        pthread_attr_destroy(&defaults);
+    }
+    return bytes;
+}
+
+kiln_status vendor_check_stack(const kiln_kernel *kernel, size_t item_bytes, size_t stack_bytes, size_t items,
+                               size_t *room) {
+    *room = (stack_bytes - smaller(STACK_RESERVE, stack_bytes / 2)) / larger(items, 1);
+    if (item_bytes <= *room)
+        return KILN_OK;
+    return kiln_set_error(KILN_OUT_OF_RANGE,
+                          "a work-item of '%s' has %zu bytes of private memory, and %s has room for %zu; "
+                          "`ulimit -s` raises that",
+                          kernel->signature.name, item_bytes, kernel->module->device->info.id, *room);
 }

@@ -15,4 +15,11 @@ struct vendor_symbol {
 kiln_status vendor_load(const char *what, const char *path, const struct vendor_symbol *symbols,
                         size_t count);
 
+/* The size of the stack that a thread gets if a driver starts it now. */
+size_t vendor_stack_bytes(void);
+/* For a driver that keeps the private memory of so many work-items on such a stack, and does not check that it fits.
+ * Sets *room to the most that each may have. */
+kiln_status vendor_check_stack(const kiln_kernel *kernel, size_t item_bytes, size_t stack_bytes, size_t items,
+                               size_t *room);
+
 #endif

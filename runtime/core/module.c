@@ -94,7 +94,8 @@ static kiln_kernel *find_by_name(kiln_module *module, const char *name) {
     kiln_kernel **node = tfind(&(struct signature){.name = name}, &module->by_name, compare_names);
     if (node)
         return open_kernel(*node) == KILN_OK ? *node : NULL;
-    if (module->bundle.bare && !bundle_image(&module->bundle, KILN_RECORD_SPIRV))
+    if (module->bundle.bare && !bundle_image(&module->bundle, KILN_RECORD_SPIRV) &&
+        !bundle_image(&module->bundle, KILN_RECORD_VULKAN))
         return open_unlisted(module, name);
     fail_no_kernel(module, name);
     return NULL;

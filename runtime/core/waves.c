@@ -83,18 +83,6 @@ static kiln_status reserve_wave(kiln_stream *stream, const struct launch *launch
         info->id, items, item_bytes);
 }
 
-/* Steps to the next box of the range, with x fastest. False after the last. */
-static bool advance(struct kiln_wave_param *wave, const size_t box[3]) {
-    for (size_t d = 0; d < 3; d++) {
-        if (wave->groups[d] - wave->first_group[d] > box[d]) {
-            wave->first_group[d] += (uint32_t)box[d];
-            return true;
-        }
-        wave->first_group[d] = 0;
-    }
-    return false;
-}
-
 kiln_status waves_launch(kiln_stream *stream, const struct launch *launch) {
     const struct backend *backend = stream->device->backend;
     const struct signature *signature = &launch->kernel->signature;
@@ -121,6 +109,6 @@ kiln_status waves_launch(kiln_stream *stream, const struct launch *launch) {
         for (size_t d = 0; d < 3; d++)
             part.groups[d] = smaller(box[d], launch->groups[d] - wave->first_group[d]);
         TRY(backend->launch(stream, &part));
-    } while (advance(wave, box));
+    } while (next_box(wave->first_group, wave->groups, box));
     return KILN_OK;
 }

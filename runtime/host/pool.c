@@ -1,6 +1,7 @@
 #include "runtime/host/pool.h"
 
 #include "runtime/base/error.h"
+#include "runtime/base/thread.h"
 #include "runtime/base/util.h"
 #include "runtime/host/team.h"
 
@@ -9,7 +10,6 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -253,15 +253,7 @@ static int add_worker(void) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WORKER_STACK);
-    /* Signals go to the program's own threads, except those that a kernel's fault raises. */
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF};
-    for (size_t i = 0; i < COUNT(faults); i++)
-        sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int error = pthread_create(&worker->thread, &attributes, work, worker);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int error = start_own_thread(&worker->thread, &attributes, work, worker);
     pthread_attr_destroy(&attributes);
     if (error) {
         free(worker);

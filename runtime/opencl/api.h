@@ -48,6 +48,7 @@
     X(CL_DRIVER_VERSION, 0x102D)                            \
     X(CL_EVENT_COMMAND_EXECUTION_STATUS, 0x11D3)            \
     X(CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 0x80)            \
+    X(CL_FP_DENORM, 1)                                      \
     X(CL_KERNEL_EXEC_INFO_SVM_PTRS, 0x11B6)                 \
     X(CL_KERNEL_LOCAL_MEM_SIZE, 0x11B2)                     \
     X(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, 0x11B3) \

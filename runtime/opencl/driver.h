@@ -2,7 +2,7 @@
 #ifndef KILN_RUNTIME_OPENCL_DRIVER_H
 #define KILN_RUNTIME_OPENCL_DRIVER_H
 
-#include "runtime/base/objects.h"
+#include "runtime/base/data.h"
 #include "runtime/opencl/api.h"
 #include "runtime/opencl/image.h"
 
@@ -40,9 +40,9 @@ struct opencl_device {
 
 /* A module's native state. */
 struct opencl_module {
-    cl_program program;      /* NULL if each kernel is built by itself */
-    unsigned left_out;       /* the needs of the kernels that the program does not have */
-    char *allocation, *data; /* the block of its variables lies at `data`; both may be NULL */
+    cl_program program; /* NULL if each kernel is built by itself */
+    unsigned left_out;  /* the needs of the kernels that the program does not have */
+    struct data_block data;
     size_t entry_count;
     struct entry {
         const char *name;
@@ -101,11 +101,6 @@ void opencl_module_unload(kiln_module *module);
 /* Gives the kernel of that name and its demands, or says why the device cannot run it. */
 kiln_status opencl_create_kernel(kiln_module *module, const char *name, cl_kernel *handle,
                                  struct demands *demands);
-
-/* ---- data.c ---- */
-
-/* Allocates and fills the block that a KILN_RECORD_DATA describes. The module owns it, even after a failure. */
-kiln_status opencl_load_data(kiln_device *device, const struct image *record, struct opencl_module *module);
 
 /* ---- kernel.c ---- */
 

@@ -1,5 +1,6 @@
 /* OpenCL kernels and launches. */
 #include "runtime/base/registry.h"
+#include "runtime/base/vendor.h"
 #include "runtime/opencl/driver.h"
 
 #include <stdlib.h>
@@ -10,9 +11,6 @@ struct opencl_kernel {
     pthread_mutex_t lock;    /* arguments are state of the cl_kernel, from being set until it is queued */
     uint64_t memory_version; /* of the list of allocations that it was last given */
 };
-
-/* What a driver's thread needs of its stack for itself, and for the registers that it spills. */
-enum { STACK_RESERVE = 256 << 10 };
 
 /* ---- Kernels ---- */
 
@@ -30,20 +28,15 @@ static kiln_status read_limits(kiln_kernel *kernel, cl_kernel handle) {
 }
 
 static kiln_status fit_stack(kiln_kernel *kernel, cl_kernel handle, struct demands demands) {
-    const kiln_device *device = kernel->module->device;
-    const struct opencl_device *state = opencl_state(device);
+    const struct opencl_device *state = opencl_state(kernel->module->device);
     size_t item_bytes = demands.private_bytes + demands.carried_bytes, lanes = 1;
     if (state->stack_use == STACK_UNUSED || item_bytes == 0)
         return KILN_OK;
     if (state->stack_use == STACK_FOR_VECTOR)
         TRY(OPENCL_CALL(clGetKernelWorkGroupInfo, handle, state->id,
                         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, sizeof lanes, &lanes, NULL));
-    size_t room = (state->stack_bytes - smaller(STACK_RESERVE, state->stack_bytes / 2)) / larger(lanes, 1);
-    if (item_bytes > room)
-        return kiln_set_error(KILN_OUT_OF_RANGE,
-                              "a work-item of '%s' has %zu bytes of private memory, and %s has room for %zu; "
-                              "`ulimit -s` raises that",
-                              kernel->signature.name, item_bytes, device->info.id, room);
+    size_t room;
+    TRY(vendor_check_stack(kernel, item_bytes, state->stack_bytes, lanes, &room));
     if (state->stack_use == STACK_FOR_GROUP ||
         (state->stack_use == STACK_FOR_GROUP_IF_MEETS && demands.has_barrier))
         kernel->max_group_size = smaller(kernel->max_group_size, room / item_bytes);
@@ -126,10 +119,10 @@ static kiln_status set_and_queue(kiln_stream *stream, const struct launch *launc
             return kiln_set_error(kiln_last_status(), "argument %zu: %s", i + 1, kiln_last_error());
     if (signature->flags & KILN_USES_DYNAMIC_SHARED)
         TRY(set_local(kernel->handle, count++, launch->shared_bytes));
-    if (module->data)
-        TRY(OPENCL_CALL(clSetKernelArgSVMPointer, kernel->handle, (cl_uint)count, module->data));
+    if (module->data.start)
+        TRY(OPENCL_CALL(clSetKernelArgSVMPointer, kernel->handle, (cl_uint)count, module->data.start));
     if (!opencl_state(stream->device)->sees_all_memory)
-        TRY(list_allocations(stream->device, kernel, module->allocation));
+        TRY(list_allocations(stream->device, kernel, module->data.allocation.base));
     size_t global[3];
     for (size_t d = 0; d < 3; d++) {
         global[d] = launch->groups[d] * launch->local[d];

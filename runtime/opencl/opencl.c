@@ -1,6 +1,7 @@
 /* The OpenCL platform: its devices and memory. Kernels come as SPIR-V, and all memory is shared virtual
  * memory, since a cl_mem can be neither offset nor stored in a struct. A device without both is not listed.
  */
+#include "runtime/base/vendor.h"
 #include "runtime/opencl/driver.h"
 #include <kiln/abi/spirv_faults.h>
 
@@ -47,16 +48,6 @@ static void add_devices(cl_platform_id platform) {
             unusable[unusable_count++] = ids[i];
 }
 
-static size_t default_stack_bytes(void) {
-    pthread_attr_t defaults;
-    size_t bytes = 0;
-    if (pthread_attr_init(&defaults) == 0) {
-        pthread_attr_getstacksize(&defaults, &bytes);
-        pthread_attr_destroy(&defaults);
-    }
-    return bytes;
-}
-
 static kiln_status find_platforms(cl_platform_id platforms[MAX_PLATFORMS], size_t *count) {
     cl_uint found = 0;
     TRY(opencl_start());
@@ -64,7 +55,7 @@ static kiln_status find_platforms(cl_platform_id platforms[MAX_PLATFORMS], size_
         return kiln_set_error(KILN_UNAVAILABLE, "the OpenCL library finds no installed driver");
     *count = smaller(found, MAX_PLATFORMS);
     /* A loader that finds several drivers starts them all by now. */
-    driver_stack_bytes = smaller(default_stack_bytes(), driver_stack_bytes ? driver_stack_bytes : SIZE_MAX);
+    driver_stack_bytes = smaller(vendor_stack_bytes(), driver_stack_bytes ? driver_stack_bytes : SIZE_MAX);
     return KILN_OK;
 }
 
@@ -125,11 +116,12 @@ static kiln_status read_names(cl_device_id id, kiln_device_info *info) {
 }
 
 static kiln_status describe_id(cl_device_id id, kiln_device_info *info) {
-    cl_ulong type, svm, doubles;
+    cl_ulong type, svm, floats, doubles;
     size_t extents[16]; /* there may be more than three */
     TRY(read_names(id, info));
     TRY(ASK(id, CL_DEVICE_TYPE, type));
     TRY(ASK(id, CL_DEVICE_SVM_CAPABILITIES, svm));
+    TRY(ASK(id, CL_DEVICE_SINGLE_FP_CONFIG, floats));
     TRY(ASK(id, CL_DEVICE_DOUBLE_FP_CONFIG, doubles));
     TRY(ASK(id, CL_DEVICE_MAX_COMPUTE_UNITS, info->compute_units));
     TRY(ASK(id, CL_DEVICE_GLOBAL_MEM_SIZE, info->memory_bytes));
@@ -144,6 +136,7 @@ static kiln_status describe_id(cl_device_id id, kiln_device_info *info) {
     }
     info->features = (type & CL_DEVICE_TYPE_GPU ? KILN_FEATURE_GPU : 0) |
                      (doubles ? KILN_FEATURE_DOUBLE : 0) |
+                     (floats & CL_FP_DENORM ? 0 : KILN_FEATURE_FLUSHES_SUBNORMALS) |
                      (svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER ? KILN_FEATURE_UNIFIED_MEMORY : 0);
     /* Nothing less will do: the driver chooses the address of a buffer, even of one with CL_MEM_USE_HOST_PTR. */
     info->features |= svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM ? KILN_FEATURE_UNIFIED_MALLOC : 0;

@@ -114,6 +114,19 @@ static kiln_status survey_module(const kiln_module *module, struct survey *surve
     return image ? survey_begin(survey, image->bytes, image->size) : fail_no_image(module, "SPIR-V");
 }
 
+static kiln_status upload(kiln_device *device, void *to, const void *from, size_t bytes) {
+    cl_int error;
+    cl_command_queue queue =
+        opencl.clCreateCommandQueueWithProperties(device->native, opencl_state(device)->id, NULL, &error);
+    TRY(opencl_check(error, "clCreateCommandQueueWithProperties"));
+    cl_event event = NULL;
+    kiln_status status = OPENCL_CALL(clEnqueueSVMMemcpy, queue, true, to, from, bytes, 0, NULL, &event);
+    if (event)
+        opencl.clReleaseEvent(event);
+    opencl.clReleaseCommandQueue(queue);
+    return status;
+}
+
 kiln_status opencl_module_load(kiln_module *module) {
     struct opencl_module *state = module->native = new_object(sizeof *state, "a module");
     struct survey survey = {0};
@@ -122,20 +135,14 @@ kiln_status opencl_module_load(kiln_module *module) {
         status = build_module(module, &survey);
     survey_end(&survey);
     TRY(status);
-    for (size_t i = 0; i < module->bundle.image_count; i++) {
-        const struct image *record = &module->bundle.images[i];
-        if (record->kind == KILN_RECORD_DATA && record->variant == KILN_RECORD_SPIRV)
-            return opencl_load_data(module->device, record, state);
-    }
-    return KILN_OK;
+    return data_load(module, KILN_RECORD_SPIRV, upload, &state->data);
 }
 
 void opencl_module_unload(kiln_module *module) {
     struct opencl_module *state = module->native;
     if (state->program)
         opencl.clReleaseProgram(state->program);
-    if (state->allocation)
-        opencl.clSVMFree(module->device->native, state->allocation);
+    data_free(&state->data);
     free(state->entries);
     free(state);
 }

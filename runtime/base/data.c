@@ -1,5 +1,4 @@
-/* The block that holds a module's variables, since not every driver takes variables in a program. */
-#include "runtime/opencl/driver.h"
+#include "runtime/base/data.h"
 
 #include <stdlib.h>
 
@@ -25,20 +24,6 @@ static kiln_status relocate(const struct image *record, const struct kiln_data_r
     return KILN_OK;
 }
 
-/* On a queue of its own, so that it waits for no other work and shows in no statistics. */
-static kiln_status upload(const kiln_device *device, void *to, const void *from, size_t bytes) {
-    cl_int error;
-    cl_command_queue queue =
-        opencl.clCreateCommandQueueWithProperties(device->native, opencl_state(device)->id, NULL, &error);
-    TRY(opencl_check(error, "clCreateCommandQueueWithProperties"));
-    cl_event event = NULL;
-    kiln_status status = OPENCL_CALL(clEnqueueSVMMemcpy, queue, true, to, from, bytes, 0, NULL, &event);
-    if (event)
-        opencl.clReleaseEvent(event);
-    opencl.clReleaseCommandQueue(queue);
-    return status;
-}
-
 static kiln_status read_head(const struct image *record, struct kiln_data_record *head) {
     if (record->size < sizeof *head)
         return fail_damaged();
@@ -51,23 +36,37 @@ static kiln_status read_head(const struct image *record, struct kiln_data_record
     return KILN_OK;
 }
 
-kiln_status opencl_load_data(kiln_device *device, const struct image *record, struct opencl_module *module) {
+static kiln_status load(kiln_device *device, const struct image *record, data_upload *upload,
+                        struct data_block *block) {
     struct kiln_data_record head = {0};
     TRY(read_head(record, &head));
-    /* A driver need not align to more than its largest type. */
+    /* A platform aligns to no more than that. */
     size_t slack = head.align > KILN_MAX_ALIGN ? head.align : 0, bytes = larger(head.size, 1);
-    if (bytes <= device->info.max_alloc_bytes)
-        module->allocation =
-            opencl.clSVMAlloc(device->native, CL_MEM_READ_WRITE, bytes + slack, KILN_MAX_ALIGN);
-    if (!module->allocation)
+    struct region region = {.size = bytes + slack, .kind = MEMORY_DEVICE, .device = device};
+    if (bytes > device->info.max_alloc_bytes || device->backend->alloc(&region, region.size) != KILN_OK)
         return kiln_set_error(KILN_OUT_OF_MEMORY, "%s has no room for %zu bytes of variables",
                               device->info.id, bytes);
-    module->data = module->allocation + (-(uintptr_t)module->allocation & (head.align - 1));
+    *block = (struct data_block){region, region.base + (-(uintptr_t)region.base & (head.align - 1))};
     char *contents = new_object(bytes, "a module's variables");
     kiln_status status =
-        contents ? relocate(record, &head, (uintptr_t)module->data, contents) : KILN_OUT_OF_MEMORY;
+        contents ? relocate(record, &head, (uintptr_t)block->start, contents) : KILN_OUT_OF_MEMORY;
     if (status == KILN_OK)
-        status = upload(device, module->data, contents, bytes);
+        status = upload(device, block->start, contents, bytes);
     free(contents);
     return status;
+}
+
+kiln_status data_load(const kiln_module *module, enum kiln_record_kind kind, data_upload *upload,
+                      struct data_block *block) {
+    for (size_t i = 0; i < module->bundle.image_count; i++) {
+        const struct image *record = &module->bundle.images[i];
+        if (record->kind == KILN_RECORD_DATA && record->variant == kind)
+            return load(module->device, record, upload, block);
+    }
+    return KILN_OK;
+}
+
+void data_free(const struct data_block *block) {
+    if (block->start)
+        block->allocation.device->backend->release(&block->allocation);
 }

@@ -1,0 +1,161 @@
+/* Loads a module's variables, and finds out whether the device can run each kernel. */
+#include "runtime/base/vendor.h"
+#include "runtime/vulkan/kernel.h"
+
+#include <spirv/unified1/spirv.h>
+#include <stdlib.h>
+
+enum { VERSION_WORD = 1 };
+
+/* ---- Modules ---- */
+
+static kiln_status upload(kiln_device *device, void *to, const void *from, size_t bytes) {
+    struct fifo *fifo = fifo_create(vulkan_state(device), NULL);
+    if (!fifo)
+        return kiln_last_status();
+    kiln_status status = fifo_write(fifo, &vulkan_state(device)->allocator, to, from, bytes);
+    if (status == KILN_OK)
+        status = fifo_wait(fifo);
+    fifo_destroy(fifo);
+    return status;
+}
+
+kiln_status vulkan_module_load(kiln_module *module) {
+    const struct bundle *bundle = &module->bundle;
+    if (!bundle_image(bundle, KILN_RECORD_VULKAN))
+        return fail_no_image(module, bundle->bare ? image_kind_name(KILN_RECORD_VULKAN) : "SPIR-V");
+    for (const struct image *image = bundle->images; image < bundle->images + bundle->image_count; image++)
+        if (image->kind == KILN_RECORD_VULKAN)
+            TRY(spirv_open(&(struct spirv){0}, image->bytes, image->size));
+    if (!(module->native = new_object(sizeof(struct data_block), "a module")))
+        return KILN_OUT_OF_MEMORY;
+    return data_load(module, KILN_RECORD_VULKAN, upload, module->native);
+}
+
+void vulkan_module_unload(kiln_module *module) {
+    data_free(module->native);
+    free(module->native);
+}
+
+/* ---- Kernels ---- */
+
+static kiln_status find_entry(const struct bundle *bundle, struct vulkan_kernel *state) {
+    for (const struct image *image = bundle->images; image < bundle->images + bundle->image_count; image++) {
+        if (image->kind != KILN_RECORD_VULKAN)
+            continue;
+        state->module.all = (struct instruction){image->bytes, .length = image->size / sizeof(uint32_t)};
+        EACH_INSTRUCTION(op, &state->module) {
+            state->function = word(&op, 2);
+            if (op.opcode == OP_ENTRY_POINT && strcmp(string(&op, 3), state->name) == 0)
+                return KILN_OK;
+            if (op.opcode == OP_EXECUTION_MODE)
+                break;
+        }
+    }
+    return kiln_set_error(KILN_NOT_FOUND, "the SPIR-V has no kernel named '%s'", state->name);
+}
+
+static kiln_status fail_lack(const kiln_kernel *kernel, const char *what, const char *feature) {
+    return kiln_set_error(KILN_UNSUPPORTED, "%s has no %s%s, which kernel '%s' uses",
+                          kernel->module->device->info.id, what, feature, kernel->signature.name);
+}
+
+static kiln_status check_capability(const kiln_kernel *kernel, const struct physical *physical,
+                                    uint32_t capability) {
+    const char *lacks = vulkan_lacks_for(physical, capability);
+    if (lacks && !*lacks)
+        return kiln_set_error(KILN_UNSUPPORTED,
+                              "kernel '%s' has SPIR-V's capability %u, which Kiln does not enable",
+                              kernel->signature.name, capability);
+    return lacks ? fail_lack(kernel, capability == SpvCapabilityFloat64 ? "double, or " : "", lacks)
+                 : KILN_OK;
+}
+
+static kiln_status check_mode(const kiln_kernel *kernel, const struct physical *physical, uint32_t mode,
+                              uint32_t width) {
+    const char *bits = width == 16 ? "16" : width == 32 ? "32" : "64";
+#define CHECK_MODE(name)                                                       \
+    if (mode == SpvExecutionMode##name && !FLOATS_HAVE(physical, name, width)) \
+    return fail_lack(kernel, "shader" #name "Float", bits)
+    CHECK_MODE(SignedZeroInfNanPreserve);
+    CHECK_MODE(RoundingModeRTE);
+    CHECK_MODE(RoundingModeRTZ);
+    CHECK_MODE(DenormPreserve);
+    CHECK_MODE(DenormFlushToZero);
+    return KILN_OK;
+}
+
+static kiln_status survey(const kiln_kernel *kernel, const struct physical *physical,
+                          struct vulkan_kernel *state) {
+    uint32_t long_types[2] = {0}; /* unsigned and signed */
+    bool has_long_atomics = false;
+    EACH_INSTRUCTION(op, &state->module) {
+        uint32_t first = word(&op, 1), second = word(&op, 2), third = word(&op, 3);
+        if (op.opcode == OP_CAPABILITY) {
+            TRY(check_capability(kernel, physical, first));
+            has_long_atomics |= first == SpvCapabilityInt64Atomics;
+        } else if (op.opcode == OP_EXECUTION_MODE && first == state->function) {
+            TRY(check_mode(kernel, physical, second, third));
+            state->float_widths |= second == SpvExecutionModeSignedZeroInfNanPreserve ? third : 0;
+        } else if (op.opcode == OP_DECORATE && second == SpvDecorationSpecId && third <= KILN_VULKAN_BIAS) {
+            state->constants |= state->note.is_present << third;
+        } else if (op.opcode == OP_TYPE_INT && second == 64) {
+            long_types[third != 0] = first;
+        } else if (op.opcode == OP_TYPE_POINTER && second == STORAGE_WORKGROUP && has_long_atomics &&
+                   (third == long_types[0] || third == long_types[1]) &&
+                   !physical->features.v12.shaderSharedInt64Atomics) {
+            return fail_lack(kernel, "", "shaderSharedInt64Atomics");
+        } else if (op.opcode == OP_FUNCTION) {
+            break;
+        }
+    }
+    return KILN_OK;
+}
+
+static kiln_status check_limits(kiln_kernel *kernel, const struct vulkan_device *device,
+                                const struct vulkan_kernel *state) {
+    const struct physical *physical = device->physical;
+    uint32_t minor = word(&state->module.all, VERSION_WORD) >> 8 & 0xff;
+    if (minor > (physical->properties.apiVersion >= VK_API_VERSION_1_3 ? 6 : 5))
+        return kiln_set_error(KILN_UNSUPPORTED, "%s takes no SPIR-V 1.%u", kernel->module->device->info.id,
+                              minor);
+    if (!state->note.is_present && kernel->signature.args_size > device->push_bytes)
+        return kiln_set_error(
+            KILN_UNSUPPORTED, "kernel '%s' has %zu bytes of push constants, and %s takes %u", state->name,
+            kernel->signature.args_size, kernel->module->device->info.id, device->push_bytes);
+    kernel->shared_bytes = larger(kernel->shared_bytes, state->note.shared_bytes);
+    if (!is_llvmpipe(physical))
+        return KILN_OK;
+    return vendor_check_stack(kernel, state->note.private_bytes, physical->stack_bytes,
+                              physical->v11.subgroupSize, &(size_t){0});
+}
+
+kiln_status vulkan_kernel_open(kiln_kernel *kernel) {
+    struct vulkan_device *device = vulkan_state(kernel->module->device);
+    struct vulkan_kernel found = {.name = kernel->signature.name};
+    TRY(find_entry(&kernel->module->bundle, &found));
+    TRY(spirv_read_kernel_note(&found.module, found.function, &found.note));
+    TRY(survey(kernel, device->physical, &found));
+    TRY(check_limits(kernel, device, &found));
+    if (found.constants & 1u << KILN_VULKAN_TRAITS) {
+        TRY(find_traits(device));
+        found.traits = device->traits;
+    }
+    struct vulkan_kernel *state = new_object(sizeof *state, "a kernel");
+    if (!state)
+        return KILN_OUT_OF_MEMORY;
+    *state = found;
+    pthread_mutex_init(&state->lock, NULL);
+    kernel->native = state;
+    return KILN_OK;
+}
+
+void vulkan_kernel_close(kiln_kernel *kernel) {
+    struct vulkan_kernel *state = kernel->native;
+    for (struct pipeline *pipeline; (pipeline = state->pipelines); free(pipeline)) {
+        state->pipelines = pipeline->next;
+        vulkan.vkDestroyPipeline(kernel->module->device->native, pipeline->handle, NULL);
+    }
+    pthread_mutex_destroy(&state->lock);
+    free(state);
+}
