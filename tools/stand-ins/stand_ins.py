@@ -142,9 +142,19 @@ def stand_ins(build: Path) -> dict[str, StandIn]:
 
 
 def for_tests(build: Path) -> dict[str, dict[str, str]]:
-    """Each device's settings. "opencl" is the driver that the environment gives, as "tools/dev on" does."""
+    """Each device's settings. "opencl" is the driver that the environment gives, as "tools/dev on" does.
+
+    Vulkan runs under the validation layer, whose first message stops the program.
+    """
     devices = {
         name: each.settings for name, each in stand_ins(build).items() if each.settings and each.runs_kernels
+    }
+    devices["vulkan"] |= {
+        "VK_LAYER_PATH": str(build / "env-vulkan/share/vulkan/explicit_layer.d"),
+        "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+        "VK_KHRONOS_VALIDATION_VALIDATE_SYNC": "true",
+        "VK_KHRONOS_VALIDATION_REPORT_FLAGS": "error,warn",
+        "VK_KHRONOS_VALIDATION_DEBUG_ACTION": "VK_DBG_LAYER_ACTION_LOG_MSG,VK_DBG_LAYER_ACTION_BREAK",
     }
     return devices | {"opencl": {"KILN_DEVICE": "opencl"}}
 
