@@ -124,8 +124,10 @@ kiln_status find_traits(struct vulkan_device *device) {
         if (*end)
             return kiln_set_error(KILN_INVALID_ARGUMENT, "KILN_VULKAN_TRAITS is '%s', not a number", given);
     } else {
-        device->traits = (physical->v12.shaderDenormPreserveFloat32 ? KILN_VULKAN_KEEPS_SUBNORMALS : 0) |
-                         (is_llvmpipe(physical) ? KILN_VULKAN_DIVIDES_EXACTLY : 0);
+        device->traits =
+            (physical->v12.shaderDenormPreserveFloat32 ? KILN_VULKAN_KEEPS_SUBNORMALS : 0) |
+            (physical->v12.shaderDenormPreserveFloat64 ? KILN_VULKAN_KEEPS_DOUBLE_SUBNORMALS : 0) |
+            (is_llvmpipe(physical) ? KILN_VULKAN_DIVIDES_EXACTLY : 0);
         /* llvmpipe splits it. */
         if (!is_llvmpipe(physical))
             TRY(probe_both(device));

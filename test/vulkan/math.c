@@ -4,13 +4,13 @@
  * The arguments are the number of inputs for each function, and then the only function to try. */
 // DEFINE: %{cc} = %clang -O2 -ffp-contract=off -fno-slp-vectorize -I%root/lib -I%root/lib/compiler
 // RUN: %{cc} -ffreestanding -S -emit-llvm %root/lib/compiler/targets/vulkan/device/math.c -o %t.ll
-// RUN: %{cc} -fno-builtin %s %t.ll -lm -o %t && %t 5000
+// RUN: %{cc} -fno-builtin %s %t.ll -lm -o %t && %t 8000
 
 /* The compiler would turn these into calls of the library itself. */
 // RUN: not grep -E 'fdiv|frem|@llvm\.(sqrt|fma|fmuladd|round)\.' %t.ll
 // RUN: not grep -E 'alloca|<[0-9]+ x |x86_fp80|fp128|\bi16\b' %t.ll
 /* Float functions need no optional type. */
-// RUN: llvm-extract --recursive --rfunc='f$' %t.ll -S -o %t.float.ll && grep -q 'define.*@tgammaf' %t.float.ll
+// RUN: sed -n '/^define[^@]* float @/,/^}/p' %t.ll > %t.float.ll && grep -q 'define.*@tgammaf' %t.float.ll
 // RUN: not grep -E '\b(double|i128)\b' %t.float.ll
 #define _GNU_SOURCE
 #include <float.h>
@@ -75,7 +75,7 @@ static const struct device {
     bool flushes;
 } devices[] = {
 #define FUSES (KILN_VULKAN_FUSES | KILN_VULKAN_FUSES_DOUBLE)
-#define KEEPS KILN_VULKAN_KEEPS_SUBNORMALS
+#define KEEPS (KILN_VULKAN_KEEPS_SUBNORMALS | KILN_VULKAN_KEEPS_DOUBLE_SUBNORMALS)
 #define EXACT KILN_VULKAN_DIVIDES_EXACTLY
     {0, false},
     {0, true},
@@ -209,7 +209,7 @@ static struct input hard_quotient(void) {
 
 /* The x whose root lies as near a midpoint m as can be, by lifting a root of m^2 = a little. */
 static long double hard_square(void) {
-    int shift = type.digits + between(1, 2), little = 8 * between(-200, 200) + 1;
+    int shift = type.digits + between(1, 2), little = 8 * (between(-200, 200) >> between(0, 7)) + 1;
     uint64_t m = 1;
     for (int bit = 3; bit < shift; bit++)
         m += ((m * m - little) >> bit & 1) << (bit - 1);

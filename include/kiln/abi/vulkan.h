@@ -22,12 +22,13 @@ enum kiln_vulkan_launch {
         2, /* it has an offset, or 2^32 items along a dimension, or takes several dispatches */
 };
 
-/* What a device does beyond Vulkan's promises. Each allows shorter code with the same results. */
+/* What a device does beyond Vulkan's promises. Each allows shorter code within the same bounds. */
 enum kiln_vulkan_trait {
-    KILN_VULKAN_FUSES = 1,            /* Fma with NoContraction rounds once, for float */
-    KILN_VULKAN_FUSES_DOUBLE = 2,     /* and for double */
-    KILN_VULKAN_KEEPS_SUBNORMALS = 4, /* the entry point has DenormPreserve for float */
-    KILN_VULKAN_DIVIDES_EXACTLY = 8,  /* FDiv and Sqrt round correctly, for both types */
+    KILN_VULKAN_FUSES = 1,                    /* Fma with NoContraction rounds once, for float */
+    KILN_VULKAN_FUSES_DOUBLE = 2,             /* and for double */
+    KILN_VULKAN_KEEPS_SUBNORMALS = 4,         /* the entry point has DenormPreserve for float */
+    KILN_VULKAN_DIVIDES_EXACTLY = 8,          /* FDiv and Sqrt round correctly, for both types */
+    KILN_VULKAN_KEEPS_DOUBLE_SUBNORMALS = 16, /* the entry point has DenormPreserve for double */
 };
 
 /* It follows a kernel's packed arguments, at the next multiple of 8. A bare module reads only `data`. */

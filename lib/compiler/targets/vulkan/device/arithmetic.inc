@@ -61,7 +61,7 @@ APART static REAL NAME(divide_parts)(REAL a, REAL b) {
 REAL NAME(kiln_divide)(REAL a, REAL b) {
     if (has_trait(KILN_VULKAN_DIVIDES_EXACTLY))
         return NAME(device_divide)(a, b);
-    if (!NAME(fuses)() || !BY_TYPE(has_trait(KILN_VULKAN_KEEPS_SUBNORMALS), false))
+    if (!NAME(fuses)() || !has_trait(BY_TYPE(KILN_VULKAN_KEEPS_SUBNORMALS, KILN_VULKAN_KEEPS_DOUBLE_SUBNORMALS)))
         return NAME(divide_parts)(a, b);
     /* Afterwards an operand is near an end of the range only if the quotient is far beyond it. */
     REAL scale = ABS(a) + ABS(b) < TWO_TO(MAX_EXPONENT / 2) ? TWO_TO(MAX_EXPONENT * 7 / 16) : 0x1p-8f;

@@ -52,7 +52,8 @@ REAL NAME(log1p)(REAL x) {
     FACTORS a = NAME(factor)(sum.high);
     REAL f = a.n == 0 ? x : a.f, lost = a.n == 0 || a.n >= DIGITS ? 0 : sum.low * NAME(reciprocal)(sum.high);
     REAL small = MAD(a.n, LN2_REST, lost) - NAME(log_shortfall)(f, NAME(quotient)(f, 2 + f));
-    return x == 0 ? x : NAME(with_log_limits)(sum.high, MAD(a.n, LN2_SHORT, f) + small);
+    PAIR head = NAME(ordered_sum)(a.n * LN2_SHORT, f);
+    return x == 0 ? x : NAME(with_log_limits)(sum.high, head.high + (small + head.low));
 }
 
 /* log(x) with about ten more bits, for a finite x > 0. The low part may be as large as 2^-18 of the high one. */

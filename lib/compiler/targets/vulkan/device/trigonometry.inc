@@ -61,9 +61,10 @@ REAL NAME(tan)(REAL x) {
     return NAME(is_tiny)(x) ? x : NAME(flip_sign)(tangent, NAME(bits_of)(x));
 }
 
-/* n pi / 2 + angle, for n from 0 to 2. */
+/* n pi / 2 + high + low, for n from 0 to 2. */
 static REAL NAME(after_quarters)(REAL n, REAL high, REAL low) {
-    return MAD(n, HIGH(PI / 2), high) + MAD(n, LOW(PI / 2), low);
+    PAIR head = NAME(ordered_sum)(n * HIGH(PI / 2), high);
+    return head.high + (MAD(n, LOW(PI / 2), low) + head.low);
 }
 
 /* asin(size) up to 1/2, and acos(size) above that. */
