@@ -109,7 +109,7 @@ def without_card(build: Path, driver: str, shim: str, chip: dict[str, str]) -> S
     folder = build / "mesa"
     settings = vulkan_settings(build, folder / f"{driver}_icd.json") | chip
     settings |= {"LD_LIBRARY_PATH": str(folder), "LD_PRELOAD": f"lib{shim}_noop_drm_shim.so"}
-    settings["KILN_VULKAN_TRAITS"] = "7"  # what the runtime would find by running a kernel
+    settings["KILN_VULKAN_TRAITS"] = "23"  # what the runtime would find by running a kernel
     return StandIn(settings, folder / "installed", install_mesa, runs_kernels=False)
 
 

@@ -91,6 +91,7 @@ static const struct kiln_pass passes[] = {
     {"vulkan-pack-params", kiln_vulkan_pack_params},
     {"spirv-lower-helpers", kiln_spirv_lower_helpers},
     {"vulkan-optimise", optimise},
+    {"lower-math", kiln_lower_math}, /* the optimiser brings back intrinsics */
     {"vulkan-indices", kiln_opt_indices},
     {"spirv-nan-signs", kiln_work_around_nan_signs},
 
