@@ -32,13 +32,21 @@ kiln_show_folder(kiln-objects PRIVATE ${PROJECT_SOURCE_DIR} runtime/devices)
 target_link_libraries(kiln-objects PRIVATE kiln-runtime-core)
 
 # The library must stay small. Only the host's platform and the way of a launch are built for speed; the rest spends
-# its time in a driver, or runs seldom.
-foreach(part ${layers} kiln-objects)
-    target_compile_options(${part} PRIVATE -fno-plt $<$<CONFIG:Release>:-Os>)
+# its time in a driver, or runs seldom. It has frame pointers for debuggers and profilers, but no tables for unwinding,
+# which would be a sixth of the library.
+set(small -Os -fno-omit-frame-pointer -momit-leaf-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables)
+foreach(part ${layers} kiln-objects kiln-apart)
+    target_compile_options(${part} PRIVATE -fno-plt -ffunction-sections -fdata-sections
+        "$<$<CONFIG:Release>:${small};$<$<C_COMPILER_ID:Clang>:-Oz>>")
 endforeach()
 file(GLOB fast CONFIGURE_DEPENDS host/*.c)
 set_source_files_properties(${fast} base/registry.c core/launch.c core/mirror.c core/program.c core/progress.c
-    core/queue.c core/range.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+    core/queue.c core/range.c PROPERTIES
+    COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-fno-unroll-loops;-fomit-frame-pointer;-fasynchronous-unwind-tables;-funwind-tables>")
+# GNU ld pads each segment of the file to a page, and folds no functions.
+if(KILN_LLD AND CMAKE_C_COMPILER_ID STREQUAL Clang)
+    target_link_options(kiln-shared PRIVATE --ld-path=${KILN_LLD} LINKER:-O2,--gc-sections,--icf=safe)
+endif()
 
 # A tool that links kiln-objects gets the whole runtime, and may include base.
 kiln_show_folder(kiln-objects INTERFACE ${PROJECT_SOURCE_DIR} runtime/base)

@@ -18,20 +18,19 @@ static bool is_static_program(void) {
     return true;
 }
 
-kiln_status vendor_load(const char *what, const char *path, const struct vendor_symbol *symbols,
-                        size_t count) {
+kiln_status vendor_load(const char *what, const char *path, void *table, const char *names,
+                        const bool *optional, size_t count) {
     /* The driver would bring a second C library with it, and crash when it starts a thread. */
     if (is_static_program())
         return kiln_set_error(KILN_UNAVAILABLE, "a program linked with -static cannot load the %s", what);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return kiln_set_error(KILN_UNAVAILABLE, "no %s: %s", what, dlerror());
-    for (size_t i = 0; i < count; i++) {
-        void *function = dlsym(library, symbols[i].name);
-        if (!function && !symbols[i].optional)
-            return kiln_set_error(KILN_UNAVAILABLE, "the %s is too old: %s has no %s", what, path,
-                                  symbols[i].name);
-        memcpy(symbols[i].slot, &function, sizeof function);
+    for (size_t i = 0; i < count; i++, names = nth_string(names, 1)) {
+        void *function = dlsym(library, names);
+        if (!function && !optional[i])
+            return kiln_set_error(KILN_UNAVAILABLE, "the %s is too old: %s has no %s", what, path, names);
+        memcpy((char *)table + i * sizeof function, &function, sizeof function);
     }
     return KILN_OK;
 }

@@ -5,15 +5,10 @@
 #include <kiln/runtime.h>
 #include <stdbool.h>
 
-struct vendor_symbol {
-    const char *name;
-    void *slot; /* the function pointer to set */
-    bool optional;
-};
-
-/* `what` names the library in messages. It stays loaded, as drivers start threads of their own. */
-kiln_status vendor_load(const char *what, const char *path, const struct vendor_symbol *symbols,
-                        size_t count);
+/* Fills a table of function pointers. Their names follow each other, each with its NUL, and `optional` says of each
+ * whether it may be missing. `what` names the library in messages. It stays loaded, as drivers start threads. */
+kiln_status vendor_load(const char *what, const char *path, void *table, const char *names,
+                        const bool *optional, size_t count);
 
 /* The size of the stack that a thread gets if a driver starts it now. */
 size_t vendor_stack_bytes(void);

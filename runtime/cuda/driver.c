@@ -5,9 +5,11 @@
 struct cuda_driver cuda;
 
 static kiln_status load(void) {
-#define AS_SYMBOL(name, suffix, version, ...) {#name #suffix, &cuda.name, version > CUDA_OLDEST_DRIVER},
-    static const struct vendor_symbol symbols[] = {CUDA_FUNCTIONS(AS_SYMBOL)};
-    TRY(vendor_load("CUDA driver", "libcuda.so.1", symbols, COUNT(symbols)));
+#define AS_NAME(name, suffix, ...) #name #suffix "\0"
+#define IS_OPTIONAL(name, suffix, version, ...) version > CUDA_OLDEST_DRIVER,
+    static const bool optional[] = {CUDA_FUNCTIONS(IS_OPTIONAL)};
+    TRY(vendor_load("CUDA driver", "libcuda.so.1", &cuda, CUDA_FUNCTIONS(AS_NAME), optional,
+                    COUNT(optional)));
     if (CUDA_CALL(cuInit, 0) != KILN_OK)
         return kiln_set_error(KILN_UNAVAILABLE, "%s", kiln_last_error());
     return CUDA_CALL(cuDriverGetVersion, &cuda.version);

@@ -26,8 +26,8 @@ kiln_status vulkan_start(void) {
         return KILN_OK;
     PFN_vkGetInstanceProcAddr find;
     const char *path = secure_getenv("KILN_VULKAN_LIBRARY");
-    TRY(vendor_load("Vulkan library", path && *path ? path : "libvulkan.so.1",
-                    &(struct vendor_symbol){"vkGetInstanceProcAddr", &find, false}, 1));
+    TRY(vendor_load("Vulkan library", path && *path ? path : "libvulkan.so.1", &find, "vkGetInstanceProcAddr",
+                    &(bool){false}, 1));
     TRY(find_functions(find, VK_NULL_HANDLE, 1));
     VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "Kiln",
                                      .apiVersion = VK_API_VERSION_1_3};
