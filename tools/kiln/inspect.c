@@ -135,16 +135,21 @@ static void print_kernel(const struct signature *kernel, const struct report *re
             print_usage(report, &usage);
 }
 
-static void print_target(const struct image *image) {
+/* Vulkan has an image for each kernel, and the first stands for them all. */
+static void print_target(const struct bundle *bundle, const struct image *image) {
 #define AS_PLATFORM(tag, number, platform, name) [number] = #platform,
     static const char *const targets[] = {KILN_IMAGES(AS_PLATFORM)};
-    if (!image_kind_name(image->kind))
+    bool is_split = image->kind == KILN_RECORD_VULKAN;
+    if (!image_kind_name(image->kind) || (is_split && image != bundle_image(bundle, image->kind)))
         return;
+    size_t size = image->size;
+    for (const struct image *other = image + 1; other < bundle->images + bundle->image_count; other++)
+        size += is_split && other->kind == image->kind ? other->size : 0;
     printf("target %s: %s", targets[image->kind], image_kind_name(image->kind));
     if (image->variant && (image->kind == KILN_RECORD_PTX || image->kind == KILN_RECORD_CUBIN))
         printf(" for sm_%u", image->variant);
-    if (image->size)
-        printf(", %zu bytes", image->size);
+    if (size)
+        printf(", %zu bytes", size);
     putchar('\n');
 }
 
@@ -157,7 +162,7 @@ static bool print_bundle(struct kiln_arena *arena, const struct bundle *bundle, 
         fprintf(stderr, "kiln: no register counts: %s\n", problem);
 
     for (size_t i = 0; i < bundle->image_count; i++)
-        print_target(&bundle->images[i]);
+        print_target(bundle, &bundle->images[i]);
     for (size_t i = 0; i < bundle->kernel_count; i++)
         print_kernel(&bundle->kernels[i], &report);
     if (bundle->bare) {

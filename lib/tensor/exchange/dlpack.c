@@ -11,11 +11,11 @@ static const uint8_t family_code[FAMILY_COUNT] = {[FAMILY_FLOAT] = DL_FLOAT,
                                                   [FAMILY_UNSIGNED] = DL_UINT,
                                                   [FAMILY_BOOL] = DL_BOOL};
 
-/* Other platforms' tensors are handles in DLPack, such as OpenCL's cl_mem, and Kiln's memory is pointers. */
+/* Other platforms' tensors are handles in DLPack, such as OpenCL's cl_mem or a VkBuffer, and Kiln's memory is pointers. */
 static bool find_device(const char *who, const struct kiln_per_device *per_device, struct dl_device *device) {
     bool is_cuda = strcmp(per_device->info.platform, "cuda") == 0;
     if (!is_cuda && strcmp(per_device->info.platform, "host") != 0) {
-        kiln_set_error(KILN_UNSUPPORTED, "%s: DLPack cannot describe the shared virtual memory of %s", who,
+        kiln_set_error(KILN_UNSUPPORTED, "%s: DLPack has no pointers to the memory of %s", who,
                        per_device->info.id);
         return false;
     }

@@ -163,7 +163,7 @@ a_failed_save_leaves_the_old_file()
 if os.environ["KILN_DEVICE"] == "host":
     memory_is_shared()
 else:
-    cause = "and the scope on cuda:0" if os.environ["KILN_DEVICE"] == "cuda" else "shared virtual memory"
+    cause = "and the scope on cuda:0" if os.environ["KILN_DEVICE"] == "cuda" else "DLPack has no pointers"
     refused(lambda: imported(scope, np.zeros(2)), cause)
 if os.environ["KILN_DEVICE"] == "cuda":
     assert kiln.from_dlpack(scope, lib.kiln_to_dlpack(upload(np.array(7)))).read() == 7
