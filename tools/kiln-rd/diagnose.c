@@ -23,6 +23,11 @@ static size_t written_offset(const struct program *program, unsigned long line, 
 static const char *explain_unknown(const struct pattern *pattern, const char *name) {
     struct keyword elsewhere = find_keyword(name, MAX_CHEMICALS);
     struct suggestion suggestion = {.word = name};
+    if (pattern->grid.mesh && find_keyword(name, pattern->grid.chemicals).kind)
+        return text_of(
+            "'%s' means something only on a grid; on a mesh, a formula sees its neighbours through "
+            "laplacian_a",
+            name);
     if (pattern->kind == RULE_FORMULA && elsewhere.kind > KEY_CHEMICAL)
         return text_of("'%s' needs chemical %s, and the pattern has only %u", name,
                        chemical_name(elsewhere.chemical), pattern->grid.chemicals);
@@ -73,7 +78,7 @@ static const char *explain(const struct pattern *pattern, const char *message, s
         return explain_unknown(pattern, library_name_in(pattern));
     if (starts_with(message, "use of undeclared identifier"))
         return explain_unknown(pattern, name);
-    bool ours = find_keyword(name, pattern->grid.chemicals).kind || find_parameter(pattern, name);
+    bool ours = keyword_of(pattern, name).kind || find_parameter(pattern, name);
     if (ours && starts_with(message, "cannot assign to variable"))
         return text_of(
             "'%s' cannot be changed; a formula may assign only to chemicals, deltas and its own variables",

@@ -1,4 +1,4 @@
-/* Apply --formula, --set, --size and --kernel. They change the XML too, so a saved file continues the same run. */
+/* Apply --formula, --set, --size, --mesh and --kernel. They change the XML too, so a saved file continues the same run. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,17 +48,38 @@ static unsigned chemicals_in(const struct edits *edits, struct tokens tokens) {
     return count;
 }
 
+/* The middle of a surface is hollow, so its patch is around the cell that is nearest the middle of its front. */
+static const char *patch_on(const struct mesh *mesh) {
+    struct bounds bounds = bounds_of(mesh);
+    const double *size = bounds.extent;
+    struct point nearest = {0};
+    double least = INFINITY;
+    for (size_t i = 0; i < mesh->cells.count; i++) {
+        struct point p = cell_position(mesh, &bounds, i);
+        double distance = hypot(hypot(p.at[0] - size[0] / 2, p.at[1] - size[1] / 2), p.at[2] - size[2]);
+        if (distance < least)
+            least = distance, nearest = p;
+    }
+    for (int d = 0; d < 3; d++)
+        nearest.at[d] = size[d] ? nearest.at[d] / size[d] : 0;
+    return text_of("<circle radius=\"0.1\"><point3D x=\"%g\" y=\"%g\" z=\"%g\"/></circle>", nearest.at[0],
+                   nearest.at[1], nearest.at[2]);
+}
+
 /* Chemical a is 1 and the others 0, but for a patch of noise in the middle: a start that suits Gray-Scott. */
 static void make_blank_pattern(struct pattern *pattern, const struct edits *edits, struct tokens tokens) {
+    const struct mesh *mesh = edits->mesh_path ? read_surface(edits->mesh_path) : NULL;
     pattern->grid.chemicals = chemicals_in(edits, tokens);
+    const char *patch = mesh ? patch_on(mesh)
+                             : "<rectangle><point3D x=\"0.4\" y=\"0.4\" z=\"0.4\"/><point3D x=\"0.6\" "
+                               "y=\"0.6\" z=\"0.6\"/></rectangle>";
     const char *overlays =
         "      <overlay chemical=\"a\"><overwrite/><constant value=\"1\"/><everywhere/></overlay>\n";
     for (unsigned c = 0; c < pattern->grid.chemicals; c++)
         overlays = text_of(
             "%s      <overlay chemical=\"%s\">\n        <overwrite/><white_noise low=\"0\" high=\"1\"/>\n"
-            "        <rectangle><point3D x=\"0.4\" y=\"0.4\" z=\"0.4\"/><point3D x=\"0.6\" y=\"0.6\" "
-            "z=\"0.6\"/></rectangle>\n      </overlay>\n",
-            overlays, chemical_name(c));
+            "        %s\n      </overlay>\n",
+            overlays, chemical_name(c), patch);
     read_rule_text(pattern, "--formula",
                    text_of("<RD format_version=\"6\">\n    <rule name=\"Formula\" type=\"formula\" "
                            "wrap=\"1\">\n      <param name=\"timestep\">1</param>\n"
@@ -67,6 +88,10 @@ static void make_blank_pattern(struct pattern *pattern, const struct edits *edit
                            "    <initial_pattern_generator apply_when_loading=\"true\">\n%s    "
                            "</initial_pattern_generator>\n  </RD>",
                            overlays));
+    if (mesh) {
+        reset_to_mesh(&pattern->grid, mesh);
+        return;
+    }
     reset_grid(&pattern->grid, edits->size[0] ? edits->size : (double[]){DEFAULT_SIZE, DEFAULT_SIZE, 1},
                "--size");
     /* Ready's usual blocks, wherever they fit. */
@@ -92,7 +117,7 @@ static void replace_formula(struct pattern *pattern, struct source formula) {
 static struct parameter *add_parameter(struct pattern *pattern, const char *name) {
     bool wanted = pattern->kind != RULE_KERNEL && is(name, "timestep");
     if (pattern->kind == RULE_FORMULA)
-        wanted |= is(name, "dx") || has_word(split_tokens(&pattern->code), name);
+        wanted |= (is(name, "dx") && !pattern->grid.mesh) || has_word(split_tokens(&pattern->code), name);
     if (!wanted) {
         struct suggestion suggestion = {.word = name};
         for (size_t i = 0; i < pattern->parameter_count; i++)
@@ -131,6 +156,8 @@ static void set_parameter(struct pattern *pattern, const char *setting) {
 /* True if the stored values are gone. */
 static bool resize(struct pattern *pattern, const double size[3], bool start) {
     struct grid *grid = &pattern->grid;
+    if (size[0] && grid->mesh)
+        fail("--size is for grids, and '%s' is a mesh", grid->mesh->path);
     if (!size[0] || (size[0] == grid->size[0] && size[1] == grid->size[1] && size[2] == grid->size[2]))
         return false;
     if (start && !has_generator(pattern))
@@ -141,6 +168,24 @@ static bool resize(struct pattern *pattern, const double size[3], bool start) {
              pattern->path);
     reset_grid(grid, size, "--size");
     return true;
+}
+
+static void move_to_mesh(struct pattern *pattern, const char *path, bool start) {
+    struct grid *grid = &pattern->grid;
+    if (pattern->kind == RULE_KERNEL && !grid->mesh)
+        fail("--mesh cannot take the rule of '%s', which is a kernel for a grid", pattern->path);
+    if (start && !has_generator(pattern))
+        fail("--mesh cannot change '%s': it has only its stored state, and no generator to make a new one",
+             pattern->path);
+    const struct parameter *dx = find_parameter(pattern, "dx");
+    if (!grid->mesh && dx && dx->value != 1)
+        warn("'%s' has dx = %g, but the Laplacian of a mesh takes no account of dx", pattern->path,
+             dx->value);
+    if (!grid->mesh)
+        memcpy(pattern->former_size, grid->size, sizeof grid->size);
+    pattern->has_other_mesh = true;
+    pattern->block[0] = 1;
+    reset_to_mesh(grid, read_surface(path));
 }
 
 struct pattern *load_pattern(const struct edits *edits, bool start) {
@@ -154,15 +199,19 @@ struct pattern *load_pattern(const struct edits *edits, bool start) {
     if (pattern->kind == RULE_CONVERTED && (edits->formula || edits->setting_count))
         fail("the rule of '%s' is a converted kernel; 'kiln-rd convert' writes it out for editing",
              pattern->path);
+    if (edits->path && edits->mesh_path)
+        move_to_mesh(pattern, edits->mesh_path, start);
     if (edits->formula)
         replace_formula(pattern, formula);
     for (size_t i = 0; i < edits->setting_count; i++)
         set_parameter(pattern, edits->settings[i]);
 
+    if (pattern->grid.mesh)
+        pattern->neighbourhood = read_neighbourhood(pattern->rule);
     bool resized = resize(pattern, edits->size, start);
     if (pattern->kind == RULE_INBUILT)
         write_inbuilt_rule(pattern);
-    if (start && (resized || applies_generator(pattern)))
+    if (start && (resized || pattern->has_other_mesh || applies_generator(pattern)))
         generate_start(pattern, edits->seed);
     return pattern;
 }
@@ -181,6 +230,8 @@ void record_converted_rule(struct pattern *pattern, const char *path, const char
     xmlNode *rule = xmlNewDocNode(pattern->rd->doc, NULL, (const xmlChar *)"rule", NULL);
     set_attribute(rule, "name", as_xml_text(basename(path)));
     set_attribute(rule, "type", "kiln");
+    if (pattern->grid.mesh && attribute(pattern->rule, "neighborhood_type"))
+        set_attribute(rule, "neighborhood_type", attribute(pattern->rule, "neighborhood_type"));
     xmlReplaceNode(pattern->rule, rule);
     pattern->rule = rule;
     pattern->kind = RULE_CONVERTED;

@@ -20,11 +20,13 @@ struct tokens {
 };
 struct tokens split_tokens(const struct source *source);
 bool has_word(struct tokens tokens, const char *word);
+bool has_any_word(struct tokens tokens, const char *words); /* separated by single spaces */
 /* Prints an error with the user's own line, and a mark under the byte at `offset` of source->text. */
 PRINTF_LIKE(3) void report_in(const struct source *source, size_t offset, const char *format, ...);
 #define FAIL_IN(...) (report_in(__VA_ARGS__), exit(1))
 
 /* vet.c */
+#define FORMULA_SPACES "__global __private __constant"
 /* Fails unless the code keeps to OpenCL's builtins and its own functions. */
 void vet(const struct pattern *pattern, struct tokens tokens);
 void suggest_function(struct suggestion *suggestion);
@@ -67,7 +69,11 @@ struct keyword {
     int offset[3];                 /* of a neighbour */
     const struct stencil *stencil; /* for KEY_STENCIL */
 };
+#define READY_TABLES "neighbor_indices neighbor_weights max_neighbors"
+/* On a grid that has so many chemicals. */
 struct keyword find_keyword(const char *word, unsigned chemicals);
+/* On the pattern's own grid or mesh. */
+struct keyword keyword_of(const struct pattern *pattern, const char *word);
 const char *neighbour_name(unsigned chemical, const int offset[3]);
 void suggest_keyword(struct suggestion *suggestion, const struct pattern *pattern);
 void print_keywords(void);
@@ -79,7 +85,8 @@ struct origin {
 struct program {
     char *text;
     const char *kernel;
-    size_t block[3]; /* the cells that one work-item updates */
+    size_t block[3];        /* the cells that one work-item updates */
+    bool ignores_numbering; /* a mesh's cells may be stored in any order */
     struct origin *origins;
     size_t origin_count;
 };
@@ -87,6 +94,10 @@ struct program {
 /* translate.c */
 /* Whether the formula can tell that Ready runs it on four cells at once. */
 bool depends_on_lanes(const struct pattern *pattern, struct tokens tokens);
+/* A name of the formula's, changed if C or the generated code has a use for it that OpenCL has not. */
+const char *name_in_c(const char *name);
+/* Defines what write_formula uses for vector literals whose parts are vectors. */
+void write_literal_macros(FILE *out, const struct pattern *pattern, struct tokens tokens, const char *type);
 /* Writes the formula as C over the working type, and notes where each token went. */
 void write_formula(FILE *out, const struct pattern *pattern, struct tokens tokens, const char *type,
                    struct program *program);
@@ -94,6 +105,8 @@ void write_formula(FILE *out, const struct pattern *pattern, struct tokens token
 /* generate.c */
 /* A kernel may read this far beyond either end of a grid. Kernels that users have saved rely on it. */
 enum { MARGIN_CELLS = 4 };
+/* So many cells of a mesh have their neighbours interleaved. Saved kernels rely on this too. */
+enum { SLICE_CELLS = 32 };
 /* Kiln C for a formula or the inbuilt rule; a kernel rule's own OpenCL C. */
 struct program generate_program(const struct pattern *pattern);
 /* The name of the kernel that updates `lanes` cells of this grid. */

@@ -45,6 +45,11 @@ void reset_grid(struct grid *grid, const double size[3], const char *asker) {
         grid->values[c] = allocate(cell_count(grid) * value_size(grid));
 }
 
+void reset_to_mesh(struct grid *grid, const struct mesh *mesh) {
+    grid->mesh = mesh;
+    reset_grid(grid, (double[]){(double)mesh->cells.count, 1, 1}, mesh->path);
+}
+
 const char *chemical_name(unsigned chemical) {
     static char names[MAX_CHEMICALS][3];
     char *name = names[chemical];

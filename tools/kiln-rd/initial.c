@@ -5,7 +5,7 @@
 
 #include "pattern.h"
 
-enum { MAX_OCTAVES = 64 };
+enum { MAX_OCTAVES = 64 }; /* later ones are too faint to change a double */
 
 enum kind {
     OVERWRITE,
@@ -57,6 +57,7 @@ static const struct {
 
 /* An operation, a fill or a shape. */
 struct part {
+    const xmlNode *element;
     enum kind kind;
     double numbers[3], p[3], q[3];
 };
@@ -65,6 +66,13 @@ struct overlay {
     struct part operation, fill, *shapes;
     size_t shape_count;
     uint64_t seed;
+};
+
+/* The box in which overlays place their shapes and fills. */
+struct arena {
+    double size[3], longest;
+    unsigned axes;           /* that shapes test */
+    struct point *positions; /* of a mesh's cells */
 };
 
 struct cell {
@@ -91,8 +99,8 @@ static void read_points(xmlNode *element, struct part *part) {
     }
 }
 
-static struct part read_part(const struct pattern *pattern, xmlNode *element) {
-    struct part part = {0};
+static struct part read_part(xmlNode *element) {
+    struct part part = {.element = element};
     struct suggestion suggestion = {.word = (const char *)element->name};
     for (; part.kind < KIND_COUNT && !is_element(element, kinds[part.kind].name); part.kind++)
         consider(&suggestion, kinds[part.kind].name);
@@ -105,37 +113,47 @@ static struct part read_part(const struct pattern *pattern, xmlNode *element) {
         part.numbers[i] = fallback ? number_or(element, name, fallback) : number_attribute(element, name);
     }
     read_points(element, &part);
-
-    if (part.kind == PERLIN_NOISE && (part.numbers[1] > MAX_OCTAVES || fabs(part.numbers[0]) < 1e-9))
-        fail_at(element, "Perlin noise needs a scale other than 0, and at most %d octaves", MAX_OCTAVES);
-    if (part.kind == OTHER_CHEMICAL && (part.numbers[0] = read_chemical(element)) >= pattern->grid.chemicals)
-        fail_at(element, "there is no chemical '%s'", attribute(element, "chemical"));
-    if (part.kind == PARAMETER) {
-        const struct parameter *parameter = find_parameter(pattern, required_attribute(element, "name"));
-        if (!parameter)
-            fail_at(element, "there is no parameter '%s'", attribute(element, "name"));
-        part.numbers[0] = parameter->value;
-    }
     return part;
 }
 
-static struct overlay read_overlay(const struct pattern *pattern, xmlNode *element, uint64_t seed) {
+static struct overlay read_overlay(xmlNode *element, uint64_t seed) {
     struct overlay overlay = {.seed = seed};
-    unsigned operations = 0, fills = 0;
     EACH_CHILD(child, element) {
-        struct part part = read_part(pattern, child);
+        struct part part = read_part(child);
         if (part.kind < CONSTANT)
-            overlay.operation = part, operations++;
+            overlay.operation = part;
         else if (part.kind < EVERYWHERE)
-            overlay.fill = part, fills++;
+            overlay.fill = part;
         else
             APPEND(overlay.shapes, overlay.shape_count, part);
     }
-    if (operations != 1 || fills != 1 || !overlay.shape_count)
-        fail_at(element,
-                "an overlay needs one operation, one fill and at least one shape; this has %u, %u and %zu",
-                operations, fills, overlay.shape_count);
+    if (!overlay.operation.element || !overlay.fill.element || !overlay.shape_count)
+        fail_at(element, "an overlay needs an operation, a fill and a shape; this has no %s",
+                !overlay.operation.element ? "operation"
+                : !overlay.fill.element    ? "fill"
+                                           : "shape");
     return overlay;
+}
+
+/* Ready looks up what a fill names only when it uses the fill. */
+static void resolve_fill(const struct pattern *pattern, struct part *fill) {
+    const xmlNode *element = fill->element;
+    if (fill->kind == PERLIN_NOISE && fabs(fill->numbers[0]) < 1e-9)
+        fail_at(element, "Perlin noise needs a scale other than 0");
+    if (fill->kind == OTHER_CHEMICAL &&
+        (fill->numbers[0] = read_chemical(element)) >= pattern->grid.chemicals)
+        fail_at(element, "there is no chemical '%s'", attribute(element, "chemical"));
+    if (fill->kind == PARAMETER) {
+        const struct parameter *parameter = find_parameter(pattern, required_attribute(element, "name"));
+        if (!parameter)
+            fail_at(element, "there is no parameter '%s'", attribute(element, "name"));
+        fill->numbers[0] = parameter->value;
+    }
+}
+
+/* A flat mesh has no size along one axis. */
+static double fraction_along(const struct cell *cell, unsigned axis) {
+    return cell->size[axis] ? cell->at[axis] / cell->size[axis] : 0;
 }
 
 /* In cells, from a point that is given as fractions of the grid. */
@@ -150,7 +168,7 @@ static double distance(const struct cell *cell, const double at[3], const double
 static double along(const struct cell *cell, const struct part *fill) {
     double dot = 0, square = 0;
     for (int d = 0; d < 3; d++) {
-        dot += (cell->at[d] / cell->size[d] - fill->p[d]) * (fill->q[d] - fill->p[d]);
+        dot += (fraction_along(cell, d) - fill->p[d]) * (fill->q[d] - fill->p[d]);
         square += pow(fill->q[d] - fill->p[d], 2);
     }
     return dot / square;
@@ -158,7 +176,7 @@ static double along(const struct cell *cell, const struct part *fill) {
 
 static double octaves(const struct cell *cell, uint64_t seed, double scale, double count) {
     double sum = 0;
-    for (int k = 0; k < count; k++) {
+    for (int k = 0; k < count && k < MAX_OCTAVES; k++) {
         double frequency = ldexp(1 / scale, k);
         sum += ldexp(perlin_noise(seed, (double[]){cell->at[0] * frequency, cell->at[1] * frequency,
                                                    cell->at[2] * frequency}),
@@ -197,8 +215,8 @@ static bool contains(const struct part *shape, const struct cell *cell, unsigned
         return distance(cell, cell->at, shape->p, axes) < shape->numbers[0] * cell->longest;
     bool inside = true;
     for (unsigned d = 0; d < axes && shape->kind != EVERYWHERE; d++) {
-        double fraction = cell->at[d] / cell->size[d];
-        inside &= shape->kind == PIXEL ? cell->at[d] == trunc(shape->numbers[d])
+        double fraction = fraction_along(cell, d);
+        inside &= shape->kind == PIXEL ? round(cell->at[d]) == trunc(shape->numbers[d])
                                        : shape->p[d] <= fraction && fraction <= shape->q[d];
     }
     return inside;
@@ -219,21 +237,73 @@ static double operate(enum kind operation, double old, double fill) {
     }
 }
 
-static void apply(struct grid *grid, unsigned chemical, const struct overlay *overlay) {
-    struct cell cell = {.grid = grid, .size = {grid->size[0], grid->size[1], grid->size[2]}};
-    cell.longest = fmax(cell.size[0], fmax(cell.size[1], cell.size[2]));
-    unsigned axes = dimensions_of(grid);
+/* Returns whether any shape has a cell. */
+static bool apply(struct pattern *pattern, const struct arena *arena, unsigned chemical,
+                  struct overlay *overlay) {
+    struct grid *grid = &pattern->grid;
+    struct cell cell = {.grid = grid, .longest = arena->longest};
+    memcpy(cell.size, arena->size, sizeof cell.size);
+    bool used = false;
     for (size_t count = cell_count(grid); cell.index < count; cell.index++) {
+        if (arena->positions)
+            memcpy(cell.at, arena->positions[cell.index].at, sizeof cell.at);
         double value = get_value(grid, chemical, cell.index);
-        for (size_t s = 0; s < overlay->shape_count; s++)
-            if (contains(&overlay->shapes[s], &cell, axes))
-                value = operate(overlay->operation.kind, value,
-                                fill_value(&cell, &overlay->fill,
-                                           overlay->seed + (overlay->fill.kind == WHITE_NOISE ? s : 0)));
+        for (size_t s = 0; s < overlay->shape_count; s++) {
+            if (!contains(&overlay->shapes[s], &cell, arena->axes))
+                continue;
+            if (!used)
+                resolve_fill(pattern, &overlay->fill);
+            used = true;
+            value = operate(overlay->operation.kind, value,
+                            fill_value(&cell, &overlay->fill,
+                                       overlay->seed + (overlay->fill.kind == WHITE_NOISE ? s : 0)));
+        }
         set_value(grid, chemical, cell.index, value);
-        for (int d = 0; d < 3 && ++cell.at[d] == cell.size[d]; d++)
+        for (int d = 0; d < 3 && !arena->positions && ++cell.at[d] == cell.size[d]; d++)
             cell.at[d] = 0;
     }
+    return used;
+}
+
+/* Stretches the grid that the generator was written for over the mesh. A plane covers its two longest axes,
+ * and goes right through it along the third; otherwise most shapes would miss a hollow surface. */
+static void stretch(struct arena *arena, size_t cells, const size_t former_size[3]) {
+    struct grid former = {.size = {former_size[0], former_size[1], former_size[2]}};
+    unsigned axes = dimensions_of(&former), from[3], kept = 0;
+    double extent[3];
+    memcpy(extent, arena->size, sizeof extent);
+    for (unsigned d = 0; d < 3; d++) {
+        unsigned longer = 0;
+        for (unsigned other = 0; other < 3; other++)
+            longer += extent[other] > extent[d] || (extent[other] == extent[d] && other < d);
+        if (longer < axes)
+            from[kept++] = d;
+        arena->size[d] = (double)former_size[d];
+    }
+    for (struct point *position = arena->positions; position < arena->positions + cells; position++) {
+        struct point moved = {0};
+        for (unsigned d = 0; d < axes; d++)
+            moved.at[d] = extent[from[d]] ? position->at[from[d]] / extent[from[d]] * arena->size[d] : 0;
+        *position = moved;
+    }
+    arena->axes = arena->axes < axes ? arena->axes : axes;
+}
+
+static struct arena arena_of(const struct pattern *pattern) {
+    const struct grid *grid = &pattern->grid;
+    struct arena arena = {.size = {grid->size[0], grid->size[1], grid->size[2]}, .axes = dimensions_of(grid)};
+    if (grid->mesh) {
+        struct bounds bounds = bounds_of(grid->mesh);
+        memcpy(arena.size, bounds.extent, sizeof arena.size);
+        arena.axes = fmax(1, (arena.size[0] > 1e-4) + (arena.size[1] > 1e-4) + (arena.size[2] > 1e-4));
+        arena.positions = allocate(cell_count(grid) * sizeof *arena.positions);
+        for (size_t i = 0; i < cell_count(grid); i++)
+            arena.positions[i] = cell_position(grid->mesh, &bounds, i);
+        if (pattern->former_size[0])
+            stretch(&arena, cell_count(grid), pattern->former_size);
+    }
+    arena.longest = fmax(arena.size[0], fmax(arena.size[1], arena.size[2]));
+    return arena;
 }
 
 static xmlNode *generator_of(const struct pattern *pattern) {
@@ -253,13 +323,16 @@ void generate_start(struct pattern *pattern, uint64_t seed) {
     for (unsigned c = 0; c < grid->chemicals && !is(attribute(generator_of(pattern), "zero_first"), "false");
          c++)
         memset(grid->values[c], 0, cell_count(grid) * value_size(grid));
+    struct arena arena = arena_of(pattern);
     uint64_t number = 0;
     EACH_CHILD(element, generator_of(pattern)) {
         if (!is_element(element, "overlay") || (unsigned)read_chemical(element) >= grid->chemicals)
             continue;
-        struct overlay overlay =
-            read_overlay(pattern, element, (uint64_t)(white_noise(seed, number++) * 0x1p63));
-        apply(grid, read_chemical(element), &overlay);
+        struct overlay overlay = read_overlay(element, (uint64_t)(white_noise(seed, number++) * 0x1p63));
+        if (!apply(pattern, &arena, read_chemical(element), &overlay) && pattern->has_other_mesh)
+            warn("%s:%ld: no cell of '%s' lies in this overlay's shapes", pattern->path,
+                 xmlGetLineNo(element), grid->mesh->path);
         free(overlay.shapes);
     }
+    free(arena.positions);
 }

@@ -65,20 +65,36 @@ struct keyword find_keyword(const char *word, unsigned chemicals) {
     return keyword;
 }
 
+struct keyword keyword_of(const struct pattern *pattern, const char *word) {
+    struct keyword keyword = find_keyword(word, pattern->grid.chemicals);
+    if (!pattern->grid.mesh)
+        return keyword;
+    if (is_one_of(word, "index_x " READY_TABLES))
+        return (struct keyword){.kind = KEY_INDEX};
+    bool exists = keyword.kind <= KEY_ARRAY || (keyword.stencil && is(keyword.stencil->name, "laplacian"));
+    return exists ? keyword : (struct keyword){0};
+}
+
+static void consider_keyword(struct suggestion *suggestion, const struct pattern *pattern, const char *word) {
+    if (keyword_of(pattern, word).kind)
+        consider(suggestion, word);
+}
+
 void suggest_keyword(struct suggestion *suggestion, const struct pattern *pattern) {
     static const char *const plain[] = {"x_pos",   "y_pos",   "z_pos",     "index_x",
                                         "index_y", "index_z", "index_here"};
     for (size_t i = 0; i < pattern->parameter_count; i++)
         consider(suggestion, pattern->parameters[i].name);
     for (size_t i = 0; i < COUNT(plain); i++)
-        consider(suggestion, plain[i]);
+        consider_keyword(suggestion, pattern, plain[i]);
     for (unsigned c = 0; c < pattern->grid.chemicals; c++) {
-        consider(suggestion, text_of("delta_%s", chemical_name(c)));
-        consider(suggestion, text_of(GRADIENT_SQUARED "_%s", chemical_name(c)));
+        consider_keyword(suggestion, pattern, text_of("delta_%s", chemical_name(c)));
+        consider_keyword(suggestion, pattern, text_of(GRADIENT_SQUARED "_%s", chemical_name(c)));
         for (size_t i = 0; i < stencil_count; i++)
-            consider(suggestion, text_of("%s_%s", stencils[i].name, chemical_name(c)));
+            consider_keyword(suggestion, pattern, text_of("%s_%s", stencils[i].name, chemical_name(c)));
         for (int i = 0; i < 27; i++)
-            consider(suggestion, neighbour_name(c, (int[]){i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1}));
+            consider_keyword(suggestion, pattern,
+                             neighbour_name(c, (int[]){i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1}));
     }
 }
 
@@ -106,6 +122,10 @@ void print_keywords(void) {
     print_row("index_x index_y index_z", "the block's place");
     print_row("X Y Z", "the grid's size");
     print_row("a_in a_out index_here", "the old and new arrays, and the block's index in them");
+    puts("\nOn a mesh there are only a, delta_a, a_in, a_out and the parameters; laplacian_a, which is 4 "
+         "times "
+         "the\nneighbours' mean less a; index_x, the cell's number; and the tables of a kernel rule:\n"
+         "neighbor_indices, neighbor_weights and max_neighbors.");
     puts("\nFunctions are OpenCL's builtins: sin, pow, exp, sqrt, fabs, min, max, clamp, mix, step, "
          "smoothstep,\nselect and the rest. 'kiln doc NAME' describes each. float4 means the working type.");
 }

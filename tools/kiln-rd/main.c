@@ -9,12 +9,12 @@
 #include "simulation.h"
 
 static const char help[] =
-    "usage: kiln-rd run [PATTERN.vti] [options] -o OUT.vti|OUT.png\n"
-    "       kiln-rd convert [PATTERN.vti] [options] [-o KERNEL.c]\n"
+    "usage: kiln-rd run [PATTERN] [options] -o OUT.vti|OUT.vtu|OUT.png\n"
+    "       kiln-rd convert [PATTERN] [options] [-o KERNEL.c]\n"
     "       kiln-rd keywords\n"
     "\n"
-    "Runs reaction-diffusion patterns in Ready's format, on any of Kiln's devices. A pattern's code runs\n"
-    "natively, so open only files that you trust.\n"
+    "Runs reaction-diffusion patterns in Ready's format, on any of Kiln's devices: grids (.vti) and\n"
+    "meshes (.vtu). A pattern's code runs natively, so open only files that you trust.\n"
     "\n"
     "Commands:\n"
     "  run                Take steps, and save the state or a picture of it.\n"
@@ -25,12 +25,13 @@ static const char help[] =
     "  --formula TEXT     Use this formula. Without a pattern, start from a patch of noise.\n"
     "  --set NAME=VALUE   Give a parameter a value.\n"
     "  --size W[xH[xD]]   Use a grid of this size.\n"
+    "  --mesh FILE        Use the surface in this .obj, .ply or .vtu file.\n"
     "  -o FILE            Where the result goes.\n"
     "\n"
     "Options of run:\n"
     "  --steps N          Take N steps; 0 saves the start. The default is 1000.\n"
     "  --every N          Save a frame every N steps: an animated PNG, or numbered files if the\n"
-    "                     output is a .vti or has %d in its name.\n"
+    "                     output is a state or has %d in its name.\n"
     "  --seed N           Choose the noise of the start. The default is 0.\n"
     "  --device NAME      cuda, opencl or host, with an optional :index.\n"
     "  --kernel FILE      Run a converted kernel instead of the pattern's rule.\n"
@@ -41,7 +42,8 @@ static const char help[] =
     "  --chemical NAME    Show this chemical.\n"
     "  --range LOW,HIGH   The values at the two ends of the colour map.\n"
     "  --slice Z          The plane of a 3-D grid. The default is the pattern's own.\n"
-    "  --zoom N           Draw each cell N pixels wide.\n";
+    "  --zoom N           Draw each cell N pixels wide, or a mesh N times as large.\n"
+    "  --turn RIGHT,UP    See a mesh from so many degrees round from its front.\n";
 
 enum { DEFAULT_STEPS = 1000, MAX_ZOOM = 1000 };
 
@@ -70,10 +72,14 @@ static void read_size(const char *text, double size[3]) {
     fail("--size takes one to three sizes, as in 512, 256x256 or 64x64x64, not '%s'", text);
 }
 
-static void read_range(const char *text, double range[2]) {
+static bool parse_pair(const char *text, double pair[2]) {
     const char *comma = strchr(text, ',');
-    if (!comma || !parse_number(text_of("%.*s", (int)(comma - text), text), &range[0]) ||
-        !parse_number(comma + 1, &range[1]) || range[0] == range[1])
+    return comma && parse_number(text_of("%.*s", (int)(comma - text), text), &pair[0]) &&
+           parse_number(comma + 1, &pair[1]);
+}
+
+static void read_range(const char *text, double range[2]) {
+    if (!parse_pair(text, range) || range[0] == range[1])
         fail("--range takes two different numbers, as in 0,0.5, not '%s'", text);
 }
 
@@ -84,6 +90,8 @@ static void read_option(struct options *options, const char *name, const char *v
         APPEND(options->edits.settings, options->edits.setting_count, value);
     else if (is(name, "size"))
         read_size(value, options->edits.size);
+    else if (is(name, "mesh"))
+        options->edits.mesh_path = value;
     else if (is(name, "seed"))
         options->edits.seed = read_count(name, value, 0, UINT64_MAX);
     else if (is(name, "steps"))
@@ -102,6 +110,9 @@ static void read_option(struct options *options, const char *name, const char *v
         options->slice = read_count(name, value, 0, MAX_VALUES);
     else if (is(name, "zoom"))
         options->zoom = read_count(name, value, 1, MAX_ZOOM);
+    else if (is(name, "turn") && !parse_pair(value, options->turn))
+        fail("--turn takes two angles in degrees, as in 30,20, not '%s'", value);
+    options->has_turn |= is(name, "turn");
     options->has_range |= is(name, "range");
     options->has_slice |= is(name, "slice");
     options->allow_nan |= is(name, "allow-nan");
@@ -116,6 +127,7 @@ static struct options read_options(int argc, char **argv) {
         VALUED("formula"),
         VALUED("set"),
         VALUED("size"),
+        VALUED("mesh"),
         VALUED("seed"),
         VALUED("steps"),
         VALUED("every"),
@@ -125,6 +137,7 @@ static struct options read_options(int argc, char **argv) {
         VALUED("range"),
         VALUED("slice"),
         VALUED("zoom"),
+        VALUED("turn"),
         {.name = "allow-nan"},
         {.name = "verbose"},
         {"output", required_argument, NULL, 'o'},
@@ -151,9 +164,9 @@ static struct options read_options(int argc, char **argv) {
 static int start_run(const struct options *options) {
     const char *output = options->output;
     if (!output)
-        fail("say where the result goes, with -o OUT.vti or -o OUT.png");
-    if (!ends_with(output, ".vti") && !ends_with(output, ".png") && !ends_with(output, ".apng"))
-        fail("the output '%s' must end in .vti or .png; with --every, a .png is animated", output);
+        fail("say where the result goes, with -o OUT.vti, -o OUT.vtu or -o OUT.png");
+    if (!names_state(output) && !ends_with(output, ".png") && !ends_with(output, ".apng"))
+        fail("the output '%s' must end in .vti, .vtu or .png; with --every, a .png is animated", output);
     if (options->kernel && (options->edits.setting_count || (options->edits.formula && options->edits.path)))
         fail("with --kernel, the formula and its parameters are those in '%s'; edit them there",
              options->kernel);
@@ -161,7 +174,7 @@ static int start_run(const struct options *options) {
 }
 
 static int convert(const struct options *options) {
-    if (options->output && (ends_with(options->output, ".vti") || ends_with(options->output, ".png")))
+    if (options->output && (names_state(options->output) || ends_with(options->output, ".png")))
         fail("convert writes C, so name its output like kernel.c, not '%s'", options->output);
     struct pattern *pattern = load_pattern(&options->edits, false);
     if (pattern->kind == RULE_KERNEL)

@@ -1,4 +1,4 @@
-/* A pattern of Ready's: a rule, a grid of chemicals, and the XML that they came from. */
+/* A pattern of Ready's: a rule, a grid or mesh of chemicals, and the XML that they came from. */
 #ifndef KILN_RD_PATTERN_H
 #define KILN_RD_PATTERN_H
 
@@ -6,7 +6,7 @@
 
 #include <libxml/tree.h>
 
-#include "util.h"
+#include "mesh.h"
 
 enum {
     MAX_CHEMICALS = 100,
@@ -17,6 +17,7 @@ enum {
 };
 
 struct grid {
+    const struct mesh *mesh; /* or NULL. A mesh's cells are one row. */
     size_t size[3];
     unsigned chemicals;
     bool is_double;
@@ -47,12 +48,15 @@ struct pattern {
     xmlNode *rd, *rule, *code_element;
     enum rule_kind kind;
     enum accuracy accuracy;
+    enum part_kind neighbourhood; /* on a mesh */
     bool wrap;
     size_t block[3];
     struct source code;
     struct parameter *parameters;
     size_t parameter_count;
     struct grid grid;
+    bool has_other_mesh;                          /* from --mesh */
+    size_t former_size[3];                        /* of the grid that it replaced, or zeros */
     double first_index[3], origin[3], spacing[3]; /* only kept for the saved file */
 };
 
@@ -64,6 +68,8 @@ double get_value(const struct grid *grid, unsigned chemical, size_t cell);
 void set_value(struct grid *grid, unsigned chemical, size_t cell, double value);
 /* Gives the grid zeroed values of this size, or fails if that is over the limits. */
 void reset_grid(struct grid *grid, const double size[3], const char *asker);
+/* The same for a mesh. */
+void reset_to_mesh(struct grid *grid, const struct mesh *mesh);
 void release_values(struct grid *grid);
 const char *chemical_name(unsigned chemical);
 /* The number of the chemical with this name of `len` characters, or -1. It may be beyond any grid's count. */
@@ -92,12 +98,9 @@ void read_pattern(struct pattern *pattern, const char *path);
 /* Reads the rule of an RD element that is held in memory. The grid is left to the caller. */
 void read_rule_text(struct pattern *pattern, const char *name, const char *xml);
 struct parameter *find_parameter(const struct pattern *pattern, const char *name);
+enum part_kind read_neighbourhood(const xmlNode *rule);
 /* Spells out the inbuilt rule as a formula, once the grid has its size. */
 void write_inbuilt_rule(struct pattern *pattern);
-
-/* read_arrays.c: fills the grid from ImageData. `appended` is what follows AppendedData's underscore. */
-void read_arrays(struct grid *grid, xmlNode *image, const double first_index[3], const double size[3],
-                 struct mapping appended);
 
 /* write_pattern.c */
 void write_pattern(const struct pattern *pattern, const char *path);
@@ -113,7 +116,7 @@ double perlin_noise(uint64_t seed, const double point[3]); /* from -1 to 1 */
 
 /* edit_pattern.c: what the command line changes. */
 struct edits {
-    const char *path, *formula;
+    const char *path, *formula, *mesh_path;
     const char **settings; /* NAME=VALUE */
     size_t setting_count;
     double size[3]; /* zeros keep the file's */

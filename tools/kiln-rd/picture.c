@@ -7,8 +7,6 @@
 #include <png.h>
 
 enum { PLOT_WIDTH = 512, PLOT_HEIGHT = 256, WIDEST_PLOT = 4096, MAX_PIXELS = 1 << 28, MAX_SIDE = 1000000 };
-/* The palette is the colour map, then these. */
-enum { SHADES = 252, PAPER = SHADES, AXIS, INK, NOT_A_NUMBER, COLOURS };
 
 struct canvas {
     size_t width, height;
@@ -34,8 +32,11 @@ static size_t default_slice(const struct pattern *pattern) {
 struct view default_view(const struct pattern *pattern) {
     const char *name = attribute(setting_named(pattern, "active_chemical"), "value");
     unsigned chemical = name ? chemical_number(name, strlen(name)) : 0;
-    return (struct view){chemical < pattern->grid.chemicals ? chemical : 0, setting(pattern, "low", 0),
-                         setting(pattern, "high", 1), default_slice(pattern), 1};
+    return (struct view){.chemical = chemical < pattern->grid.chemicals ? chemical : 0,
+                         .low = setting(pattern, "low", 0),
+                         .high = setting(pattern, "high", 1),
+                         .slice = default_slice(pattern),
+                         .zoom = 1};
 }
 
 /* The picture's size before any zoom. The axes that it shows are the first with more than one cell. */
@@ -55,9 +56,15 @@ void check_view(const struct view *view, const struct grid *grid) {
     double width = (double)canvas.width * view->zoom, height = (double)canvas.height * view->zoom;
     if (view->chemical >= grid->chemicals)
         fail("--chemical: the pattern has only the chemicals a to %s", chemical_name(grid->chemicals - 1));
+    if (grid->mesh && grid->mesh->type->dimensions < 2)
+        fail("each cell of '%s' is a %s, which has no surface to draw", grid->mesh->path,
+             grid->mesh->type->name);
+    if (grid->mesh && view->zoom > MAX_MESH_ZOOM)
+        fail("--zoom: a mesh's picture is %d pixels times the zoom, which is at most %d", MESH_PICTURE_SIDE,
+             MAX_MESH_ZOOM);
     if (view->slice >= grid->size[2])
         fail("--slice: the grid has only the slices 0 to %zu", grid->size[2] - 1);
-    if (width * height > MAX_PIXELS || fmax(width, height) > MAX_SIDE)
+    if (!grid->mesh && (width * height > MAX_PIXELS || fmax(width, height) > MAX_SIDE))
         fail("a picture of %.0f x %.0f is over the limit of %d pixels, and of %d a side", width, height,
              MAX_PIXELS, MAX_SIDE);
 }
@@ -65,6 +72,10 @@ void check_view(const struct view *view, const struct grid *grid) {
 /* From 0 to 1. */
 static double level_of(const struct view *view, double value) {
     return fmin(fmax((value - view->low) / (view->high - view->low), 0), 1);
+}
+
+static unsigned char colour_of(const struct view *view, double value) {
+    return isnan(value) ? NOT_A_NUMBER : lround(level_of(view, value) * (SHADES - 1));
 }
 
 /* Row 0 of the grid is its southern edge, so it goes at the bottom. */
@@ -75,8 +86,7 @@ static void paint_plane(struct canvas canvas, const struct grid *grid, const str
         for (size_t x = 0; x < canvas.width; x++) {
             double value = get_value(grid, view->chemical,
                                      first + (height - 1 - y / view->zoom) * width + x / view->zoom);
-            canvas.pixels[y * canvas.width + x] =
-                isnan(value) ? NOT_A_NUMBER : lround(level_of(view, value) * (SHADES - 1));
+            canvas.pixels[y * canvas.width + x] = colour_of(view, value);
         }
 }
 
@@ -127,23 +137,41 @@ static void make_palette(unsigned char palette[COLOURS][3]) {
     memcpy(palette[SHADES], fixed, sizeof fixed);
 }
 
-struct png draw(const struct grid *grid, const struct view *view) {
-    struct canvas canvas = canvas_for(grid);
-    canvas.width *= view->zoom, canvas.height *= view->zoom;
-    canvas.pixels = allocate(canvas.width * canvas.height);
-    (dimensions_of(grid) == 1 ? paint_plot : paint_plane)(canvas, grid, view);
-
-    unsigned char palette[COLOURS][3];
-    make_palette(palette);
+/* Frees the pixels. With a palette each is one byte, and otherwise three. */
+static struct png encode(struct canvas canvas, const void *palette) {
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = canvas.width,
                        .height = canvas.height,
-                       .format = PNG_FORMAT_RGB_COLORMAP,
-                       .colormap_entries = COLOURS};
+                       .format = palette ? PNG_FORMAT_RGB_COLORMAP : PNG_FORMAT_RGB,
+                       .flags = palette ? 0 : PNG_IMAGE_FLAG_FAST,
+                       .colormap_entries = palette ? COLOURS : 0};
     struct png png = {.size = PNG_IMAGE_PNG_SIZE_MAX(image)};
     png.bytes = allocate(png.size);
     if (!png_image_write_to_memory(&image, png.bytes, &png.size, false, canvas.pixels, 0, palette))
         fail("cannot make the picture: %s", image.message);
     free(canvas.pixels);
     return png;
+}
+
+static struct png draw_mesh(const struct grid *grid, const struct view *view,
+                            const unsigned char (*palette)[3]) {
+    unsigned char *colours = allocate(cell_count(grid));
+    for (size_t i = 0; i < cell_count(grid); i++)
+        colours[i] = colour_of(view, get_value(grid, view->chemical, i));
+    size_t size[2];
+    unsigned char *pixels = shade(view->scene, colours, palette, size);
+    free(colours);
+    return encode((struct canvas){size[0], size[1], pixels}, NULL);
+}
+
+struct png draw(const struct grid *grid, const struct view *view) {
+    unsigned char palette[COLOURS][3];
+    make_palette(palette);
+    if (grid->mesh)
+        return draw_mesh(grid, view, (const unsigned char(*)[3])palette);
+    struct canvas canvas = canvas_for(grid);
+    canvas.width *= view->zoom, canvas.height *= view->zoom;
+    canvas.pixels = allocate(canvas.width * canvas.height);
+    (dimensions_of(grid) == 1 ? paint_plot : paint_plane)(canvas, grid, view);
+    return encode(canvas, palette);
 }

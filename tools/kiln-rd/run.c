@@ -180,25 +180,41 @@ static struct view view_for(const struct options *options, const struct pattern 
     view.high = options->has_range ? options->range[1] : view.high;
     view.slice = options->has_slice ? options->slice : view.slice;
     view.zoom = options->zoom;
+    view.has_turn = options->has_turn;
+    memcpy(view.turn, options->turn, sizeof view.turn);
+    if (pattern->grid.mesh ? options->has_slice : options->has_turn)
+        fail("%s", pattern->grid.mesh ? "--slice is for 3-D grids; a mesh is drawn whole"
+                                      : "--turn is for meshes; a grid is drawn flat");
     check_view(&view, &pattern->grid);
     return view;
 }
 
+bool names_state(const char *path) {
+    return ends_with(path, ".vti") || ends_with(path, ".vtu");
+}
+
 int run(const struct options *options) {
-    struct runner runner = {.options = options,
-                            .is_picture = !ends_with(options->output, ".vti"),
-                            .next_progress = PROGRESS_SECONDS};
+    struct runner runner = {
+        .options = options, .is_picture = !names_state(options->output), .next_progress = PROGRESS_SECONDS};
     runner.number_mark = options->every ? find_number_mark(options->output) : NULL;
     check_writable(options->output);
     runner.pattern = load_pattern(&options->edits, true);
     if (runner.pattern->kind == RULE_CONVERTED && !options->kernel && options->steps)
         fail("'%s' was made by the kernel '%s'; go on with --kernel FILE, which 'kiln-rd convert' can write",
              runner.pattern->path, required_attribute(runner.pattern->rule, "name"));
+    const struct mesh *mesh = runner.pattern->grid.mesh;
+    if (!runner.is_picture && !ends_with(options->output, mesh ? ".vtu" : ".vti"))
+        fail("the output '%s' must end in %s", options->output,
+             mesh ? ".vtu, as this is a mesh" : ".vti, as this is a grid");
     if (runner.is_picture)
         runner.view = view_for(options, runner.pattern);
     simulation_open(&runner.simulation, runner.pattern, options->device, options->kernel);
     if (options->kernel)
         record_converted_rule(runner.pattern, options->kernel, runner.simulation.source);
+    if (mesh && runner.is_picture)
+        runner.view.scene = rasterise(runner.simulation.device, runner.simulation.stream, mesh, &runner.view);
+    if (mesh && options->steps)
+        simulation_connect(&runner.simulation, runner.pattern->neighbourhood);
     simulation_start(&runner.simulation, &runner.pattern->grid);
 
     /* Until here there is nothing to save. A second signal ends the program at once. */

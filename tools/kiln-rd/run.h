@@ -12,10 +12,13 @@ struct options {
 
     /* Changes to the pattern's own view. */
     const char *chemical;
-    bool has_range, has_slice;
-    double range[2];
+    bool has_range, has_slice, has_turn;
+    double range[2], turn[2];
     uint64_t slice, zoom;
 };
+
+/* Whether the name is that of a pattern file, and not of a picture. */
+bool names_state(const char *path);
 
 /* Returns the exit status. */
 int run(const struct options *options);

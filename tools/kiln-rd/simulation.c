@@ -8,7 +8,7 @@ enum { GROUP_SIZE = 256, SCAN_BYTES = 1 << 20, MARGIN_STEP = 128 };
 /* Without this, C reads the bits of the comparison in a * (a > 0) as floats. OpenCL refuses it. */
 #define STRICT_VECTORS "-flax-vector-conversions=none"
 
-static void check(bool ok) {
+void check(bool ok) {
     if (!ok)
         fail("%s", kiln_last_error());
 }
@@ -31,7 +31,7 @@ static void compile_rule(struct simulation *simulation, const struct pattern *pa
     if (!(simulation->kernel = kiln_module_kernel(module, program.kernel)))
         fail("%s: the rule has no kernel named %s", pattern->path, program.kernel);
     simulation->source = program.text;
-
+    simulation->may_renumber = program.ignores_numbering;
     memcpy(block, program.block, sizeof program.block);
 }
 
@@ -52,25 +52,35 @@ static void compile_file(struct simulation *simulation, const char *path, size_t
         exit(1);
     check(module);
     block[0] = block[1] = block[2] = 1;
-    if (!(simulation->kernel = kiln_module_kernel(module, step_kernel_name(simulation->grid, 1))))
+    simulation->kernel = kiln_module_kernel(module, step_kernel_name(simulation->grid, 1));
+    if (!simulation->kernel && !simulation->grid->mesh)
         simulation->kernel = kiln_module_kernel(module, step_kernel_name(simulation->grid, block[0] = 4));
     if (!simulation->kernel)
-        fail(
-            "'%s' has no kernel named %s, which this pattern's precision needs; start from 'kiln-rd convert'",
-            path, step_kernel_name(simulation->grid, 1));
+        fail("'%s' has no kernel named %s, which this pattern needs; start from 'kiln-rd convert'", path,
+             step_kernel_name(simulation->grid, 1));
     if (simulation->grid->size[0] % block[0])
         fail("'%s' works on blocks of four cells, so the grid's width must be a multiple of 4", path);
 }
 
-static void check_parameters(const struct simulation *simulation, const char *path) {
+static void check_parameters(struct simulation *simulation, const char *path, bool is_kernel_rule) {
     kiln_kernel_info info = kiln_kernel_get_info(simulation->kernel);
-    size_t pointers = 2 * simulation->grid->chemicals;
-    bool matches = info.param_count == pointers;
-    for (size_t i = 0; matches && i < pointers; i++)
+    bool mesh = simulation->grid->mesh;
+    size_t arrays = 2 * simulation->grid->chemicals, count = arrays + (mesh ? 3 : 0);
+    bool matches = info.param_count == count;
+    if (matches && mesh) {
+        kiln_param_info last = kiln_kernel_param(simulation->kernel, count - 1);
+        simulation->takes_ready_tables = last.kind != KILN_ARG_POINTER;
+        matches = simulation->takes_ready_tables ? last.kind == KILN_ARG_INTEGER && last.size == sizeof(int)
+                                                 : !is_kernel_rule;
+    }
+    for (size_t i = 0; matches && i < count - mesh; i++)
         matches = kiln_kernel_param(simulation->kernel, i).kind == KILN_ARG_POINTER;
     if (!matches)
-        fail("%s: %s must take %zu pointers, an input and an output for each of the pattern's chemicals",
-             path, info.name, pointers);
+        fail("%s: %s must take %zu pointers, an input and an output for each of the pattern's chemicals%s",
+             path, info.name, arrays,
+             !mesh            ? ""
+             : is_kernel_rule ? ", and then neighbor_indices, neighbor_weights and the int max_neighbors"
+                              : ", and then the three tables that 'kiln-rd convert' gave it");
 }
 
 /* Ready's kernels have no guard against surplus work-items, so their groups must divide the range. */
@@ -96,15 +106,16 @@ void simulation_open(struct simulation *simulation, struct pattern *pattern, con
     check((simulation->stream = kiln_stream_create(simulation->device)));
     if (pattern->kind == RULE_CONVERTED && !kernel_path)
         return;
+    bool is_kernel_rule = pattern->kind == RULE_KERNEL && !kernel_path;
     size_t block[3];
     if (kernel_path)
         compile_file(simulation, kernel_path, block);
     else
         compile_rule(simulation, pattern, block);
-    check_parameters(simulation, kernel_path ? kernel_path : pattern->path);
+    check_parameters(simulation, kernel_path ? kernel_path : pattern->path, is_kernel_rule);
     for (int d = 0; d < 3; d++)
         simulation->range.global[d] = pattern->grid.size[d] / block[d];
-    if (pattern->kind == RULE_KERNEL && !kernel_path)
+    if (is_kernel_rule)
         choose_exact_groups(simulation);
 }
 
@@ -123,8 +134,22 @@ static void copy_into(struct simulation *simulation, void *to, const void *from)
     check(kiln_stream_wait(simulation->stream) == KILN_OK);
 }
 
+/* Returns the values in the device's order of cells, or back in the file's, and frees them. */
+static void *reorder(const struct simulation *simulation, char *values, bool to_device) {
+    const uint32_t *order = simulation->tables.order;
+    if (!order)
+        return values;
+    size_t size = value_size(simulation->grid);
+    char *moved = allocate(chemical_bytes(simulation));
+    for (size_t i = 0, count = cell_count(simulation->grid); i < count; i++)
+        memcpy(moved + size * (to_device ? i : order[i]), values + size * (to_device ? order[i] : i), size);
+    free(values);
+    return moved;
+}
+
 void simulation_start(struct simulation *simulation, struct grid *start) {
     for (unsigned c = 0; c < start->chemicals; c++) {
+        start->values[c] = reorder(simulation, start->values[c], true);
         if (!simulation->now[c].block)
             simulation->now[c] = add_array(simulation);
         copy_into(simulation, simulation->now[c].values, start->values[c]);
@@ -140,14 +165,19 @@ void simulation_start(struct simulation *simulation, struct grid *start) {
 
 void simulation_advance(struct simulation *simulation, uint64_t steps) {
     unsigned chemicals = simulation->grid->chemicals;
-    kiln_arg args[2 * MAX_CHEMICALS];
+    kiln_arg args[2 * MAX_CHEMICALS + 3];
+    size_t count = 2 * chemicals;
     for (unsigned c = 0; c < chemicals; c++) {
         args[c] = (kiln_arg){&simulation->now[c].values, sizeof(void *)};
         args[chemicals + c] = (kiln_arg){&simulation->next[c].values, sizeof(void *)};
     }
+    for (int i = 0; i < 3 && simulation->grid->mesh; i++)
+        args[count++] = i == 2 && simulation->takes_ready_tables
+                            ? (kiln_arg){&simulation->tables.max_neighbors, sizeof(int)}
+                            : (kiln_arg){&simulation->tables.arrays[i], sizeof(void *)};
 
     for (uint64_t i = 0; i < steps; i++) {
-        kiln_launch_args(simulation->stream, simulation->range, simulation->kernel, args, 2 * chemicals);
+        kiln_launch_args(simulation->stream, simulation->range, simulation->kernel, args, count);
         for (unsigned c = 0; c < chemicals; c++) {
             struct array old = simulation->now[c];
             simulation->now[c] = simulation->next[c];
@@ -185,6 +215,7 @@ void simulation_fetch(struct simulation *simulation, unsigned chemical) {
     void **values = &simulation->grid->values[chemical];
     *values = *values ? *values : allocate(chemical_bytes(simulation));
     copy_into(simulation, *values, simulation->now[chemical].values);
+    *values = reorder(simulation, *values, false);
 }
 
 void simulation_finish(struct simulation *simulation) {

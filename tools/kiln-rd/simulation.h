@@ -12,6 +12,13 @@ struct array {
     char *values;
 };
 
+/* A mesh's neighbours on the device, as the last three arguments of its kernel. */
+struct tables {
+    void *arrays[3];
+    int max_neighbors; /* the third, in Ready's form */
+    uint32_t *order;   /* the cell that each place on the device holds; NULL if its own */
+};
+
 struct simulation {
     struct grid *grid;
     kiln_device *device;
@@ -21,13 +28,20 @@ struct simulation {
     kiln_range range;
     struct array now[MAX_CHEMICALS], next[MAX_CHEMICALS];
     unsigned array_count;
+    bool takes_ready_tables, may_renumber; /* of a kernel for a mesh */
+    struct tables tables;
     uint64_t step;
 };
+
+/* Fails with the runtime's last error, unless ok. */
+void check(bool ok);
 
 /* Compiles the pattern's rule, or the converted kernel at kernel_path if that is not NULL. A pattern
  * whose rule is a converted one can take no step without that. */
 void simulation_open(struct simulation *simulation, struct pattern *pattern, const char *device,
                      const char *kernel_path);
+/* tables.c: finds the neighbours of a mesh's cells. It comes before the start, unless no step will follow. */
+void simulation_connect(struct simulation *simulation, enum part_kind neighbourhood);
 /* Moves these values to the device, as step 0. */
 void simulation_start(struct simulation *simulation, struct grid *start);
 void simulation_advance(struct simulation *simulation, uint64_t steps);

@@ -196,3 +196,10 @@ bool has_word(struct tokens tokens, const char *word) {
             return true;
     return false;
 }
+
+bool has_any_word(struct tokens tokens, const char *words) {
+    for (size_t i = 1; i <= tokens.count; i++)
+        if (tokens.at[i].kind == TOKEN_WORD && is_one_of(tokens.at[i].text, words))
+            return true;
+    return false;
+}

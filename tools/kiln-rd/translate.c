@@ -1,6 +1,7 @@
 /* A formula is OpenCL C over blocks of four cells. Most cannot tell that from running cell by cell, which
  * is simpler to read and lets each device pick its own width. This decides which, and writes the C. */
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "formula.h"
@@ -55,7 +56,7 @@ static bool is_lane_word(const struct pattern *pattern, const struct token *toke
     for (size_t i = 0; i < COUNT(lane_prefixes); i++)
         if (starts_with(word, lane_prefixes[i]) && is(token[1].text, "("))
             return true;
-    return is_one_of(word, lane_words) || find_keyword(word, pattern->grid.chemicals).kind == KEY_ARRAY ||
+    return is_one_of(word, lane_words) || keyword_of(pattern, word).kind == KEY_ARRAY ||
            (is_vector_type(word) && !is_one_of(word, "float4 double4"));
 }
 
@@ -78,25 +79,128 @@ static bool is_double_literal(const char *number) {
     return strpbrk(number, hex ? "pP" : ".eE") && !isalpha((unsigned char)number[strlen(number) - 1]);
 }
 
+static const char *translate_type(const struct pattern *pattern, const char *word, const char *type) {
+    bool single = !pattern->grid.is_double, blocks = pattern->block[0] > 1;
+    bool working =
+        is(word, "float4") || (is(word, "double4") && (single || blocks)) || (is(word, "double") && single);
+    return working ? type : word;
+}
+
+const char *name_in_c(const char *name) {
+    static const char taken[] = "linux unix typeof GRID_WIDTH GRID_HEIGHT GRID_DEPTH SLICE AT cell_at "
+                                "block_at into_grid neighbor_lists slice_starts neighbor_counts";
+    return is_one_of(name, taken) ? text_of("%s_", name) : name;
+}
+
+struct literal {
+    const char *element; /* NULL if this is no literal of a vector */
+    unsigned lanes, parts;
+};
+
+/* The literal whose operand opens at this token. */
+static struct literal literal_at(const struct pattern *pattern, struct tokens tokens, size_t open,
+                                 const char *type) {
+    if (open > tokens.count || !opens_vector_literal(tokens, open))
+        return (struct literal){0};
+    const char *vector = translate_type(pattern, tokens.at[open - 2].text, type);
+    size_t len = strcspn(vector, "0123456789");
+    struct literal literal = {vector[len] ? text_of("%.*s", (int)len, vector) : NULL,
+                              (unsigned)strtoul(vector + len, NULL, 10), 1};
+    for (size_t i = open + 1; i < tokens.at[open].partner; i++) {
+        literal.parts += is(tokens.at[i].text, ",");
+        i = tokens.at[i].partner > i ? tokens.at[i].partner : i;
+    }
+    return literal;
+}
+
+/* Only the compiler knows how many lanes each part has, so a literal with too few parts becomes a macro. */
+static bool needs_joining(struct literal literal) {
+    return literal.element && literal.parts < literal.lanes;
+}
+
+static void write_join_macro(FILE *out, unsigned parts) {
+    fprintf(out, "#define JOIN_%u(T, n", parts);
+    for (unsigned p = 0; p < parts; p++)
+        fprintf(out, ", p%u", p);
+    fputs(") ({ \\\n", out);
+    for (unsigned p = 0; p < parts; p++)
+        fprintf(out, "    __auto_type part%1$u_ = (p%1$u); \\\n", p);
+    fputs("    _Static_assert(n ==", out);
+    for (unsigned p = 0; p < parts; p++)
+        fprintf(out, "%s LANES_OF(T, part%u_)", p ? " +" : "", p);
+    fputs(", \\\n                   \"the parts of this vector do not add up to \" #n \" values\"); \\\n"
+          "    T##n joined_; \\\n    int lane_ = 0; \\\n",
+          out);
+    for (unsigned p = 0; p < parts; p++)
+        fprintf(out,
+                "    for (int i_ = 0; i_ < LANES_OF(T, part%1$u_); i_++) \\\n"
+                "        joined_[lane_++] = AS_LANES(T, part%1$u_)[i_]; \\\n",
+                p);
+    fputs("    joined_; \\\n})\n", out);
+}
+
+void write_literal_macros(FILE *out, const struct pattern *pattern, struct tokens tokens, const char *type) {
+    unsigned written = 0; /* a bit for each number of parts */
+    for (size_t i = 1; i <= tokens.count; i++) {
+        struct literal literal = literal_at(pattern, tokens, i, type);
+        if (!needs_joining(literal) || written >> literal.parts & 1)
+            continue;
+        if (!written)
+            fputs(
+                "\n// OpenCL joins vectors, as in (float4)(a.xy, b.xy). Here that is JOIN_2(float, 4, a.xy, "
+                "b.xy).\n"
+                "#define LANES_OF(T, v) _Generic(v, T##2: 2, T##3: 3, T##4: 4, T##8: 8, default: 1)\n"
+                "#define IF_VECTOR(T, v, yes, no) _Generic(v, T##2: yes, T##3: yes, T##4: yes, T##8: yes, "
+                "default: no)\n"
+                "#define AS_LANES(T, v) IF_VECTOR(T, v, v, (T[]){IF_VECTOR(T, v, 0, v)})\n",
+                out);
+        write_join_macro(out, literal.parts);
+        written |= 1u << literal.parts;
+    }
+}
+
+/* The C for a token that belongs to a vector literal, or NULL. */
+static const char *translate_literal(const struct pattern *pattern, struct tokens tokens, size_t i,
+                                     const char *type) {
+    for (size_t ahead = 0; ahead <= 3; ahead++) {
+        struct literal literal = literal_at(pattern, tokens, i + ahead, type);
+        if (needs_joining(literal))
+            return ahead ? "" : text_of("JOIN_%u(%s, %u, ", literal.parts, literal.element, literal.lanes);
+        /* Builtins are macros, which would take each comma within braces for one of their own. */
+        if (literal.element && ahead == 3)
+            return "((";
+    }
+    size_t open = is(tokens.at[i].text, ")") ? tokens.at[i].partner : i;
+    struct literal literal = literal_at(pattern, tokens, open, type);
+    return !literal.element || needs_joining(literal) ? NULL : open == i ? "{" : "})";
+}
+
+/* C has no address spaces to name. Without its underscores, such a word may be a name of the user's. */
+static const char *translate_space(const struct pattern *pattern, const struct token *token) {
+    bool bare = is_one_of(token->text, "global private constant") && token[1].kind == TOKEN_WORD &&
+                !find_parameter(pattern, token->text);
+    if (!bare && !is_one_of(token->text, FORMULA_SPACES))
+        return NULL;
+    return ends_with(token->text, "constant") ? "const" : "";
+}
+
 static const char *translate(const struct pattern *pattern, struct tokens tokens, size_t i,
                              const char *type) {
     const struct token *token = &tokens.at[i];
     bool single = !pattern->grid.is_double, blocks = pattern->block[0] > 1;
-    if (is(token->text, "float4") || (is(token->text, "double4") && (single || blocks)) ||
-        (is(token->text, "double") && single))
-        return type;
+    const char *special = translate_literal(pattern, tokens, i, type);
+    if (special || (special = translate_space(pattern, token)))
+        return special;
     /* Beside a float4 such a number is a float, where beside a float it would make the sum a double. */
     if (token->kind == TOKEN_NUMBER && single && blocks && is_double_literal(token->text))
         return text_of("%sf", token->text);
     if (is_one_of(token->text, "get_global_id get_global_size"))
         return text_of("kiln%s", token->text + strlen("get"));
     size_t open = is(token->text, ")") ? token->partner : i;
-    if (opens_vector_literal(tokens, open) && (blocks || !is(tokens.at[open - 2].text, "float4")))
-        return open == i ? "{" : "}";
     /* A product keeps a scalar's value, and does not compile for a vector of integers. */
     if (blocks && opens_cast_of_test(tokens, open))
         return open == i ? text_of("((%s)1 * (", type) : "))";
-    return token->text;
+    return name_in_c(translate_type(pattern, token->text, type));
 }
 
 /* The least indentation of the lines that have any text, but for a first line that follows the tag. */

@@ -21,6 +21,13 @@ void fail(const char *format, ...) {
     exit(1);
 }
 
+void fail_in_file(const char *path, size_t line, const char *format, va_list args) {
+    fprintf(stderr, "%s%s%.0zu: error: ", path, line ? ":" : "", line);
+    vfprintf(stderr, format, args);
+    fputc('\n', stderr);
+    exit(1);
+}
+
 void warn(const char *format, ...) {
     va_list args;
     va_start(args, format);

@@ -3,6 +3,7 @@
 #ifndef KILN_RD_UTIL_H
 #define KILN_RD_UTIL_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -16,6 +17,8 @@
 void *grow(void *array, size_t count, size_t item_size);
 
 PRINTF_LIKE(1) _Noreturn void fail(const char *format, ...);
+/* A line of 0 is left out. */
+_Noreturn void fail_in_file(const char *path, size_t line, const char *format, va_list args);
 PRINTF_LIKE(1) void warn(const char *format, ...);
 void *allocate(size_t size); /* zeroed */
 PRINTF_LIKE(1) char *text_of(const char *format, ...);

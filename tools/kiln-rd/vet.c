@@ -64,7 +64,8 @@ static void *defined_names(struct tokens tokens) {
 static void vet_directive(const struct source *source, const struct token *hash) {
     if (!hash->starts_line || is(hash->text, "##"))
         FAIL_IN(source, hash->offset, "a pattern's macros cannot use %s", hash->text);
-    bool harmless_pragma = is(hash[1].text, "pragma") && is_one_of(hash[2].text, "OPENCL unroll");
+    bool harmless_pragma =
+        is(hash[1].text, "pragma") && is_one_of(hash[2].text, "OPENCL STDC unroll nounroll");
     if (!hash[1].starts_line && !is_one_of(hash[1].text, directives) && !harmless_pragma)
         FAIL_IN(source, hash->offset, "a pattern's code cannot use #%s", hash[1].text);
 }
@@ -74,7 +75,7 @@ static void vet_word(const struct pattern *pattern, const struct token *word, vo
     /* C reserves names like _W1 too, but kernels that Ready wrote have them. */
     bool reserved = starts_with(name, "__");
     if (strncasecmp(name, "kiln_", 5) == 0 || is(name, "asm") ||
-        (reserved && !(pattern->kind == RULE_KERNEL && is_one_of(name, qualifiers))))
+        (reserved && !is_one_of(name, pattern->kind == RULE_KERNEL ? qualifiers : FORMULA_SPACES)))
         FAIL_IN(&pattern->code, word->offset, "a pattern's code cannot use '%s'", name);
     if (pattern->kind != RULE_KERNEL && is(name, "return"))
         FAIL_IN(&pattern->code, word->offset,
@@ -84,9 +85,9 @@ static void vet_word(const struct pattern *pattern, const struct token *word, vo
     struct suggestion suggestion = {.word = name};
     suggest_function(&suggestion);
     const char *joined = text_of("%s_%s", name, word[1].partner ? word[2].text : "");
-    if (pattern->kind != RULE_KERNEL && find_keyword(joined, pattern->grid.chemicals).kind)
+    if (pattern->kind != RULE_KERNEL && keyword_of(pattern, joined).kind)
         FAIL_IN(&pattern->code, word->offset, "'%s' is not a function; did you mean '%s'?", name, joined);
-    if (find_keyword(name, pattern->grid.chemicals).kind || find_parameter(pattern, name))
+    if (keyword_of(pattern, name).kind || find_parameter(pattern, name))
         FAIL_IN(&pattern->code, word[1].offset, "'%s' is not a function; is a '*' missing?", name);
     FAIL_IN(&pattern->code, word->offset,
             "'%s' is not one of OpenCL's builtin functions, which are all that a pattern may call%s", name,

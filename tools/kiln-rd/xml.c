@@ -9,11 +9,7 @@
 void fail_at(const xmlNode *element, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    fprintf(stderr, "%s:%ld: error: ", (const char *)element->doc->_private, xmlGetLineNo(element));
-    vfprintf(stderr, format, args);
-    va_end(args);
-    fputc('\n', stderr);
-    exit(1);
+    fail_in_file(element->doc->_private, xmlGetLineNo(element), format, args);
 }
 
 bool is_element(const xmlNode *node, const char *name) {

@@ -1,8 +1,9 @@
-"""What must hold on every device: a formula, blocks, a kernel rule, a converted kernel, and continuing."""
+"""What must hold on every device: a formula, blocks, a kernel rule, a converted kernel, continuing, meshes."""
 
 from pathlib import Path
 
 import numpy as np
+from mesh import DIFFUSION, check_neighbours, diffuse, mesh_step, neighbours_of, rough_torus
 from rd import formula_rule, kiln_rd, run, run_tests, same, step
 
 A = np.random.default_rng(2).uniform(size=(1, 11, 12)).astype(np.float32)
@@ -51,6 +52,24 @@ def test_a_state_names_the_kernel_that_made_it():
     kiln_rd("convert", "half.vti", "-o", "again.c")
     assert Path("again.c").read_text() == text
     assert same(run("half.vti", "--kernel", "again.c"), [4 * A])
+
+
+def test_mesh():
+    mesh = rough_torus(9, 5)
+    check_neighbours(mesh, "vertex")
+    start = np.random.default_rng(2).uniform(size=len(mesh.cells)).astype(np.float32)
+    twenty = mesh_step(formula_rule(DIFFUSION), mesh, [start], steps=20)
+    assert np.allclose(twenty[0], diffuse(start, neighbours_of(mesh, "vertex"), 20), atol=1e-5)
+    kiln_rd("run", "in.vtu", "--steps", 10, "-o", "half.vtu")
+    assert same(run("half.vtu", steps=10), twenty)
+
+
+def test_mesh_picture_is_the_hosts():
+    """The mesh is seen edge on, which keeps the picture small."""
+    mesh_step(formula_rule(DIFFUSION), rough_torus(9, 5, 0.02), [np.linspace(0, 1, 90, dtype=np.float32)])
+    for name, device in (("here.png", []), ("host.png", ["--device", "host"])):
+        kiln_rd("run", "in.vtu", "--steps", 0, "--turn", "0,88", "-o", name, *device)
+    assert Path("here.png").read_bytes() == Path("host.png").read_bytes()
 
 
 run_tests(globals())

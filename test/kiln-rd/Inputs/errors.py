@@ -45,6 +45,8 @@ def test_mistakes_in_a_formula():
         "delta_a = gamma * a;": "give --set gamma=VALUE",
         "delta_a = laplacian(a);": "did you mean 'laplacian_a'?",
         "if (a > 0) a = a > 1 ? a : k;": "formula:1:1: error: this formula runs on four cells at once",
+        "a = (float4)(a.xyz, a.xy);": "formula:1:14: error: the parts of this vector do not add up to 4",
+        "a = (float4)(1, 2);": "do not add up to 4",
         "delta_a = (a;": "formula:1:11: error: this '(' has no partner",
         "delta_a = 1 \N{MINUS SIGN} a;": "formula:1:13: error: this character is not ASCII",
     }.items():
@@ -103,7 +105,7 @@ def test_broken_files():
         GOOD[:200]: "broken XML",
         GOOD.replace("</rule>", ""): "broken XML",
         GOOD.replace("?>", '?><!DOCTYPE a [<!ENTITY e "e">]>'): "DOCTYPE",
-        GOOD.replace('type="ImageData"', 'type="UnstructuredGrid"'): "this is a mesh (.vtu)",
+        GOOD.replace('type="ImageData"', 'type="UnstructuredGrid"'): "<VTKFile> has no <UnstructuredGrid>",
         GOOD.replace("timestep", "pace"): "no 'timestep' parameter",
         GOOD.replace(">1<", ">0,5<"): 'is "0,5", which is not a number',
         GOOD.replace("AAAAAAAA", "", 2): "is too short",
@@ -123,7 +125,7 @@ def test_bad_options():
     refuses(GOOD, "--steps takes a whole number", "--steps", "-1")
     refuses(GOOD, "it has only its stored state", "--size", "8x8")
     refuses(GOOD, "cannot write 'nowhere/out.vti'", "-o", "nowhere/out.vti")
-    refuses(GOOD, "must end in .vti or .png", "-o", "out.jpg")
+    refuses(GOOD, "must end in .vti, .vtu or .png", "-o", "out.jpg")
     refuses(GOOD, "edit them there", "--kernel", "k.c", "--set", "k=2")
 
 

@@ -122,12 +122,25 @@ def test_blocks_of_four():
         "convert_float4(a > 4.5f)": [0, 0, 0, 0, 0, -1, -1, -1],
         "select(a, -a, isless(a, 2.0f))": [0, -1, 2, 3, 4, 5, 6, 7],
         "a.wzyx + (float4)(0, 10, max(20, 1), 30)": [3, 12, 21, 30, 7, 16, 25, 34],
+        "(float4)(a.zw, 10 * a.xy)": [2, 3, 0, 10, 6, 7, 40, 50],
+        "(float4)(9, (float3)(a.hi, fmax(a.x, 1.0f))).wzyx": [1, 3, 2, 9, 4, 7, 6, 9],
+        "convert_float4((int8)((int2)(1, 2), 3, convert_int4(a), 4).odd)": [2, 0, 2, 4, 2, 4, 6, 4],
         "(float4)(index_x > 0)": [0] * 4 + [1] * 4,
         "(float4)(index_x + 10 * X)": [20] * 4 + [21] * 4,
         "a_in[1 - index_here] + x_pos * 8": [4, 6, 8, 10, 4, 6, 8, 10],
     }
     for word, got in evaluate(list(wanted), a).items():
         assert got.ravel().tolist() == wanted[word], word
+
+
+def test_opencl_that_is_not_c():
+    formula = """
+        __constant float steps[] = {1, 2};
+        global const float4 *old = a_in;
+        __private float4 unix = (float4)(old[index_here].odd, steps[0], steps[1]), global_sum = a_e;
+        a = unix + cell_at * global_sum;"""
+    got = step(formula_rule(formula, {"cell_at": 10}), [np.arange(4.0).reshape(1, 1, 4)])
+    assert got[0].ravel().tolist() == [11, 23, 31, 2]
 
 
 def test_kernel_in_the_style_of_readys():

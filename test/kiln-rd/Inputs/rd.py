@@ -32,13 +32,15 @@ def kernel_rule(code):
     return f'<rule name="K" type="kernel"><kernel {sizes}>\n{escape(code)}</kernel></rule>'
 
 
+def data_array(name, array, attributes=""):
+    kind = array.dtype.name.capitalize().replace("Ui", "UI")
+    text = base64.b64encode(np.uint32(array.nbytes).tobytes() + array.tobytes()).decode()
+    return f'<DataArray type="{kind}" Name="{name}" {attributes}format="binary">{text}</DataArray>\n'
+
+
 def pattern_text(rule, arrays, extra=""):
     extent = " ".join(f"0 {size - 1}" for size in reversed(arrays[0].shape))
-    data = "".join(
-        f'<DataArray type="Float{8 * array.itemsize}" Name="{chemical(i)}" format="binary">'
-        f"{base64.b64encode(np.uint32(array.nbytes).tobytes() + array.tobytes()).decode()}</DataArray>\n"
-        for i, array in enumerate(arrays)
-    )
+    data = "".join(data_array(chemical(i), array) for i, array in enumerate(arrays))
     return (
         '<?xml version="1.0"?>\n<VTKFile type="ImageData" version="0.1" byte_order="LittleEndian">\n'
         f'<RD format_version="6">\n{rule}\n{extra}</RD>\n<ImageData WholeExtent="{extent}">\n'
@@ -50,20 +52,24 @@ def chemical(number):
     return (chr(96 + number // 26) if number >= 26 else "") + chr(97 + number % 26)
 
 
+def decode(array):
+    text = array.text.strip()
+    count = int(np.frombuffer(base64.b64decode(text[:16]), "<u4")[0])
+    header_end = 4 * -(-(12 + 4 * count) // 3)
+    ends = np.cumsum(np.frombuffer(base64.b64decode(text[:header_end]), "<u4")[3:]).tolist()
+    packed = base64.b64decode(text[header_end:])
+    raw = b"".join(zlib.decompress(packed[a:b]) for a, b in zip([0, *ends[:-1]], ends, strict=True))
+    return np.frombuffer(raw, array.get("type").lower())
+
+
 def load(path):
-    image = ET.parse(path).find("ImageData")
+    root = ET.parse(path)
+    image = root.find("ImageData")
+    if image is None:
+        return [decode(array) for array in root.find("UnstructuredGrid/Piece/CellData")]
     extent = [int(number) for number in image.get("WholeExtent").split()]
     shape = [extent[d + 1] - extent[d] + 1 for d in (4, 2, 0)]
-    arrays = []
-    for array in image.iter("DataArray"):
-        text = array.text.strip()
-        count = int(np.frombuffer(base64.b64decode(text[:16]), "<u4")[0])
-        header_end = 4 * -(-(12 + 4 * count) // 3)
-        ends = np.cumsum(np.frombuffer(base64.b64decode(text[:header_end]), "<u4")[3:]).tolist()
-        packed = base64.b64decode(text[header_end:])
-        raw = b"".join(zlib.decompress(packed[a:b]) for a, b in zip([0, *ends[:-1]], ends, strict=True))
-        arrays.append(np.frombuffer(raw, array.get("type").lower()).reshape(shape))
-    return arrays
+    return [decode(array).reshape(shape) for array in image.iter("DataArray")]
 
 
 def kiln_rd(*args, status=0):
@@ -73,8 +79,9 @@ def kiln_rd(*args, status=0):
 
 
 def run(path, *options, steps=1):
-    kiln_rd("run", path, "--steps", steps, "-o", "out.vti", *options)
-    return load("out.vti")
+    output = "out.vtu" if str(path).endswith(".vtu") or "--mesh" in options else "out.vti"
+    kiln_rd("run", path, "--steps", steps, "-o", output, *options)
+    return load(output)
 
 
 def step(rule, arrays, *options, steps=1, extra=""):

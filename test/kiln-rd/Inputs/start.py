@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from rd import formula_rule, kiln_rd, load, run, run_tests, same, step
+from rd import data_array, formula_rule, kernel_rule, kiln_rd, load, pattern_text, run, run_tests, same, step
 
 SHAPE = (1, 16, 32)
 Z, Y, X = np.indices(SHAPE)
@@ -55,6 +55,31 @@ def test_shapes_and_operations():
         overlays = overlay('<other_chemical chemical="b"/>', shapes, operation) + overlay("", chemical="c")
         assert np.allclose(start(overlays, flags=keep)[0], wanted), operation
     assert (start(overlay('<constant value="1"/>'), flags="")[0] == 7).all()
+
+
+def test_the_last_operation_and_fill_count():
+    fills = '<parameter name="absent"/><constant value="5"/><subtract/><constant value="2"/>'
+    unused = overlay('<other_chemical chemical="z"/>', '<pixel x="99" y="0" z="0"/>')
+    octaves = overlay('<perlin_noise scale="8" num_octaves="1000000000"/>', chemical="b")
+    a, b = start(overlay(fills) + unused + octaves)
+    assert (a == -2).all() and 0.05 < b.std() < 0.3
+
+
+def test_what_else_ready_accepts():
+    ones = np.ones((1, 1, 6), np.float32)
+    code = "kernel void rd_compute(global float4 *a, global float4 *out) { out[get_global_id(0)] = 2; }"
+    twice = '<param name="k">1</param><param name="k">2</param><kernel accuracy="any"'
+    rule = kernel_rule(code).replace('_x="1"', '_x="4"').replace("<kernel", twice)
+    Path("in.vti").write_text(pattern_text(rule, [ones]))
+    assert "leaves out the last 2" in kiln_rd("run", "in.vti", "--steps", 1, "-o", "out.vti").stderr
+    assert load("out.vti")[0].ravel().tolist() == [2, 2, 2, 2, 1, 1]
+
+    others = data_array("id", ones.astype(np.int64)) + data_array("b", -3 * ones.astype(np.int16))
+    Path("in.vti").write_text(pattern_text(RULE, [ones]).replace("</PointData>", others + "</PointData>"))
+    assert same(run("in.vti", steps=0), [ones, -3 * ones])
+
+    params = "".join(f'<param name="{name}">0</param>' for name in ("timestep", "D_a", "D_b", "k", "F"))
+    assert same(step(f'<rule name="Gray-Scott" type="inbuilt">{params}</rule>', [ones] * 3), [ones] * 3)
 
 
 def test_noise():

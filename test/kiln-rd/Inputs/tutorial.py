@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -13,6 +14,9 @@ Path("docs").symlink_to(root / "docs")
 blocks = re.findall(r"```(\w+)\n(.*?)```", (root / "docs/guide/kiln-rd-tutorial.md").read_text(), re.DOTALL)
 formula, function, parameters = (text for language, text in blocks if language == "c")
 assert all(line in Path("docs/patterns/coral.vti").read_text() for line in formula.splitlines())
+
+for program in (text for language, text in blocks if language == "python"):
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 for command in (text for language, text in blocks if language == "sh"):
     if "--kernel" in command:
