@@ -66,8 +66,9 @@ static void copy(VkCommandPool pool, struct block to, struct block from) {
     OK(vkBeginCommandBuffer(commands, &(VkCommandBufferBeginInfo){S(COMMAND_BUFFER_BEGIN_INFO)}));
     vkCmdCopyBuffer(commands, from.buffer, to.buffer, 1, &(VkBufferCopy){.size = SIZE});
     OK(vkEndCommandBuffer(commands));
-    submit(queues[0], commands, done, done + 1);
-    OK(await(++done));
+    done++;
+    submit(queues[0], commands, done - 1, done);
+    OK(await(done));
 }
 
 static void check_memory(void) {

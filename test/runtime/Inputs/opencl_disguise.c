@@ -12,31 +12,35 @@ static int is(const char *word) {
     return strstr(getenv("DISGUISE"), word) != NULL;
 }
 
-cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info query, size_t room, void *answer,
-                         size_t *size) {
-    cl_int error = REAL(clGetPlatformInfo)(platform, query, room, answer, size);
-    if (answer && query == CL_PLATFORM_NAME)
-        strcpy(answer, is("rusticl") ? "rusticl" : "disguise");
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size,
+                         void *param_value, size_t *param_value_size_ret) {
+    cl_int error =
+        REAL(clGetPlatformInfo)(platform, param_name, param_value_size, param_value, param_value_size_ret);
+    if (param_value && param_name == CL_PLATFORM_NAME)
+        strcpy(param_value, is("rusticl") ? "rusticl" : "disguise");
     return error;
 }
 
-cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id *ids,
-                      cl_uint *count) {
-    return REAL(clGetDeviceIDs)(platform, type | CL_DEVICE_TYPE_CPU, room, ids, count);
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries,
+                      cl_device_id *devices, cl_uint *num_devices) {
+    return REAL(clGetDeviceIDs)(platform, device_type | CL_DEVICE_TYPE_CPU, num_entries, devices,
+                                num_devices);
 }
 
-cl_int clGetDeviceInfo(cl_device_id id, cl_device_info query, size_t room, void *answer, size_t *size) {
-    cl_int error = REAL(clGetDeviceInfo)(id, query, room, answer, size);
-    if (answer && query == CL_DEVICE_NAME)
-        strcpy(answer, is("llvmpipe") ? "zink (llvmpipe)" : "A disguised CPU");
-    if (answer && query == CL_DEVICE_TYPE)
-        *(cl_device_type *)answer = CL_DEVICE_TYPE_GPU;
-    if (answer && query == CL_DEVICE_HOST_UNIFIED_MEMORY)
-        *(cl_bool *)answer = is("integrated");
-    if (answer && query == CL_DEVICE_SVM_CAPABILITIES && is("old"))
-        *(cl_device_svm_capabilities *)answer = 0;
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
+                       void *param_value, size_t *param_value_size_ret) {
+    cl_int error =
+        REAL(clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
+    if (param_value && param_name == CL_DEVICE_NAME)
+        strcpy(param_value, is("llvmpipe") ? "zink (llvmpipe)" : "A disguised CPU");
+    if (param_value && param_name == CL_DEVICE_TYPE)
+        *(cl_device_type *)param_value = CL_DEVICE_TYPE_GPU;
+    if (param_value && param_name == CL_DEVICE_HOST_UNIFIED_MEMORY)
+        *(cl_bool *)param_value = is("integrated");
+    if (param_value && param_name == CL_DEVICE_SVM_CAPABILITIES && is("old"))
+        *(cl_device_svm_capabilities *)param_value = 0;
     /* That of the CUDA simulator's first device. */
-    if (answer && query == CL_DEVICE_UUID_KHR)
-        memcpy(answer, (char[CL_UUID_SIZE_KHR]){"stand-in"}, CL_UUID_SIZE_KHR);
+    if (param_value && param_name == CL_DEVICE_UUID_KHR)
+        memcpy(param_value, (char[CL_UUID_SIZE_KHR]){"stand-in"}, CL_UUID_SIZE_KHR);
     return error;
 }

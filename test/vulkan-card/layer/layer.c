@@ -156,10 +156,10 @@ static PFN_vkVoidFunction GetInstanceProcAddr(VkInstance instance, const char *n
 }
 
 __attribute__((visibility("default"))) VkResult
-vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *interface) {
-    interface->loaderLayerInterfaceVersion = 2;
-    interface->pfnGetInstanceProcAddr = GetInstanceProcAddr;
-    interface->pfnGetDeviceProcAddr = GetDeviceProcAddr;
-    interface->pfnGetPhysicalDeviceProcAddr = NULL;
+vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct) {
+    pVersionStruct->loaderLayerInterfaceVersion = 2;
+    pVersionStruct->pfnGetInstanceProcAddr = GetInstanceProcAddr;
+    pVersionStruct->pfnGetDeviceProcAddr = GetDeviceProcAddr;
+    pVersionStruct->pfnGetPhysicalDeviceProcAddr = NULL;
     return VK_SUCCESS;
 }

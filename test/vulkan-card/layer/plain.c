@@ -23,9 +23,11 @@
       (VkDevice self, VkQueryPool a, uint32_t b, uint32_t c, size_t d, void *e, VkDeviceSize f, VkFlags g), \
       (self, a, b, c, d, e, f, g))
 
+/* A call that fails may leave anything in its output. */
 #define DEFINE_CREATE(type)                                                                  \
     static VkResult Create##type(VkDevice device, const Vk##type##CreateInfo *info,          \
                                  const VkAllocationCallbacks *allocator, Vk##type *object) { \
+        *object = (Vk##type)(uintptr_t)0xbad;                                                \
         FAIL_IN_TURN(VK_ERROR_OUT_OF_HOST_MEMORY);                                           \
         return count_creation(REAL(Create##type, device)(device, info, allocator, object));  \
     }
