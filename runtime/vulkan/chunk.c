@@ -11,6 +11,7 @@
 enum { MAX_SPACERS = 4 };
 /* The top byte of pointers that no host has and no kernel takes for a tag. */
 enum { FIRST_FOREIGN_BYTE = 0x30, LAST_FOREIGN_BYTE = 0xfe, WINDOWLESS_BYTE = 0x40 };
+enum { FIRST_WINDOW_TIB = 32, LAST_WINDOW_TIB = 47, RESERVING = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
 #define BIAS_UNIT ((uint64_t)1 << 32)
 
 /* ---- Types of memory ---- */
@@ -69,16 +70,25 @@ kiln_status choose_memory_types(struct allocator *allocator) {
 
 /* ---- Addresses ---- */
 
-/* Anywhere for NULL. Linux before 4.17 takes the address as a hint. */
-static char *reserve(char *at, size_t bytes) {
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED_NOREPLACE : 0);
-    char *got = mmap(at, bytes, PROT_NONE, flags, -1, 0);
-    if (got == MAP_FAILED)
-        return NULL;
-    if (!at || got == at)
-        return got;
-    munmap(got, bytes);
-    return NULL;
+/* Linux before 4.17 takes the address as a hint. */
+static bool reserve(char *at, size_t bytes) {
+    char *got = mmap(at, bytes, PROT_NONE, RESERVING | MAP_FIXED_NOREPLACE, -1, 0);
+    if (got != at && got != MAP_FAILED)
+        munmap(got, bytes);
+    return got == at;
+}
+
+/* Pipelines hold the bias, so their caches are of use only if the window is in the same place in each run. These
+ * places lie far from where Linux puts anything. They are given as hints, which a sanitizer may ignore. */
+static char *reserve_window(size_t bytes) {
+    for (uintptr_t place = FIRST_WINDOW_TIB;; place++) {
+        char *at = (char *)(place << 40), *got = mmap(at, bytes, PROT_NONE, RESERVING, -1, 0);
+        if (got == MAP_FAILED)
+            return NULL;
+        if (got == at || place == LAST_WINDOW_TIB)
+            return got;
+        munmap(got, bytes);
+    }
 }
 
 /* Drivers give out addresses upwards or downwards from the first, so that goes in the middle. */
@@ -88,7 +98,7 @@ static void choose_bias(struct allocator *allocator, VkDeviceAddress first) {
     for (enum arena_kind kind = ARENA_DEVICE; kind <= ARENA_COHERENT; kind++)
         reach += round_up(heap_bytes(allocator->physical, allocator->arenas[kind].type), BIAS_UNIT);
     allocator->window_bytes = 2 * reach;
-    allocator->window = reserve(NULL, allocator->window_bytes);
+    allocator->window = reserve_window(allocator->window_bytes);
     uint64_t middle = allocator->window
                           ? (uintptr_t)allocator->window + reach
                           : (uint64_t)WINDOWLESS_BYTE << 56 | (uint64_t)(windowless++ % 4096) << 48;

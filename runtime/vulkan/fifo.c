@@ -13,6 +13,9 @@
 #include <stdlib.h>
 
 enum { ENOUGH_IN_FLIGHT = 2, MAX_COMMANDS = 256, MAX_SPARE_BATCHES = 8, MAX_STAGED_BYTES = 64 << 20 };
+/* A driver resets the GPU if one submission takes seconds, so launches that are large enough to pay for their own do
+ * not add up to that. */
+enum { MAX_ITEMS = 1 << 21 };
 /* A wait for a fence may fail for want of memory, and the work goes on using its own. */
 enum { MAX_WAIT_TRIES = 100 };
 
@@ -23,7 +26,7 @@ struct submission {
     VkQueryPool clock; /* of one timestamp; null until a stamp needs it */
     struct contents {
         STAILQ_HEAD(, action) actions;
-        size_t command_count, staged_bytes;
+        size_t command_count, staged_bytes, item_count;
         bool is_closed, holds, has_stamp;
         bool has_chores;        /* actions that must run even if nobody waits */
         struct outcome outcome; /* of submitting it */
@@ -334,6 +337,11 @@ kiln_status fifo_begin(struct fifo *fifo, const struct action *action, VkCommand
     if (commands)
         put_barrier(*commands = batch->commands, false);
     return KILN_OK;
+}
+
+void fifo_count_items(struct fifo *fifo, size_t count) {
+    struct contents *has = &TAILQ_LAST(&fifo->batches, submissions)->has;
+    has->is_closed |= (has->item_count += count) >= MAX_ITEMS;
 }
 
 kiln_status fifo_end(struct fifo *fifo) {

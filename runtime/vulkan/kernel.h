@@ -40,6 +40,8 @@ struct vulkan_kernel {
 
 /* ---- module.c ---- */
 
+/* Also whether the device has every feature that the kernels need. */
+bool vulkan_can_load(size_t index, const struct bundle *bundle);
 kiln_status vulkan_module_load(kiln_module *module);
 void vulkan_module_unload(kiln_module *module);
 kiln_status vulkan_kernel_open(kiln_kernel *kernel);
@@ -78,7 +80,7 @@ void cache_close(const struct vulkan_device *device, const struct cache *cache, 
 /* Queues one dispatch. The action may be NULL. */
 kiln_status fifo_dispatch(struct fifo *fifo, const struct vulkan_device *device, VkPipeline pipeline,
                           const void *pushed, size_t pushed_bytes, const uint32_t groups[3],
-                          const struct action *action);
+                          size_t group_size, const struct action *action);
 kiln_status vulkan_launch(kiln_stream *stream, const struct launch *launch);
 
 #endif

@@ -11,7 +11,7 @@ struct packed {
 
 kiln_status fifo_dispatch(struct fifo *fifo, const struct vulkan_device *device, VkPipeline pipeline,
                           const void *pushed, size_t pushed_bytes, const uint32_t groups[3],
-                          const struct action *action) {
+                          size_t group_size, const struct action *action) {
     VkCommandBuffer commands;
     TRY(fifo_begin(fifo, action, &commands));
     vulkan.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
@@ -19,6 +19,7 @@ kiln_status fifo_dispatch(struct fifo *fifo, const struct vulkan_device *device,
         vulkan.vkCmdPushConstants(commands, device->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                                   (uint32_t)pushed_bytes, pushed);
     vulkan.vkCmdDispatch(commands, groups[0], groups[1], groups[2]);
+    fifo_count_items(fifo, group_size * groups[0] * groups[1] * groups[2]);
     return fifo_end(fifo);
 }
 
@@ -76,12 +77,12 @@ static void pack(const struct launch *launch, const struct allocator *allocator,
 }
 
 static kiln_status dispatch(kiln_stream *stream, const struct kernel_note *note, VkPipeline pipeline,
-                            const struct packed *packed, const uint32_t groups[3]) {
+                            const struct packed *packed, const uint32_t groups[3], size_t group_size) {
     struct vulkan_device *device = vulkan_state(stream->device);
     struct fifo *fifo = fifo_of(stream);
     if (!note->is_present)
         return fifo_dispatch(fifo, device, pipeline, packed->words,
-                             smaller(packed->own_bytes, device->push_bytes), groups, NULL);
+                             smaller(packed->own_bytes, device->push_bytes), groups, group_size, NULL);
     size_t bytes = packed->own_bytes + sizeof(struct kiln_vulkan_param), count = note->word_count;
     uint32_t pushed[KILN_VULKAN_PUSH_WORDS];
     for (size_t i = 0; i < count; i++)
@@ -96,7 +97,7 @@ static kiln_status dispatch(kiln_stream *stream, const struct kernel_note *note,
         pushed[count++] = (uint32_t)pointer;
         pushed[count++] = (uint32_t)(pointer >> 32);
     }
-    return fifo_dispatch(fifo, device, pipeline, pushed, count * sizeof *pushed, groups,
+    return fifo_dispatch(fifo, device, pipeline, pushed, count * sizeof *pushed, groups, group_size,
                          keep.span ? &keep : NULL);
 }
 
@@ -120,7 +121,8 @@ kiln_status vulkan_launch(kiln_stream *stream, const struct launch *launch) {
         for (size_t d = 0; d < 3; d++)
             groups[d] = (uint32_t)smaller(most[d], param.groups[d] - param.first_group[d]);
         memcpy((char *)packed.words + packed.own_bytes, &param, sizeof param);
-        TRY(dispatch(stream, &state->note, pipeline, &packed, groups));
+        TRY(dispatch(stream, &state->note, pipeline, &packed, groups,
+                     launch->local[0] * launch->local[1] * launch->local[2]));
     } while (next_box(param.first_group, param.groups, (size_t[]){most[0], most[1], most[2]}));
     return KILN_OK;
 }

@@ -67,11 +67,15 @@ static struct span *add_chunk(struct allocator *allocator, enum arena_kind kind,
         return NULL;
     struct failure before;
     failure_save(&before);
-    struct chunk *chunk = chunk_create(allocator, kind, next_chunk_bytes(allocator, arena, size));
-    if (!chunk && kiln_last_status() == KILN_OUT_OF_MEMORY) {
+    size_t bytes = next_chunk_bytes(allocator, arena, size), least = round_up(size, CHUNK_ALIGN);
+    struct chunk *chunk = chunk_create(allocator, kind, bytes);
+    /* Going straight to the least would spend an allocation on each small block in the last part of a heap. */
+    for (bool is_last = false; !chunk && !is_last && kiln_last_status() == KILN_OUT_OF_MEMORY;) {
         failure_restore(&before);
         give_back_spares(allocator);
-        chunk = chunk_create(allocator, kind, round_up(size, CHUNK_ALIGN));
+        bytes = larger(round_up(bytes / 2, CHUNK_ALIGN), least);
+        is_last = bytes == least;
+        chunk = chunk_create(allocator, kind, bytes);
     }
     if (!chunk) {
         free(span);

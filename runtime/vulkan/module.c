@@ -55,28 +55,31 @@ static kiln_status find_entry(const struct bundle *bundle, struct vulkan_kernel 
     return kiln_set_error(KILN_NOT_FOUND, "the SPIR-V has no kernel named '%s'", state->name);
 }
 
-static kiln_status fail_lack(const kiln_kernel *kernel, const char *what, const char *feature) {
-    return kiln_set_error(KILN_UNSUPPORTED, "%s has no %s%s, which kernel '%s' uses",
-                          kernel->module->device->info.id, what, feature, kernel->signature.name);
+struct inquiry {
+    const struct physical *physical;
+    const char *device, *kernel; /* their names */
+};
+
+static kiln_status fail_lack(const struct inquiry *inquiry, const char *what, const char *feature) {
+    return kiln_set_error(KILN_UNSUPPORTED, "%s has no %s%s, which kernel '%s' uses", inquiry->device, what,
+                          feature, inquiry->kernel);
 }
 
-static kiln_status check_capability(const kiln_kernel *kernel, const struct physical *physical,
-                                    uint32_t capability) {
-    const char *lacks = vulkan_lacks_for(physical, capability);
+static kiln_status check_capability(const struct inquiry *inquiry, uint32_t capability) {
+    const char *lacks = vulkan_lacks_for(inquiry->physical, capability);
     if (lacks && !*lacks)
         return kiln_set_error(KILN_UNSUPPORTED,
                               "kernel '%s' has SPIR-V's capability %u, which Kiln does not enable",
-                              kernel->signature.name, capability);
-    return lacks ? fail_lack(kernel, capability == SpvCapabilityFloat64 ? "double, or " : "", lacks)
+                              inquiry->kernel, capability);
+    return lacks ? fail_lack(inquiry, capability == SpvCapabilityFloat64 ? "double, or " : "", lacks)
                  : KILN_OK;
 }
 
-static kiln_status check_mode(const kiln_kernel *kernel, const struct physical *physical, uint32_t mode,
-                              uint32_t width) {
+static kiln_status check_mode(const struct inquiry *inquiry, uint32_t mode, uint32_t width) {
     const char *bits = width == 16 ? "16" : width == 32 ? "32" : "64";
-#define CHECK_MODE(name)                                                       \
-    if (mode == SpvExecutionMode##name && !FLOATS_HAVE(physical, name, width)) \
-    return fail_lack(kernel, "shader" #name "Float", bits)
+#define CHECK_MODE(name)                                                                \
+    if (mode == SpvExecutionMode##name && !FLOATS_HAVE(inquiry->physical, name, width)) \
+    return fail_lack(inquiry, "shader" #name "Float", bits)
     CHECK_MODE(SignedZeroInfNanPreserve);
     CHECK_MODE(RoundingModeRTE);
     CHECK_MODE(RoundingModeRTZ);
@@ -85,17 +88,16 @@ static kiln_status check_mode(const kiln_kernel *kernel, const struct physical *
     return KILN_OK;
 }
 
-static kiln_status survey(const kiln_kernel *kernel, const struct physical *physical,
-                          struct vulkan_kernel *state) {
+static kiln_status survey(const struct inquiry *inquiry, struct vulkan_kernel *state) {
     uint32_t long_types[2] = {0}; /* unsigned and signed */
     bool has_long_atomics = false;
     EACH_INSTRUCTION(op, &state->module) {
         uint32_t first = word(&op, 1), second = word(&op, 2), third = word(&op, 3);
         if (op.opcode == OP_CAPABILITY) {
-            TRY(check_capability(kernel, physical, first));
+            TRY(check_capability(inquiry, first));
             has_long_atomics |= first == SpvCapabilityInt64Atomics;
         } else if (op.opcode == OP_EXECUTION_MODE && first == state->function) {
-            TRY(check_mode(kernel, physical, second, third));
+            TRY(check_mode(inquiry, second, third));
             state->float_widths |= second == SpvExecutionModeSignedZeroInfNanPreserve ? third : 0;
         } else if (op.opcode == OP_DECORATE && second == SpvDecorationSpecId && third <= KILN_VULKAN_BIAS) {
             state->constants |= state->note.is_present << third;
@@ -103,13 +105,32 @@ static kiln_status survey(const kiln_kernel *kernel, const struct physical *phys
             long_types[third != 0] = first;
         } else if (op.opcode == OP_TYPE_POINTER && second == STORAGE_WORKGROUP && has_long_atomics &&
                    (third == long_types[0] || third == long_types[1]) &&
-                   !physical->features.v12.shaderSharedInt64Atomics) {
-            return fail_lack(kernel, "", "shaderSharedInt64Atomics");
+                   !inquiry->physical->features.v12.shaderSharedInt64Atomics) {
+            return fail_lack(inquiry, "", "shaderSharedInt64Atomics");
         } else if (op.opcode == OP_FUNCTION) {
             break;
         }
     }
     return KILN_OK;
+}
+
+bool vulkan_can_load(size_t index, const struct bundle *bundle) {
+    const struct inquiry inquiry = {vulkan_physical(index), "the device", ""};
+    for (const struct image *image = bundle->images; image < bundle->images + bundle->image_count; image++) {
+        struct vulkan_kernel state = {0};
+        if (image->kind != KILN_RECORD_VULKAN)
+            continue;
+        if (spirv_open(&state.module, image->bytes, image->size) != KILN_OK)
+            return false;
+        EACH_INSTRUCTION(op, &state.module) {
+            state.function = word(&op, 2);
+            if (op.opcode == OP_ENTRY_POINT && survey(&inquiry, &state) != KILN_OK)
+                return false;
+            if (op.opcode == OP_EXECUTION_MODE)
+                break;
+        }
+    }
+    return bundle_image(bundle, KILN_RECORD_VULKAN);
 }
 
 static kiln_status check_limits(kiln_kernel *kernel, const struct vulkan_device *device,
@@ -135,7 +156,7 @@ kiln_status vulkan_kernel_open(kiln_kernel *kernel) {
     struct vulkan_kernel found = {.name = kernel->signature.name};
     TRY(find_entry(&kernel->module->bundle, &found));
     TRY(spirv_read_kernel_note(&found.module, found.function, &found.note));
-    TRY(survey(kernel, device->physical, &found));
+    TRY(survey(&(struct inquiry){device->physical, kernel->module->device->info.id, found.name}, &found));
     TRY(check_limits(kernel, device, &found));
     if (found.constants & 1u << KILN_VULKAN_TRAITS) {
         TRY(find_traits(device));

@@ -93,7 +93,7 @@ static kiln_status probe(struct vulkan_device *device, struct fifo *fifo, const 
     VkPipeline pipeline;
     TRY(compile_probe(device, is_wide, &pipeline));
     kiln_status status =
-        fifo_dispatch(fifo, device, pipeline, &operands, sizeof operands, (uint32_t[]){1, 1, 1}, NULL);
+        fifo_dispatch(fifo, device, pipeline, &operands, sizeof operands, (uint32_t[]){1, 1, 1}, 1, NULL);
     kiln_status waited = fifo_wait(fifo);
     vulkan.vkDestroyPipeline(device->handle, pipeline, NULL);
     if (is_wide ? result->wide == 0x1p-60 : result->narrow == 0x1p-26f)

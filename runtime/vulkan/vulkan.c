@@ -8,11 +8,6 @@ extern const struct backend vulkan_backend;
 
 /* ---- Opening ---- */
 
-static bool vulkan_can_load(size_t index, const struct bundle *bundle) {
-    (void)index;
-    return bundle_image(bundle, KILN_RECORD_VULKAN);
-}
-
 static kiln_status create_device(struct vulkan_device *state) {
     const struct physical *physical = state->physical;
     static const float priorities[MAX_QUEUES] = {0.5f, 0.5f, 0.5f, 0.5f};
