@@ -117,11 +117,13 @@ def repeat_line(word, devices):
     return rf"^(%dbg\([^)]*\))?(.*){word}(.*)$", SubstituteCaptures(rf"\1 {copies}")
 
 
-plugin = built("lib", "KilnPlugin.so")
+plugin, card = built("lib", "KilnPlugin.so"), built("test", "vulkan-card")
 config.substitutions += [
     repeat_line("%on-each-opencl", [name for name in chosen if config.devices[name] == "opencl"]),
     repeat_line("%on-each-platform", platforms),
     repeat_line("%on-each", chosen),
+    ("%on-card", f"%on-vulkan {built('test', 'vulkan-card', 'on-card')}"),
+    ("%link-card", f"-L{card} -lvulkan-card -Wl,-rpath,{card}"),
     ("%devices", ",".join(platforms.values())),
     ("%kilncc", f"{built('bin', 'kilncc')} -I{shlex.quote(config.test_source_root)}"),
     ("%opt", f"opt -load-pass-plugin={plugin}"),

@@ -4,6 +4,7 @@
 // RUN: %on-host KILN_TRACE=%t.json %t && %python %S/Inputs/read_trace.py %t.json | FileCheck %s
 // RUN: %on-each-opencl KILN_TRACE=%t.json %t && %python %S/Inputs/read_trace.py %t.json | FileCheck %s
 // RUN: %if cuda %{ %on-cuda KILN_TRACE=%t.json %t && %python %S/Inputs/read_trace.py %t.json | FileCheck %s %}
+// RUN: %if vulkan %{ %on-vulkan KILN_TRACE=%t.json %t && %python %S/Inputs/read_trace.py %t.json | FileCheck %s %}
 // CHECK:      1 copy: copy to device {'bytes': 400}
 // CHECK-NEXT: 1 kernel: add {'groups': [4, 1, 1], 'local': [32, 1, 1], 'shared_bytes': 0}
 // CHECK-NEXT: 1 copy: copy to host {'bytes': 400}

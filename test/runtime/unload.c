@@ -5,6 +5,7 @@
 // RUN: %on-host %t
 // RUN: %on-each-opencl %t
 // RUN: %if cuda %{ %on-cuda KILN_SIM_LEAKS=1 %t %}
+// RUN: %if vulkan %{ %on-vulkan %t %}
 #ifdef VALUE
 #include <kiln/kernel.h>
 

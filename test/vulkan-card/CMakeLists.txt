@@ -1,14 +1,7 @@
-find_path(KILN_VULKAN_INCLUDE vulkan/vk_layer.h HINTS ${CMAKE_PREFIX_PATH} PATH_SUFFIXES include)
-if(NOT KILN_VULKAN_INCLUDE)
-    message(WARNING "The test card needs Vulkan's headers, so it is left out.")
-    return()
-endif()
-
 file(GLOB sources CONFIGURE_DEPENDS layer/*.c)
 add_library(vulkan-card SHARED ${sources})
 set_target_properties(vulkan-card PROPERTIES C_VISIBILITY_PRESET hidden
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_include_directories(vulkan-card SYSTEM PRIVATE ${KILN_VULKAN_INCLUDE})
 target_include_directories(vulkan-card PRIVATE ${PROJECT_SOURCE_DIR}/include)
 # The counters outlast an instance, and so the loader's dlclose.
 target_link_options(vulkan-card PRIVATE -Wl,-z,nodelete -Wl,-z,defs)

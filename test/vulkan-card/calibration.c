@@ -1,5 +1,6 @@
 // The card must punish what a real one would, or the tests that use it prove nothing.
-// RUN: %clang %vulkan-headers -I%S %s -o %t %link-card %build/env-vulkan/lib/libvulkan.so.1 -Wl,-rpath,%build/env-vulkan/lib
+// REQUIRES: vulkan
+// RUN: %clang -I%build/khronos -I%S %s -o %t %link-card %build/env-vulkan/lib/libvulkan.so.1 -Wl,-rpath,%build/env-vulkan/lib
 // RUN: %on-card no-shaderFloat64 %t
 #include <vulkan/vulkan.h>
 

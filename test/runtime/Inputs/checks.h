@@ -29,6 +29,11 @@ static inline bool is_on(const char *platform) {
     return strcmp(kiln_device_get_info(device).platform, platform) == 0;
 }
 
+static inline bool has_least_limits(void) {
+    const char *card = getenv("KILN_CARD");
+    return card && strstr(card, "minimum");
+}
+
 static inline int *zeros(kiln_stream *on, size_t count) {
     int *data = kiln_alloc(kiln_stream_device(on), count * sizeof *data);
     EXPECT_OK(kiln_fill(on, data, &(int){0}, sizeof *data, count));

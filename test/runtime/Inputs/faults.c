@@ -1,12 +1,15 @@
 /* Makes each allocation and each driver call of one job fail in turn. The job must either say so or give the
  * right answer, and must succeed afterwards. The sanitizer finds leaked memory, the simulator leaked CUDA
- * objects, and `held` leaked OpenCL objects.
+ * objects, `held` leaked OpenCL objects, and the test card leaked Vulkan objects.
  *
  * It is linked with the runtime's own objects, with --wrap for each WRAP below. */
 #include "checks.h"
 #include "runtime/cuda/driver.h"
 #include "runtime/opencl/driver.h"
+#include "runtime/vulkan/driver.h"
+#include "vulkan-card/layer/control.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 
@@ -145,10 +148,25 @@ static cl_int keep_program(cl_program program) {
     return CL_SUCCESS;
 }
 
+/* Likewise most of a step on lavapipe would go into making its device, so the harness's serves. */
+static struct vulkan_driver real_vulkan;
+
+static VkResult share_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+                             const VkAllocationCallbacks *allocator, VkDevice *shared) {
+    (void)physical, (void)info, (void)allocator;
+    *shared = kiln_device_native(device);
+    return VK_SUCCESS;
+}
+
+static void keep_device(VkDevice shared, const VkAllocationCallbacks *allocator) {
+    (void)shared, (void)allocator;
+}
+
 static void install_proxies(void) {
 #define INSTALL(driver, name) driver.name = (__typeof__(driver.name))(void (*)(void))proxy_##name;
 #define INSTALL_CUDA(name, ...) INSTALL(cuda, name)
 #define INSTALL_OPENCL(result, name, ...) INSTALL(opencl, name)
+    real_vulkan = vulkan;
     real_cuda = cuda;
     real_opencl = driver = opencl;
     real_opencl.clCreateContext = share_context;
@@ -239,6 +257,55 @@ static void fail_each_step(kiln_status (*job)(kiln_device *, int *)) {
     EXPECT(noticed > 20);
 }
 
+/* The card itself fails its Nth call, on any thread, or is lost at its Nth submission. */
+static void fail_on_card(void *layer, kiln_status (*job)(kiln_device *, int *), bool loses) {
+    void (*set)(const char *) = (void (*)(const char *))dlsym(layer, "card_set");
+    struct card_counters *counters = dlsym(layer, "card_counters");
+    _Atomic uint64_t *passed = loses ? &counters->submits : &counters->calls;
+    uint64_t live = counters->live, step = 0, noticed = 0, start;
+    for (bool was_reached = true; was_reached;) {
+        char setting[32];
+        int result = 0;
+        snprintf(setting, sizeof setting, "%s=%lu", loses ? "lose" : "fail", (unsigned long)++step);
+        start = *passed;
+        set(setting);
+        kiln_device *on = kiln_device_open(NULL);
+        kiln_status status = on ? job(on, &result) : kiln_last_status();
+        if (status == KILN_OK ? result != 42
+                              : !strstr(kiln_last_error(), loses ? "DEVICE_LOST" : "VK_ERROR_"))
+            FAIL("%s: result %d, %s", setting, result, kiln_last_error());
+        noticed += status != KILN_OK;
+        kiln_device_wait(on);
+        was_reached = *passed >= start + step;
+        set("fail=0,lose=0");
+        kiln_stream *after = kiln_stream_create(on);
+        if (loses && was_reached)
+            EXPECT_ERROR(kiln_fill(after, kiln_alloc(on, 4), "", 1, 4) ? kiln_stream_wait(after) : KILN_OK,
+                         KILN_DEVICE_ERROR, "DEVICE_LOST");
+        else if (on)
+            EXPECT_EQ(read_int(after, zeros(after, 1)), 0);
+        kiln_device_close(on);
+        if (counters->live != live)
+            FAIL("%s: %ld Vulkan objects are left", setting, (long)(counters->live - live));
+    }
+    printf("%lu steps failed on the card, and %lu of them failed the job\n", step - 1, noticed);
+    EXPECT(noticed > (loses ? 2 : 20));
+}
+
+static void fail_on_vulkan(kiln_status (*job)(kiln_device *, int *)) {
+    void *layer = dlopen("libvulkan-card.so", RTLD_NOW | RTLD_NOLOAD);
+    EXPECT(layer);
+    struct card_counters *counters = dlsym(layer, "card_counters");
+    uint64_t live = counters->live;
+    vulkan.vkCreateDevice = share_device;
+    vulkan.vkDestroyDevice = keep_device;
+    fail_each_step(job);
+    EXPECT_EQ(counters->live, live);
+    fail_on_card(layer, job, false);
+    vulkan = real_vulkan;
+    fail_on_card(layer, job, true);
+}
+
 static void fail_in_turn(kiln_status (*job)(kiln_device *, int *)) {
     /* The harness's device keeps a driver warm, but would also keep the host's threads. */
     if (is_on("host")) {
@@ -247,7 +314,10 @@ static void fail_in_turn(kiln_status (*job)(kiln_device *, int *)) {
     }
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_proxies);
-    fail_each_step(job);
+    if (device && is_on("vulkan"))
+        fail_on_vulkan(job);
+    else
+        fail_each_step(job);
     if (!device)
         stream = kiln_stream_create(device = kiln_device_open(NULL));
 }

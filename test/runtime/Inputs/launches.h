@@ -54,7 +54,8 @@ TEST(group_sizes) {
     EXPECT_SHAPE(shape, KILN_RANGE(.global = {10, 0, 3}, .local = {7, 0, 2}), 7, 1, 2, 14, 1, 4);
     EXPECT_SHAPE(shape_required, KILN_RANGE(.global = {9, 4, 2}), 8, 4, 2, 16, 4, 2);
     EXPECT_SHAPE(shape_hinted, LINE(48), 24, 1, 1, 48, 1, 1);
-    EXPECT_SHAPE(shape_hinted, KILN_RANGE(.global = {25}, .local = {512}), 512, 1, 1, 512, 1, 1);
+    size_t large = has_least_limits() ? 128 : 512;
+    EXPECT_SHAPE(shape_hinted, KILN_RANGE(.global = {25}, .local = {large}), large, 1, 1, large, 1, 1);
     EXPECT_SHAPE(shape, KILN_RANGE(.global = {2, 8, 4}), 2, 8, 4, 2, 8, 4);
     const size_t *picked = shape_of(shape, KILN_RANGE(.global = {1024, 16}));
     EXPECT(picked[0] % (is_on("host") ? 64 : 32) == 0 && picked[3] == 1024 && picked[4] == 16);
@@ -77,9 +78,12 @@ TEST(wrong_ranges) {
     EXPECT_STUCK(
         kiln_launch(stream, KILN_RANGE(.global = {1, info.max_groups[1] + 1}, .local = {1}), nothing),
         KILN_OUT_OF_RANGE, "along y");
-    EXPECT_STUCK(
-        kiln_launch(stream, KILN_RANGE(.global = {1UL << 40, 65535, 65535}, .local = {1024}), nothing),
-        KILN_OUT_OF_RANGE, "overflows");
+    size_t large = info.max_local[0];
+    EXPECT_STUCK(kiln_launch(stream,
+                             KILN_RANGE(.global = {large << 30, 65535, large < 1024 ? 1 << 20 : 65535},
+                                        .local = {large}),
+                             nothing),
+                 KILN_OUT_OF_RANGE, "overflows");
     EXPECT_STUCK(kiln_launch(stream, KILN_RANGE(.global = {1}, .shared_bytes = SIZE_MAX), reverse, NULL, 1),
                  KILN_OUT_OF_RANGE, "shared memory");
 }
@@ -125,7 +129,7 @@ TEST(kernel_queries) {
     EXPECT(required.required_size[1] == 4 && required.preferred_group_size == 64 &&
            required.max_group_size >= 64);
     kiln_kernel_info hinted = kiln_kernel_get_info(kiln_kernel_of(device, shape_hinted));
-    EXPECT(hinted.size_hint[0] == 24 && hinted.max_group_size >= 256 &&
+    EXPECT(hinted.size_hint[0] == 24 && hinted.max_group_size >= (has_least_limits() ? 128 : 256) &&
            strcmp(hinted.vec_type_hint, "float") == 0);
     EXPECT_EQ(kiln_kernel_get_info(kiln_kernel_of(device, reverse)).shared_bytes, 16);
     kiln_param_info second = kiln_kernel_param(kiln_kernel_of(device, combine), 1);

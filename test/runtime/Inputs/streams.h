@@ -10,7 +10,8 @@ TEST(device_names) {
     kiln_device_info described, opened = kiln_device_get_info(device);
     EXPECT_OK(kiln_device_describe(opened.id, &described));
     EXPECT(strcmp(described.name, opened.name) == 0 && *opened.name);
-    EXPECT(opened.max_group_size >= 256 && opened.max_shared_bytes >= 32768 && opened.compute_units > 0);
+    EXPECT(has_least_limits() || (opened.max_group_size >= 256 && opened.max_shared_bytes >= 32768));
+    EXPECT(opened.compute_units > 0);
 }
 
 TEST(structs_of_other_sizes) {
