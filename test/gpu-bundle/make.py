@@ -1,6 +1,6 @@
-"""Make a folder that checks and times Kiln on a machine with only a GPU, its driver and nvcc.
+"""Make a folder that checks and times Kiln on a machine with only a GPU, its driver and, for CUDA, nvcc.
 
-The tests run here on the simulator, and each program that they start on it goes into the folder.
+The tests run here on the simulator and lavapipe, and each program that they start on those goes into the folder.
 """
 
 import argparse
@@ -16,8 +16,12 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 TESTS = HERE.parent
 TOOLS = TESTS.parent / "tools"
-MAX_MEGABYTES = 50
-ON_CUDA = re.compile(rb"%on-cuda|%on-each(?!-opencl)|%run-everywhere")
+sys.path.append(str(TOOLS / "stand-ins"))
+import stand_ins  # noqa: E402
+
+MAX_MEGABYTES = 60
+PLATFORMS = ("cuda", "vulkan")
+ON_A_GPU = re.compile(rb"%on-cuda|%on-vulkan|%on-each(?!-opencl)|%run-everywhere")
 MARK = "left-out"  # every bundle has this file, so a folder without it is never replaced
 
 
@@ -37,7 +41,7 @@ def start_folder(bundle):
         if not (bundle / MARK).exists():
             sys.exit(f"gpu-bundle: {bundle} holds something other than a bundle")
         shutil.rmtree(bundle)
-    for name in ("cases", "compiled", "files", "lib", "simulator"):
+    for name in ("cases/cuda", "cases/vulkan", "compiled", "files", "lib", "simulator", "vulkan"):
         (bundle / name).mkdir(parents=True)
     (bundle / MARK).touch()
 
@@ -56,6 +60,20 @@ def add_tools(bundle, build, cuda_include):
     sources = [HERE / "times.c", TOOLS / "bench/cases.c", *sorted(kernels.glob("*.c"))]
     flags = ["-O2", "--targets=cuda", "-rdynamic", f"-I{TOOLS}", f"-I{cuda_include}"]
     run(build / "bin/kilncc", *flags, *sources, simulator, "-o", bundle / "times")
+
+
+def add_vulkan_times(bundle, build):
+    shutil.copy(HERE / "vulkan-times", bundle)
+    bench, folder = TOOLS / "bench", bundle / "vulkan"
+    glslang = [build / "env-vulkan/bin/glslang", "--quiet", "--target-env", "vulkan1.2"]
+    for twin in bench.glob("kernels/*.comp"):
+        run(*glslang, twin, "-o", folder / f"{twin.stem}.spv")
+    common = ["-O2", bench / "timers/main.c", bench / "cases.c"]
+    kernels = [bench / "timers/kiln.c", *sorted(bench.glob("kernels/*.c"))]
+    run(build / "bin/kilncc", "--targets=vulkan", "-rdynamic", *common, *kernels, "-o", folder / "time-kiln")
+    run(
+        "gcc", f"-I{build / 'khronos'}", *common, bench / "timers/vulkan.c", "-lm", "-o", folder / "time-glsl"
+    )
 
 
 def add_tensor_times(bundle, build):
@@ -77,15 +95,15 @@ def add_tensor_times(bundle, build):
 
 def add_openmp_times(bundle, build):
     source = TOOLS / "bench/programs/openmp_loops.c"
-    flags = ["-O2", "-fopenmp", "-DWITH_KILN", "--targets=cuda"]
+    flags = ["-O2", "-fopenmp", "-DWITH_KILN", f"--targets={','.join(PLATFORMS)}"]
     run(build / "bin/kilncc", *flags, source, "-o", bundle / "openmp-times")
     shutil.copy(build / "lib/kiln/openmp/libomp.so", bundle / "lib")
 
 
-def tests_on_cuda():
+def tests_for_gpus():
     files = (path for path in sorted(TESTS.rglob("*")) if path.suffix in (".c", ".cl", ".ll", ".test"))
     tests = (path for path in files if "Inputs" not in path.parts and HERE not in path.parents)
-    return [str(path.relative_to(TESTS)) for path in tests if ON_CUDA.search(path.read_bytes())]
+    return [str(path.relative_to(TESTS)) for path in tests if ON_A_GPU.search(path.read_bytes())]
 
 
 def record_cases(bundle, build, tests):
@@ -94,7 +112,8 @@ def record_cases(bundle, build, tests):
     with tempfile.TemporaryDirectory() as cache:
         variables = [f"XDG_CACHE_HOME={cache}", f"RECORDED_KILNCC={build / 'bin/kilncc'}"]
         wrapper = f"{shlex.join(variables)} {recorder}"
-        run("lit", "-sv", f"--param=cuda-wrapper={wrapper}", *(build / "test" / test for test in tests))
+        wrappers = [f"--param={platform}-wrapper={wrapper}" for platform in PLATFORMS]
+        run("lit", "-sv", *wrappers, *(build / "test" / test for test in tests))
 
 
 def remove_rpaths(bundle):
@@ -104,13 +123,12 @@ def remove_rpaths(bundle):
             run("cmake", f"-Dfile={path}", "-P", HERE / "remove_rpath.cmake", stdout=subprocess.DEVNULL)
 
 
-def try_case(bundle, case):
+def try_case(bundle, build, case):
     """Runs a case as the bundle will. Returns why it cannot, if it needs the checkout or the toolchain."""
     with tempfile.TemporaryDirectory() as work:
-        env = {
+        env = stand_ins.stand_ins(build)[case.parent.name].settings | {
             "PATH": os.defpath,
             "HOME": work,
-            "KILN_DEVICE": "cuda",
             "KILN_SIM_HAZARDS": "2",
             "LD_LIBRARY_PATH": str(bundle / "simulator"),
             "LD_DEBUG": "libs",
@@ -123,8 +141,9 @@ def try_case(bundle, case):
     errors = result.stderr.decode(errors="replace")
     if result.returncode != int((case / "status").read_text()):
         return errors.partition("\n")[0] or f"status {result.returncode}"
+    lavapipe = (f"{build}/env-vulkan/", f"{(build / 'env-vulkan').resolve()}/")
     for library in re.findall(r"calling init: (/.*)", loader):
-        if not library.startswith((f"{bundle}/", "/lib", "/usr/lib", "/proc/")):
+        if not library.startswith((f"{bundle}/", "/lib", "/usr/lib", "/proc/", *lavapipe)):
             return f"it loads {Path(library).name} by its path"
     for tool in ("racecheck", "synccheck"):
         kernels = set(re.findall(rf"cuda-sim: {tool} would flag (\S+)", errors))
@@ -133,11 +152,11 @@ def try_case(bundle, case):
     return None
 
 
-def try_cases(bundle):
+def try_cases(bundle, build):
     left_out = []
-    for case in sorted((bundle / "cases").iterdir()):
-        if reason := try_case(bundle, case):
-            left_out.append(f"{case.name} does not run by itself: {reason}\n")
+    for case in sorted(bundle.glob("cases/*/*")):
+        if reason := try_case(bundle, build, case):
+            left_out.append(f"{case.parent.name}/{case.name} does not run by itself: {reason}\n")
             shutil.rmtree(case)
     (bundle / MARK).write_text("".join(left_out))
     print(end="".join(left_out))
@@ -145,7 +164,7 @@ def try_cases(bundle):
 
 def pack_files(bundle):
     """Keeps those that a case uses. They are mostly PTX, which shrinks well."""
-    commands = "".join(path.read_text() for path in bundle.glob("cases/*/command"))
+    commands = "".join(path.read_text() for path in bundle.glob("cases/*/*/command"))
     for folder in (bundle / "files").iterdir():
         if folder.name not in commands:
             shutil.rmtree(folder)
@@ -166,16 +185,17 @@ def main():
     start_folder(bundle)
     try:
         add_tools(bundle, build, options.cuda_include)
+        add_vulkan_times(bundle, build)
         add_tensor_times(bundle, build)
         add_openmp_times(bundle, build)
-        record_cases(bundle, build, options.tests or tests_on_cuda())
+        record_cases(bundle, build, options.tests or tests_for_gpus())
         remove_rpaths(bundle)
     except subprocess.CalledProcessError as error:
         sys.exit(f"gpu-bundle: {Path(error.cmd[0]).name} failed")
-    try_cases(bundle)
+    try_cases(bundle, build)
     pack_files(bundle)
 
-    cases = len(list((bundle / "cases").iterdir()))
+    cases = len(list(bundle.glob("cases/*/*")))
     megabytes = sum(path.stat().st_size for path in bundle.rglob("*")) / 1e6
     print(f"{bundle}: {cases} cases, {megabytes:.1f} MB")
     if not cases or megabytes >= MAX_MEGABYTES:

@@ -1,4 +1,4 @@
-"""record.py BUNDLE COMMAND...: runs what follows %on-cuda in a test, and adds it to the bundle as a case.
+"""record.py BUNDLE COMMAND...: runs what follows %on-cuda or %on-vulkan in a test, and adds it to the bundle as a case.
 
 A case is a folder with the `command` that repeats the run, and the `status` and `output` that it had here.
 """
@@ -13,7 +13,9 @@ import sys
 from pathlib import Path
 
 # glibc and the driver, which the GPU machine has.
-THEIR_LIBRARIES = re.compile(r"lib(c|m|mvec|dl|rt|pthread|resolv|cuda)\.so|.*ld-linux")
+THEIR_LIBRARIES = re.compile(r"lib(c|m|mvec|dl|rt|pthread|resolv|cuda|vulkan)\.so|.*ld-linux")
+# They change what the simulator does, or bring in a layer or a setting that suits only lavapipe.
+STAND_IN_SETTINGS = ("KILN_SIM_", "KILN_VULKAN_", "KILN_CARD", "VK_", "LP_")
 COMMAND = """bundle=${{0%/cases/*}}
 export KILN_KILNCC=$bundle/kilncc XDG_CACHE_HOME=$PWD
 export LD_LIBRARY_PATH=$bundle/lib${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}
@@ -71,7 +73,8 @@ def case_name(program):
 
 
 def add_case(bundle, name, line, result):
-    folder = bundle / "cases" / f"{name}-{hashlib.sha256(line.encode()).hexdigest()[:6]}"
+    platform = os.environ["KILN_DEVICE"]
+    folder = bundle / "cases" / platform / f"{name}-{hashlib.sha256(line.encode()).hexdigest()[:6]}"
     folder.mkdir(exist_ok=True)
     (folder / "command").write_text(COMMAND.format(line=line))
     (folder / "status").write_text(f"{result.returncode}\n")
@@ -80,15 +83,14 @@ def add_case(bundle, name, line, result):
 
 def main(bundle, *words):
     variables, negated, command = split_command(words)
-    if not is_portable_program(command[0]) or any(
-        word.startswith("KILN_SIM_") for word in [*words, *os.environ]
-    ):
+    settings = [*words, *(name for name in os.environ if name.startswith(("KILN_SIM_", "KILN_CARD")))]
+    if not is_portable_program(command[0]) or any(word.startswith(STAND_IN_SETTINGS) for word in settings):
         os.environ["XDG_CACHE_HOME"] += "/unrecorded"  # or a recorded run might not compile
         os.execvp("env", ["env", *words])
 
     bundle = Path(bundle)
-    settings = (variable.partition("=") for variable in variables)
-    prefix = [f"{name}={portable_word(bundle, value)}" for name, _, value in settings]
+    pairs = (variable.partition("=") for variable in variables)
+    prefix = [f"{name}={portable_word(bundle, value)}" for name, _, value in pairs]
     line = " ".join(["env", *prefix, '"$@"', *(portable_word(bundle, word) for word in command)])
     compiler = f"KILN_KILNCC={bundle / 'kilncc'}"
     result = subprocess.run(["env", compiler, *variables, *command], capture_output=True, check=False)

@@ -1,9 +1,10 @@
-// What bundle.test records: a run with a file and compiling, one that must fail, and two that it cannot take.
-// RUN: %kilncc --targets=cuda %s -lkiln-compiler -o %t && echo 6 > %t.txt
+// What bundle.test records: a run with a file and compiling, one that must fail, and three that it cannot take.
+// RUN: %kilncc --targets=cuda,vulkan %s -lkiln-compiler -o %t && echo 6 > %t.txt
 // RUN: %on-each %t %t.txt | grep 37
 // RUN: %on-cuda not %t missing.txt
 // RUN: %on-cuda %t < %t.txt
 // RUN: %on-cuda KILN_SIM_ARCH=75 %t %t.txt
+// RUN: %on-vulkan KILN_VULKAN_TRAITS=0 %t %t.txt
 #include <kiln/compiler.h>
 #include <kiln/kiln.h>
 #include <stdio.h>
