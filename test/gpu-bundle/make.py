@@ -17,7 +17,7 @@ HERE = Path(__file__).resolve().parent
 TESTS = HERE.parent
 TOOLS = TESTS.parent / "tools"
 sys.path.append(str(TOOLS / "stand-ins"))
-import stand_ins  # noqa: E402
+import stand_ins
 
 MAX_MEGABYTES = 60
 PLATFORMS = ("cuda", "vulkan")

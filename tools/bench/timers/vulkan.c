@@ -176,10 +176,10 @@ void *timer_alloc(size_t size) {
     return make_buffer(size, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
 }
 
-void timer_free(void *allocated) {
-    struct buffer *buffer = allocated;
-    VK(DestroyBuffer)(device, buffer->handle, NULL);
-    VK(FreeMemory)(device, buffer->memory, NULL);
+void timer_free(void *buffer) {
+    const struct buffer *parts = buffer;
+    VK(DestroyBuffer)(device, parts->handle, NULL);
+    VK(FreeMemory)(device, parts->memory, NULL);
     free(buffer);
 }
 
