@@ -18,12 +18,13 @@ import debian_packages as debian
 
 HERE = Path(__file__).resolve().parent
 TOOLS = HERE.parent
-# Mesa's drivers for GPUs: the name of each one's files, the kernel driver that its shim imitates, and the chip.
+# Mesa's drivers for GPUs: the name of each one's files, the kernel driver that its shim imitates, the chip, and
+# the traits, which the runtime would find by running a kernel.
 MESA_DRIVERS = {
-    "radv": ("radeon", "amdgpu", {"AMDGPU_GPU_ID": "navi21"}),
-    "nvk": ("nouveau", "nouveau", {"NOUVEAU_CHIPSET": "162"}),
-    "turnip": ("freedreno", "freedreno", {"FD_GPU_ID": "750"}),
-    "honeykrisp": ("asahi", "asahi", {}),
+    "radv": ("radeon", "amdgpu", {"AMDGPU_GPU_ID": "navi21"}, 23),
+    "nvk": ("nouveau", "nouveau", {"NOUVEAU_CHIPSET": "162"}, 23),
+    "turnip": ("freedreno", "freedreno", {"FD_GPU_ID": "750"}, 0),
+    "honeykrisp": ("asahi", "asahi", {}, 1),
 }
 
 
@@ -64,19 +65,20 @@ def install_rusticl(driver: Path) -> None:
     driver.write_text(f"{front}\n")
 
 
-def install_mesa(mark: Path) -> None:
-    folder, unpacked = mark.parent, mark.parent / "unpacked"
+def install_mesa(front: Path) -> None:
+    folder, unpacked = front.parent, front.parent / "unpacked"
     shutil.rmtree(folder, ignore_errors=True)
     debian.unpack(unpacked, ["trixie", "trixie-backports"], "mesa-vulkan-drivers", "mesa-drm-shim")
     wanted = []
-    for driver, shim, _ in MESA_DRIVERS.values():
+    for driver, shim, *_ in MESA_DRIVERS.values():
         wanted += [f"libvulkan_{driver}.so", f"lib{shim}_noop_drm_shim.so"]
         shutil.move(unpacked / f"usr/share/vulkan/icd.d/{driver}_icd.json", folder)
     for name in debian.with_dependencies(unpacked / debian.LIBRARIES, wanted):
         (unpacked / debian.LIBRARIES / name).resolve().rename(folder / name)
         debian.fit_to_glibc(folder / name, {})
     shutil.rmtree(unpacked)
-    mark.touch()
+    flags = ["-D_GNU_SOURCE", "-shared", "-fPIC"]
+    subprocess.run(["gcc", *flags, HERE / "placed_mappings.c", "-o", front], check=True)
 
 
 def install_ocloc(script: Path) -> None:
@@ -104,13 +106,13 @@ def vulkan_settings(build: Path, driver: Path) -> dict[str, str]:
     return {"KILN_DEVICE": "vulkan", "KILN_VULKAN_LIBRARY": str(loader), "VK_DRIVER_FILES": str(driver)}
 
 
-def without_card(build: Path, driver: str, shim: str, chip: dict[str, str]) -> StandIn:
+def without_card(build: Path, driver: str, shim: str, chip: dict[str, str], traits: int) -> StandIn:
     """The shim answers the driver's system calls as a card would, and runs nothing."""
-    folder = build / "mesa"
+    folder, front = build / "mesa", "libplaced_mappings.so"
     settings = vulkan_settings(build, folder / f"{driver}_icd.json") | chip
-    settings |= {"LD_LIBRARY_PATH": str(folder), "LD_PRELOAD": f"lib{shim}_noop_drm_shim.so"}
-    settings["KILN_VULKAN_TRAITS"] = "23"  # what the runtime would find by running a kernel
-    return StandIn(settings, folder / "installed", install_mesa, runs_kernels=False)
+    settings |= {"LD_LIBRARY_PATH": str(folder), "LD_PRELOAD": f"{front}:lib{shim}_noop_drm_shim.so"}
+    settings["KILN_VULKAN_TRAITS"] = str(traits)
+    return StandIn(settings, folder / front, install_mesa, runs_kernels=False)
 
 
 def stand_ins(build: Path) -> dict[str, StandIn]:

@@ -1,0 +1,15 @@
+/* Is preloaded before Mesa's drm-shim, which in 26.1 forgets the address that a driver wants a buffer mapped at.
+ * Unified memory needs that, so the buffer is mapped anywhere and then moved. */
+#include <dlfcn.h>
+#include <stddef.h>
+#include <sys/mman.h>
+#include <sys/types.h>
+
+void *mmap64(void *address, size_t length, int protection, int flags, int file, off64_t offset) {
+    typeof(mmap64) *next = (typeof(mmap64) *)dlsym(RTLD_NEXT, "mmap64");
+    if (!(flags & MAP_FIXED) || !(flags & MAP_SHARED))
+        return next(address, length, protection, flags, file, offset);
+    void *anywhere = next(NULL, length, protection, flags & ~MAP_FIXED, file, offset);
+    return anywhere == MAP_FAILED ? MAP_FAILED
+                                  : mremap(anywhere, length, length, MREMAP_MAYMOVE | MREMAP_FIXED, address);
+}
