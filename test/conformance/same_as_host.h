@@ -4,6 +4,7 @@
 #define KILN_TEST_SAME_AS_HOST_H
 
 #include "harness.h"
+#include "subnormals.h"
 
 #define SAME_AS_HOST(name)                                                                       \
     static uint64_t name(uint64_t a, uint64_t b);                                                \
@@ -28,6 +29,13 @@ static inline uint64_t fold_bytes(uint64_t result, const void *data, size_t size
     return result;
 }
 
+static inline bool depends_on_flushing(uint64_t (*volatile function)(uint64_t, uint64_t), uint64_t a, uint64_t b) {
+    bool before = set_flushing(true);
+    uint64_t flushed = function(a, b);
+    set_flushing(before);
+    return flushed != function(a, b);
+}
+
 /* The pairs: all those of edge values, then random ones, then a run of equal ones, in which whole vectors
  * and warps take the same branches. */
 static inline void expect_same_as_host(void kernel(uint64_t *, const uint64_t *, const uint64_t *, int),
@@ -43,7 +51,7 @@ static inline void expect_same_as_host(void kernel(uint64_t *, const uint64_t *,
 
     LAUNCH(KILN_RANGE(.global = {N}), kernel, ON_DEVICE(out), ON_DEVICE(a), ON_DEVICE(b), N);
     for (int i = 0; i < N; i++)
-        if (out[i] != function(a[i], b[i]))
+        if (out[i] != function(a[i], b[i]) && !(flushes_subnormals(device) && depends_on_flushing(function, a[i], b[i])))
             FAIL("at %d, %#lx and %#lx give %#lx, not %#lx", i, a[i], b[i], out[i], function(a[i], b[i]));
 }
 
