@@ -193,7 +193,7 @@ TEST(gamma_and_erfc_at_the_edges) {
     LAUNCH(KILN_RANGE(.global = {1}), at_the_edges, ON_DEVICE(x));
     EXPECT_EQ(x[0], INFINITY);
     EXPECT(is_within(16, 24, x[1], -0x1p126L));
-    EXPECT(x[2] > 0 && fabsl(x[2] - erfcl(9.875)) <= 16 * 0x1p-149L);
+    EXPECT(flushes_subnormals(device) || (x[2] > 0 && fabsl(x[2] - erfcl(9.875)) <= 16 * 0x1p-149L));
     EXPECT(is_within(16, 24, x[3], erfcl(9.1F)));
 }
 

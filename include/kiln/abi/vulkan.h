@@ -35,6 +35,7 @@ enum kiln_vulkan_trait {
 struct kiln_vulkan_param {
     uint64_t data;                      /* a pointer to the block of a KILN_RECORD_DATA */
     uint32_t first_group[3], groups[3]; /* where this dispatch starts, and the size of the whole launch */
+    uint64_t scratch;                   /* a pointer, for a kernel with a KILN_VULKAN_SCRATCH_NOTE */
 };
 
 /* Every device has this many words of push constants. */
@@ -48,6 +49,11 @@ enum { KILN_VULKAN_PUSH_WORDS = 32 };
  * An indirect kernel has two more words of push constants: a pointer to all the packed arguments, which must be
  * aligned to KILN_MAX_ALIGN. */
 #define KILN_VULKAN_KERNEL_NOTE "kiln.kernel"
+
+/* A kernel with long private arrays has this too, with its function's id and the bytes of scratch memory that each
+ * work-item of a dispatch needs. The items are rounded up to a multiple of KILN_VULKAN_SCRATCH_LANES. */
+#define KILN_VULKAN_SCRATCH_NOTE "kiln.scratch"
+enum { KILN_VULKAN_SCRATCH_LANES = 32 };
 
 /* A bare module has no records, so it has these two as well.
  * The first is followed by the function's id, its kiln_kernel_flag bits, its required size and its size hint, and

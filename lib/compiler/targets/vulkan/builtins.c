@@ -9,6 +9,12 @@ LLVMValueRef kiln_vulkan_build(struct kiln_job *job, const char *name, LLVMTypeR
     return call;
 }
 
+LLVMValueRef kiln_vulkan_build_element(struct kiln_job *job, LLVMValueRef array, LLVMValueRef index) {
+    LLVMTypeRef pointer = LLVMTypeOf(array);
+    return kiln_build_call(job, kiln_format(job->arena, KILN_VULKAN_ELEMENT ".%u", LLVMGetPointerAddressSpace(pointer)),
+                           pointer, KILN_VALUES(array, index));
+}
+
 /* Nothing runs in a dispatch without groups, but no driver reasons so. A lane's number differs from item to item
  * even in a group of one. */
 LLVMValueRef kiln_vulkan_build_hidden_zero(struct kiln_job *job, unsigned fault) {

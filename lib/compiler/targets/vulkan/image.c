@@ -76,6 +76,12 @@ static void write_kernel_note(struct writer *w, struct words *to, LLVMValueRef k
                            private, kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_PUSHED)));
 }
 
+static void write_scratch_note(struct writer *w, struct words *to, LLVMValueRef kernel) {
+    const char *bytes = kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_SCRATCH);
+    if (bytes)
+        write_note(w, to, kiln_format(w->job->arena, KILN_VULKAN_SCRATCH_NOTE " %u %s", value_id(w, kernel), bytes));
+}
+
 static void write_signature_note(struct writer *w, struct words *to, LLVMValueRef kernel) {
     struct kiln_job *job = w->job;
     struct kiln_text note = {0};
@@ -132,6 +138,7 @@ static struct kiln_text write_module(struct kiln_job *job, struct kiln_values ke
         write_entry_point(&w, &entries, kernel);
         write_modes(&w, &modes, kernel);
         write_kernel_note(&w, &notes, kernel);
+        write_scratch_note(&w, &notes, kernel);
         if (!job->session->options.for_runtime)
             write_signature_note(&w, &notes, kernel);
     }

@@ -31,7 +31,8 @@ static unsigned choose_unit(struct kiln_job *job, const struct array *array) {
     }
     if (atomics)
         return atomics & sizeof(uint64_t) ? sizeof(uint64_t) : sizeof(uint32_t);
-    if (__builtin_popcount(sizes) == 1)
+    bool is_long = array->space == SPACE_PRIVATE && kiln_vulkan_is_long(job, array->size);
+    if (__builtin_popcount(sizes) == 1 && !is_long)
         return sizes;
     unsigned choices = (array->space == SPACE_SHARED ? stores : 0) | sizeof(uint32_t);
     return choices & -choices;
@@ -132,8 +133,7 @@ static LLVMValueRef build_element(const struct rewrite *rewrite, LLVMValueRef in
     struct kiln_job *job = rewrite->job;
     if (later)
         index = LLVMBuildAdd(job->builder, index, kiln_int(job, 32, later), "");
-    return kiln_build_call(job, kiln_format(job->arena, KILN_VULKAN_ELEMENT ".%d", rewrite->array->space),
-                           LLVMTypeOf(rewrite->variable), KILN_VALUES(rewrite->variable, index));
+    return kiln_vulkan_build_element(job, rewrite->variable, index);
 }
 
 static LLVMValueRef build_read(const struct rewrite *rewrite, LLVMValueRef access, LLVMValueRef index,

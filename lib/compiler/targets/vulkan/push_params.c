@@ -54,19 +54,23 @@ static uint64_t read_pointers(const struct plan *plan) {
 }
 
 /* A bare module's launch is one dispatch. */
-static void read_groups(const struct plan *plan) {
+static void read_dispatch(const struct plan *plan) {
     struct kiln_job *job = plan->job;
     uint64_t extra =
         kiln_signature_of(job, plan->kernel).params[kiln_vulkan_arguments_param(plan->kernel)].offset;
     struct kiln_values insts = kiln_instructions(job, plan->kernel);
     kiln_each(call, insts) {
+        kiln_build_before(job, call);
+        if (kiln_is_call_to(call, KILN_VULKAN_OWN "scratch")) {
+            kiln_replace_and_erase(call, build_load(plan, LLVMTypeOf(call), extra + offsetof(struct kiln_vulkan_param, scratch)));
+            continue;
+        }
         bool is_first = kiln_is_call_to(call, KILN_VULKAN_OWN "first_group");
         if (!is_first && !kiln_is_call_to(call, KILN_VULKAN_OWN "groups"))
             continue;
         LLVMValueRef dimension = LLVMGetOperand(call, 0), value = kiln_int(job, 32, 0);
         size_t member = is_first ? offsetof(struct kiln_vulkan_param, first_group)
                                  : offsetof(struct kiln_vulkan_param, groups);
-        kiln_build_before(job, call);
         if (job->session->options.for_runtime)
             value = build_load(plan, LLVMTypeOf(call),
                                extra + member + WORD * LLVMConstIntGetZExtValue(dimension));
@@ -151,7 +155,7 @@ static LLVMValueRef build_value(const struct plan *plan, LLVMTypeRef type, uint6
 static void push(struct kiln_job *job, LLVMValueRef kernel) {
     struct plan plan = {job, kernel, .all = LLVMGetParam(kernel, kiln_vulkan_arguments_param(kernel))};
     uint64_t bare_bytes = read_pointers(&plan);
-    read_groups(&plan);
+    read_dispatch(&plan);
     find_reads(&plan, plan.all, 0);
     choose_words(&plan, bare_bytes);
     kiln_each(read, plan.reads) {

@@ -93,6 +93,7 @@ static const struct kiln_pass passes[] = {
     {"vulkan-optimise", optimise},
     {"lower-math", kiln_lower_math}, /* the optimiser brings back intrinsics */
     {"vulkan-indices", kiln_opt_indices},
+    {"spirv-initialisers", kiln_work_around_initialisers},
     {"spirv-nan-signs", kiln_work_around_nan_signs},
 
     {"pad-variables", kiln_pad_variables},
@@ -127,9 +128,10 @@ static const struct kiln_pass passes[] = {
     {"vulkan-lower-operations", kiln_vulkan_lower_operations},
     {"vulkan-lower-accesses", kiln_vulkan_lower_accesses},
     {"vulkan-loads", kiln_opt_loads},
+    {"vulkan-lower-arrays", kiln_vulkan_lower_arrays},
+    {"vulkan-lower-scratch", kiln_vulkan_lower_scratch},
     {"vulkan-push-params", kiln_vulkan_push_params},
     {"vulkan-barriers", kiln_vulkan_opt_barriers},
-    {"vulkan-lower-arrays", kiln_vulkan_lower_arrays},
     {"vulkan-lower-bias", kiln_vulkan_lower_bias},
     {"vulkan-remove-leftovers", opt_remove_leftovers},
     {"vulkan-normalise-flow", normalise_flow},

@@ -17,6 +17,8 @@
 /* On a kernel: how many words of push constants it has, and the end of its KILN_VULKAN_KERNEL_NOTE. */
 #define KILN_TAG_PUSHED_COUNT "kiln.pushed-count"
 #define KILN_TAG_PUSHED "kiln.pushed"
+/* On a kernel: the bytes of scratch memory that each work-item needs. */
+#define KILN_TAG_SCRATCH "kiln.scratch"
 /* On a shared array: dynamic shared memory adds to its length. */
 #define KILN_TAG_GROWING "kiln.growing"
 
@@ -27,6 +29,7 @@ bool kiln_vulkan_lower_operations(struct kiln_job *job);
 bool kiln_vulkan_merge_calls(struct kiln_job *job);
 bool kiln_vulkan_lower_accesses(struct kiln_job *job);
 bool kiln_vulkan_lower_arrays(struct kiln_job *job);
+bool kiln_vulkan_lower_scratch(struct kiln_job *job);
 bool kiln_vulkan_lower_bias(struct kiln_job *job);
 bool kiln_vulkan_opt_barriers(struct kiln_job *job);
 bool kiln_vulkan_avoid_unmasked_loads(struct kiln_job *job);
@@ -36,11 +39,17 @@ bool kiln_vulkan_avoid_unmasked_loads(struct kiln_job *job);
 /* The number of the parameter with KILN_TAG_ARGUMENTS. The record's parameters come before it. */
 unsigned kiln_vulkan_arguments_param(LLVMValueRef kernel);
 
+/* ---- lower_scratch.c ---- */
+
+/* Whether a private array of that size goes to scratch memory. Its elements must then be words. */
+bool kiln_vulkan_is_long(struct kiln_job *job, uint64_t bytes);
+
 /* ---- builtins.c ---- */
 
 /* Calls KILN_VULKAN_OWN name, which touches no memory. */
 LLVMValueRef kiln_vulkan_build(struct kiln_job *job, const char *name, LLVMTypeRef result,
                                const LLVMValueRef *args, size_t count);
+LLVMValueRef kiln_vulkan_build_element(struct kiln_job *job, LLVMValueRef array, LLVMValueRef index);
 /* The row's build_hidden_zero. */
 LLVMValueRef kiln_vulkan_build_hidden_zero(struct kiln_job *job, unsigned fault);
 
