@@ -51,7 +51,8 @@ kiln_status spirv_read_kernel_note(const struct spirv *module, uint32_t function
     while (text && *text)
         if (note->word_count == room || !read_numbers(&text, &note->words[note->word_count++], 1))
             return fail_note();
-    return KILN_OK;
+    text = find_note(module, KILN_VULKAN_SCRATCH_NOTE, function);
+    return !text || read_numbers(&text, &note->scratch_bytes, 1) ? KILN_OK : fail_note();
 }
 
 /* Writes the record that the note stands for. All its strings are the NUL after the parameters. */

@@ -11,6 +11,7 @@ struct kernel_note {
     bool is_present;
     uint32_t shared_bytes, private_bytes, is_indirect;
     uint32_t word_count, words[KILN_VULKAN_PUSH_WORDS];
+    uint32_t scratch_bytes; /* from KILN_VULKAN_SCRATCH_NOTE, or 0 */
 };
 
 /* This one needs no facts. */

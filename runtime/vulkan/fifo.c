@@ -270,6 +270,11 @@ kiln_status fifo_wait(struct fifo *fifo) {
     return vulkan_check(outcome);
 }
 
+void fifo_drain(struct fifo *fifo) {
+    lock_when_past(fifo, &fifo->finished);
+    pthread_mutex_unlock(&fifo->lock);
+}
+
 void fifo_flush(struct fifo *fifo) {
     lock_when_past(fifo, &fifo->submitted);
     pthread_mutex_unlock(&fifo->lock);

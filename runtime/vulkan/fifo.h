@@ -67,6 +67,8 @@ struct span *fifo_stage(struct fifo *fifo, enum arena_kind kind, size_t bytes);
 
 /* Returns the first failure since the last wait, and clears it. */
 kiln_status fifo_wait(struct fifo *fifo);
+/* Waits, and leaves a failure for the next fifo_wait. */
+void fifo_drain(struct fifo *fifo);
 /* Waits only until the queue has been given all the work. */
 void fifo_flush(struct fifo *fifo);
 bool fifo_is_idle(struct fifo *fifo);

@@ -3,6 +3,8 @@
 
 /* Dynamic shared memory is rounded up to this, so that similar launches share a pipeline. */
 enum { SHARED_STEP = 512, SHARED_ALIGN = 8 };
+/* Scratch memory is for enough items to fill a GPU, within this fraction of its memory. */
+enum { MOST_SCRATCH_ITEMS = 1 << 17, SCRATCH_SHARE = 16 };
 
 struct packed {
     uint32_t words[(KILN_MAX_ARGS_SIZE + sizeof(struct kiln_vulkan_param)) / sizeof(uint32_t)];
@@ -23,7 +25,7 @@ kiln_status fifo_dispatch(struct fifo *fifo, const struct vulkan_device *device,
     return fifo_end(fifo);
 }
 
-static kiln_status choose_variant(const struct launch *launch, const uint32_t most_groups[3],
+static kiln_status choose_variant(const struct launch *launch, const size_t most_groups[3],
                                   struct variant *variant) {
     const kiln_kernel *kernel = launch->kernel;
     const struct vulkan_kernel *state = kernel->native;
@@ -33,7 +35,7 @@ static kiln_status choose_variant(const struct launch *launch, const uint32_t mo
         bool is_split = launch->groups[d] > most_groups[d];
         if (is_split && kernel->module->bundle.bare)
             return kiln_set_error(KILN_OUT_OF_RANGE,
-                                  "it has %zu groups along %c, and %s allows a bare module %u",
+                                  "it has %zu groups along %c, and %s allows a bare module %zu",
                                   launch->groups[d], "xyz"[d], info -> id, most_groups[d]);
         variant->group_size[d] = (uint32_t)launch->local[d];
         if (range->last_items[d] != launch->local[d])
@@ -76,6 +78,10 @@ static void pack(const struct launch *launch, const struct allocator *allocator,
     }
 }
 
+static uint64_t pointer_to(const struct allocator *allocator, const struct span *span) {
+    return kiln_pointer_of(allocator, span->chunk->address + span_offset(span));
+}
+
 static kiln_status dispatch(kiln_stream *stream, const struct kernel_note *note, VkPipeline pipeline,
                             const struct packed *packed, const uint32_t groups[3], size_t group_size) {
     struct vulkan_device *device = vulkan_state(stream->device);
@@ -92,8 +98,7 @@ static kiln_status dispatch(kiln_stream *stream, const struct kernel_note *note,
         if (!(keep.span = fifo_stage(fifo, ARENA_COHERENT, bytes)))
             return kiln_last_status();
         memcpy(keep.span->start, packed->words, bytes);
-        uint64_t pointer =
-            kiln_pointer_of(&device->allocator, keep.span->chunk->address + span_offset(keep.span));
+        uint64_t pointer = pointer_to(&device->allocator, keep.span);
         pushed[count++] = (uint32_t)pointer;
         pushed[count++] = (uint32_t)(pointer >> 32);
     }
@@ -101,19 +106,26 @@ static kiln_status dispatch(kiln_stream *stream, const struct kernel_note *note,
                          keep.span ? &keep : NULL);
 }
 
-kiln_status vulkan_launch(kiln_stream *stream, const struct launch *launch) {
-    struct vulkan_device *device = vulkan_state(stream->device);
-    struct vulkan_kernel *state = launch->kernel->native;
-    const struct data_block *data = launch->kernel->module->native;
-    const uint32_t *most = device->physical->properties.limits.maxComputeWorkGroupCount;
-    struct variant variant = {0};
-    VkPipeline pipeline;
-    TRY(choose_variant(launch, most, &variant));
-    TRY(pipeline_for(device, state, variant, &pipeline));
+/* Lowers `most` to the groups that one dispatch has scratch memory for, and returns its bytes. */
+static size_t fit_to_scratch(const struct launch *launch, size_t item_bytes, size_t most[3]) {
+    size_t budget = launch->kernel->module->device->info.memory_bytes / SCRATCH_SHARE;
+    size_t items = launch->local[0] * launch->local[1] * launch->local[2];
+    for (size_t d = 0; d < 3; d++) {
+        size_t fitting = larger(smaller(budget / item_bytes, MOST_SCRATCH_ITEMS) / items, 1);
+        items *= most[d] = smaller(smaller(most[d], launch->groups[d]), fitting);
+    }
+    return round_up(items, KILN_VULKAN_SCRATCH_LANES) * item_bytes;
+}
 
+static kiln_status dispatch_all(kiln_stream *stream, const struct launch *launch, VkPipeline pipeline,
+                                const size_t most[3], const struct span *scratch) {
+    const struct allocator *allocator = &vulkan_state(stream->device)->allocator;
+    const struct vulkan_kernel *state = launch->kernel->native;
+    const struct data_block *data = launch->kernel->module->native;
     struct packed packed;
-    pack(launch, &device->allocator, &packed);
-    struct kiln_vulkan_param param = {.data = (uintptr_t)data->start};
+    pack(launch, allocator, &packed);
+    struct kiln_vulkan_param param = {.data = (uintptr_t)data->start,
+                                      .scratch = scratch ? pointer_to(allocator, scratch) : 0};
     for (size_t d = 0; d < 3; d++)
         param.groups[d] = (uint32_t)launch->groups[d];
     do {
@@ -123,6 +135,37 @@ kiln_status vulkan_launch(kiln_stream *stream, const struct launch *launch) {
         memcpy((char *)packed.words + packed.own_bytes, &param, sizeof param);
         TRY(dispatch(stream, &state->note, pipeline, &packed, groups,
                      launch->local[0] * launch->local[1] * launch->local[2]));
-    } while (next_box(param.first_group, param.groups, (size_t[]){most[0], most[1], most[2]}));
+    } while (next_box(param.first_group, param.groups, most));
     return KILN_OK;
+}
+
+/* Gives the span back once the work that is queued has ended. */
+static kiln_status drop_later(struct fifo *fifo, struct allocator *allocator, struct span *span) {
+    span->references++;
+    kiln_status status = fifo_add(fifo, &(struct action){.kind = ACTION_NONE, .span = span});
+    if (status != KILN_OK)
+        fifo_drain(fifo);
+    span_drop(allocator, span);
+    return status;
+}
+
+kiln_status vulkan_launch(kiln_stream *stream, const struct launch *launch) {
+    struct vulkan_device *device = vulkan_state(stream->device);
+    struct vulkan_kernel *state = launch->kernel->native;
+    const uint32_t *limit = device->physical->properties.limits.maxComputeWorkGroupCount;
+    size_t most[3] = {limit[0], limit[1], limit[2]};
+    size_t scratch_bytes =
+        state->note.scratch_bytes ? fit_to_scratch(launch, state->note.scratch_bytes, most) : 0;
+    struct variant variant = {0};
+    VkPipeline pipeline;
+    TRY(choose_variant(launch, most, &variant));
+    TRY(pipeline_for(device, state, variant, &pipeline));
+    if (!scratch_bytes)
+        return dispatch_all(stream, launch, pipeline, most, NULL);
+    struct span *scratch = fifo_stage(fifo_of(stream), ARENA_DEVICE, scratch_bytes);
+    if (!scratch)
+        return kiln_last_status();
+    kiln_status status = dispatch_all(stream, launch, pipeline, most, scratch);
+    TRY(drop_later(fifo_of(stream), &device->allocator, scratch));
+    return status;
 }

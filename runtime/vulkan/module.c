@@ -133,6 +133,17 @@ bool vulkan_can_load(size_t index, const struct bundle *bundle) {
     return bundle_image(bundle, KILN_RECORD_VULKAN);
 }
 
+static kiln_status fit_groups_to_scratch(kiln_kernel *kernel, size_t item_bytes) {
+    const kiln_device_info *info = &kernel->module->device->info;
+    size_t room = smaller(info->max_alloc_bytes, info->memory_bytes / 2) / KILN_VULKAN_SCRATCH_LANES;
+    if (item_bytes > room)
+        return kiln_set_error(KILN_OUT_OF_RANGE,
+                              "a work-item of '%s' has %zu bytes of private memory, and %s has room for %zu",
+                              kernel->signature.name, item_bytes, info->id, room);
+    kernel->max_group_size = smaller(kernel->max_group_size, room / item_bytes * KILN_VULKAN_SCRATCH_LANES);
+    return KILN_OK;
+}
+
 static kiln_status check_limits(kiln_kernel *kernel, const struct vulkan_device *device,
                                 const struct vulkan_kernel *state) {
     const struct physical *physical = device->physical;
@@ -145,6 +156,8 @@ static kiln_status check_limits(kiln_kernel *kernel, const struct vulkan_device 
             KILN_UNSUPPORTED, "kernel '%s' has %zu bytes of push constants, and %s takes %u", state->name,
             kernel->signature.args_size, kernel->module->device->info.id, device->push_bytes);
     kernel->shared_bytes = larger(kernel->shared_bytes, state->note.shared_bytes);
+    if (state->note.scratch_bytes)
+        TRY(fit_groups_to_scratch(kernel, state->note.scratch_bytes));
     if (!is_llvmpipe(physical))
         return KILN_OK;
     return vendor_check_stack(kernel, state->note.private_bytes, physical->stack_bytes,

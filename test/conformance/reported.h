@@ -77,7 +77,8 @@ static void expect_reports_right(void kernel(uint64_t *, const uint64_t *, const
             bool is_right = out[i] == result && memcmp(got + i * SCRATCH, expected, SCRATCH) == 0;
             if (!is_right && flushes_subnormals(device)) {
                 set_flushing(true);
-                is_right = function(which, &report, a[i], b[i], memcpy(flushed, start + i * SCRATCH, SCRATCH)) != result ||
+                is_right = function(which, &report, a[i], b[i],
+                                    memcpy(flushed, start + i * SCRATCH, SCRATCH)) != result ||
                            memcmp(flushed, expected, SCRATCH) != 0;
                 set_flushing(false);
             }

@@ -29,7 +29,8 @@ static inline uint64_t fold_bytes(uint64_t result, const void *data, size_t size
     return result;
 }
 
-static inline bool depends_on_flushing(uint64_t (*volatile function)(uint64_t, uint64_t), uint64_t a, uint64_t b) {
+static inline bool depends_on_flushing(uint64_t (*volatile function)(uint64_t, uint64_t), uint64_t a,
+                                       uint64_t b) {
     bool before = set_flushing(true);
     uint64_t flushed = function(a, b);
     set_flushing(before);
@@ -51,7 +52,8 @@ static inline void expect_same_as_host(void kernel(uint64_t *, const uint64_t *,
 
     LAUNCH(KILN_RANGE(.global = {N}), kernel, ON_DEVICE(out), ON_DEVICE(a), ON_DEVICE(b), N);
     for (int i = 0; i < N; i++)
-        if (out[i] != function(a[i], b[i]) && !(flushes_subnormals(device) && depends_on_flushing(function, a[i], b[i])))
+        if (out[i] != function(a[i], b[i]) &&
+            !(flushes_subnormals(device) && depends_on_flushing(function, a[i], b[i])))
             FAIL("at %d, %#lx and %#lx give %#lx, not %#lx", i, a[i], b[i], out[i], function(a[i], b[i]));
 }
 

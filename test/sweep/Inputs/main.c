@@ -259,8 +259,8 @@ static bool passes(const struct sweep_case *c) {
                      arrays[R].expected, scratch, table + TABLE_REACH, i);
     set_flushing(flushes_subnormals(device));
     for (size_t i = 0; i < ITEMS; i++)
-        c->reference(arrays[A].flushed, arrays[B].flushed, (unsigned *)arrays[K].flushed, arrays[R].flushed, scratch,
-                     table + TABLE_REACH, i);
+        c->reference(arrays[A].flushed, arrays[B].flushed, (unsigned *)arrays[K].flushed, arrays[R].flushed,
+                     scratch, table + TABLE_REACH, i);
     set_flushing(false);
     c->launch(stream, arrays[A].device, arrays[B].device, arrays[K].device, arrays[R].device, device_scratch,
               device_table + TABLE_REACH, c->which);

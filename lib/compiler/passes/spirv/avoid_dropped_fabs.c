@@ -13,12 +13,32 @@ static bool is_only_compared(LLVMValueRef value) {
     return true;
 }
 
+/* Mesa makes fabs of a float's bits without the sign, or with it set, if they become a float again. */
+static bool is_fabs_of_bits(LLVMValueRef inst) {
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(inst);
+    if ((opcode != LLVMAnd && opcode != LLVMOr) || !LLVMIsABitCastInst(LLVMGetOperand(inst, 0)) ||
+        !LLVMIsAConstantInt(LLVMGetOperand(inst, 1)) || LLVMGetIntTypeWidth(LLVMTypeOf(inst)) > 64)
+        return false;
+    uint64_t sign = UINT64_C(1) << (LLVMGetIntTypeWidth(LLVMTypeOf(inst)) - 1);
+    if (LLVMConstIntGetZExtValue(LLVMGetOperand(inst, 1)) != (opcode == LLVMAnd ? sign - 1 : sign))
+        return false;
+    kiln_each_use(use, inst)
+        if (LLVMIsABitCastInst(LLVMGetUser(use)) && !is_only_compared(LLVMGetUser(use)))
+            return true;
+    return false;
+}
+
+static bool may_be_dropped(LLVMValueRef inst) {
+    if (!kiln_is_intrinsic(inst, "llvm.fabs"))
+        return is_fabs_of_bits(inst);
+    return !is_only_compared(inst) && !(LLVMGetFastMathFlags(inst) & LLVMFastMathNoSignedZeros);
+}
+
 bool kiln_spirv_avoid_dropped_fabs(struct kiln_job *job) {
     struct kiln_map zeros = {0};
     struct kiln_values all = kiln_all_instructions(job);
     kiln_each(inst, all) {
-        if (!kiln_is_intrinsic(inst, "llvm.fabs") || is_only_compared(inst) ||
-            LLVMGetFastMathFlags(inst) & LLVMFastMathNoSignedZeros)
+        if (!may_be_dropped(inst))
             continue;
         LLVMValueRef zero = kiln_spirv_hidden_zero(job, &zeros, inst, KILN_FAULT_MATH_EDGES);
         LLVMSetOperand(inst, 0, kiln_spirv_disguise(job, LLVMGetOperand(inst, 0), zero));

@@ -11,8 +11,9 @@ LLVMValueRef kiln_vulkan_build(struct kiln_job *job, const char *name, LLVMTypeR
 
 LLVMValueRef kiln_vulkan_build_element(struct kiln_job *job, LLVMValueRef array, LLVMValueRef index) {
     LLVMTypeRef pointer = LLVMTypeOf(array);
-    return kiln_build_call(job, kiln_format(job->arena, KILN_VULKAN_ELEMENT ".%u", LLVMGetPointerAddressSpace(pointer)),
-                           pointer, KILN_VALUES(array, index));
+    return kiln_build_call(
+        job, kiln_format(job->arena, KILN_VULKAN_ELEMENT ".%u", LLVMGetPointerAddressSpace(pointer)), pointer,
+        KILN_VALUES(array, index));
 }
 
 /* Nothing runs in a dispatch without groups, but no driver reasons so. A lane's number differs from item to item

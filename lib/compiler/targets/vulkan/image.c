@@ -79,7 +79,8 @@ static void write_kernel_note(struct writer *w, struct words *to, LLVMValueRef k
 static void write_scratch_note(struct writer *w, struct words *to, LLVMValueRef kernel) {
     const char *bytes = kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_SCRATCH);
     if (bytes)
-        write_note(w, to, kiln_format(w->job->arena, KILN_VULKAN_SCRATCH_NOTE " %u %s", value_id(w, kernel), bytes));
+        write_note(w, to,
+                   kiln_format(w->job->arena, KILN_VULKAN_SCRATCH_NOTE " %u %s", value_id(w, kernel), bytes));
 }
 
 static void write_signature_note(struct writer *w, struct words *to, LLVMValueRef kernel) {

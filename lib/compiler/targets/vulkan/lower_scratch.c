@@ -26,7 +26,8 @@ static uint64_t size_of(struct kiln_job *job, LLVMValueRef array) {
 
 /* The long array that the instruction names an element of, or NULL. */
 static LLVMValueRef long_array_of(struct kiln_job *job, LLVMValueRef inst) {
-    if (!kiln_starts_with(kiln_callee_name(inst), KILN_VULKAN_ELEMENT) || !kiln_is_in_space(job, inst, SPACE_PRIVATE))
+    if (!kiln_starts_with(kiln_callee_name(inst), KILN_VULKAN_ELEMENT) ||
+        !kiln_is_in_space(job, inst, SPACE_PRIVATE))
         return NULL;
     return kiln_vulkan_is_long(job, size_of(job, LLVMGetOperand(inst, 0))) ? LLVMGetOperand(inst, 0) : NULL;
 }
@@ -57,9 +58,10 @@ static uint64_t words_needed(const struct scratch *scratch, const struct kiln_ma
     uint64_t most = 0;
     kiln_each_instruction(inst, fn) {
         LLVMValueRef array = long_array_of(scratch->job, inst);
-        uint64_t end = array               ? (uintptr_t)kiln_map_get(&scratch->places, array) - 1 + size_of(scratch->job, array) / WORD
-                       : kiln_callee(inst) ? (uintptr_t)kiln_map_get(ends, kiln_callee(inst))
-                                           : 0;
+        uint64_t end =
+            array ? (uintptr_t)kiln_map_get(&scratch->places, array) - 1 + size_of(scratch->job, array) / WORD
+            : kiln_callee(inst) ? (uintptr_t)kiln_map_get(ends, kiln_callee(inst))
+                                : 0;
         most = end > most ? end : most;
     }
     return most;
@@ -87,8 +89,10 @@ static void find_start(struct scratch *scratch, LLVMValueRef kernel, uint64_t wo
     kiln_build_at_start(job, kernel);
     LLVMValueRef item = build_builtin(job, "GlobalInvocationId", 2);
     for (unsigned d = 2; d-- > 0;) {
-        LLVMValueRef extent = LLVMBuildMul(b, build_builtin(job, "NumWorkgroups", d), build_builtin(job, "WorkgroupSize", d), "");
-        item = LLVMBuildAdd(b, LLVMBuildMul(b, item, extent, ""), build_builtin(job, "GlobalInvocationId", d), "");
+        LLVMValueRef extent = LLVMBuildMul(b, build_builtin(job, "NumWorkgroups", d),
+                                           build_builtin(job, "WorkgroupSize", d), "");
+        item = LLVMBuildAdd(b, LLVMBuildMul(b, item, extent, ""), build_builtin(job, "GlobalInvocationId", d),
+                            "");
     }
     item = kiln_build_resize(job, item, 64);
     LLVMValueRef lane = LLVMBuildURem(b, item, kiln_int(job, 64, KILN_VULKAN_SCRATCH_LANES), "");
@@ -96,7 +100,8 @@ static void find_start(struct scratch *scratch, LLVMValueRef kernel, uint64_t wo
     first = LLVMBuildMul(b, LLVMBuildAdd(b, first, lane, ""), kiln_int(job, 64, WORD), "");
     first = LLVMBuildAdd(b, kiln_vulkan_build(job, "scratch", kiln_int_type(job, 64), NULL, 0), first, "");
     LLVMBuildStore(b, first, build_start(scratch));
-    kiln_set_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_SCRATCH, kiln_format(job->arena, "%zu", (size_t)words * WORD));
+    kiln_set_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_SCRATCH,
+                 kiln_format(job->arena, "%zu", (size_t)words * WORD));
 }
 
 static void move_elements(struct scratch *scratch, LLVMValueRef fn) {
@@ -116,7 +121,8 @@ static void move_elements(struct scratch *scratch, LLVMValueRef fn) {
         }
         kiln_build_before(job, element);
         LLVMValueRef place = kiln_int(job, 32, (uintptr_t)kiln_map_get(&scratch->places, array) - 1);
-        LLVMValueRef index = kiln_build_resize(job, LLVMBuildAdd(b, LLVMGetOperand(element, 1), place, ""), 64);
+        LLVMValueRef index =
+            kiln_build_resize(job, LLVMBuildAdd(b, LLVMGetOperand(element, 1), place, ""), 64);
         kiln_shim_replace_uses(element, LLVMBuildGEP2(b, row, start, &index, 1, ""));
         LLVMInstructionEraseFromParent(element);
     }

@@ -62,7 +62,8 @@ static void read_dispatch(const struct plan *plan) {
     kiln_each(call, insts) {
         kiln_build_before(job, call);
         if (kiln_is_call_to(call, KILN_VULKAN_OWN "scratch")) {
-            kiln_replace_and_erase(call, build_load(plan, LLVMTypeOf(call), extra + offsetof(struct kiln_vulkan_param, scratch)));
+            kiln_replace_and_erase(call, build_load(plan, LLVMTypeOf(call),
+                                                    extra + offsetof(struct kiln_vulkan_param, scratch)));
             continue;
         }
         bool is_first = kiln_is_call_to(call, KILN_VULKAN_OWN "first_group");
