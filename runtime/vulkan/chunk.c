@@ -145,7 +145,7 @@ static kiln_status map_anywhere(struct allocator *allocator, struct chunk *chunk
                        (void **)&chunk->base);
 }
 
-static kiln_status map_in_place(struct allocator *allocator, struct chunk *chunk) {
+static struct outcome map_in_place(struct allocator *allocator, struct chunk *chunk) {
     VkMemoryMapPlacedInfoEXT place = {VK_STRUCTURE_TYPE_MEMORY_MAP_PLACED_INFO_EXT, NULL, chunk->base};
     VkMemoryMapInfoKHR info = {VK_STRUCTURE_TYPE_MEMORY_MAP_INFO_KHR,
                                &place,
@@ -153,14 +153,15 @@ static kiln_status map_in_place(struct allocator *allocator, struct chunk *chunk
                                chunk->memory,
                                0,
                                VK_WHOLE_SIZE};
-    kiln_status status = VULKAN_CALL(vkMapMemory2KHR, allocator->device, &info, &(void *){NULL});
-    chunk->is_placed = status == KILN_OK;
-    return status;
+    struct outcome outcome = VULKAN_OUTCOME(vkMapMemory2KHR, allocator->device, &info, &(void *){NULL});
+    chunk->is_placed = outcome.result == VK_SUCCESS;
+    return outcome;
 }
 
 /* Sets chunk->base, or leaves it NULL if the chunk's address is of no use. The first chunk is a coherent one. */
 static kiln_status locate(struct allocator *allocator, struct chunk *chunk) {
-    if (!allocator->has_bias) {
+    bool is_first = !allocator->has_bias;
+    if (is_first) {
         allocator->has_bias = true;
         if (runs_on_host(allocator->physical)) {
             TRY(map_anywhere(allocator, chunk));
@@ -169,19 +170,25 @@ static kiln_status locate(struct allocator *allocator, struct chunk *chunk) {
             vulkan.vkUnmapMemory(allocator->device, chunk->memory);
         }
         choose_bias(allocator, chunk->address);
+        allocator->places_mappings = allocator->window && can_place_mappings(allocator->physical);
     }
-    bool is_placed =
-        chunk->kind == ARENA_COHERENT && !allocator->is_in_place && has_unified_memory(allocator);
+    bool is_placed = chunk->kind == ARENA_COHERENT && allocator->places_mappings;
     if (chunk->kind != ARENA_DEVICE && !is_placed)
         return map_anywhere(allocator, chunk);
     chunk->base = (char *)kiln_pointer_of(allocator, chunk->address);
     chunk->is_placed = is_placed;
     size_t align = is_placed ? allocator->physical->placement_align : KILN_MAX_ALIGN;
-    if (chunk->address % align == 0 && claim_addresses(allocator, chunk))
-        return is_placed ? map_in_place(allocator, chunk) : KILN_OK;
-    chunk->base = NULL;
-    chunk->is_placed = false;
-    return KILN_OK;
+    if (chunk->address % align != 0 || !claim_addresses(allocator, chunk)) {
+        chunk->base = NULL;
+        chunk->is_placed = false;
+        return KILN_OK;
+    }
+    struct outcome outcome = is_placed ? map_in_place(allocator, chunk) : (struct outcome){0};
+    if (!is_first || outcome.result != VK_ERROR_MEMORY_MAP_FAILED)
+        return vulkan_check(outcome);
+    /* What lies between a driver and its card may not take an address. The device still works without. */
+    allocator->places_mappings = false;
+    return map_anywhere(allocator, chunk);
 }
 
 struct chunk *chunk_create(struct allocator *allocator, enum arena_kind kind, size_t size) {

@@ -50,6 +50,7 @@ struct allocator {
     bool is_in_place; /* device addresses are the host's own */
     char *window;     /* host addresses that are set aside for Kiln pointers; may be NULL */
     size_t window_bytes;
+    bool places_mappings; /* coherent chunks are mapped at their Kiln pointers */
 
     pthread_mutex_t lock; /* guards what follows, and the spans */
     struct arena arenas[ARENA_KINDS];
@@ -71,7 +72,7 @@ static inline bool can_place_mappings(const struct physical *physical) {
 
 /* Whether the host's pointer to coherent memory is also its Kiln pointer. */
 static inline bool has_unified_memory(const struct allocator *allocator) {
-    return allocator->is_in_place || (allocator->window && can_place_mappings(allocator->physical));
+    return allocator->is_in_place || allocator->places_mappings;
 }
 
 /* ---- chunk.c. Calls for one allocator come one at a time. ---- */
