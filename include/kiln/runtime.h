@@ -67,8 +67,7 @@ enum kiln_feature {
     KILN_FEATURE_ORDINARY_MEMORY = 8, /**< Kernels may use any host pointer. */
     KILN_FEATURE_UNIFIED_MALLOC = 16, /**< It opens in a program that was built with `--unified-malloc`. */
     KILN_FEATURE_INTEGRATED = 32,     /**< It is a GPU whose memory is part of the host's. */
-    KILN_FEATURE_FLUSHES_SUBNORMALS =
-        64, /**< Arithmetic on `float` may take and give subnormal numbers as 0. */
+    KILN_FEATURE_FLUSHES_SUBNORMALS = 64, /**< Arithmetic may take and give subnormal numbers as 0. */
 };
 
 /** What a device is, and its limits. */

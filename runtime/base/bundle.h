@@ -58,6 +58,8 @@ const struct image *bundle_image(const struct bundle *bundle, enum kiln_record_k
 /* "PTX", for instance. NULL for a kind that holds no code. */
 const char *image_kind_name(enum kiln_record_kind kind);
 
+#define DAMAGED(...) kiln_set_error(KILN_BAD_IMAGE, "the bundle is damaged: " __VA_ARGS__)
+
 /* Reads a KILN_RECORD_KERNEL. The caller frees the parameters, even after a failure. */
 kiln_status signature_read(struct signature *kernel, const struct image *record);
 

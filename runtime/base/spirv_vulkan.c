@@ -4,7 +4,7 @@
 #include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 
-enum { VERSION_WORD = 1, LISTS_ALL_VARIABLES = 0x10400 /* from this version on, an entry point does */ };
+enum { LISTS_ALL_VARIABLES = 0x10400 /* from this version on, an entry point does */ };
 
 static kiln_status fail_note(void) {
     return kiln_set_error(KILN_BAD_IMAGE, "the SPIR-V is damaged: one of Kiln's notes in it is malformed");

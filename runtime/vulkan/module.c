@@ -5,8 +5,6 @@
 #include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 
-enum { VERSION_WORD = 1 };
-
 /* ---- Modules ---- */
 
 static kiln_status upload(kiln_device *device, void *to, const void *from, size_t bytes) {

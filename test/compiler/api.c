@@ -2,6 +2,7 @@
 // RUN: rm -rf %t.cache && %kilncc %s -lkiln-compiler -o %t
 // RUN: env KILN_CACHE_DIR=%t.cache %on-host %t
 // RUN: %if opencl %{ env KILN_CACHE_DIR=%t.cache %on-opencl %t c_text opencl_text %}
+// RUN: %if vulkan %{ env KILN_CACHE_DIR=%t.cache %on-vulkan %t c_text opencl_text %}
 // RUN: %if cuda %{ env KILN_CACHE_DIR=%t.cache %on-cuda %t c_text opencl_text %}
 #include "conformance/harness.h"
 #include <kiln/compiler.h>

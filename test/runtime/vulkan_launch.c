@@ -5,6 +5,7 @@
 // RUN: rm -rf %t.cache
 // DEFINE: %{card} = %on-vulkan BARE=%t.spv KILN_CACHE_DIR=%t.cache %build/test/vulkan-card/on-card
 // RUN: %{card} groups=3 %t
+// RUN: %{card} "" env KILN_VULKAN_TRAITS=0 %t traits
 // RUN: not %{card} "" env KILN_VULKAN_TRAITS=some %t traits 2>&1 | FileCheck %s --check-prefix=TRAITS
 // TRAITS: KILN_VULKAN_TRAITS is 'some', not a number
 // RUN: %build/bin/kiln inspect %t.spv | FileCheck %s
@@ -76,7 +77,7 @@ TEST(large_arguments_and_variables) {
     expect_look_up(stream, kiln_module_kernel(kiln_module_load_file(device, getenv("BARE")), "look_up"), 99);
 }
 
-/* The card does not say that it is llvmpipe, so only the probe finds out that it does not fuse. */
+/* The card does not say that it is llvmpipe, so it is probed. The results are right whatever that finds. */
 TEST(traits) {
     float *narrow = ARRAY(float, 2);
     double *wide = ARRAY(double, 2);

@@ -45,6 +45,10 @@ class Assignment(c.Structure):
     _fields_ = [("target", c.c_void_p), ("value", Operand)]
 
 
+class DeviceInfo(c.Structure):
+    _fields_ = [("names", c.c_char * 240), ("features", c.c_uint32)]
+
+
 class Type:
     @staticmethod
     def from_param(dtype):
@@ -141,7 +145,11 @@ class Library:
 
 
 kiln = Library()
-stream = lib.kiln_stream_create(lib.kiln_device_open(None))
+device = lib.kiln_device_open(None)
+stream = lib.kiln_stream_create(device)
+info = DeviceInfo()
+lib.kiln_device_get_info_sized(P(device), c.byref(info), c.c_size_t(c.sizeof(info)))
+flushes_subnormals = bool(info.features & 64)
 scope = lib.kiln_scope_create(stream)
 
 

@@ -6,7 +6,19 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from binding import EXACT, ROUNDED, TYPES, KilnError, apply, convert, evaluate, expect, kiln, upload
+from binding import (
+    EXACT,
+    ROUNDED,
+    TYPES,
+    KilnError,
+    apply,
+    convert,
+    evaluate,
+    expect,
+    flushes_subnormals,
+    kiln,
+    upload,
+)
 
 COUNT = 14
 
@@ -120,6 +132,8 @@ def wide_comparisons():
 
 
 def agrees(got, wanted, exact):
+    if flushes_subnormals and got.dtype in ("f4", "f8"):
+        wanted = np.where((got == 0) & (abs(wanted) < np.finfo(got.dtype).tiny), got, wanted)
     if exact:
         return np.array_equal(got, wanted, equal_nan=got.dtype.kind == "f")
     # OpenCL allows up to 16 units in the last place. Near a zero of lgamma it promises nothing relative.
