@@ -5,11 +5,11 @@
 #include <sys/mman.h>
 #include <sys/types.h>
 
-void *mmap64(void *address, size_t length, int protection, int flags, int file, off64_t offset) {
+void *mmap64(void *addr, size_t len, int prot, int flags, int fd, off64_t offset) {
     typeof(mmap64) *next = (typeof(mmap64) *)dlsym(RTLD_NEXT, "mmap64");
     if (!(flags & MAP_FIXED) || !(flags & MAP_SHARED))
-        return next(address, length, protection, flags, file, offset);
-    void *anywhere = next(NULL, length, protection, flags & ~MAP_FIXED, file, offset);
+        return next(addr, len, prot, flags, fd, offset);
+    void *anywhere = next(NULL, len, prot, flags & ~MAP_FIXED, fd, offset);
     return anywhere == MAP_FAILED ? MAP_FAILED
-                                  : mremap(anywhere, length, length, MREMAP_MAYMOVE | MREMAP_FIXED, address);
+                                  : mremap(anywhere, len, len, MREMAP_MAYMOVE | MREMAP_FIXED, addr);
 }
