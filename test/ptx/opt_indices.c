@@ -14,6 +14,13 @@ KILN_KERNEL void as_int(int *out, int n) {
         out[i] = i;
 }
 
+// CHECK-LABEL: .entry next_int(
+// CHECK-NOT: {{shl.b64|shr.s64|mul.lo.s64}}
+KILN_KERNEL void next_int(int *out, const int *in) {
+    int i = kiln_global_id(0);
+    out[3 * i] = in[i + 1] - in[i];
+}
+
 // CHECK-LABEL: .entry as_unsigned(
 // CHECK: mad.lo.s32 [[I:%r[0-9]+]],
 // CHECK-NOT: {{cvt|shl|and}}
@@ -42,7 +49,7 @@ KILN_KERNEL void as_size(char *out, size_t n) {
         out[i] = 1;
 }
 
-enum { FORMS = 5 };
+enum { FORMS = 8 };
 
 static void narrow(long *out, int a, unsigned b, size_t i) {
     size_t wide = (size_t)a * b - (i << 30);
@@ -51,6 +58,9 @@ static void narrow(long *out, int a, unsigned b, size_t i) {
     out[2] = (int)wide * 8L;
     out[3] = (int)(wide << 3);
     out[4] = wide;
+    out[5] = (int)(i + 0x7ffffffc);
+    out[6] = (int)(i * 0x60000003 - 5) * 4L;
+    out[7] = (int)(wide * 3 + 1);
 }
 
 KILN_KERNEL void wrapping(long *out, int a, unsigned b) {

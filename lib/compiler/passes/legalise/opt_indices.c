@@ -62,29 +62,59 @@ static LLVMValueRef build_narrow(struct kiln_job *job, LLVMValueRef value) {
                           "");
 }
 
+/* Whether the low 32 bits are 0, and the others are made of narrow values. */
+static bool is_shifted_up(struct kiln_job *job, LLVMValueRef value, unsigned depth) {
+    if (LLVMIsAConstantInt(value))
+        return (uint32_t)LLVMConstIntGetZExtValue(value) == 0;
+    if (!LLVMIsABinaryOperator(value) || depth > DEEPEST)
+        return false;
+    LLVMValueRef left = LLVMGetOperand(value, 0), right = LLVMGetOperand(value, 1);
+    switch (kiln_opcode(value)) {
+    case LLVMShl:
+        return constant_operand(value, LLVMShl) - 32 < 32 && is_made_of_narrow_values(job, left, 0);
+    case LLVMMul:
+        return LLVMIsAConstantInt(right) && is_shifted_up(job, right, depth + 1) &&
+               is_made_of_narrow_values(job, left, 0);
+    case LLVMAdd:
+    case LLVMSub:
+    case LLVMOr:
+        return is_shifted_up(job, left, depth + 1) && is_shifted_up(job, right, depth + 1);
+    default:
+        return false;
+    }
+}
+
+static LLVMValueRef build_high_half(struct kiln_job *job, LLVMValueRef value) {
+    if (LLVMIsAConstantInt(value))
+        return kiln_int(job, 32, LLVMConstIntGetZExtValue(value) >> 32);
+    LLVMOpcode opcode = kiln_opcode(value);
+    LLVMValueRef left = LLVMGetOperand(value, 0), right = LLVMGetOperand(value, 1);
+    left = opcode == LLVMShl || opcode == LLVMMul ? build_narrow(job, left) : build_high_half(job, left);
+    right = opcode == LLVMShl ? kiln_int(job, 32, constant_operand(value, LLVMShl) - 32)
+                              : build_high_half(job, right);
+    return LLVMBuildBinOp(job->builder, opcode, left, right, "");
+}
+
 /* What computes the instruction's result from narrow values, or NULL. */
 static LLVMValueRef narrowed(struct kiln_job *job, LLVMValueRef inst) {
     LLVMBuilderRef b = job->builder;
     uint64_t mask = constant_operand(inst, LLVMAnd), down = constant_operand(inst, LLVMAShr);
     bool truncates = LLVMIsATruncInst(inst) && has_width(inst, 32) && has_width(LLVMGetOperand(inst, 0), 64);
     bool masks = mask > INT32_MAX / 2 && mask <= UINT32_MAX;
-    /* (long)(int)x, perhaps scaled, is a shift up by 32 and down again. */
-    uint64_t up = down ? constant_operand(LLVMGetOperand(inst, 0), LLVMShl) : 0;
-    bool extends = up >= 32 && up < 64 && down <= 32;
-    if (!truncates && !masks && !extends)
-        return NULL;
-
-    LLVMValueRef wide = LLVMGetOperand(extends ? LLVMGetOperand(inst, 0) : inst, 0);
-    if (!is_made_of_narrow_values(job, wide, 0))
+    /* (long)(int)x, perhaps scaled, is a shift up by 32 and down again. Sums and products move between the two. */
+    if (down && down <= 32 && is_shifted_up(job, LLVMGetOperand(inst, 0), 0)) {
+        kiln_build_before(job, inst);
+        LLVMValueRef high = build_high_half(job, LLVMGetOperand(inst, 0));
+        return LLVMBuildShl(b, LLVMBuildSExt(b, high, LLVMTypeOf(inst), ""), kiln_int(job, 64, 32 - down),
+                            "");
+    }
+    if ((!truncates && !masks) || !is_made_of_narrow_values(job, LLVMGetOperand(inst, 0), 0))
         return NULL;
     kiln_build_before(job, inst);
-    LLVMValueRef narrow = build_narrow(job, wide);
+    LLVMValueRef narrow = build_narrow(job, LLVMGetOperand(inst, 0));
     if (truncates)
         return narrow;
-    if (masks)
-        return LLVMBuildZExt(b, LLVMBuildAnd(b, narrow, kiln_int(job, 32, mask), ""), LLVMTypeOf(inst), "");
-    narrow = LLVMBuildShl(b, narrow, kiln_int(job, 32, up - 32), "");
-    return LLVMBuildShl(b, LLVMBuildSExt(b, narrow, LLVMTypeOf(inst), ""), kiln_int(job, 64, 32 - down), "");
+    return LLVMBuildZExt(b, LLVMBuildAnd(b, narrow, kiln_int(job, 32, mask), ""), LLVMTypeOf(inst), "");
 }
 
 bool kiln_opt_indices(struct kiln_job *job) {
