@@ -91,8 +91,11 @@ static kiln_status dispatch(kiln_stream *stream, const struct kernel_note *note,
                              smaller(packed->own_bytes, device->push_bytes), groups, group_size, NULL);
     size_t bytes = packed->own_bytes + sizeof(struct kiln_vulkan_param), count = note->word_count;
     uint32_t pushed[KILN_VULKAN_PUSH_WORDS];
-    for (size_t i = 0; i < count; i++)
-        pushed[i] = note->words[i] < bytes / sizeof *pushed ? packed->words[note->words[i]] : 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t word = note->words[i] & ~KILN_VULKAN_WITHOUT_BIAS;
+        pushed[i] = word < bytes / sizeof *pushed ? packed->words[word] : 0;
+        pushed[i] -= word == note->words[i] ? 0 : device->allocator.bias;
+    }
     struct action keep = {.kind = ACTION_NONE};
     if (note->is_indirect) {
         if (!(keep.span = fifo_stage(fifo, ARENA_COHERENT, bytes)))

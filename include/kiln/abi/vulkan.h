@@ -40,6 +40,8 @@ struct kiln_vulkan_param {
 
 /* Every device has this many words of push constants. */
 enum { KILN_VULKAN_PUSH_WORDS = 32 };
+/* Added to the number of a word in the note below: the bias is taken from that word as it is pushed. */
+enum { KILN_VULKAN_WITHOUT_BIAS = 1 << 16 };
 
 /* An OpString for each entry point holds this text, and then numbers with a space before each:
  *   - the id of its function;

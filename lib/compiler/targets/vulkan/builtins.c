@@ -18,6 +18,11 @@ LLVMValueRef kiln_vulkan_build_element(struct kiln_job *job, LLVMValueRef array,
 
 /* Nothing runs in a dispatch without groups, but no driver reasons so. A lane's number differs from item to item
  * even in a group of one. */
+LLVMValueRef kiln_vulkan_build_bias(struct kiln_job *job) {
+    return kiln_spirv_build(job, "SpecConstant", kiln_int_type(job, 32),
+                            KILN_VALUES(kiln_int(job, 32, KILN_VULKAN_BIAS), kiln_int(job, 32, 0)));
+}
+
 LLVMValueRef kiln_vulkan_build_hidden_zero(struct kiln_job *job, unsigned fault) {
     LLVMBuilderRef b = job->builder;
     LLVMTypeRef word = kiln_int_type(job, 32);

@@ -10,9 +10,7 @@
 
 static LLVMValueRef build_unbiased(struct kiln_job *job, LLVMValueRef pointer) {
     LLVMBuilderRef b = job->builder;
-    LLVMTypeRef word = kiln_int_type(job, 32);
-    LLVMValueRef bias = kiln_spirv_build(
-        job, "SpecConstant", word, KILN_VALUES(kiln_int(job, 32, KILN_VULKAN_BIAS), kiln_int(job, 32, 0)));
+    LLVMValueRef bias = kiln_vulkan_build_bias(job);
     LLVMValueRef address = kiln_vulkan_build(job, "unbiased", kiln_int_type(job, 64),
                                              KILN_VALUES(kiln_build_address_bits(job, pointer), bias));
     return LLVMBuildIntToPtr(b, address, LLVMTypeOf(pointer), "");

@@ -1,5 +1,7 @@
 /* Choose the words of the packed arguments that travel as push constants. The rest is read through a pointer, which
  * takes two more words. For the runtime those are the words that the kernel reads; a bare module takes all or none.
+ * It pushes the high word of a pointer without the bias, which the kernel adds again. An access takes it off, so the
+ * driver is left with neither.
  * Needs: accesses lowered.  Leaves: every parameter unused, and KILN_TAG_PUSHED.
  *   load i64, (%all + 48)   ->   <pushed(2), pushed(3)>   if words 12 and 13 are the third and the fourth in use
  */
@@ -24,6 +26,8 @@ struct plan {
     struct KILN_LIST(struct read) reads;
     bool is_indirect;
     bool is_read[ALL_WORDS];
+    bool is_high_word[ALL_WORDS]; /* of a pointer */
+    bool lacks_bias[KILN_VULKAN_PUSH_WORDS];
     unsigned places[ALL_WORDS]; /* among the push constants, plus one */
     unsigned count;
 };
@@ -85,6 +89,13 @@ static uint64_t end_of(const struct plan *plan, struct read read) {
     return read.offset + kiln_size_of(plan->job, LLVMTypeOf(read.load));
 }
 
+static bool is_address(LLVMValueRef load) {
+    kiln_each_use(use, load)
+        if (LLVMIsAIntToPtrInst(LLVMGetUser(use)))
+            return true;
+    return false;
+}
+
 static void find_reads(struct plan *plan, LLVMValueRef pointer, uint64_t offset) {
     kiln_each_use(use, pointer) {
         struct read read = {LLVMGetUser(use), offset};
@@ -95,6 +106,7 @@ static void find_reads(struct plan *plan, LLVMValueRef pointer, uint64_t offset)
             kiln_push(plan->job->arena, &plan->reads, read);
             for (uint64_t at = offset; at < end_of(plan, read); at++)
                 plan->is_read[at / WORD] = true;
+            plan->is_high_word[(end_of(plan, read) - 1) / WORD] |= is_address(read.load);
         } else {
             plan->is_indirect = true;
         }
@@ -115,23 +127,28 @@ static void choose_words(struct plan *plan, uint64_t bare_bytes) {
     for (unsigned word = 0; word < ALL_WORDS && plan->count < room; word++) {
         if (!plan->is_read[word])
             continue;
+        bool lacks_bias = plan->lacks_bias[plan->count] = plan->is_high_word[word] && !is_bare;
         plan->places[word] = ++plan->count;
-        kiln_appendf(job->arena, &note, " %u", word);
+        kiln_appendf(job->arena, &note, " %u", word + lacks_bias * KILN_VULKAN_WITHOUT_BIAS);
     }
     kiln_set_tag(plan->kernel, KILN_FUNCTION_INDEX, KILN_TAG_PUSHED, note.at);
     kiln_set_tag(plan->kernel, KILN_FUNCTION_INDEX, KILN_TAG_PUSHED_COUNT,
                  kiln_format(job->arena, "%u", plan->count + plan->is_indirect * ADDRESS_WORDS));
 }
 
-static LLVMValueRef build_word(struct kiln_job *job, unsigned place) {
-    return kiln_vulkan_build(job, "pushed", kiln_int_type(job, 32), KILN_VALUES(kiln_int(job, 32, place)));
+static LLVMValueRef build_word(const struct plan *plan, unsigned place) {
+    struct kiln_job *job = plan->job;
+    LLVMValueRef word =
+        kiln_vulkan_build(job, "pushed", kiln_int_type(job, 32), KILN_VALUES(kiln_int(job, 32, place)));
+    return plan->lacks_bias[place] ? LLVMBuildAdd(job->builder, word, kiln_vulkan_build_bias(job), "") : word;
 }
 
-static LLVMValueRef build_pair(struct kiln_job *job, unsigned place) {
+static LLVMValueRef build_pair(const struct plan *plan, unsigned place) {
+    struct kiln_job *job = plan->job;
     LLVMValueRef pair = LLVMConstNull(LLVMVectorType(kiln_int_type(job, 32), 2));
     for (unsigned i = 0; i < 2; i++)
         pair =
-            LLVMBuildInsertElement(job->builder, pair, build_word(job, place + i), kiln_int(job, 32, i), "");
+            LLVMBuildInsertElement(job->builder, pair, build_word(plan, place + i), kiln_int(job, 32, i), "");
     return LLVMBuildBitCast(job->builder, pair, kiln_int_type(job, 64), "");
 }
 
@@ -148,8 +165,8 @@ static LLVMValueRef build_value(const struct plan *plan, LLVMTypeRef type, uint6
         return value;
     unsigned place = plan->places[offset / WORD] - 1, size = kiln_size_of(job, type);
     value = size > WORD
-                ? build_pair(job, place)
-                : LLVMBuildLShr(b, build_word(job, place), kiln_int(job, 32, 8 * (offset % WORD)), "");
+                ? build_pair(plan, place)
+                : LLVMBuildLShr(b, build_word(plan, place), kiln_int(job, 32, 8 * (offset % WORD)), "");
     return LLVMBuildBitCast(b, kiln_build_resize(job, value, 8 * size), type, "");
 }
 
@@ -168,7 +185,7 @@ static void push(struct kiln_job *job, LLVMValueRef kernel) {
             kiln_set_metadata(job, read.load, "invariant.load", NULL, 0);
     }
     kiln_build_at_start(job, kernel);
-    LLVMValueRef address = plan.is_indirect ? build_pair(job, plan.count) : kiln_int(job, 64, 0);
+    LLVMValueRef address = plan.is_indirect ? build_pair(&plan, plan.count) : kiln_int(job, 64, 0);
     LLVMReplaceAllUsesWith(plan.all, LLVMBuildIntToPtr(job->builder, address, LLVMTypeOf(plan.all), ""));
 }
 

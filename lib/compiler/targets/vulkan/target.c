@@ -6,22 +6,9 @@
 #include "passes/barriers/barriers.h"
 #include "passes/legalise/alignment.h"
 #include "passes/legalise/legalise.h"
-#include "passes/lower/loop_passes.h"
 #include "passes/lower/lower.h"
 #include "passes/workarounds/workarounds.h"
 #include "targets/vulkan/vulkan.h"
-
-#define TIDY "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg"
-
-/* Drivers unroll for their own hardware, but know less about which pointers may alias. */
-static bool optimise(struct kiln_job *job) {
-    kiln_run_loop_passes(
-        job,
-        "function(sroa," TIDY
-        ",loop-mssa(loop-rotate,licm),infer-alignment,early-cse<memssa>,simplifycfg,adce),globaldce",
-        "function(sroa," TIDY ",adce)");
-    return true;
-}
 
 /* These make no new kinds of instruction, so they cannot undo the lowering. */
 static bool opt_remove_leftovers(struct kiln_job *job) {
@@ -90,7 +77,7 @@ static const struct kiln_pass passes[] = {
     {"vulkan-late-addresses", kiln_lower_computed_addresses},
     {"vulkan-pack-params", kiln_vulkan_pack_params},
     {"spirv-lower-helpers", kiln_spirv_lower_helpers},
-    {"vulkan-optimise", optimise},
+    {"vulkan-optimise", kiln_vulkan_optimise},
     {"lower-math", kiln_lower_math}, /* the optimiser brings back intrinsics */
     {"vulkan-indices", kiln_opt_indices},
     {"spirv-initialisers", kiln_work_around_initialisers},

@@ -23,6 +23,7 @@
 #define KILN_TAG_GROWING "kiln.growing"
 
 bool kiln_vulkan_pack_params(struct kiln_job *job);
+bool kiln_vulkan_optimise(struct kiln_job *job);
 bool kiln_vulkan_push_params(struct kiln_job *job);
 bool kiln_vulkan_lower_math(struct kiln_job *job);
 bool kiln_vulkan_lower_operations(struct kiln_job *job);
@@ -50,6 +51,8 @@ bool kiln_vulkan_is_long(struct kiln_job *job, uint64_t bytes);
 LLVMValueRef kiln_vulkan_build(struct kiln_job *job, const char *name, LLVMTypeRef result,
                                const LLVMValueRef *args, size_t count);
 LLVMValueRef kiln_vulkan_build_element(struct kiln_job *job, LLVMValueRef array, LLVMValueRef index);
+/* The specialization constant KILN_VULKAN_BIAS. */
+LLVMValueRef kiln_vulkan_build_bias(struct kiln_job *job);
 /* The row's build_hidden_zero. */
 LLVMValueRef kiln_vulkan_build_hidden_zero(struct kiln_job *job, unsigned fault);
 
