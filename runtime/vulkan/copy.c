@@ -3,6 +3,8 @@
 #include "runtime/vulkan/fifo.h"
 
 enum { REGIONS_AT_ONCE = 128 };
+/* A driver makes a transfer or a dispatch of each row, which costs as much as many work-items. */
+enum { MAX_ROWS = 1 << 14, ITEMS_FOR_A_ROW = 128 };
 
 struct copier {
     struct fifo *fifo;
@@ -25,11 +27,14 @@ static kiln_status copy_on_device(struct fifo *fifo, const struct span *to, cons
                 (size_t)(rows->to - to->chunk->base) + (row + i) * rows->to_pitch, rows->width};
         vulkan.vkCmdCopyBuffer(commands, from->chunk->buffer, to->chunk->buffer, (uint32_t)count, regions);
     }
+    fifo_count_items(fifo, rows->count * ITEMS_FOR_A_ROW);
     return fifo_end(fifo);
 }
 
 static kiln_status copy_piece(const struct copier *copier, const struct rows *piece) {
     struct fifo *fifo = copier->fifo;
+    if (copier->to && copier->from)
+        return copy_on_device(fifo, copier->to, copier->from, piece, NULL);
     struct span *staging =
         fifo_stage(fifo, copier->from ? ARENA_CACHED : ARENA_COHERENT, piece->width * piece->count);
     if (!staging)
@@ -57,10 +62,10 @@ static kiln_status copy_piece(const struct copier *copier, const struct rows *pi
 }
 
 static kiln_status copy_in_pieces(const struct copier *copier, const struct rows *all) {
-    size_t step = smaller(all->width, PIECE_BYTES);
+    size_t most = copier->to && copier->from ? SIZE_MAX : PIECE_BYTES, step = smaller(all->width, most);
     struct rows piece = *all;
     for (size_t row = 0; row < all->count; row += piece.count) {
-        piece.count = smaller(PIECE_BYTES / step, all->count - row);
+        piece.count = smaller(smaller(most / step, MAX_ROWS), all->count - row);
         for (size_t column = 0; column < all->width; column += step) {
             piece.width = smaller(step, all->width - column);
             piece.to = all->to + row * all->to_pitch + column;
@@ -87,8 +92,6 @@ static kiln_status fifo_copy(struct fifo *fifo, struct allocator *allocator,
                             span_of(allocator, from, rows.from),
                             /* A fill copies within its destination what it has written so far. */
                             .reads_now = from->kind == MEMORY_ORDINARY && from->base != to->base};
-    if (copier.to && copier.from)
-        return copy_on_device(fifo, copier.to, copier.from, &rows, NULL);
     if (!copier.to && from->kind != MEMORY_DEVICE && !copier.reads_now)
         return fifo_add(fifo, &(struct action){ACTION_COPY, .holds = true, .rows = rows});
     if (!copier.from && !copier.reads_now)

@@ -57,7 +57,7 @@ void fifo_expose(struct fifo *fifo);
 /* Starts a command, which runs after all earlier ones and before the action, if that is not NULL. Unless this fails,
  * the fifo is locked until fifo_end. The action's references are taken over in any case. */
 kiln_status fifo_begin(struct fifo *fifo, const struct action *action, VkCommandBuffer *commands);
-/* Between the two, for a command that runs so many work-items. */
+/* Between the two, for a command that runs so many work-items, or takes as long. */
 void fifo_count_items(struct fifo *fifo, size_t count);
 kiln_status fifo_end(struct fifo *fifo);
 /* Adds an action without a command. */

@@ -2,7 +2,8 @@
 // REQUIRES: vulkan
 // RUN: %kilncc -O2 --targets=vulkan,host --arch=baseline %s %link-card -o %t
 // RUN: %on-card heap=16,allocations=8,groups=3 %t a_full_heap launches_of_many_dispatches
-// RUN: %on-card "" %t batches a_lost_device
+// RUN: %on-card placed %t addresses_beyond_the_window
+// RUN: %on-card "" %t batches a_copy_of_many_rows a_lost_device
 // The validation layer takes a submission that has failed for one that is running.
 // RUN: %on-card "" env %unvalidated %t failures_of_the_first_calls
 //
@@ -113,6 +114,19 @@ TEST(a_full_heap) {
     }
 }
 
+/* The card never uses an address twice, so these leave the range that the runtime has set aside. */
+TEST(addresses_beyond_the_window) {
+    for (int i = 0; i < 40; i++)
+        EXPECT_OK(kiln_free(device, kiln_alloc(device, 1 << 30)));
+    int *far = zeros(stream, 1 << 20), *unified = kiln_alloc_unified(device, 8 << 20);
+    EXPECT(unified);
+    unified[2] = 6;
+    kiln_launch(stream, LINE(1), ints, unified);
+    kiln_copy(stream, far + 2, unified, sizeof *far);
+    kiln_launch(stream, LINE(1), ints, far);
+    EXPECT(read_int(stream, far) == 6 * 7 * 7 && *unified == 6 * 7);
+}
+
 KILN_KERNEL void number(int *out) {
     size_t i = kiln_global_id(0) +
                kiln_global_size(0) * (kiln_global_id(1) + kiln_global_size(1) * kiln_global_id(2));
@@ -143,6 +157,18 @@ static uint64_t submits_for(int launches, size_t items) {
 TEST(batches) {
     EXPECT(submits_for(500, 256) <= 3);
     EXPECT(submits_for(4, 1 << 21) >= 4);
+}
+
+TEST(a_copy_of_many_rows) {
+    enum { ROWS = 40000 };
+    short *from = RANDOM_ARRAY(short, 2 * ROWS), *to = ARRAY(short, ROWS), *source = ON_DEVICE(from),
+          *target = ON_DEVICE(to);
+    EXPECT_OK(kiln_stream_wait(stream));
+    uint64_t before = card_counters.submits;
+    EXPECT_OK(kiln_copy_2d(stream, target, 2, source, 4, 2, ROWS) || kiln_stream_wait(stream));
+    EXPECT(card_counters.submits - before >= 3);
+    fetch_arrays(__FILE__, __LINE__);
+    EXPECT_EACH(i, ROWS, to[i], from[2 * i]);
 }
 
 static void count_call(void *counter) {
