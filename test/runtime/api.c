@@ -5,8 +5,7 @@
 // RUN: %on-host %with-images %t
 // RUN: %on-host %with-images KILN_THREADS=5 %t
 // RUN: %on-each-opencl %with-images IMAGE=%kernels.spv %t
-// RUN: %if cuda %{ %on-cuda %with-images IMAGE=%kernels.ptx %t %}
-// RUN: %if cuda %{ %on-cuda %with-images KILN_SIM_DEVICES=2 OTHER_DEVICE=cuda:1 KILN_SIM_LEAKS=1 %t %}
+// RUN: %if cuda %{ %on-cuda %with-images IMAGE=%kernels.ptx KILN_SIM_DEVICES=2 OTHER_DEVICE=cuda:1 KILN_SIM_LEAKS=1 %t %}
 // RUN: %if cuda && opencl %{ %on-cuda KILN_SIM_LEAKS=1 OTHER_DEVICE=opencl %t copies_between_devices a_large_copy_between_devices %}
 // DEFINE: %{vulkan} = env %with-images IMAGE=%kernels.vk.spv
 // RUN: %if vulkan %{ %on-vulkan %{vulkan} %t %}

@@ -2,7 +2,8 @@
 // RUN: %build-kernels
 // RUN: gcc -O1 %includes %s %link-kernels %link-runtime -o %t
 // RUN: %on-host LAUNCHES=1000000 %t
-// RUN: %on-each-opencl LAUNCHES=100000 %t
+// RUN: %if opencl %{ %on-opencl LAUNCHES=100000 %t %}
+// RUN: %on-each-opencl LAUNCHES=20000 %t
 // RUN: %if cuda %{ %on-cuda KILN_SIM_LEAKS=1 LAUNCHES=50000 %t %}
 // The validation layer keeps records of its own.
 // RUN: %if vulkan %{ %on-vulkan VK_INSTANCE_LAYERS= LAUNCHES=30000 %t %}

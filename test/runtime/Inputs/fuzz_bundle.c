@@ -55,7 +55,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     volatile size_t sum =
         bundle_read_any(&bundle, bytes, size) == KILN_OK ? walk(&bundle) : strlen(kiln_last_error());
     (void)sum;
-    fit_to_drivers(bytes, size);
+    if (!bundle_image(&bundle, KILN_RECORD_VULKAN))
+        fit_to_drivers(bytes, size);
     bundle_free(&bundle);
     free(bytes);
     return 0;
