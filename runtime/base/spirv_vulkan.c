@@ -48,8 +48,8 @@ kiln_status spirv_read_kernel_note(const struct spirv *module, uint32_t function
         return fail_note();
     *note = (struct kernel_note){text != NULL, head[0], head[1], .is_indirect = head[2] != 0};
     size_t room = KILN_VULKAN_PUSH_WORDS - note->is_indirect * sizeof(uint64_t) / sizeof(uint32_t);
-    while (text && *text)
-        if (note->word_count == room || !read_numbers(&text, &note->words[note->word_count++], 1))
+    for (; text && *text; note->word_count++)
+        if (note->word_count == room || !read_numbers(&text, &note->words[note->word_count], 1))
             return fail_note();
     text = find_note(module, KILN_VULKAN_SCRATCH_NOTE, function);
     return !text || read_numbers(&text, &note->scratch_bytes, 1) ? KILN_OK : fail_note();

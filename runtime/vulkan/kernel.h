@@ -60,7 +60,7 @@ kiln_status pipeline_create(const struct vulkan_device *device, const uint32_t *
                             VkPipeline *pipeline);
 /* Finds or makes the pipeline for a variant, of which the caller sets the first three members. */
 kiln_status pipeline_for(const struct vulkan_device *device, struct vulkan_kernel *kernel,
-                         struct variant variant, VkPipeline *pipeline);
+                         struct variant variant, VkPipeline *handle);
 
 /* ---- cache.c ---- */
 

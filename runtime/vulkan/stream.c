@@ -50,16 +50,16 @@ kiln_status vulkan_callback(kiln_stream *stream, void (*function)(void *), void 
 
 /* ---- Stamps ---- */
 
-kiln_status vulkan_stamp_record(kiln_stream *stream, void **result) {
-    struct stamp *stamp = new_object(sizeof *stamp, "recording an event");
-    if (!stamp)
+kiln_status vulkan_stamp_record(kiln_stream *stream, void **stamp) {
+    struct stamp *made = new_object(sizeof *made, "recording an event");
+    if (!made)
         return KILN_OUT_OF_MEMORY;
-    stamp->references = 2;
-    kiln_status status = fifo_add(fifo_of(stream), &(struct action){ACTION_STAMP, .stamp = stamp});
+    made->references = 2;
+    kiln_status status = fifo_add(fifo_of(stream), &(struct action){ACTION_STAMP, .stamp = made});
     if (status == KILN_OK)
-        *result = stamp;
+        *stamp = made;
     else
-        stamp_drop(stamp);
+        stamp_drop(made);
     return status;
 }
 
@@ -89,11 +89,10 @@ kiln_status vulkan_stamp_elapsed(kiln_device *device, void *start, void *end, do
     return KILN_OK;
 }
 
-kiln_status vulkan_await_stamp(kiln_stream *stream, void *data) {
-    struct stamp *stamp = data;
+kiln_status vulkan_await_stamp(kiln_stream *stream, void *stamp) {
     struct outcome outcome = stamp_outcome(vulkan_state(stream->device), stamp, false);
     if (outcome.result != VK_NOT_READY)
         return vulkan_check(outcome);
-    stamp->references++;
+    ((struct stamp *)stamp)->references++;
     return fifo_add(fifo_of(stream), &(struct action){ACTION_AWAIT, .holds = true, .stamp = stamp});
 }
