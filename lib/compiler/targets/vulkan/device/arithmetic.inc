@@ -1,15 +1,22 @@
 /* Part of math.inc: division, roots, and the functions that have one right result. */
 
-/* 1 / x for x >= 0, within 2^-21 for float and 2^-41 for double. A double goes by way of InverseSqrt, whose
- * promise holds beyond the range of float. */
-static REAL NAME(reciprocal)(REAL x) {
-    if (DIGITS == 24 || has_trait(KILN_VULKAN_DIVIDES_EXACTLY))
-        return NAME(device_divide)(1, x);
-    REAL root = NAME(device_rsqrt)(x), estimate = root * root;
-    return estimate * MAX(MAD(-x, estimate, 2), 0.5f); /* 0 and infinity stay */
+/* Unlike fmax and fmin, these keep a NaN. */
+static REAL NAME(at_least)(REAL x, REAL limit) {
+    return x < limit ? limit : x;
 }
 
-/* a / b within little over half an ulp, for b > 0 and operands far from the ends of the range. */
+static REAL NAME(at_most)(REAL x, REAL limit) {
+    return x > limit ? limit : x;
+}
+
+/* 1 / x for an x in the range of float, within 2^-21 for float and 2^-42 for double. A double starts from a float's
+ * estimate, since Vulkan promises no more of its own, which drivers make long. */
+static REAL NAME(reciprocal)(REAL x) {
+    REAL estimate = device_dividef(1, (float)x);
+    return DIGITS == 24 ? estimate : estimate * MAD(-x, estimate, 2);
+}
+
+/* a / b within little over half an ulp, for a b in the range of float and an a far from underflow. */
 static REAL NAME(quotient)(REAL a, REAL b) {
     if (has_trait(KILN_VULKAN_DIVIDES_EXACTLY))
         return NAME(device_divide)(a, b);
@@ -22,21 +29,30 @@ static REAL NAME(rough_quotient)(REAL a, REAL b) {
     return DIGITS == 24 ? NAME(device_divide)(a, b) : NAME(quotient)(a, b);
 }
 
-/* a / b correctly rounded, for operands without a sign whose residuals do not underflow.
+/* A little more than 1 / x, for any x >= 0 that is not near overflow. A subnormal may count as 0. */
+static REAL NAME(high_reciprocal)(REAL x) {
+    if (DIGITS == 24)
+        return NAME(reciprocal)(x) * (1 + 0x1p-20f);
+    REAL scale = NAME(from_bits)(~NAME(bits_of)(x) & NAME(bits_of)(INFINITE)); /* which brings it to [2, 4) */
+    return NAME(reciprocal)(MIN(x * scale, 4)) * (1 + TWO_TO(-38)) * scale;
+}
+
+/* a / b correctly rounded, for b >= +0, and residuals that do not underflow.
  *
  * One correction gives a result that is wrong only if a / b is next to a midpoint. As the inverse is too large, a
  * second correction then crosses that midpoint, and the exact residuals tell which side is nearer. An overflow or
- * a zero divisor makes the first infinite and the second NaN, which loses the comparison. */
+ * a zero divisor makes the first infinite and the second NaN, which loses the comparison. The residuals are
+ * b q - a, as that keeps the sign of a zero. */
 static REAL NAME(nearest_quotient)(REAL a, REAL b) {
     const REAL largest = BY_TYPE(__FLT_MAX__, __DBL_MAX__);
-    REAL inverse = NAME(reciprocal)(b) * BY_TYPE(1 + 0x1p-20f, 1 + 0x1p-38);
-    b = MIN(b, largest);
-    REAL estimate = MIN(a * inverse, largest);
-    REAL first = MAD(NAME(residual)(a, b, estimate), inverse, estimate), rest = NAME(residual)(a, b, first);
-    REAL second = MAD(rest, inverse, first);
+    REAL inverse = NAME(high_reciprocal)(b);
+    b = DIGITS == 24 ? MIN(b, largest) : NAME(at_most)(b, largest); /* a float's inverse has kept any NaN */
+    REAL estimate = MAX(MIN(a * inverse, largest), -largest);
+    REAL first = MAD(-NAME(residual)(-a, -b, estimate), inverse, estimate);
+    REAL excess = NAME(residual)(-a, -b, first), second = MAD(-excess, inverse, first);
     /* Subnormal results can tie, and then an odd one must lose. */
-    REAL to_beat = NAME(from_bits)(NAME(bits_of)(rest) + (NAME(bits_of)(first) & 1));
-    return ABS(NAME(residual)(a, b, second)) < ABS(to_beat) ? second : first;
+    REAL to_beat = NAME(from_bits)(NAME(bits_of)(excess) + (NAME(bits_of)(first) & 1));
+    return ABS(NAME(residual)(-a, -b, second)) < ABS(to_beat) ? second : first;
 }
 
 /* From 1 to 2, for parts with DIGITS digits. */
@@ -64,26 +80,33 @@ REAL NAME(kiln_divide)(REAL a, REAL b) {
     if (!NAME(fuses)() || !has_trait(BY_TYPE(KILN_VULKAN_KEEPS_SUBNORMALS, KILN_VULKAN_KEEPS_DOUBLE_SUBNORMALS)))
         return NAME(divide_parts)(a, b);
     /* Afterwards an operand is near an end of the range only if the quotient is far beyond it. */
-    REAL scale = ABS(a) + ABS(b) < TWO_TO(MAX_EXPONENT / 2) ? TWO_TO(MAX_EXPONENT * 7 / 16) : 0x1p-8f;
-    REAL magnitude = NAME(nearest_quotient)(ABS(a) * scale, ABS(b) * scale);
-    return COPYSIGN(magnitude, NAME(from_bits)(NAME(bits_of)(a) ^ NAME(bits_of)(b)));
+    bool small = ABS(a) < TWO_TO(MAX_EXPONENT / 2) && ABS(b) < TWO_TO(MAX_EXPONENT / 2);
+    REAL scale = COPYSIGN(small ? TWO_TO(MAX_EXPONENT * 7 / 16) : 0x1p-8f, b);
+    return NAME(nearest_quotient)(a * scale, b * scale);
 }
 
-/* With an inverse root that is too small, one correction gives the result or the number below it. Tuckerman's test
- * tells which. */
+/* A little less than 1 / sqrt(x), and finite for 0. x must be well within the range of float. */
+static REAL NAME(low_inverse_root)(REAL x) {
+    REAL estimate = device_rsqrtf(device_fmaf((float)x, DIGITS == 24 ? 1 + 0x1p-19f : 1, __FLT_MIN__));
+    return DIGITS == 24 ? estimate : estimate * MAD(x * estimate, -0.5f * estimate, 1.5f - TWO_TO(-48));
+}
+
+/* As the inverse is too small, one correction gives the result or the number below it. Tuckerman's test tells
+ * which. */
+static REAL NAME(nearest_root)(REAL x) {
+    REAL inverse = NAME(low_inverse_root)(x), estimate = x * inverse;
+    REAL lower = MAD(NAME(residual)(x, estimate, estimate), 0.5f * inverse, estimate);
+    REAL upper = NAME(from_bits)(NAME(bits_of)(lower) + 1);
+    return NAME(residual)(x, lower, upper) > 0 ? upper : lower;
+}
+
 REAL NAME(kiln_sqrt)(REAL x) {
     if (has_trait(KILN_VULKAN_DIVIDES_EXACTLY))
         return NAME(device_sqrt)(x);
-    REAL scaled = x * (x < 1 ? TWO_TO(MAX_EXPONENT * 3 / 4) : 0.25f);
-    REAL above = MAD(scaled, 1 + TWO_TO(5 - DIGITS), TWO_TO(2 - MAX_EXPONENT)); /* and never zero */
-    REAL inverse = NAME(device_rsqrt)(above);
-    if (DIGITS > 24)
-        inverse *= MAD(above * inverse, -0.5f * inverse, 1.5f);
-    REAL estimate = scaled * inverse;
-    REAL lower = MAD(NAME(residual)(scaled, estimate, estimate), 0.5f * inverse, estimate);
-    REAL upper = NAME(from_bits)(NAME(bits_of)(lower) + 1);
-    REAL root = NAME(residual)(scaled, lower, upper) > 0 ? upper : lower;
-    return x == INFINITE ? x : root * (x < 1 ? TWO_TO(-MAX_EXPONENT * 3 / 8) : 2);
+    int half = (int)(NAME(bits_of)(x) >> DIGITS & (MAX_EXPONENT - 1)) - MAX_EXPONENT / 2; /* of its exponent */
+    REAL up = TWO_TO(half), down = NAME(from_bits)(2 * NAME(bits_of)(1) - NAME(bits_of)(up));
+    REAL root = NAME(nearest_root)(x * down * down) * up;
+    return x == INFINITE ? x : root;
 }
 
 APART static REAL NAME(unfused_fma)(REAL x, REAL y, REAL z) {

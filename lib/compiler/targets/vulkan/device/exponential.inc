@@ -6,15 +6,6 @@
 #define LOG10_2_SHORT BY_TYPE(0x1.3442p-2f, 0x1.34413509f78p-2)
 #define LOG10_2_REST BY_TYPE(-0x1.95ec1p-19f, 0x1.fef311f12b358p-46)
 
-/* Unlike fmax and fmin, these keep a NaN. */
-static REAL NAME(at_least)(REAL x, REAL limit) {
-    return x < limit ? limit : x;
-}
-
-static REAL NAME(at_most)(REAL x, REAL limit) {
-    return x > limit ? limit : x;
-}
-
 /* The n for 2^x. Where it is cut short, r is large and the result overflows anyway. */
 static REAL NAME(doublings)(REAL x) {
     return MIN(RINT(x), MAX_EXPONENT * 3 / 2);

@@ -22,7 +22,8 @@ static REAL NAME(log_shortfall)(REAL f, REAL s) {
 }
 
 static REAL NAME(with_log_limits)(REAL x, REAL result) {
-    return x == INFINITE ? x : x > 0 ? result : x == 0 ? -INFINITE : NOT_A_NUMBER;
+    REAL undefined = x == 0 ? -INFINITE : NOT_A_NUMBER, defined = x == INFINITE ? x : result;
+    return x > 0 ? defined : undefined;
 }
 
 REAL NAME(log)(REAL x) {
@@ -82,10 +83,11 @@ REAL NAME(pow)(REAL x, REAL y) {
     REAL size = ABS(x);
     PAIR log = NAME(log_as_pair)(size);
     log.high = size == 0 ? -INFINITE : size < INFINITE ? log.high : size;
-    REAL power = y == 0 || size == 1 ? 1 : NAME(exp_of_pair)(NAME(times)(log, y));
-    if (TRUNC(y) != y)
-        return x < 0 && size < INFINITE ? NOT_A_NUMBER : power;
-    return NAME(is_odd)(y) ? COPYSIGN(power, x) : power;
+    REAL power = NAME(exp_of_pair)(NAME(times)(log, y));
+    power = y == 0 || size == 1 ? 1 : power;
+    bool is_whole = TRUNC(y) == y, is_complex = !is_whole && x < 0 && x > -INFINITE;
+    power = COPYSIGN(power, is_whole && NAME(is_odd)(y) ? x : 1);
+    return is_complex ? NOT_A_NUMBER : power;
 }
 
 /* From here on, asinh(x) and acosh(x) are log(2 x). */

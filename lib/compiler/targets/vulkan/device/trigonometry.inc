@@ -57,7 +57,7 @@ REAL NAME(tan)(REAL x) {
     REDUCED a = NAME(reduce)(ABS(x));
     REAL sine = NAME(sine_of_rest)(a), cosine = NAME(cosine_of_rest)(a);
     bool odd = a.quarters & 1;
-    REAL tangent = NAME(quotient)(odd ? COPYSIGN(cosine, -sine) : sine, odd ? ABS(sine) : cosine);
+    REAL tangent = NAME(quotient)(odd ? -cosine : sine, odd ? sine : cosine);
     return NAME(is_tiny)(x) ? x : NAME(flip_sign)(tangent, NAME(bits_of)(x));
 }
 
