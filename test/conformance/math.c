@@ -1,8 +1,10 @@
 /* <math.h> in float and double, against the host's long double functions. */
 // RUN: %compile -O2 && %run-everywhere
+// RUN: %if vulkan %{ %on-vulkan KILN_VULKAN_TRAITS=0 %t %}
 // RUN: %compile -O0 && %run-again
 // RUN: %compile -O3 -ffast-math && %run-again
 #include "harness.h"
+#include "subnormals.h"
 
 #include <float.h>
 #include <math.h>
@@ -150,6 +152,10 @@ static double ordinary(const struct precision *p, const struct function *f) {
     return rounded(p, f->low + (f->high - f->low) * ldexpl(random_bits(), -64));
 }
 
+static bool may_be_flushed(const struct precision *p, long double x) {
+    return x != 0 && fabsl(x) < ldexpl(1, p->min_exponent - 1) && flushes_subnormals(device);
+}
+
 static void expect_within_bounds(const struct precision *p) {
     enum { N = SPECIALS * SPECIALS + 201 };
     double *out = ARRAY(double, N), *x = ARRAY(double, N), *y = ARRAY(double, N);
@@ -164,7 +170,8 @@ static void expect_within_bounds(const struct precision *p) {
         LAUNCH(KILN_RANGE(.global = {N}), p->kernel, ON_DEVICE(out), ON_DEVICE(x), ON_DEVICE(y), f, N);
         for (int i = 0; i < N; i++) {
             long double exact = reference(f, x[i], y[i], exponent_for(i));
-            if (is_right(p, f, out[i], exact))
+            if (is_right(p, f, out[i], exact) || may_be_flushed(p, x[i]) || may_be_flushed(p, y[i]) ||
+                (may_be_flushed(p, exact) && out[i] == 0))
                 continue;
             fprintf(stderr, "%s of %.17g (and %.17g) is %.17g, not %.19Lg\n", functions[f].name, x[i], y[i],
                     out[i], exact);

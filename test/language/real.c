@@ -5,6 +5,7 @@
 
 #include "Inputs/real_references.h"
 #include "Inputs/rows.h"
+#include "conformance/subnormals.h"
 
 enum { SAMPLES = 1024 };
 
@@ -78,6 +79,7 @@ struct sample {
     struct format format;
     const struct inputs *in;
     int index, lanes;
+    bool flushes;
 };
 
 #define AS_REFERENCE(name, shape, measure, bound)                                                    \
@@ -122,11 +124,27 @@ static bool is_everyday(exact x) {
     return x > 0.05L && x < 4;
 }
 
+/* Half is computed as float, where its subnormals are normal. */
+static bool is_subnormal(struct format format, exact x) {
+    return format.digits > 11 && x != 0 && fabsl(x) < ldexpl(1, format.min_exponent);
+}
+
+/* A geometric function sees every lane. */
+static bool has_subnormal(struct sample at, const struct expected *expected) {
+    bool found = is_subnormal(at.format, expected->value) || is_subnormal(at.format, at.in->z[at.index]);
+    for (int lane = 0, first = at.index / at.lanes * at.lanes; lane < at.lanes; lane++)
+        found |= is_subnormal(at.format, at.in->x[first + lane]) ||
+                 is_subnormal(at.format, at.in->y[first + lane]);
+    return found;
+}
+
 static bool is_right(const struct row *row, const struct outputs *out, struct sample at) {
     struct expected expected = {0};
     int bound = row->reference(&expected, at), i = at.index;
     exact x = at.in->x[i], y = at.in->y[i];
     if (expected.undefined || (row->measure == APPROXIMATE && !(is_everyday(x) && is_everyday(y))))
+        return true;
+    if (at.flushes && has_subnormal(at, &expected))
         return true;
     bool right = strncmp(row->shape, "intN", 4) == 0
                      ? out->value[i] == expected.value
@@ -143,11 +161,11 @@ static bool is_right(const struct row *row, const struct outputs *out, struct sa
 }
 
 static void expect_all_right(const struct outputs *out, const struct inputs *in, struct format format,
-                             int lanes) {
+                             int lanes, bool flushes) {
     int wrong_rows = 0;
     for (size_t row = 0; row < COUNT(rows); row++) {
         int i = 0;
-        while (i < SAMPLES && is_right(&rows[row], &out[row], (struct sample){format, in, i, lanes}))
+        while (i < SAMPLES && is_right(&rows[row], &out[row], (struct sample){format, in, i, lanes, flushes}))
             i++;
         wrong_rows += i < SAMPLES;
     }
@@ -173,7 +191,7 @@ static struct inputs *make_inputs(struct format format) {
         struct inputs *in = make_inputs(scalar##_format);                                                   \
         struct outputs *out = ARRAY(struct outputs, COUNT(rows));                                           \
         LAUNCH(KILN_RANGE(.global = {SAMPLES / lanes}), all_of_##scalar##N, ON_DEVICE(out), ON_DEVICE(in)); \
-        expect_all_right(out, in, scalar##_format, lanes);                                                  \
+        expect_all_right(out, in, scalar##_format, lanes, flushes_subnormals(device));                      \
     }
 DEFINE_TEST(half, , 1)
 DEFINE_TEST(float, , 1)
@@ -185,5 +203,5 @@ TEST(host_code) {
     struct outputs *out = ARRAY(struct outputs, COUNT(rows));
     for (size_t i = 0; i < SAMPLES; i++)
         compute_float(out, in, i);
-    expect_all_right(out, in, float_format, 1);
+    expect_all_right(out, in, float_format, 1, false);
 }
