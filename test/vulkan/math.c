@@ -4,7 +4,7 @@
  * The arguments are the number of inputs for each function, and then the only function to try. */
 // DEFINE: %{cc} = %clang -O2 -ffp-contract=off -fno-slp-vectorize -I%root/lib -I%root/lib/compiler
 // RUN: %{cc} -ffreestanding -S -emit-llvm %root/lib/compiler/targets/vulkan/device/math.c -o %t.ll
-// RUN: %{cc} -fno-builtin %s %t.ll -lm -o %t && %t 8000
+// RUN: %{cc} -fno-builtin -I%root/test %s %t.ll -lm -o %t && %t 8000
 
 /* The compiler would turn these into calls of the library itself. */
 // RUN: not grep -E 'fdiv|frem|@llvm\.(sqrt|fma|fmuladd|round)\.' %t.ll
@@ -18,6 +18,7 @@
 #include <stdlib.h>
 
 #include "Inputs/primitives.h"
+#include "conformance/subnormals.h"
 
 /* The function, its arguments, the size of ordinary inputs, and the bound in ulp. */
 #define FUNCTIONS(X)             \

@@ -8,14 +8,6 @@ static int traits;
 /* Estimates err as far down or up as they may, or somewhere between. */
 static enum lean { DOWN, UP, BETWEEN, LEANS } lean;
 
-static void set_flushing(bool flushes) {
-#ifdef __x86_64__
-    __builtin_ia32_ldmxcsr((__builtin_ia32_stmxcsr() & ~0x8040) | (flushes ? 0x8040 : 0));
-#else
-    __builtin_arm_wsr64("fpcr", (__builtin_arm_rsr64("fpcr") & ~(1ul << 24)) | (unsigned long)flushes << 24);
-#endif
-}
-
 int spec_constant(int id, int otherwise) {
     return id == KILN_VULKAN_TRAITS ? traits : otherwise;
 }

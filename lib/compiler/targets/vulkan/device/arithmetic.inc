@@ -77,7 +77,8 @@ APART static REAL NAME(divide_parts)(REAL a, REAL b) {
 REAL NAME(kiln_divide)(REAL a, REAL b) {
     if (has_trait(KILN_VULKAN_DIVIDES_EXACTLY))
         return NAME(device_divide)(a, b);
-    if (!NAME(fuses)() || !has_trait(BY_TYPE(KILN_VULKAN_KEEPS_SUBNORMALS, KILN_VULKAN_KEEPS_DOUBLE_SUBNORMALS)))
+    if (!NAME(fuses)() ||
+        !has_trait(BY_TYPE(KILN_VULKAN_KEEPS_SUBNORMALS, KILN_VULKAN_KEEPS_DOUBLE_SUBNORMALS)))
         return NAME(divide_parts)(a, b);
     /* Afterwards an operand is near an end of the range only if the quotient is far beyond it. */
     bool small = ABS(a) < TWO_TO(MAX_EXPONENT / 2) && ABS(b) < TWO_TO(MAX_EXPONENT / 2);
@@ -103,7 +104,8 @@ static REAL NAME(nearest_root)(REAL x) {
 REAL NAME(kiln_sqrt)(REAL x) {
     if (has_trait(KILN_VULKAN_DIVIDES_EXACTLY))
         return NAME(device_sqrt)(x);
-    int half = (int)(NAME(bits_of)(x) >> DIGITS & (MAX_EXPONENT - 1)) - MAX_EXPONENT / 2; /* of its exponent */
+    int half =
+        (int)(NAME(bits_of)(x) >> DIGITS & (MAX_EXPONENT - 1)) - MAX_EXPONENT / 2; /* of its exponent */
     REAL up = TWO_TO(half), down = NAME(from_bits)(2 * NAME(bits_of)(1) - NAME(bits_of)(up));
     REAL root = NAME(nearest_root)(x * down * down) * up;
     return x == INFINITE ? x : root;

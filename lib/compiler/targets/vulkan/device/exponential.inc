@@ -8,7 +8,7 @@
 
 /* The n for 2^x. Where it is cut short, r is large and the result overflows anyway. */
 static REAL NAME(doublings)(REAL x) {
-    return MIN(RINT(x), MAX_EXPONENT * 3 / 2);
+    return MIN(RINT(x), 1.5f * MAX_EXPONENT);
 }
 
 /* x 2^n. It takes two steps, as 2^n itself may be out of range. */
@@ -39,13 +39,13 @@ REAL NAME(exp)(REAL x) {
 }
 
 REAL NAME(exp2)(REAL x) {
-    x = NAME(at_least)(x, -MAX_EXPONENT * 3 / 2);
+    x = NAME(at_least)(x, -1.5f * MAX_EXPONENT);
     REAL n = NAME(doublings)(x);
     return NAME(scaled_exp)((x - n) * HIGH(LN2), (int)n);
 }
 
 REAL NAME(exp10)(REAL x) {
-    x = NAME(at_least)(x, -MAX_EXPONENT / 2);
+    x = NAME(at_least)(x, -0.5f * MAX_EXPONENT);
     REAL n = NAME(doublings)(x * HIGH(LN10 / LN2));
     return NAME(scaled_exp)(MAD(n, -LOG10_2_REST, MAD(n, -LOG10_2_SHORT, x)) * HIGH(LN10), (int)n);
 }

@@ -17,9 +17,11 @@ INLINE REDUCED NAME(reduce)(REAL x) {
     /* The sum is rounded to a whole number, which its last bits hold. */
     const REAL shift = 1.5f * TWO_TO(DIGITS - 1);
     REAL shifted = MAD(x, HIGH(2 / PI), shift), n = shifted - shift;
-    REAL exact = MAD(n, -BY_TYPE(-0x1.2cp-18f, -0x1.de973cp-31), MAD(n, -BY_TYPE(0x1.922p0f, 0x1.921fb548p0), x));
+    REAL exact =
+        MAD(n, -BY_TYPE(-0x1.2cp-18f, -0x1.de973cp-31), MAD(n, -BY_TYPE(0x1.922p0f, 0x1.921fb548p0), x));
     PAIR rest = NAME(ordered_sum)(exact, n * -BY_TYPE(0x1.11p-26f, -0x1.cb3b39ap-55));
-    return (REDUCED){rest.high, MAD(n, -BY_TYPE(0x1.68c234p-39f, 0x1.45c06e0e68948p-86), rest.low), (int)NAME(bits_of)(shifted)};
+    REAL low = MAD(n, -BY_TYPE(0x1.68c234p-39f, 0x1.45c06e0e68948p-86), rest.low);
+    return (REDUCED){rest.high, low, (int)NAME(bits_of)(shifted)};
 }
 
 /* These two leave out the quarters. */
