@@ -271,8 +271,12 @@ static void fail_on_card(void *layer, kiln_status (*job)(kiln_device *, int *), 
         set(setting);
         kiln_device *on = kiln_device_open(NULL);
         kiln_status status = on ? job(on, &result) : kiln_last_status();
-        if (status == KILN_OK ? result != 42
-                              : !strstr(kiln_last_error(), loses ? "DEVICE_LOST" : "VK_ERROR_"))
+        /* A device whose first mapping cannot be placed opens without unified memory. */
+        const char *reason = loses ? "DEVICE_LOST"
+                             : on && !(kiln_device_get_info(on).features & KILN_FEATURE_UNIFIED_MEMORY)
+                                 ? "no unified memory"
+                                 : "VK_ERROR_";
+        if (status == KILN_OK ? result != 42 : !strstr(kiln_last_error(), reason))
             FAIL("%s: result %d, %s", setting, result, kiln_last_error());
         noticed += status != KILN_OK;
         kiln_device_wait(on);
