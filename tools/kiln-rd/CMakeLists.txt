@@ -24,10 +24,10 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/builtin-names.inc CONTENT 
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(kiln-rd ${sources} ${PROJECT_SOURCE_DIR}/lib/support/replace.c)
-# The rasteriser is compiled for the device in use, so the program holds its text.
-set(rasteriser ${CMAKE_CURRENT_SOURCE_DIR}/device/rasterise.c)
-set_source_files_properties(scene.c PROPERTIES OBJECT_DEPENDS ${rasteriser}
-    COMPILE_DEFINITIONS RASTERISER_PATH="${rasteriser}")
+# These kernels are compiled for the device in use, so the program holds their text.
+target_compile_definitions(kiln-rd PRIVATE SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+set_property(SOURCE scene.c PROPERTY OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/device/rasterise.c)
+set_property(SOURCE generate_tiles.c PROPERTY OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/device/tiles.inc)
 kiln_show_folder(kiln-rd PRIVATE ${PROJECT_SOURCE_DIR}/lib support)
 target_link_libraries(kiln-rd PRIVATE kiln-compiler-shared LibXml2::LibXml2 ZLIB::ZLIB PNG::PNG LibLZMA::LibLZMA
     ${KILN_LZ4} resolv m)

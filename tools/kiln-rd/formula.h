@@ -78,6 +78,19 @@ const char *neighbour_name(unsigned chemical, const int offset[3]);
 void suggest_keyword(struct suggestion *suggestion, const struct pattern *pattern);
 void print_keywords(void);
 
+/* How a grid is padded for a kernel that takes several steps at once; see device/tiles.inc. */
+enum { TILE_GROUP = 16 };
+struct tiling {
+    size_t layers;  /* 0 for a kernel that takes one step */
+    size_t rows;    /* in a layer */
+    size_t threads; /* that are worth using */
+    size_t reach;   /* of the formula, in layers */
+    size_t strips;  /* of a row: 1 or TILE_GROUP */
+    size_t ghost_columns, ghost_rows;
+    size_t origin;              /* the values before the first row, its own or a ghost */
+    size_t pitch, layer, array; /* values from one row, layer or chemical to the next */
+};
+
 /* Code to compile, and which part of the user's text each part of it came from. */
 struct origin {
     size_t generated, written, len;
@@ -87,6 +100,7 @@ struct program {
     const char *kernel;
     size_t block[3];        /* the cells that one work-item updates */
     bool ignores_numbering; /* a mesh's cells may be stored in any order */
+    struct tiling tiling;
     struct origin *origins;
     size_t origin_count;
 };
@@ -107,8 +121,9 @@ void write_formula(FILE *out, const struct pattern *pattern, struct tokens token
 enum { MARGIN_CELLS = 4 };
 /* So many cells of a mesh have their neighbours interleaved. Saved kernels rely on this too. */
 enum { SLICE_CELLS = 32 };
-/* Kiln C for a formula or the inbuilt rule; a kernel rule's own OpenCL C. */
-struct program generate_program(const struct pattern *pattern);
+/* Kiln C for a formula or the inbuilt rule; a kernel rule's own OpenCL C. Given a number of the host's
+ * threads, and not 0, the kernel may take several steps at once. */
+struct program generate_program(const struct pattern *pattern, size_t threads);
 /* The name of the kernel that updates `lanes` cells of this grid. */
 const char *step_kernel_name(const struct grid *grid, size_t lanes);
 

@@ -148,7 +148,7 @@ void write_update(struct writer *writer, const char *index) {
     fputs("}\n", writer->out);
 }
 
-static struct program formula_program(const struct pattern *pattern, struct tokens tokens) {
+static struct program formula_program(const struct pattern *pattern, struct tokens tokens, size_t threads) {
     const struct grid *grid = &pattern->grid;
     if (!find_parameter(pattern, "timestep"))
         fail("%s: the rule has no 'timestep' parameter; add one, or give --set timestep=VALUE",
@@ -167,16 +167,21 @@ static struct program formula_program(const struct pattern *pattern, struct toke
         fail("out of memory");
     write_preamble(&writer);
     write_literal_macros(writer.out, pattern, tokens, writer.type);
-    (grid->mesh ? write_mesh_kernel : write_grid_kernel)(&writer);
+    if (threads && plan_tiles(&writer, threads, &program.tiling)) {
+        program.kernel = "step_tiles";
+        write_tiled_kernel(&writer);
+    } else {
+        (grid->mesh ? write_mesh_kernel : write_grid_kernel)(&writer);
+    }
     fclose(writer.out);
     return program;
 }
 
-struct program generate_program(const struct pattern *pattern) {
+struct program generate_program(const struct pattern *pattern, size_t threads) {
     struct tokens tokens = split_tokens(&pattern->code);
     vet(pattern, tokens);
     if (pattern->kind != RULE_KERNEL)
-        return formula_program(pattern, tokens);
+        return formula_program(pattern, tokens, threads);
 
     struct program program = {.text = text_of("%s", pattern->code.text), .kernel = "rd_compute"};
     for (int d = 0; d < 3; d++) {

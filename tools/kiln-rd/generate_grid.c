@@ -176,17 +176,25 @@ static void write_stencils(struct writer *writer) {
     }
 }
 
-void write_grid_kernel(struct writer *writer) {
+const char *write_grid_bounds(struct writer *writer) {
     const struct pattern *pattern = writer->pattern;
     if (pattern->grid.size[0] % pattern->block[0] && (writer->lanes > 1 || !pattern->wrap))
         fail("%s: this rule works on blocks of four cells, so the grid's width must be a multiple of 4, not "
              "%zu",
              pattern->path, pattern->grid.size[0]);
     write_sizes(writer);
-    write_neighbour_access(writer, write_boundary(writer));
-    write_opening(writer);
+    return write_boundary(writer);
+}
+
+void write_grid_cell(struct writer *writer) {
     write_values(writer);
     write_parameters(writer);
     write_stencils(writer);
     write_update(writer, "index_here");
+}
+
+void write_grid_kernel(struct writer *writer) {
+    write_neighbour_access(writer, write_grid_bounds(writer));
+    write_opening(writer);
+    write_grid_cell(writer);
 }

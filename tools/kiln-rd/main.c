@@ -182,7 +182,7 @@ static int convert(const struct options *options) {
              pattern->path);
     /* Compiling shows a mistake in the formula now, at its own place. */
     struct simulation simulation;
-    simulation_open(&simulation, pattern, "host", NULL);
+    simulation_open(&simulation, pattern, "host", NULL, true);
     const char *source = pattern->kind == RULE_CONVERTED ? pattern->code.text : simulation.source;
     if (!options->output || is(options->output, "-"))
         return fputs(source, stdout) < 0 || fflush(stdout) != 0;

@@ -208,7 +208,7 @@ int run(const struct options *options) {
              mesh ? ".vtu, as this is a mesh" : ".vti, as this is a grid");
     if (runner.is_picture)
         runner.view = view_for(options, runner.pattern);
-    simulation_open(&runner.simulation, runner.pattern, options->device, options->kernel);
+    simulation_open(&runner.simulation, runner.pattern, options->device, options->kernel, false);
     if (options->kernel)
         record_converted_rule(runner.pattern, options->kernel, runner.simulation.source);
     if (mesh && runner.is_picture)

@@ -16,8 +16,7 @@ enum {
 #define NO_POLYGON UINT32_MAX
 #define AMBIENT 0.35
 
-__asm__(".pushsection .rodata\nrasteriser_text: .incbin \"" RASTERISER_PATH "\"\n.byte 0\n.popsection");
-extern const char rasteriser_text[];
+EMBED_TEXT(rasteriser_text, "device/rasterise.c");
 
 struct polygon {
     uint32_t cell;

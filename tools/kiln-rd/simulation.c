@@ -13,12 +13,18 @@ void check(bool ok) {
         fail("%s", kiln_last_error());
 }
 
+/* On the device. */
 static size_t chemical_bytes(const struct simulation *simulation) {
-    return cell_count(simulation->grid) * value_size(simulation->grid);
+    const struct tiling *tiling = &simulation->tiling;
+    return (tiling->layers ? padded_values(tiling) : cell_count(simulation->grid)) *
+           value_size(simulation->grid);
 }
 
-static void compile_rule(struct simulation *simulation, const struct pattern *pattern, size_t block[3]) {
-    struct program program = generate_program(pattern);
+static void compile_rule(struct simulation *simulation, const struct pattern *pattern, bool plain,
+                         size_t block[3]) {
+    kiln_device_info device = kiln_device_get_info(simulation->device);
+    struct program program =
+        generate_program(pattern, !plain && starts_with(device.id, "host") ? device.compute_units : 0);
     kiln_compile_options options = {.name = GENERATED_NAME,
                                     .language =
                                         pattern->kind == RULE_KERNEL ? KILN_LANGUAGE_OPENCL : KILN_LANGUAGE_C,
@@ -31,6 +37,9 @@ static void compile_rule(struct simulation *simulation, const struct pattern *pa
     if (!(simulation->kernel = kiln_module_kernel(module, program.kernel)))
         fail("%s: the rule has no kernel named %s", pattern->path, program.kernel);
     simulation->source = program.text;
+    simulation->tiling = program.tiling;
+    if (program.tiling.layers)
+        check((simulation->start_kernel = kiln_module_kernel(module, "start_tiles")));
     simulation->may_renumber = program.ignores_numbering;
     memcpy(block, program.block, sizeof program.block);
 }
@@ -101,7 +110,7 @@ static void choose_exact_groups(struct simulation *simulation) {
 }
 
 void simulation_open(struct simulation *simulation, struct pattern *pattern, const char *device,
-                     const char *kernel_path) {
+                     const char *kernel_path, bool plain) {
     *simulation = (struct simulation){.grid = &pattern->grid, .device = kiln_device_open(device)};
     check((simulation->stream = kiln_stream_create(simulation->device)));
     if (pattern->kind == RULE_CONVERTED && !kernel_path)
@@ -111,7 +120,9 @@ void simulation_open(struct simulation *simulation, struct pattern *pattern, con
     if (kernel_path)
         compile_file(simulation, kernel_path, block);
     else
-        compile_rule(simulation, pattern, block);
+        compile_rule(simulation, pattern, plain, block);
+    if (simulation->tiling.layers)
+        return;
     check_parameters(simulation, kernel_path ? kernel_path : pattern->path, is_kernel_rule);
     for (int d = 0; d < 3; d++)
         simulation->range.global[d] = pattern->grid.size[d] / block[d];
@@ -121,12 +132,20 @@ void simulation_open(struct simulation *simulation, struct pattern *pattern, con
 
 /* Each array has a different margin. Were they all aligned alike, a cell's values in all of them would
  * compete for one set of the cache. */
-static struct array add_array(struct simulation *simulation) {
+static struct array add_array(struct simulation *simulation, size_t bytes) {
     size_t margin = MARGIN_STEP * (1 + 3 * simulation->array_count++ % 32);
     _Static_assert(MARGIN_STEP >= MARGIN_CELLS * sizeof(double), "the least margin is wide enough");
-    char *block = kiln_alloc(simulation->device, chemical_bytes(simulation) + 2 * margin);
+    char *block = kiln_alloc(simulation->device, bytes + 2 * margin);
     check(block);
     return (struct array){block, block + margin};
+}
+
+static struct array array_for(struct simulation *simulation, const struct array *arrays, unsigned chemical) {
+    size_t distance = simulation->tiling.array * value_size(simulation->grid);
+    if (!distance)
+        return add_array(simulation, chemical_bytes(simulation));
+    return chemical ? (struct array){.values = arrays[0].values + chemical * distance}
+                    : add_array(simulation, simulation->grid->chemicals * distance);
 }
 
 static void copy_into(struct simulation *simulation, void *to, const void *from) {
@@ -134,36 +153,44 @@ static void copy_into(struct simulation *simulation, void *to, const void *from)
     check(kiln_stream_wait(simulation->stream) == KILN_OK);
 }
 
-/* Returns the values in the device's order of cells, or back in the file's, and frees them. */
-static void *reorder(const struct simulation *simulation, char *values, bool to_device) {
+static void *reorder(const struct simulation *simulation, const char *values, bool to_device) {
     const uint32_t *order = simulation->tables.order;
-    if (!order)
-        return values;
     size_t size = value_size(simulation->grid);
     char *moved = allocate(chemical_bytes(simulation));
     for (size_t i = 0, count = cell_count(simulation->grid); i < count; i++)
-        memcpy(moved + size * (to_device ? i : order[i]), values + size * (to_device ? order[i] : i), size);
-    free(values);
+        copy_value(moved, to_device ? i : order[i], values, to_device ? order[i] : i, size);
     return moved;
+}
+
+/* Replaces a chemical's values by the same as the device lays them out, or the other way round. */
+static void change_layout(const struct simulation *simulation, void **values, bool to_device) {
+    if (!simulation->tiling.layers && !simulation->tables.order)
+        return;
+    void *moved = (simulation->tiling.layers ? change_padding : reorder)(simulation, *values, to_device);
+    free(*values);
+    *values = moved;
 }
 
 void simulation_start(struct simulation *simulation, struct grid *start) {
     for (unsigned c = 0; c < start->chemicals; c++) {
-        start->values[c] = reorder(simulation, start->values[c], true);
-        if (!simulation->now[c].block)
-            simulation->now[c] = add_array(simulation);
+        change_layout(simulation, &start->values[c], true);
+        if (!simulation->now[c].values)
+            simulation->now[c] = array_for(simulation, simulation->now, c);
         copy_into(simulation, simulation->now[c].values, start->values[c]);
+        free(start->values[c]);
+        start->values[c] = NULL;
     }
-    release_values(start);
     /* A kernel rule need not write every cell. */
     for (unsigned c = 0; c < start->chemicals; c++) {
-        simulation->next[c] = add_array(simulation);
+        simulation->next[c] = array_for(simulation, simulation->next, c);
         copy_into(simulation, simulation->next[c].values, simulation->now[c].values);
     }
+    if (simulation->tiling.layers)
+        start_tiles(simulation);
     simulation->step = 0;
 }
 
-void simulation_advance(struct simulation *simulation, uint64_t steps) {
+static uint64_t launch_step(struct simulation *simulation) {
     unsigned chemicals = simulation->grid->chemicals;
     kiln_arg args[2 * MAX_CHEMICALS + 3];
     size_t count = 2 * chemicals;
@@ -175,10 +202,14 @@ void simulation_advance(struct simulation *simulation, uint64_t steps) {
         args[count++] = i == 2 && simulation->takes_ready_tables
                             ? (kiln_arg){&simulation->tables.max_neighbors, sizeof(int)}
                             : (kiln_arg){&simulation->tables.arrays[i], sizeof(void *)};
+    kiln_launch_args(simulation->stream, simulation->range, simulation->kernel, args, count);
+    return 1;
+}
 
-    for (uint64_t i = 0; i < steps; i++) {
-        kiln_launch_args(simulation->stream, simulation->range, simulation->kernel, args, count);
-        for (unsigned c = 0; c < chemicals; c++) {
+void simulation_advance(struct simulation *simulation, uint64_t steps) {
+    for (uint64_t left = steps, taken; left; left -= taken) {
+        taken = simulation->tiling.layers ? launch_tiles(simulation, left) : launch_step(simulation);
+        for (unsigned c = 0; taken % 2 && c < simulation->grid->chemicals; c++) {
             struct array old = simulation->now[c];
             simulation->now[c] = simulation->next[c];
             simulation->next[c] = old;
@@ -213,9 +244,10 @@ int simulation_find_nan(struct simulation *simulation) {
 
 void simulation_fetch(struct simulation *simulation, unsigned chemical) {
     void **values = &simulation->grid->values[chemical];
-    *values = *values ? *values : allocate(chemical_bytes(simulation));
+    free(*values);
+    *values = allocate(chemical_bytes(simulation));
     copy_into(simulation, *values, simulation->now[chemical].values);
-    *values = reorder(simulation, *values, false);
+    change_layout(simulation, values, false);
 }
 
 void simulation_finish(struct simulation *simulation) {

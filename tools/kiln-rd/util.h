@@ -11,6 +11,12 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define PRINTF_LIKE(index) __attribute__((format(printf, index, index + 1)))
 
+/* Defines a string with the text of a file of this folder. CMakeLists.txt must list the file. */
+#define EMBED_TEXT(name, path)                                                   \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" SOURCE_FOLDER "/" path \
+            "\"\n.byte 0\n.popsection");                                         \
+    extern const char name[]
+
 /* Adds an item to an array that has `count` of them. */
 #define APPEND(array, count, ...) \
     ((array) = grow(array, count, sizeof *(array)), (array)[(count)++] = __VA_ARGS__)

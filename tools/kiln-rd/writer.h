@@ -29,5 +29,14 @@ void write_update(struct writer *writer, const char *index);
 /* generate_grid.c and generate_mesh.c: all that follows the #include lines. */
 void write_grid_kernel(struct writer *writer);
 void write_mesh_kernel(struct writer *writer);
+/* Defines the grid's size, and returns the name of the function that brings a column into the grid. */
+const char *write_grid_bounds(struct writer *writer);
+/* The body of a function that has the arrays, the indices and the macro AT. */
+void write_grid_cell(struct writer *writer);
+
+/* generate_tiles.c */
+/* False if the rule or the grid does not suit tiles. */
+bool plan_tiles(const struct writer *writer, size_t threads, struct tiling *tiling);
+void write_tiled_kernel(struct writer *writer);
 
 #endif
