@@ -133,7 +133,7 @@ static void look_for_nan(struct runner *runner) {
 
 static void take_steps(struct runner *runner, uint64_t steps) {
     struct simulation *simulation = &runner->simulation;
-    uint64_t every = runner->options->every, batch = 1;
+    uint64_t every = runner->options->every, batch = simulation_least_batch(simulation);
     look_for_nan(runner);
     if (every)
         save_frame(runner);

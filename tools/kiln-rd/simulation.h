@@ -48,6 +48,8 @@ void simulation_connect(struct simulation *simulation, enum part_kind neighbourh
 /* Moves these values to the device, as step 0. */
 void simulation_start(struct simulation *simulation, struct grid *start);
 void simulation_advance(struct simulation *simulation, uint64_t steps);
+/* tiles.c: fewer steps than this at a time are slower. */
+uint64_t simulation_least_batch(const struct simulation *simulation);
 /* The first chemical that holds a NaN, or -1. */
 int simulation_find_nan(struct simulation *simulation);
 /* Gives the grid one chemical's present values, until release_values. */

@@ -41,6 +41,10 @@ void start_tiles(struct simulation *simulation) {
                      simulation->start_kernel, &(kiln_arg){&simulation->now[0].values, sizeof(void *)}, 1);
 }
 
+static size_t stride_of(const struct tiling *tiling) {
+    return STRIDE_CELLS / tiling->layer + 1;
+}
+
 /* The most steps for which the layers between the first's front and the last's fit in so many bytes. */
 static size_t steps_within(const struct simulation *simulation, size_t stride, size_t bytes) {
     const struct tiling *tiling = &simulation->tiling;
@@ -48,8 +52,9 @@ static size_t steps_within(const struct simulation *simulation, size_t stride, s
     return layers > stride + tiling->reach ? (layers - stride - tiling->reach) / tiling->reach : 0;
 }
 
-static size_t most_steps(const struct simulation *simulation, size_t stride) {
+static size_t most_steps(const struct simulation *simulation) {
     const struct tiling *tiling = &simulation->tiling;
+    size_t stride = stride_of(tiling);
     if (!tiling->reach)
         return MOST_INDEPENDENT_STEPS;
     size_t steps = steps_within(simulation, stride, NEAR_CACHE);
@@ -59,9 +64,13 @@ static size_t most_steps(const struct simulation *simulation, size_t stride) {
     return steps ? steps : 1;
 }
 
+uint64_t simulation_least_batch(const struct simulation *simulation) {
+    return simulation->tiling.layers ? at_most(most_steps(simulation), MOST_STEPS) : 1;
+}
+
 uint64_t launch_tiles(struct simulation *simulation, uint64_t wanted) {
     const struct tiling *tiling = &simulation->tiling;
-    size_t stride = STRIDE_CELLS / tiling->layer + 1, steps = at_most(wanted, most_steps(simulation, stride));
+    size_t stride = stride_of(tiling), steps = at_most(wanted, most_steps(simulation));
     /* With more bands than threads, a thread that is held up delays the others less. */
     size_t room = tiling->layers / tiling->threads / (tiling->reach ? 2 * tiling->reach * steps : 1);
     size_t bands = tiling->threads * (tiling->threads > 1 && room ? at_most(room, BANDS_PER_THREAD) : 1);

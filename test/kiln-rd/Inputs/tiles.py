@@ -71,7 +71,7 @@ def test_the_bits_of_a_converted_kernel():
     wanted, kernels = traced("--kernel", "kernel.c", steps=300)
     assert kernels.count("step_float") == 300
     got, kernels = traced(steps=300)
-    assert same(got, wanted) and 0 < kernels.count("step_tiles") < 100
+    assert same(got, wanted) and 0 < kernels.count("step_tiles") < 30
     kiln_rd("run", "in.vti", "--steps", 77, "--every", 25, "-o", "part.vti")
     assert same(run("part-000050.vti", steps=250), wanted)
 
