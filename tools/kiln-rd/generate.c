@@ -7,6 +7,10 @@
 
 #include "writer.h"
 
+#define INTEGER_LIMITS                                                                                      \
+    "CHAR_BIT CHAR_MIN CHAR_MAX SCHAR_MIN SCHAR_MAX UCHAR_MAX SHRT_MIN SHRT_MAX USHRT_MAX INT_MIN INT_MAX " \
+    "UINT_MAX LONG_MIN LONG_MAX ULONG_MAX"
+
 const char *step_kernel_name(const struct grid *grid, size_t lanes) {
     return text_of("step_%s%s%s", grid->mesh ? "mesh_" : "", grid->is_double ? "double" : "float",
                    lanes > 1 ? "4" : "");
@@ -58,7 +62,7 @@ static void write_preamble(struct writer *writer) {
     fputs("#include <kiln/builtins.h>\n#include <kiln/kernel.h>\n", out);
     if (uses_prefix(writer->tokens, "FLT_") || uses_prefix(writer->tokens, "DBL_"))
         fputs("#include <float.h>\n", out);
-    if (uses_prefix(writer->tokens, "INT_") || uses_prefix(writer->tokens, "UINT_"))
+    if (has_any_word(writer->tokens, INTEGER_LIMITS))
         fputs("#include <limits.h>\n", out);
     if (has_any_word(writer->tokens, "bool true false"))
         fputs("#include <stdbool.h>\n", out);

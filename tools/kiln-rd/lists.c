@@ -12,6 +12,8 @@ void make_room(uint32_t **array, size_t *room) {
 }
 
 void end_list_at(struct lists *lists, size_t end) {
+    if (!lists->items) /* even an empty list needs somewhere to point */
+        make_room(&lists->items, &lists->item_room);
     if (lists->count == lists->room)
         make_room(&lists->ends, &lists->room);
     lists->ends[lists->count++] = (uint32_t)end;

@@ -39,21 +39,6 @@ def test_convert_and_continue():
     assert run("in.vti", "--kernel", "kernel.c")[0][0, :, :11].tolist() == A[0, :, 1:].tolist()
 
 
-def test_a_state_names_the_kernel_that_made_it():
-    step(formula_rule("delta_a = k * a;", {"timestep": 1, "k": 0.25}), [A])
-    kiln_rd("convert", "in.vti", "-o", "kernel.c")
-    text = Path("kernel.c").read_text().replace("k = 0.25f", "k = 1 /* <&> ]]> é */")
-    Path("kernel.c").write_text(text)
-    kiln_rd("run", "in.vti", "--kernel", "kernel.c", "--steps", 1, "-o", "half.vti")
-    assert "<formula" not in Path("half.vti").read_text()
-    refusal = kiln_rd("run", "half.vti", "-o", "more.vti", status=1)
-    assert "was made by the kernel 'kernel.c'" in refusal.stderr
-    assert same(run("half.vti", steps=0), [2 * A])
-    kiln_rd("convert", "half.vti", "-o", "again.c")
-    assert Path("again.c").read_text() == text
-    assert same(run("half.vti", "--kernel", "again.c"), [4 * A])
-
-
 def test_mesh():
     mesh = rough_torus(9, 5)
     check_neighbours(mesh, "vertex")

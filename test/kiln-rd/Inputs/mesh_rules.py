@@ -122,6 +122,13 @@ def test_start():
         assert all(shape.any() and (shape == a).all() for shape, a in zip(inside, got[1:], strict=True))
 
 
+def test_nan_names_its_step():
+    start = np.full(len(A), 1000.0)
+    start[5] = 70
+    mesh_step(formula_rule("a -= 1; delta_a = 0 * sqrt(a);"), TORUS, [start], steps=0)
+    assert "NaN at step 71;" in kiln_rd("run", "in.vtu", "-o", "nan.vtu", status=1).stderr
+
+
 def test_frames():
     mesh_step(formula_rule(DIFFUSION), TORUS, [A.astype(np.float32)])
     kiln_rd("run", "in.vtu", "--steps", 4, "--every", 2, "-o", "frame.vtu")

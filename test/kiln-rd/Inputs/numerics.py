@@ -135,7 +135,7 @@ def test_blocks_of_four():
 
 def test_opencl_that_is_not_c():
     formula = """
-        __constant float steps[] = {1, 2};
+        __constant float steps[] = {1, CHAR_BIT / 4};
         global const float4 *old = a_in;
         __private float4 unix = (float4)(old[index_here].odd, steps[0], steps[1]), global_sum = a_e;
         a = unix + cell_at * global_sum;"""

@@ -10,7 +10,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from rd import formula_rule, kiln_rd, load, pattern_text, run_tests
+from rd import formula_rule, kiln_rd, load, pattern_text, run, run_tests, same, step
 
 COUNT = formula_rule("delta_a = 1;")
 
@@ -101,6 +101,22 @@ def test_nan_names_its_step_and_loses_nothing():
     assert Path("kept.png").read_text() == "old" and sorted(Path().iterdir()) == before
     kiln_rd("run", "in.vti", "--steps", 800, "--allow-nan", "-o", "out.vti")
     assert np.isnan(load("out.vti")[1]).all()
+
+
+def test_a_state_names_the_kernel_that_made_it():
+    a = np.linspace(0, 1, 16, dtype=np.float32).reshape(1, 4, 4)
+    step(formula_rule("delta_a = k * a;", {"timestep": 1, "k": 0.25}), [a])
+    kiln_rd("convert", "in.vti", "-o", "kernel.c")
+    text = Path("kernel.c").read_text().replace("k = 0.25f", "k = 1 /* <&> ]]> é */")
+    Path("kernel.c").write_text(text)
+    kiln_rd("run", "in.vti", "--kernel", "kernel.c", "--steps", 1, "-o", "half.vti")
+    assert "<formula" not in Path("half.vti").read_text()
+    refusal = kiln_rd("run", "half.vti", "-o", "more.vti", status=1)
+    assert "was made by the kernel 'kernel.c'" in refusal.stderr
+    assert same(run("half.vti", steps=0), [2 * a])
+    kiln_rd("convert", "half.vti", "-o", "again.c")
+    assert Path("again.c").read_text() == text
+    assert same(run("half.vti", "--kernel", "again.c"), [4 * a])
 
 
 run_tests(globals())

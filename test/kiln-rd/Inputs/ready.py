@@ -11,16 +11,8 @@ from pathlib import Path
 import numpy as np
 from rd import enter, run
 
-# A formula in 2-D, 3-D and double precision, one on blocks of four, a kernel rule, and both rules of meshes.
-SOME = [
-    "Munafo_glider",
-    "tip-splitting_3D",
-    "cells_double",
-    "two_slit",
-    "Conway_life",
-    "zebra",
-    "hex_B2oS2m34_gliders",
-]
+# Formulas in 2-D, in 3-D and on a mesh, and a kernel in double precision. devices.py has the other kinds of rule.
+SOME = ["Munafo_glider", "tip-splitting_3D", "zebra", "cells_double"]
 
 parser = argparse.ArgumentParser()
 parser.add_argument("folder")
