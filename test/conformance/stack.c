@@ -3,6 +3,7 @@
 // RUN: %on-each-platform %t
 // RUN: %compile -O2 -g
 // RUN: %on-each %t
+// RUN: %give-to-drivers
 // RUN: %if host %{ %kilncc -O1 -g -fsanitize=address --targets=host %s -o %t && %on-host %t %}
 #include "harness.h"
 

@@ -250,6 +250,17 @@ static uint32_t write_extraction(struct writer *w, LLVMValueRef inst, uint32_t i
                       WORDS(operand_id(w, inst, 0), index));
 }
 
+/* A shift by 32 only moves a word. Written as a shift, NVK 26.1 may turn it into a 64-bit choice after it has lowered
+ * those, if it finds that late that the word is 0 or 1. Its back end then panics. */
+static uint32_t write_left_shift(struct writer *w, LLVMValueRef inst) {
+    if (LLVMGetOperand(inst, 1) != kiln_int(w->job, 64, 32))
+        return emit_like(w, inst, SpvOpShiftLeftLogical, NULL, 0);
+    uint32_t pair = type_id(w, LLVMVectorType(kiln_int_type(w->job, 32), 2));
+    uint32_t high = resize(w, LLVMGetOperand(inst, 0), 32, false);
+    uint32_t words = emit_value(w, SpvOpCompositeConstruct, pair, WORDS(number_id(w, 32, 0), high));
+    return emit_value(w, SpvOpBitcast, integer_type_id(w, 64), &words, 1);
+}
+
 static uint32_t write_arithmetic(struct writer *w, LLVMValueRef inst) {
     static const SpvOp ops[] = {
         [LLVMAdd] = SpvOpIAdd,
@@ -258,7 +269,6 @@ static uint32_t write_arithmetic(struct writer *w, LLVMValueRef inst) {
         [LLVMUDiv] = SpvOpUDiv,
         [LLVMSDiv] = SpvOpSDiv,
         [LLVMURem] = SpvOpUMod,
-        [LLVMShl] = SpvOpShiftLeftLogical,
         [LLVMLShr] = SpvOpShiftRightLogical,
         [LLVMAShr] = SpvOpShiftRightArithmetic,
         [LLVMAnd] = SpvOpBitwiseAnd,
@@ -300,6 +310,8 @@ uint32_t write_operation(struct writer *w, LLVMValueRef inst) {
         return write_integer_comparison(w, inst);
     case LLVMFCmp:
         return write_real_comparison(w, inst);
+    case LLVMShl:
+        return write_left_shift(w, inst);
     case LLVMSelect:
         return emit_like(w, inst, SpvOpSelect, NULL, 0);
     case LLVMTrunc:
