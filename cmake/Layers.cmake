@@ -50,6 +50,8 @@ function(kiln_add_device_library layer embedder folder)
         -ffp-contract=off -fno-strict-aliasing -fconvergent-functions -fno-vectorize -fno-slp-vectorize
         -fno-unroll-loops -fno-jump-tables -fno-stack-protector -Wall -Wextra $<$<BOOL:${KILN_WERROR}>:-Werror>
         "-I$<JOIN:$<FILTER:${includes},INCLUDE,/layers/>,$<SEMICOLON>-I>" -I${PROJECT_SOURCE_DIR}/include)
+    # The library is for GPUs too, where a counter of 64 bits costs twice as much.
+    list(APPEND flags -mllvm -indvars-widen-indvars=false)
     set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/${layer}.bc)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
     foreach(source ${sources} ${PROJECT_SOURCE_DIR}/lib/device/device.h)

@@ -5,6 +5,7 @@
  * drivers choose their own shape for a loop, so the others stay as they are.
  *   while (c) f(*%p)   ->   if (c) { %x = *%p; do f(%x) while (c) }
  */
+#include "analysis/builtins.h"
 #include "ir/address.h"
 #include "ir/inspect.h"
 #include "passes/lower/loop_passes.h"
@@ -28,6 +29,12 @@ static bool might_leave(const struct kiln_map *loops, LLVMBasicBlockRef loop, LL
     return true;
 }
 
+static bool is_shared_access(LLVMValueRef inst) {
+    LLVMValueRef variable =
+        kiln_address_of(inst) ? LLVMIsAGlobalVariable(kiln_origin_of(kiln_address_of(inst))) : NULL;
+    return variable && kiln_marked_space(variable) == SPACE_SHARED;
+}
+
 /* Even without leave to copy tests, LLVM rotates a loop that asks to be vectorised. No vectoriser follows. */
 static void ask_for_rotation(struct kiln_job *job, LLVMValueRef latch) {
     LLVMValueRef option = kiln_md_node(
@@ -37,18 +44,24 @@ static void ask_for_rotation(struct kiln_job *job, LLVMValueRef latch) {
 
 static void choose_loops(struct kiln_job *job, LLVMValueRef fn) {
     struct kiln_places places = kiln_describe_flow(job, fn);
-    struct kiln_map loops = {0}, chosen = {0};
+    struct kiln_map loops = {0}, chosen = {0}, chosen_for_shared = {0}, with_barrier = {0};
     kiln_each(place, places) {
         if (!place.loop)
             continue;
         kiln_map_put(job->arena, &loops, place.block, place.loop);
         for (LLVMValueRef inst = LLVMGetFirstInstruction(place.block); inst;
              inst = LLVMGetNextInstruction(inst))
-            if (might_leave(&loops, place.loop, inst))
-                kiln_set_add(job->arena, &chosen, place.loop);
+            if (kiln_is_barrier(inst))
+                kiln_set_add(job->arena, &with_barrier, place.loop);
+            else if (might_leave(&loops, place.loop, inst))
+                kiln_set_add(job->arena, is_shared_access(inst) ? &chosen_for_shared : &chosen, place.loop);
     }
     kiln_each(place, places) {
-        if (!place.loop || !kiln_map_get(&chosen, place.loop))
+        if (!place.loop)
+            continue;
+        /* No access to shared memory passes a barrier. */
+        if (!kiln_map_get(&chosen, place.loop) &&
+            (!kiln_map_get(&chosen_for_shared, place.loop) || kiln_map_get(&with_barrier, place.loop)))
             continue;
         LLVMValueRef branch = LLVMGetBasicBlockTerminator(place.block);
         for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
