@@ -8,6 +8,12 @@
 #include "targets/vulkan/structure.h"
 #include "targets/vulkan/vulkan.h"
 
+/* Whether the parent is a block that goes straight to it. */
+static bool has_items_of_parent(const struct structure *structure, const struct flow_node *node) {
+    return placement_of(structure, node)->is_arm &&
+           LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(node->parent->block)) == 1;
+}
+
 /* By position. llvmpipe skips an if that holds a loop. */
 static bool *find_exposed(struct kiln_job *job, const struct structure *structure) {
     struct flow_nodes nodes = structure->flow->nodes;
@@ -18,8 +24,8 @@ static bool *find_exposed(struct kiln_job *job, const struct structure *structur
     is_exposed[0] = !kiln_is_kernel(structure->flow->fn);
     for (size_t i = 1; i < nodes.len; i++) {
         const struct flow_node *node = nodes.at[i];
-        bool follows_exit =
-            node->loop && !node->is_header && placement_of(structure, node->loop)->exits_early;
+        bool follows_exit = node->loop && !node->is_header && !has_items_of_parent(structure, node) &&
+                            placement_of(structure, node->loop)->exits_early;
         is_exposed[i] = placement_of(structure, node)->is_nested
                             ? !has_loop[i]
                             : is_exposed[node->parent->position] || follows_exit;

@@ -3,6 +3,8 @@
  *
  * An instruction that may fault can leave a loop only once the loop is rotated. That copies the loop's test, and
  * drivers choose their own shape for a loop, so the others stay as they are.
+ * The exception is a loop with a load that is the same for all items. After a test, avoid_unmasked_loads.c would make
+ * llvmpipe repeat it for each lane.
  *   while (c) f(*%p)   ->   if (c) { %x = *%p; do f(%x) while (c) }
  */
 #include "analysis/builtins.h"
@@ -35,6 +37,25 @@ static bool is_shared_access(LLVMValueRef inst) {
     return variable && kiln_marked_space(variable) == SPACE_SHARED;
 }
 
+/* The values that seem to differ from item to item. A mistake costs only speed. */
+static struct kiln_map find_varying(struct kiln_job *job, LLVMValueRef fn) {
+    struct kiln_values work = {0};
+    struct kiln_map varying = {0};
+    kiln_each_instruction(inst, fn)
+        if (kiln_is_call_to(inst, "kiln_global_id") || kiln_is_call_to(inst, "kiln_local_id"))
+            kiln_push(job->arena, &work, inst);
+    kiln_each(value, work)
+        kiln_each_use(use, value)
+            if (kiln_set_add(job->arena, &varying, LLVMGetUser(use)))
+                kiln_push(job->arena, &work, LLVMGetUser(use));
+    return varying;
+}
+
+static bool is_uniform_load(const struct kiln_map *varying, LLVMValueRef inst) {
+    return LLVMIsALoadInst(inst) && !kiln_map_get(varying, inst) && !is_shared_access(inst) &&
+           !LLVMIsAAllocaInst(kiln_origin_of(kiln_address_of(inst)));
+}
+
 /* Even without leave to copy tests, LLVM rotates a loop that asks to be vectorised. No vectoriser follows. */
 static void ask_for_rotation(struct kiln_job *job, LLVMValueRef latch) {
     LLVMValueRef option = kiln_md_node(
@@ -44,6 +65,7 @@ static void ask_for_rotation(struct kiln_job *job, LLVMValueRef latch) {
 
 static void choose_loops(struct kiln_job *job, LLVMValueRef fn) {
     struct kiln_places places = kiln_describe_flow(job, fn);
+    struct kiln_map varying = find_varying(job, fn);
     struct kiln_map loops = {0}, chosen = {0}, chosen_for_shared = {0}, with_barrier = {0};
     kiln_each(place, places) {
         if (!place.loop)
@@ -53,6 +75,8 @@ static void choose_loops(struct kiln_job *job, LLVMValueRef fn) {
              inst = LLVMGetNextInstruction(inst))
             if (kiln_is_barrier(inst))
                 kiln_set_add(job->arena, &with_barrier, place.loop);
+            else if (is_uniform_load(&varying, inst))
+                kiln_set_add(job->arena, &chosen, place.loop);
             else if (might_leave(&loops, place.loop, inst))
                 kiln_set_add(job->arena, is_shared_access(inst) ? &chosen_for_shared : &chosen, place.loop);
     }
