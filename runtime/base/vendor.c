@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <elf.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -54,4 +55,9 @@ kiln_status vendor_check_stack(const kiln_kernel *kernel, size_t item_bytes, siz
                           "a work-item of '%s' has %zu bytes of private memory, and %s has room for %zu; "
                           "`ulimit -s` raises that",
                           kernel->signature.name, item_bytes, kernel->module->device->info.id, *room);
+}
+
+const char *vendor_llvmpipe_lacks(const char *version) {
+    long major = strtol(version + strcspn(version, "0123456789"), NULL, 10);
+    return major < 25 ? "loops of over 65,535 turns, which Mesa 25.0 has" : NULL;
 }

@@ -17,4 +17,7 @@ size_t vendor_stack_bytes(void);
 kiln_status vendor_check_stack(const kiln_kernel *kernel, size_t item_bytes, size_t stack_bytes, size_t items,
                                size_t *room);
 
+/* Before Mesa 25.0, llvmpipe silently ends a loop early. Gives what such a version lacks, and otherwise NULL. */
+const char *vendor_llvmpipe_lacks(const char *version);
+
 #endif

@@ -20,10 +20,11 @@ static size_t driver_stack_bytes; /* the default when the drivers started their 
 #define ASK(id, query, answer) OPENCL_CALL(clGetDeviceInfo, id, query, sizeof(answer), &(answer), NULL)
 
 static kiln_status check_usable(cl_device_id id) {
-    char name[MAX_TEXT], languages[MAX_TEXT] = "";
+    char name[MAX_TEXT], version[MAX_TEXT], languages[MAX_TEXT] = "";
     cl_uint address_bits;
     cl_ulong svm = 0;
     TRY(ASK(id, CL_DEVICE_NAME, name));
+    TRY(ASK(id, CL_DRIVER_VERSION, version));
     TRY(ASK(id, CL_DEVICE_ADDRESS_BITS, address_bits));
     /* Before OpenCL 2.1 these queries fail, which means no. */
     opencl.clGetDeviceInfo(id, CL_DEVICE_IL_VERSION, sizeof languages, languages, NULL);
@@ -31,6 +32,7 @@ static kiln_status check_usable(cl_device_id id) {
     const char *lacks = !strstr(languages, "SPIR-V")                 ? "SPIR-V"
                         : !(svm & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) ? "shared virtual memory"
                         : address_bits != 64                         ? "64-bit addresses"
+                        : strstr(name, "llvmpipe")                   ? vendor_llvmpipe_lacks(version)
                                                                      : NULL;
     return lacks ? kiln_set_error(KILN_UNAVAILABLE, "OpenCL device '%s' lacks %s", name, lacks) : KILN_OK;
 }

@@ -101,6 +101,8 @@ static const char *find_lack(const struct physical *physical) {
     static const uint16_t needs[] = {SpvCapabilityPhysicalStorageBufferAddresses, SpvCapabilityInt64,
                                      SpvCapabilityVulkanMemoryModel};
     const char *lacks = physical->queue_count ? NULL : "a queue for compute";
+    if (is_llvmpipe(physical) && !lacks)
+        lacks = vendor_llvmpipe_lacks(physical->v12.driverInfo);
     for (size_t i = 0; i < COUNT(needs) && !lacks; i++)
         lacks = vulkan_lacks_for(physical, needs[i]);
     return lacks;

@@ -11,7 +11,7 @@
 static const char help[] =
     "usage: kilncc [OPTION...] FILE...\n"
     "\n"
-    "Compiles and links C as cc does, and builds its kernels for NVIDIA GPUs, OpenCL and the host.\n"
+    "Compiles and links C as cc does, and builds its kernels for NVIDIA GPUs, OpenCL, Vulkan and the host.\n"
     "Files are C, OpenCL C (.cl), LLVM IR (.ll, .bc), assembly, objects and libraries.\n"
     "\n"
     "Kiln's options:\n"

@@ -1,5 +1,5 @@
 /* An OpenCL library that passes every call on to the real one, but describes its device as a GPU.
- * $DISGUISE has any of the words "integrated", "rusticl", "llvmpipe" and "old". */
+ * $DISGUISE has any of the words "integrated", "rusticl", "llvmpipe", "mesa-24" and "old". */
 #define CL_TARGET_OPENCL_VERSION 220
 #include <CL/cl_ext.h>
 #include <dlfcn.h>
@@ -33,6 +33,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         REAL(clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
     if (param_value && param_name == CL_DEVICE_NAME)
         strcpy(param_value, is("llvmpipe") ? "zink (llvmpipe)" : "A disguised CPU");
+    if (param_value && param_name == CL_DRIVER_VERSION && is("llvmpipe"))
+        strcpy(param_value, is("mesa-24") ? "24.3.4" : "25.0.0");
     if (param_value && param_name == CL_DEVICE_TYPE)
         *(cl_device_type *)param_value = CL_DEVICE_TYPE_GPU;
     if (param_value && param_name == CL_DEVICE_HOST_UNIFIED_MEMORY)

@@ -20,6 +20,7 @@
     X(vendor, 0x1fff)                                                                                  \
     X(driver, VK_DRIVER_ID_GGP_PROPRIETARY) /* a retired one, which no program makes allowances for */ \
     X(version, 1)                           /* of the driver, which its pipeline caches depend on */   \
+    X(mesa, 0)                              /* if not 0, it is that version of lavapipe */             \
     X(serial, 100)   /* ends its UUID. With 0 it is the same GPU as the CUDA simulator. */             \
     X(api, 3)        /* the minor version of Vulkan */                                                 \
     X(integrated, 0) /* a bit for each physical device */                                              \

@@ -213,6 +213,12 @@ static void GetPhysicalDeviceProperties2(VkPhysicalDevice physical, VkPhysicalDe
     IN_BOTH(ID_PROPERTIES, IDProperties, 1, make_uuid(it->driverUUID, settings.version));
     IN_BOTH(DRIVER_PROPERTIES, DriverProperties, 2, it->driverID = (VkDriverId)settings.driver);
     IN_BOTH(DRIVER_PROPERTIES, DriverProperties, 2, strcpy(it->driverName, "test card"));
+    if (settings.mesa) {
+        IN_BOTH(DRIVER_PROPERTIES, DriverProperties, 2, it->driverID = VK_DRIVER_ID_MESA_LLVMPIPE);
+        IN_BOTH(
+            DRIVER_PROPERTIES, DriverProperties, 2,
+            snprintf(it->driverInfo, sizeof it->driverInfo, "Mesa %d.3.6 (LLVM 15.0.6)", (int)settings.mesa));
+    }
     if (settings.minimum) {
         IN_BOTH(MAINTENANCE_3_PROPERTIES, Maintenance3Properties, 1, it->maxMemoryAllocationSize = 1 << 30);
         IN_BOTH(MAINTENANCE_4_PROPERTIES, Maintenance4Properties, 3, it->maxBufferSize = 1 << 30);
