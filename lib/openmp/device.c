@@ -80,6 +80,18 @@ static void find_first(void) {
     add_device(&info);
 }
 
+/* Programs share their work among all the devices, so those leave out a renderer, and have each GPU once. */
+static bool adds_hardware(const kiln_device_info *info) {
+    static const uint8_t unknown[sizeof info->uuid];
+    if (!(info->features & KILN_FEATURE_GPU))
+        return strcmp(info->platform, "vulkan") != 0;
+    for (int i = 0; i < count && memcmp(info->uuid, unknown, sizeof unknown) != 0; i++)
+        if (memcmp(info->uuid, devices[i]->info.uuid, sizeof unknown) == 0 &&
+            strcmp(info->platform, devices[i]->info.platform) != 0)
+            return false;
+    return true;
+}
+
 static void find_rest(void) {
     const char *platform;
     for (size_t i = 0; devices[0] && (platform = kiln_platform_name(i)); i++)
@@ -89,7 +101,7 @@ static void find_rest(void) {
             char name[sizeof info.id];
             snprintf(name, sizeof name, "%s:%zu", platform, index);
             if (strcmp(name, devices[0]->info.id) != 0 && kiln_device_suits(name) &&
-                kiln_device_describe(name, &info) == KILN_OK)
+                kiln_device_describe(name, &info) == KILN_OK && adds_hardware(&info))
                 add_device(&info);
         }
 }
