@@ -33,7 +33,7 @@ static const char help[] =
     "  --every N          Save a frame every N steps: an animated PNG, or numbered files if the\n"
     "                     output is a state or has %d in its name.\n"
     "  --seed N           Choose the noise of the start. The default is 0.\n"
-    "  --device NAME      cuda, opencl or host, with an optional :index.\n"
+    "  --device NAME      cuda, opencl, vulkan or host, with an optional :index.\n"
     "  --kernel FILE      Run a converted kernel instead of the pattern's rule.\n"
     "  --allow-nan        Go on when the state has NaN.\n"
     "  --verbose          Print the device and the speed.\n"

@@ -116,6 +116,7 @@ static const struct kiln_pass passes[] = {
     {"vulkan-lower-accesses", kiln_vulkan_lower_accesses},
     {"vulkan-loads", kiln_opt_loads},
     {"vulkan-lower-arrays", kiln_vulkan_lower_arrays},
+    {"spirv-lower-intrinsics", kiln_spirv_lower_intrinsics}, /* of atomics that are spelt out */
     {"vulkan-lower-scratch", kiln_vulkan_lower_scratch},
     {"vulkan-push-params", kiln_vulkan_push_params},
     {"vulkan-barriers", kiln_vulkan_opt_barriers},
