@@ -121,6 +121,9 @@ plugin, card = built("lib", "KilnPlugin.so"), built("test", "vulkan-card")
 config.substitutions += [
     repeat_line("%on-each-opencl", [name for name in chosen if config.devices[name] == "opencl"]),
     repeat_line("%on-each-platform", platforms),
+    # lavapipe takes minutes to compile a large program.
+    repeat_line("%on-each-quick", [name for name in platforms if name != "vulkan" or config.is_thorough]),
+    repeat_line("%on-each-but-vulkan", [name for name in chosen if config.devices[name] != "vulkan"]),
     repeat_line("%on-each", chosen),
     ("%on-card", f"%on-vulkan {built('test', 'vulkan-card', 'on-card')}"),
     ("%link-card", f"-L{card} -lvulkan-card -Wl,-rpath,{card}"),

@@ -5,6 +5,7 @@
 
 #include "Inputs/formats.h"
 #include "Inputs/rows.h"
+#include "conformance/subnormals.h"
 
 enum { SAMPLES = 512, SPECIAL_INTEGERS = 12 };
 typedef __int128 wide;
@@ -246,6 +247,8 @@ static void expect_real(const char *name, double got, exact x, struct format to,
 #define AS_EXPECT_REAL(to, sat, mode, round) \
     expect_real("convert_" #to #mode, out++->real, x, to##_format, round);
 static void expect_conversions(const union number *out, exact x, bool from_real) {
+    if (x != 0 && fabsl(x) < __FLT_MIN__ && flushes_subnormals(device))
+        return;
     INTEGER_TARGETS(AS_EXPECT_INTEGER)
     REAL_TARGETS(AS_EXPECT_REAL)
 }

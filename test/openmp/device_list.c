@@ -1,12 +1,12 @@
 // A GPU with two platforms is one device, and lavapipe is none unless it is asked for.
 // REQUIRES: cuda, vulkan
 // RUN: %kilncc -fopenmp --targets=cuda,vulkan,host %s -o %t
-// DEFINE: %{with-cuda} = KILN_DEVICE= LD_LIBRARY_PATH=%build/test/cuda-sim %t
+// DEFINE: %{with-cuda} = KILN_DEVICE= KILN_OPENCL_LIBRARY=/no/libOpenCL.so LD_LIBRARY_PATH=%build/test/cuda-sim %t
 // RUN: %on-vulkan %{with-cuda} | FileCheck %s --check-prefix=TWO
 // RUN: %on-card serial=0 env %{with-cuda} | FileCheck %s --check-prefix=TWO
 // RUN: %on-card serial=7 env %{with-cuda} | FileCheck %s --check-prefix=THREE
 // TWO: {{^}}cuda host{{$}}
-// THREE: {{^}}cuda vulkan host{{$}}
+// THREE: {{^}}cuda host vulkan{{$}}
 #include <kiln/kernel.h>
 #include <omp.h>
 #include <stdio.h>

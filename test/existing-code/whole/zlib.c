@@ -2,7 +2,8 @@
 // REQUIRES: sources
 // RUN: cd %sources/zlib && %kilncc --arch=avx2 -O2 -w -I. %s -o %t adler32.c compress.c crc32.c deflate.c inffast.c inflate.c \
 // RUN:   inftrees.c trees.c uncompr.c zutil.c
-// RUN: %on-each-platform %t
+// RUN: %on-each-quick %t
+// RUN: %give-to-radv
 #if __has_include("zutil.h")
 #include "zlib.h"
 #include "same_report.h"

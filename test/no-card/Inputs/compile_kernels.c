@@ -53,6 +53,9 @@ int main(int argc, char **argv) {
     if (!preloaded || !strstr(preloaded, "noop_drm_shim"))
         errx(2, "the kernels would run; use a stand-in without a card, as in 'tools/dev on radv'");
     kiln_device *device = kiln_device_open("vulkan");
+    /* The shim has little memory, whatever the driver says. */
+    if (device)
+        kiln_device_set_limits(device, 1 << 20, 4096);
     kiln_module *module = device ? load(device, argv[1]) : NULL;
     if (!module)
         errx(1, "%s", kiln_last_error());

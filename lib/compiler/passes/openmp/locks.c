@@ -133,24 +133,3 @@ void kiln_lower_locks(struct kiln_job *job, LLVMValueRef fn) {
         build_loop(job, start, section.exits);
     }
 }
-
-/* A work-item that fails inside a section would leave the others waiting for ever.
- * Needs: kiln-lower-failures.  The variables are those of device/openmp.c. */
-bool kiln_release_lock_at_failures(struct kiln_job *job) {
-    LLVMValueRef lock = LLVMGetNamedGlobal(job->module, "kiln_lock");
-    LLVMValueRef depth = LLVMGetNamedGlobal(job->module, "kiln_lock_depth");
-    if (!lock || !depth)
-        return false;
-    struct kiln_values all = kiln_all_instructions(job);
-    kiln_each(inst, all) {
-        if (!kiln_is_failure(inst))
-            continue;
-        kiln_build_before(job, inst);
-        LLVMValueRef is_held = LLVMBuildIsNotNull(
-            job->builder, LLVMBuildLoad2(job->builder, kiln_int_type(job, 32), depth, ""), "");
-        LLVMValueRef release = LLVMBuildStore(job->builder, kiln_int(job, 32, 0), lock);
-        LLVMSetOrdering(release, LLVMAtomicOrderingMonotonic);
-        kiln_guard(job, release, release, is_held);
-    }
-    return true;
-}
