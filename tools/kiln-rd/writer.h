@@ -18,7 +18,7 @@ struct writer {
     void *names;
 };
 
-/* generate.c */
+/* writer.c */
 const char *gradient_name(unsigned axis, unsigned chemical);
 /* Opens the kernel. `more` lists its parameters after the chemicals', and ends with NULL. */
 void write_signature(struct writer *writer, const char *const *more);
