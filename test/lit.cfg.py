@@ -117,16 +117,24 @@ def repeat_line(word, devices):
     return rf"^(%dbg\([^)]*\))?(.*){word}(.*)$", SubstituteCaptures(rf"\1 {copies}")
 
 
+# Mesa's drivers for CPUs spend most of their time in LLVM's optimiser, and lavapipe takes minutes for a large program.
+quick = {name: device for name, device in platforms.items() if name != "vulkan" or config.is_thorough}
+if not config.is_thorough:
+    env["GALLIVM_PERF"] = "nopt"
+else:
+    config.available_features.add("thorough")
+
 plugin, card = built("lib", "KilnPlugin.so"), built("test", "vulkan-card")
 config.substitutions += [
     repeat_line("%on-each-opencl", [name for name in chosen if config.devices[name] == "opencl"]),
     repeat_line("%on-each-platform", platforms),
-    # lavapipe takes minutes to compile a large program.
-    repeat_line("%on-each-quick", [name for name in platforms if name != "vulkan" or config.is_thorough]),
+    repeat_line("%on-each-quick", quick),
     repeat_line("%on-each-but-vulkan", [name for name in chosen if config.devices[name] != "vulkan"]),
     repeat_line("%on-each", chosen),
     ("%on-card", f"%on-vulkan {built('test', 'vulkan-card', 'on-card')}"),
     ("%link-card", f"-L{card} -lvulkan-card -Wl,-rpath,{card}"),
+    ("%quick-devices", ",".join(quick.values()) or "host"),
+    ("%quick-targets", "--targets=" + (",".join(quick) or "host")),
     ("%devices", ",".join(platforms.values())),
     ("%kilncc", f"{built('bin', 'kilncc')} -I{shlex.quote(config.test_source_root)}"),
     ("%opt", f"opt -load-pass-plugin={plugin}"),

@@ -1,6 +1,6 @@
 /* Recursion, variable-length arrays, alloca, setjmp, exit and thread-local variables. */
-// RUN: %compile -O0 -g
-// RUN: %on-each-platform %t
+// RUN: %compile %quick-targets -O0 -g
+// RUN: %on-each-quick %t
 // RUN: %compile -O2 -g
 // RUN: %on-each %t
 // RUN: %give-to-drivers

@@ -1,7 +1,7 @@
 // The parts of libc that keep state have it for each work-item, and output reaches stdout and stderr however the
 // kernel comes by them. Code for the host alone keeps the process's own.
-// RUN: %kilncc -O2 -D_FORTIFY_SOURCE=2 %s -o %t
-// RUN: %on-each-platform %t
+// RUN: %kilncc %quick-targets -O2 -D_FORTIFY_SOURCE=2 %s -o %t
+// RUN: %on-each-quick %t
 // RUN: %kilncc -O0 -D_GNU_SOURCE -DON_HOST='kiln_target() != KILN_TARGET_CUDA' --targets=host %s -o %t.O0
 // RUN: %on-host %t.O0
 #include "conformance/capture.h"

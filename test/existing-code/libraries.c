@@ -1,8 +1,8 @@
 // Unedited libraries give the host's results in kernels, bit for bit: a zlib decoder, a JSON parser, and
 // linear algebra. lit.local.cfg says where they come from.
 // REQUIRES: stb, jsmn, cglm
-// RUN: %kilncc %libraries -w -O2 -ffp-contract=off %s -o %t
-// RUN: %on-each-platform %t
+// RUN: %kilncc %quick-targets %libraries -w -O2 -ffp-contract=off %s -o %t
+// RUN: %on-each-quick %t
 #if __has_include(<stb/stb_image.h>) && __has_include(<jsmn.h>) && __has_include(<cglm/cglm.h>)
 #include "conformance/same_as_host.h"
 

@@ -1,6 +1,6 @@
 // snprintf, sscanf and strtod give in a kernel what glibc gives on the host.
-// RUN: %kilncc -O2 -w %s -o %t
-// RUN: %on-each-platform %t
+// RUN: %kilncc %quick-targets -O2 -w %s -o %t
+// RUN: %on-each-quick %t
 // RUN: %kilncc -O0 -g --targets=host -w %s -o %t.O0
 // RUN: %on-host %t.O0
 #include "conformance/harness.h"

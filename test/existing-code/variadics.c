@@ -1,8 +1,8 @@
 // Variadic functions get every kind of argument as they do on the host, in registers and past them.
 // RUN: %kilncc -O0 -g --targets=host -Wno-psabi %s -o %t.O0
 // RUN: %on-host %t.O0
-// RUN: %kilncc -O2 -Wno-psabi %s -o %t
-// RUN: %on-each-platform %t
+// RUN: %kilncc %quick-targets -O2 -Wno-psabi %s -o %t
+// RUN: %on-each-quick %t
 //
 // RUN: not %kilncc -DWINDOWS --emit=llvm -Wno-psabi %s -o %t.ll 2>&1 | FileCheck %s
 #include "conformance/same_as_host.h"
