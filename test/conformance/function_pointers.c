@@ -1,7 +1,7 @@
 // Kernels call through pointers, whoever made them.
 // RUN: %compile -O2
 // RUN: %if thorough %{ %run-everywhere %} %else %{ %run-again && %give-to-drivers %}
-// RUN: %compile %quick-targets -O0 -g -no-pie -fexceptions
+// RUN: %quick-compile -O0 -g -no-pie -fexceptions
 // RUN: %on-each-quick %t
 #include "conformance/harness.h"
 

@@ -1,7 +1,7 @@
 /* <math.h> in float and double, against the host's long double functions. */
 // RUN: %compile -O2 && %run-everywhere
 // RUN: %if vulkan %{ %on-vulkan KILN_VULKAN_TRAITS=0 %t %}
-// RUN: %compile %quick-targets -O0
+// RUN: %quick-compile -O0
 // RUN: %on-each-quick %t
 // RUN: %compile -O3 -ffast-math && %run-again
 #include "harness.h"

@@ -1,5 +1,5 @@
 /* Recursion, variable-length arrays, alloca, setjmp, exit and thread-local variables. */
-// RUN: %compile %quick-targets -O0 -g
+// RUN: %quick-compile -O0 -g
 // RUN: %on-each-quick %t
 // RUN: %compile -O2 -g
 // RUN: %on-each %t

@@ -61,7 +61,7 @@ uint32_t *order_for_locality(const struct lists *neighbours);
 
 /* read_surface.c: the mesh of an OBJ, PLY or VTU file. */
 struct mesh *read_surface(const char *path);
-/* For the readers of OBJ and PLY: these return what is wrong, or NULL. A corner counts from 0. */
+/* build_mesh.c, for the readers: these return what is wrong, or NULL. A corner counts from 0. */
 const char *add_point(struct mesh *mesh, struct point point);
 const char *add_corner(struct mesh *mesh, uint32_t point);
 const char *end_polygon(struct mesh *mesh);
