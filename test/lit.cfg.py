@@ -82,6 +82,9 @@ def can_run(name):
 recorded = [name for name in settings if f"{name}-wrapper" in lit_config.params]
 # A device that was not asked for is never opened, and is no feature.
 asked = lit_config.params.get("devices")
+config.is_thorough = lit_config.params.get("thorough", "0") != "0"
+uses_all = asked or config.is_thorough
+asked = None if asked == "all" else asked
 for name in asked.split(",") if asked else settings:
     if name not in settings:
         lit_config.fatal(f"there is no device '{name}'; there are {', '.join(settings)}")
@@ -89,14 +92,15 @@ for name in asked.split(",") if asked else settings:
     if asked and name not in config.available_features:
         lit_config.fatal(f"the device '{name}' is not installed, or its target's tools are not")
 chosen = recorded or [name for name in settings if name in config.available_features]
-config.devices = {name: settings[name]["KILN_DEVICE"] for name in chosen}  # with their platforms
 # One device stands for each platform: its namesake, or else the first that was chosen.
 platforms = {}
-for name, platform in config.devices.items():
+for name in chosen:
+    platform = settings[name]["KILN_DEVICE"]
     platforms.setdefault(platform, platform if platform in chosen else name)
+chosen = [name for name in chosen if uses_all or name in platforms.values()]
+config.devices = {name: settings[name]["KILN_DEVICE"] for name in chosen}  # with their platforms
 config.available_features.update(platforms)
 config.platforms = platforms
-config.is_thorough = lit_config.params.get("thorough", "0") != "0"
 
 on = {name: shlex.join(["env", *map("=".join, each.items())]) for name, each in settings.items()}
 for name in recorded:

@@ -27,7 +27,7 @@ def problem_of(program, settings):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--devices", default="host,cuda,opencl,rusticl,intel")
+    parser.add_argument("--devices", default="host,cuda,opencl,rusticl,intel,vulkan")
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     options = parser.parse_args()
     known = stand_ins.for_tests(options.build)
