@@ -64,6 +64,11 @@ static inline bool NAME(is_ordinary)(REAL x) {
     return x != 0 && __builtin_isfinite(x);
 }
 
+/* A device that flushes subnormal numbers would not find one to be below zero. */
+static inline bool NAME(has_sign)(REAL x) {
+    return NAME(bits_of)(x) >> (WIDTH - 1);
+}
+
 /* These two take no zero. */
 static inline int NAME(length_of)(BITS x) {
     return WIDTH - (WIDTH == 32 ? __builtin_clz(x) : __builtin_clzl(x));
@@ -122,14 +127,14 @@ static inline REAL NAME(integer_fma)(REAL x, REAL y, REAL z) {
     int lead = c.exponent - WIDTH - (a.exponent + b.exponent);
     WIDE larger = lead > 0 ? addend : product;
     WIDE smaller = NAME(shift_down)(lead > 0 ? product : addend, lead > 0 ? lead : -lead);
-    bool product_is_negative = (x < 0) != (y < 0), subtract = product_is_negative != (z < 0);
+    bool product_is_negative = NAME(has_sign)(x) != NAME(has_sign)(y), subtract = product_is_negative != NAME(has_sign)(z);
     bool crosses = subtract && smaller > larger;
     WIDE sum = crosses ? smaller - larger : subtract ? larger - smaller : larger + smaller;
     if (!sum)
         return 0;
     int spare = 2 * WIDTH - 1 - NAME(wide_length_of)(sum);
     PARTS result = {NAME(shift_down)(sum << spare, WIDTH), c.exponent - (lead > 0 ? 0 : lead) - spare};
-    return NAME(join)(result, (lead > 0 ? z < 0 : product_is_negative) != crosses);
+    return NAME(join)(result, (lead > 0 ? NAME(has_sign)(z) : product_is_negative) != crosses);
 }
 
 APART static REAL NAME(integer_fmod)(REAL x, REAL y) {
@@ -142,7 +147,7 @@ APART static REAL NAME(integer_fmod)(REAL x, REAL y) {
         int left = a.exponent - b.exponent, step = left < WIDTH - DIGITS ? left : WIDTH - DIGITS;
         a = (PARTS){(a.digits << step) % b.digits, a.exponent - step};
     } while (a.exponent > b.exponent);
-    return NAME(join)(a, x < 0);
+    return NAME(join)(a, NAME(has_sign)(x));
 }
 
 /* Each step is exact, and a tie goes to the even quotient. */
@@ -162,14 +167,17 @@ static inline REAL NAME(integer_ldexp)(REAL x, int n) {
     const int far = 4 * MAX_EXPONENT;
     PARTS parts = NAME(split)(x);
     parts.exponent += n < -far ? -far : n > far ? far : n;
-    return NAME(join)(parts, x < 0);
+    return NAME(join)(parts, NAME(has_sign)(x));
 }
 
 static inline REAL NAME(integer_nextafter)(REAL x, REAL y) {
     if (__builtin_isunordered(x, y))
         return x + y;
-    BITS from = NAME(bits_of)(x == 0 ? COPYSIGN(0, y) : x);
-    return x == y ? y : NAME(from_bits)(x == 0 || (x < y) == (x > 0) ? from + 1 : from - 1);
+    BITS to = NAME(bits_of)(y), from = NAME(bits_of)(x);
+    if (!(from << 1))
+        from = to >> (WIDTH - 1) << (WIDTH - 1);
+    bool grows = !((from ^ to) >> (WIDTH - 1)) && to > from;
+    return from == to ? y : NAME(from_bits)(grows ? from + 1 : from - 1);
 }
 
 ANGLE {

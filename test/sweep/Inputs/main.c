@@ -181,6 +181,12 @@ static bool is_nan(const struct shape *shape, value x) {
            low_bits(x, shape->bits - 1) > bit(shape->bits - 1) - bit(shape->fraction_bits);
 }
 
+/* To a device that flushes them, a subnormal number is as good as the zero of its sign. */
+static bool flushes_to(const struct shape *shape, value x, value zero) {
+    return shape->kind == FLOATING && low_bits(x, shape->bits - 1) < bit(shape->fraction_bits) &&
+           x - low_bits(x, shape->bits - 1) == zero;
+}
+
 static void print_lane(const char *label, const struct shape *shape, const unsigned char *data, int item,
                        int lane) {
     if (shape->kind == UNUSED)
@@ -191,7 +197,8 @@ static void print_lane(const char *label, const struct shape *shape, const unsig
         printf("%x", (unsigned)(x >> 4 * digit & 15));
 }
 
-static bool agrees(const struct sweep_case *c, const struct array *arrays, const struct array *array) {
+static bool agrees(const struct sweep_case *c, const struct array *arrays, const struct array *array,
+                   bool is_flushing) {
     const struct shape *shape = array->shape;
     if (memcmp(array->got, array->expected, bytes_of(array)) == 0)
         return true;
@@ -201,7 +208,8 @@ static bool agrees(const struct sweep_case *c, const struct array *arrays, const
                   expected = get_lane(shape, array->expected, item, lane);
             if (got == expected || (!c->keeps_nans && is_nan(shape, got) && is_nan(shape, expected)))
                 continue;
-            if (expected != get_lane(shape, array->flushed, item, lane))
+            if (expected != get_lane(shape, array->flushed, item, lane) ||
+                (is_flushing && flushes_to(shape, got, expected)))
                 continue;
             printf("WRONG %s => lane %d of %s[%d]", c->name, lane, array->name, item);
             print_lane(" is", shape, array->got, item, lane);
@@ -270,7 +278,7 @@ static bool passes(const struct sweep_case *c) {
 
     bool passed = true;
     for (int i = R; i >= A; i--)
-        passed = passed && agrees(c, arrays, &arrays[i]);
+        passed = passed && agrees(c, arrays, &arrays[i], flushes_subnormals(device));
     for (struct array *array = arrays; array < arrays + ARRAYS; array++) {
         free(array->before);
         free(array->expected);

@@ -71,7 +71,7 @@ APART static REAL NAME(divide_parts)(REAL a, REAL b) {
     PARTS result = NAME(split)(quotient);
     result.digits = 4 * result.digits + (rest > 0) - (rest < 0);
     result.exponent += top.exponent - bottom.exponent - 2;
-    return NAME(join)(result, (a < 0) != (b < 0));
+    return NAME(join)(result, NAME(has_sign)(a) != NAME(has_sign)(b));
 }
 
 REAL NAME(kiln_divide)(REAL a, REAL b) {
