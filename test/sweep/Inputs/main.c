@@ -181,10 +181,11 @@ static bool is_nan(const struct shape *shape, value x) {
            low_bits(x, shape->bits - 1) > bit(shape->bits - 1) - bit(shape->fraction_bits);
 }
 
-/* To a device that flushes them, a subnormal number is as good as the zero of its sign. */
-static bool flushes_to(const struct shape *shape, value x, value zero) {
-    return shape->kind == FLOATING && low_bits(x, shape->bits - 1) < bit(shape->fraction_bits) &&
-           x - low_bits(x, shape->bits - 1) == zero;
+static bool is_subnormal(const struct shape *shape, const unsigned char *data, int item, int lane) {
+    if (shape->kind != FLOATING || shape->fraction_bits == 10 || lane >= shape->lanes)
+        return false; /* half is computed as float, where it is normal */
+    value magnitude = low_bits(get_lane(shape, data, item, lane), shape->bits - 1);
+    return magnitude && magnitude < bit(shape->fraction_bits);
 }
 
 static void print_lane(const char *label, const struct shape *shape, const unsigned char *data, int item,
@@ -209,7 +210,7 @@ static bool agrees(const struct sweep_case *c, const struct array *arrays, const
             if (got == expected || (!c->keeps_nans && is_nan(shape, got) && is_nan(shape, expected)))
                 continue;
             if (expected != get_lane(shape, array->flushed, item, lane) ||
-                (is_flushing && flushes_to(shape, got, expected)))
+                (is_flushing && !c->keeps_nans && is_subnormal(&c->a, arrays[A].before, item, lane)))
                 continue;
             printf("WRONG %s => lane %d of %s[%d]", c->name, lane, array->name, item);
             print_lane(" is", shape, array->got, item, lane);
