@@ -210,7 +210,9 @@ static bool agrees(const struct sweep_case *c, const struct array *arrays, const
             if (got == expected || (!c->keeps_nans && is_nan(shape, got) && is_nan(shape, expected)))
                 continue;
             if (expected != get_lane(shape, array->flushed, item, lane) ||
-                (is_flushing && !c->keeps_nans && is_subnormal(&c->a, arrays[A].before, item, lane)))
+                (is_flushing && !c->keeps_nans &&
+                 (is_subnormal(&c->a, arrays[A].before, item, lane) ||
+                  is_subnormal(&c->b, arrays[B].before, item, lane))))
                 continue;
             printf("WRONG %s => lane %d of %s[%d]", c->name, lane, array->name, item);
             print_lane(" is", shape, array->got, item, lane);
