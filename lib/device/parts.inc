@@ -173,11 +173,8 @@ static inline REAL NAME(integer_ldexp)(REAL x, int n) {
 static inline REAL NAME(integer_nextafter)(REAL x, REAL y) {
     if (__builtin_isunordered(x, y))
         return x + y;
-    BITS to = NAME(bits_of)(y), from = NAME(bits_of)(x);
-    if (!(from << 1))
-        from = to >> (WIDTH - 1) << (WIDTH - 1);
-    bool grows = !((from ^ to) >> (WIDTH - 1)) && to > from;
-    return from == to ? y : NAME(from_bits)(grows ? from + 1 : from - 1);
+    BITS from = NAME(bits_of)(x == 0 ? COPYSIGN(0, y) : x);
+    return x == y ? y : NAME(from_bits)(x == 0 || (x < y) == (x > 0) ? from + 1 : from - 1);
 }
 
 ANGLE {
