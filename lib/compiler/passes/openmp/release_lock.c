@@ -11,8 +11,8 @@
 enum { NEVER = 2 };
 
 struct release {
-    LLVMValueRef failure;
-    LLVMBasicBlockRef fork, onward; /* the edge that the item would have taken to go on, or NULL */
+    LLVMValueRef failure, branch;
+    LLVMBasicBlockRef onward; /* where the branch would have led the item to go on, or NULL */
 };
 
 static struct kiln_map find_returning(struct kiln_job *job, struct kiln_places places) {
@@ -48,7 +48,7 @@ static struct release plan_release(const struct kiln_map *places, const struct k
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(fork->block);
     for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
         if (kiln_map_get(returning, LLVMGetSuccessor(branch, i)))
-            return (struct release){failure, fork->block, LLVMGetSuccessor(branch, i)};
+            return (struct release){failure, branch, LLVMGetSuccessor(branch, i)};
     return release;
 }
 
@@ -74,7 +74,7 @@ static void build_release(struct kiln_job *job, struct release release, LLVMValu
     for (LLVMValueRef phi = LLVMGetFirstInstruction(release.onward); LLVMIsAPHINode(phi);
          phi = LLVMGetNextInstruction(phi)) {
         unsigned from = 0;
-        while (LLVMGetIncomingBlock(phi, from) != release.fork)
+        while (LLVMGetIncomingBlock(phi, from) != LLVMGetInstructionParent(release.branch))
             from++;
         LLVMValueRef value = LLVMGetIncomingValue(phi, from);
         LLVMAddIncoming(phi, &value, &released, 1);
