@@ -17,7 +17,7 @@
 /* On a variable that holds pointers: the `names` of <kiln/abi/followed.h>. On a kernel: those of each parameter,
  * with tabs between them. */
 #define KILN_TAG_MEMBERS "kiln.members"
-/* On a variable, or a kernel with structs or unions as parameters: no union in them has a pointer. */
+/* On a variable, or a kernel with structs or unions as parameters: no union in them mixes pointers with other members. */
 #define KILN_TAG_NO_UNION_POINTERS "kiln.no-union-pointers"
 /* On a kernel: the C types of its parameters, as the text of a KILN_RECORD_TYPES. */
 #define KILN_TAG_TYPES "kiln.types"

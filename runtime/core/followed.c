@@ -53,6 +53,8 @@ __attribute__((cold)) static kiln_status refuse(kiln_device *device, const struc
 
 /* ---- Checks ---- */
 
+static const struct kiln_pointer_run one = {.count = 1, .stride = sizeof(void *)};
+
 static bool is_mapped(const void *pointer) {
     uintptr_t page = (uintptr_t)getpagesize();
     return msync((void *)((uintptr_t)pointer & -page), page, MS_ASYNC) == 0;
@@ -69,14 +71,16 @@ static void *pointer_at(const void *holder, uint64_t offset) {
     return pointer;
 }
 
-kiln_status followed_check_arguments(const kiln_kernel *kernel, void *const *values) {
+kiln_status followed_check_arguments(const struct placement *placement, const kiln_kernel *kernel,
+                                     void *const *values) {
     const struct kiln_followed_runs *followed = followed_by(kernel);
     for (const struct kiln_followed_run *run = followed->runs; run < followed->runs + followed->count;
          run++) {
         for (uint64_t i = 0; run->holder == KILN_IN_ARGUMENT && i < run->count; i++) {
             uint64_t offset = run->offset + i * run->stride;
             const void *pointer = pointer_at(values[run->index], offset);
-            if (is_unreadable(kernel->module->device, pointer))
+            if (is_unreadable(kernel->module->device, pointer) &&
+                !placement_holds_variable(placement, (const char *)&pointer, &one, 0))
                 return refuse(kernel->module->device, run, offset, pointer);
         }
     }
@@ -90,7 +94,6 @@ static void ignore_pointee(void *data, size_t variable, uint32_t flags) {
 /* The place of the first such pointer among evenly spaced ones in a variable, or `count`. */
 static uint64_t find_unreadable(struct placement *placement, const char *first, uint64_t count,
                                 uint64_t stride) {
-    static const struct kiln_pointer_run one = {.count = 1, .stride = sizeof(void *)};
     for (uint64_t i = 0; i < count; i++) {
         void *pointer = pointer_at(first, i * stride);
         if (placement_to_device(placement, (char *)&pointer, &one, ignore_pointee, NULL) == KILN_OK &&

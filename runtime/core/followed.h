@@ -1,5 +1,5 @@
-/* Refuses a launch whose kernel may follow a host pointer that its device cannot read. The pointers that these
- * functions see have been translated, so those to the program's variables are the device's by then. */
+/* Refuses a launch whose kernel may follow a host pointer that its device cannot read. Those to the program's
+ * variables pass, whether or not they have been translated. */
 #ifndef KILN_RUNTIME_FOLLOWED_H
 #define KILN_RUNTIME_FOLLOWED_H
 
@@ -15,7 +15,8 @@ static inline const struct kiln_followed_runs *followed_by(const kiln_kernel *ke
 }
 
 /* Both need followed_by(the kernel). */
-kiln_status followed_check_arguments(const kiln_kernel *kernel, void *const *values);
+kiln_status followed_check_arguments(const struct placement *placement, const kiln_kernel *kernel,
+                                     void *const *values);
 /* For a variable that has been sent. Sets *is_clear if it holds no such pointer for any kernel to follow. */
 kiln_status followed_check_variable(struct placement *placement, size_t variable, const kiln_kernel *kernel,
                                     void *const *values, bool *is_clear);

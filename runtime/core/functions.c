@@ -9,12 +9,14 @@ static int compare_rows(const void *left, const void *right) {
 }
 
 void functions_sort(const struct kiln_program *program) {
-    if (!program || program->version < 2 || program->version > KILN_PROGRAM_VERSION || !program->table.count)
+    if (!program || program->version < 2 || program->version > KILN_PROGRAM_VERSION)
         return;
-    const struct kiln_host_variable *last = &program->table.variables[program->table.count - 1];
-    if (last->flags & KILN_VARIABLE_DIRECTORY)
-        qsort((void *)last->address, last->size / sizeof(struct kiln_function_row),
-              sizeof(struct kiln_function_row), compare_rows);
+    for (size_t i = 0; i < program->table.count; i++) {
+        const struct kiln_host_variable *variable = &program->table.variables[i];
+        if (variable->flags & KILN_VARIABLE_DIRECTORY)
+            qsort((void *)variable->address, variable->size / sizeof(struct kiln_function_row),
+                  sizeof(struct kiln_function_row), compare_rows);
+    }
 }
 
 static int holds_code(struct dl_phdr_info *image, size_t size, void *pointer) {

@@ -3,7 +3,6 @@
 
 #include "runtime/base/registry.h"
 #include "runtime/base/unified_malloc.h"
-#include "runtime/core/followed.h"
 #include "runtime/core/functions.h"
 #include "runtime/core/heap.h"
 #include "runtime/core/log.h"
@@ -43,7 +42,7 @@ static kiln_status check_pointers(kiln_device *device, const struct launch *laun
         else if (!is_function_pointer(pointer))
             return blame_argument(signature, i);
     }
-    return followed_by(launch->kernel) ? followed_check_arguments(launch->kernel, launch->values) : KILN_OK;
+    return mirror_check_arguments(launch);
 }
 
 /* With --unified-malloc, any pointer that a kernel finds may lead to the caller's own memory. */

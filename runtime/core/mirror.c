@@ -6,6 +6,7 @@
  * launch that would break either rule first waits for the device. */
 #include "runtime/core/mirror.h"
 
+#include "runtime/core/address_map.h"
 #include "runtime/core/followed.h"
 #include "runtime/core/memory.h"
 #include "runtime/core/placement.h"
@@ -150,7 +151,7 @@ static kiln_status store_variables(struct result *result, bool copied) {
             mirror->states[i].is_sent = false;
         if (!(use->access[i] & WRITES) || !copied)
             continue;
-        for (size_t k = 0; k < variable->pointer_count; k++)
+        for (size_t k = 0; !mirror->placement.map && k < variable->pointer_count; k++)
             placement_to_host(&mirror->placement, fetched, &variable->pointers[k]);
         struct span lasting = mirror->placement.executable;
         if (!mirror->is_disowned || (uintptr_t)variable->address - lasting.from < lasting.to - lasting.from)
@@ -261,7 +262,7 @@ static kiln_status send_bytes(struct mirror *mirror, kiln_stream *stream, size_t
     for (size_t k = 0; status == KILN_OK && k < host->pointer_count; k++)
         status = placement_to_device(&mirror->placement, translated, &host->pointers[k], make_loose, mirror);
     if (status == KILN_OK)
-        status = send_changes(stream, to, bytes, translated ? translated : bytes,
+        status = send_changes(stream, to, bytes, translated && !mirror->placement.map ? translated : bytes,
                               state->is_sent ? state->shadow : NULL, host->size);
     free(translated);
     return status;
@@ -311,6 +312,15 @@ static kiln_status refresh(struct mirror *mirror, kiln_stream *stream, size_t va
     return mirror->access[variable] & SENDS ? send(mirror, stream, variable) : KILN_OK;
 }
 
+/* Comes last, since refreshing a variable places those that it points to. */
+static kiln_status refresh_map(struct mirror *mirror, kiln_stream *stream) {
+    struct placement *placement = &mirror->placement;
+    if (!placement->map || !mirror->access[placement->map_index] || !address_map_update(placement))
+        return KILN_OK;
+    mirror->states[placement->map_index].is_sent = false;
+    return refresh(mirror, stream, placement->map_index);
+}
+
 /* ---- Launches ---- */
 
 static bool has_variable_argument(const struct launch *launch, uint32_t left_out) {
@@ -325,6 +335,13 @@ static bool has_variable_argument(const struct launch *launch, uint32_t left_out
 
 bool mirror_has_variable_argument(const struct launch *launch) {
     return has_variable_argument(launch, KILN_VARIABLE_CONSTANT);
+}
+
+kiln_status mirror_check_arguments(const struct launch *launch) {
+    const kiln_kernel *kernel = launch->kernel;
+    return followed_by(kernel)
+               ? followed_check_arguments(&kernel->module->mirror->placement, kernel, launch->values)
+               : KILN_OK;
 }
 
 bool mirror_has_loose(const kiln_module *module) {
@@ -344,8 +361,10 @@ static kiln_status translate_arguments(const kiln_kernel *kernel, void **values,
     for (size_t i = 0; i < needs->pointer_count; i++) {
         const struct kiln_pointer_run *run = &needs->pointers[i];
         const kiln_param_info *param = &kernel->signature.params[run->param];
-        values[run->param] = memmove(args + param->offset, values[run->param], param->size);
-        TRY(placement_to_device(&mirror->placement, values[run->param], run, want, mirror));
+        char *translated = memmove(args + param->offset, values[run->param], param->size);
+        TRY(placement_to_device(&mirror->placement, translated, run, want, mirror));
+        if (!mirror->placement.map || param->kind == KILN_ARG_POINTER)
+            values[run->param] = translated;
     }
     return KILN_OK;
 }
@@ -396,6 +415,7 @@ kiln_status mirror_begin(kiln_stream *stream, const kiln_kernel *kernel, void **
             break;
         TRY(refresh(mirror, stream, mirror->wanted[done]));
     }
+    TRY(refresh_map(mirror, stream));
     /* One that was refreshed as read may since have turned out to be written. */
     for (size_t i = 0; needs->flags & KILN_WRITES_THROUGH_POINTERS && i < mirror->wanted_count; i++)
         if (has_conflict(mirror, stream, mirror->wanted[i]))

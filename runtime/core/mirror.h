@@ -20,6 +20,9 @@ const struct kiln_kernel_variables *variables_of(const kiln_kernel *kernel);
 /* Whether an argument points to a variable that is not constant. Needs variables_of(the kernel). */
 bool mirror_has_variable_argument(const struct launch *launch);
 
+/* Refuses a host pointer within an argument, if the kernel may follow it and it leads to no variable. */
+kiln_status mirror_check_arguments(const struct launch *launch);
+
 /* Whether device memory may hold the address of a variable. Once true, it stays so. */
 bool mirror_has_loose(const kiln_module *module);
 

@@ -6,10 +6,6 @@
 #include <link.h>
 #include <stdlib.h>
 
-/* A copy's address agrees with the original's so far, as the first byte of a union may be a member by itself. */
-enum { SAME_LOW_BYTE = 256 };
-_Static_assert(SAME_LOW_BYTE % KILN_MAX_ALIGN == 0, "a copy is as aligned as its variable");
-
 typedef const struct kiln_host_variable *variable_ref;
 
 static uintptr_t start_of(variable_ref variable) {
@@ -110,7 +106,7 @@ static void form_clusters(struct placement *placement) {
         variable_ref variable = placement->data[i];
         if (!cluster || (uintptr_t)cluster->host + cluster->size < start_of(variable)) {
             cluster = cluster ? cluster + 1 : placement->clusters;
-            *cluster = (struct cluster){variable->address, .align = SAME_LOW_BYTE};
+            *cluster = (struct cluster){variable->address, .align = KILN_MAX_ALIGN};
             if (unified_malloc_covers(placement->device, cluster->host))
                 cluster->device = (char *)cluster->host;
         }
@@ -118,6 +114,18 @@ static void form_clusters(struct placement *placement) {
         cluster->align = larger(cluster->align, variable->align);
         placement->cluster_of[variable - placement->variables] = cluster;
     }
+}
+
+/* No pointer of the program leads to the map, so its cluster lies apart from the sorted ones. */
+static kiln_status add_map(struct placement *placement, size_t index, struct cluster *cluster) {
+    size_t rows = 2 * (placement->data_count + placement->function_count),
+           size = sizeof *placement->map + rows * sizeof *placement->map->rows;
+    placement->variables[index].address = placement->map = new_object(size, "the program's variables");
+    placement->variables[index].size = size;
+    placement->map_index = index;
+    placement->cluster_of[index] = cluster;
+    *cluster = (struct cluster){(const char *)placement->map, size, .align = KILN_MAX_ALIGN};
+    return placement->map ? KILN_OK : KILN_OUT_OF_MEMORY;
 }
 
 kiln_status placement_init(struct placement *placement, kiln_device *device,
@@ -146,6 +154,9 @@ kiln_status placement_init(struct placement *placement, kiln_device *device,
     add_strings(placement, program);
     sort_variables(placement);
     form_clusters(placement);
+    for (size_t i = 0; i < count; i++)
+        if (placement->variables[i].flags & KILN_VARIABLE_ADDRESS_MAP)
+            TRY(add_map(placement, i, &placement->clusters[room - 1]));
     return KILN_OK;
 }
 
@@ -159,6 +170,7 @@ void placement_free(struct placement *placement) {
     free(placement->functions);
     free(placement->clusters);
     free(placement->placed);
+    free(placement->map);
 }
 
 /* ---- Placing ---- */
@@ -213,10 +225,11 @@ static void write_pointer(char *value, const struct kiln_pointer_run *run, size_
     memcpy(value + run->offset + number * run->stride, &pointer, sizeof pointer);
 }
 
-/* In a program that is linked to low addresses, a union's integer could pass for one. */
+/* In a program that is linked to low addresses, a union's integer could pass for one. With a map, that changes no
+ * value. */
 static bool may_be_variable(const struct placement *placement, uintptr_t pointer, uint32_t flags) {
     return pointer >= placement->low && pointer <= placement->high &&
-           (pointer > UINT32_MAX || !(flags & KILN_POINTER_MAYBE));
+           (pointer > UINT32_MAX || placement->map || !(flags & KILN_POINTER_MAYBE));
 }
 
 /* How many of the sorted variables start at the address or before it. */

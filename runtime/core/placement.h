@@ -31,6 +31,9 @@ struct placement {
     struct cluster *clusters;
     struct cluster **placed; /* by device address; guarded by the device's results.lock */
     size_t placed_count;
+    /* NULL unless kernels translate addresses themselves; see address_map.h. */
+    struct kiln_address_map *map;
+    size_t map_index, mapped_count; /* its place in the table, and how many were placed when it was made */
 };
 
 /* Leaves something for placement_free even if it fails. */

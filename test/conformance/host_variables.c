@@ -1,6 +1,7 @@
 // Kernels share the program's variables.
 // RUN: %kilncc -O2 -Wall -Wextra -Werror %targets %S/Inputs/counters.c %s -o %t && %run-everywhere
 // RUN: %compile -O0 -g -no-pie %S/Inputs/counters.c && %run-again
+// RUN: %compile -O2 %S/Inputs/counters.c %S/Inputs/shared_union.c && %run-again
 #include "conformance/harness.h"
 
 #include <semaphore.h>
@@ -345,57 +346,24 @@ TEST(to_functions) {
     EXPECT(out[0] == -6 && out[1]);
 }
 
-static struct cell {
-    bool is_link;
-    union {
-        long number;
-        struct cell *link;
-    };
-} cells[2];
-
-KILN_KERNEL void resolve(long *out) {
-    *out = cells[0].is_link ? cells[0].link->number : cells[0].number;
-}
-
-TEST(in_unions) {
-    long *out = ARRAY(long, 1);
-    cells[0] = (struct cell){true, .link = &cells[1]};
-    cells[1].number = 77;
-    /* Where variables have small addresses, such a word is taken for a number. */
-    if ((uintptr_t)cells <= UINT32_MAX)
-        cells[0] = (struct cell){false, .number = (long)cells};
-    LAUNCH(ONE, resolve, ON_DEVICE(out));
-    EXPECT_EQ(*out, cells[0].is_link ? 77 : (long)cells);
-}
-
 static struct wrapped {
     struct {
         double weight;
         short kind;
     } only;
 } kept;
-union small_or_link {
-    unsigned char small;
-    struct cell *link;
-};
 
 KILN_KERNEL void read_kinds(long *out, struct wrapped given) {
-    out[0] = given.only.kind, out[1] = kept.only.kind, out[2] = cells[1].number;
-}
-
-KILN_KERNEL void read_small(long *out, union small_or_link given) {
-    out[3] = given.small + cells[0].is_link;
+    out[0] = given.only.kind, out[1] = kept.only.kind, out[2] = level;
 }
 
 /* The padding holds the rest of an address, as it may on the stack. */
 TEST(not_in_padding) {
-    long *out = ARRAY(long, 4);
-    struct cell *stale = &cells[1];
+    long *out = ARRAY(long, 3);
+    int *stale = &level;
     memcpy((char *)&kept + offsetof(struct wrapped, only.kind), &stale, sizeof stale);
     LAUNCH(ONE, read_kinds, ON_DEVICE(out), kept);
-    cells[0].is_link = false;
-    LAUNCH(ONE, read_small, ON_DEVICE(out), (union small_or_link){.link = stale});
-    EXPECT(out[0] == (short)(uintptr_t)stale && out[1] == out[0] && out[3] == (unsigned char)out[0]);
+    EXPECT(out[0] == (short)(uintptr_t)stale && out[1] == out[0]);
 }
 
 uintptr_t tagged = (uintptr_t)&level + 1;

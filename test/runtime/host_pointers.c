@@ -2,6 +2,7 @@
 // RUN: %kilncc -O2 --arch=baseline -Wall -Wextra -Werror %s -o %t
 // RUN: %on-each-platform %t
 // RUN: %if cuda %{ %kilncc -O0 --targets=cuda %s -o %t && %on-cuda %t %}
+// RUN: %if cuda %{ %kilncc -O2 --targets=cuda -DWITHOUT_UNION %s -o %t && %on-cuda %t %}
 // REQUIRES: front-end
 #include "Inputs/checks.h"
 
@@ -73,6 +74,8 @@ TEST(members_that_are_not_followed) {
 }
 
 /* The link gives these two one type. */
+/* With this, the program's kernels translate addresses themselves. */
+#ifndef WITHOUT_UNION
 union either {
     const int *followed;
     const char *label;
@@ -92,6 +95,7 @@ TEST(a_union_is_not_checked) {
     EXPECT_EQ(*out, 4);
     EXPECT_REFUSED("'box.content'", unwrap, ON_DEVICE(out), (union either){NULL}, (struct box){host}, false);
 }
+#endif
 
 struct tree {
     struct tree *left, *right;

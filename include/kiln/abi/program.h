@@ -6,7 +6,7 @@
 #include <kiln/abi/host.h>
 #include <kiln/abi/variables.h>
 
-enum { KILN_PROGRAM_VERSION = 3, KILN_UNIT_VERSION = 1 };
+enum { KILN_PROGRAM_VERSION = 4, KILN_UNIT_VERSION = 1 };
 
 /* Made at link time, once for each executable or shared library, as a hidden symbol. */
 #define KILN_PROGRAM_SYMBOL "kiln_program_linked_by_kilncc"

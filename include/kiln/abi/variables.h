@@ -21,7 +21,10 @@ enum kiln_variable_flag {
     KILN_VARIABLE_FUNCTION = 2,   /* it has the same address on every device */
     KILN_VARIABLE_QUIET = 8,      /* no code is known to write it, so a launch compares it without waiting */
     KILN_VARIABLE_NAMED = 4,      /* by device code; otherwise the host may only hand kernels its address */
-    KILN_VARIABLE_DIRECTORY = 16, /* it comes last, and has kiln_function_rows for the runtime to sort */
+    KILN_VARIABLE_DIRECTORY = 16, /* it has kiln_function_rows for the runtime to sort */
+    /* A kiln_address_map, which the runtime makes. In a program that has one, memory holds the host's addresses on
+     * every device, and the runtime translates only the arguments that are pointers. */
+    KILN_VARIABLE_ADDRESS_MAP = 32,
 };
 
 struct kiln_host_variable {
@@ -40,6 +43,19 @@ static inline uint64_t kiln_function_number(uint64_t index) {
 /* How a kernel that may call many of the program's functions finds one from its address. */
 struct kiln_function_row {
     uint64_t address, number;
+};
+
+enum kiln_shift_direction { KILN_SHIFT_TO_DEVICE, KILN_SHIFT_TO_HOST };
+
+/* What is added to the addresses from here to the next row. */
+struct kiln_address_row {
+    uint64_t from, shift;
+};
+
+/* Each kiln_shift_direction has its own rows, in order of address. Its last one adds nothing. */
+struct kiln_address_map {
+    uint64_t counts[2];
+    struct kiln_address_row rows[][2];
 };
 
 struct kiln_variable_use {

@@ -2,6 +2,7 @@
  *   [100 x {ptr, i32}]  ->  {offset 0, count 100, stride 16}
  */
 #include "analysis/variable_list.h"
+#include "cpu/calls.h"
 #include "support/source_tags.h"
 
 enum { WORD = sizeof(void *) };
@@ -15,13 +16,13 @@ static bool may_be_union(struct kiln_job *job, LLVMTypeRef type) {
     LLVMTypeRef last = count == 2 ? kiln_member_type(type, 1) : NULL;
     bool is_padded = last && LLVMGetTypeKind(last) == LLVMArrayTypeKind &&
                      LLVMGetElementType(last) == kiln_int_type(job, 8);
-    return (count == 1 || is_padded) && kiln_align_of(job, type) >= WORD;
+    return (count == 1 || is_padded) &&
+           (kiln_align_of(job, type) >= WORD || (LLVMIsPackedStruct(type) && kiln_is_union(type)));
 }
 
 static void find_in_struct(struct kiln_job *job, LLVMTypeRef type, bool guesses,
                            struct kiln_pointer_runs *runs) {
-    const char *name = LLVMIsLiteralStruct(type) ? NULL : LLVMGetStructName(type);
-    bool is_union = guesses && name && kiln_starts_with(name, "union.") && may_be_union(job, type);
+    bool is_union = guesses && kiln_is_union(type) && may_be_union(job, type);
     for (unsigned i = 0; !is_union && i < kiln_member_count(type); i++) {
         size_t first = runs->len;
         kiln_find_pointers(job, kiln_member_type(type, i), guesses, runs);
@@ -66,8 +67,19 @@ void kiln_find_pointers(struct kiln_job *job, LLVMTypeRef type, bool guesses,
 }
 
 bool kiln_may_have_union_pointers(struct kiln_job *job, LLVMValueRef holder) {
-    return LLVMIsAFunction(holder) ? !kiln_tag(holder, KILN_FUNCTION_INDEX, KILN_TAG_NO_UNION_POINTERS)
-                                   : !kiln_variable_tag(job, holder, KILN_TAG_NO_UNION_POINTERS);
+    if (LLVMIsAFunction(holder))
+        return !kiln_tag(holder, KILN_FUNCTION_INDEX, KILN_TAG_NO_UNION_POINTERS);
+    if (LLVMIsGlobalConstant(holder) && !LLVMIsDeclaration(holder))
+        return false; /* the initialiser's type shows the members that are in use */
+    return !kiln_variable_tag(job, holder, KILN_TAG_NO_UNION_POINTERS);
+}
+
+struct kiln_pointer_runs kiln_pointers_in_param(struct kiln_job *job, LLVMValueRef kernel, unsigned index) {
+    struct kiln_pointer_runs runs = {0};
+    if (kiln_byval_type(kernel, index))
+        kiln_find_pointers(job, kiln_byval_type(kernel, index), kiln_may_have_union_pointers(job, kernel),
+                           &runs);
+    return runs;
 }
 
 void kiln_find_cast_pointers(struct kiln_job *job, LLVMValueRef constant, uint64_t offset,

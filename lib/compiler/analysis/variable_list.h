@@ -8,6 +8,9 @@
 
 struct kiln_pointer_runs KILN_LIST(struct kiln_pointer_run);
 
+/* On a comparison or a difference, in a program with an address map: its operands are pointers in the source. */
+#define KILN_TAG_POINTERS "kiln.pointers"
+
 /* Up to so many functions are told apart by comparing with each. */
 enum { KILN_FEW_FUNCTIONS = 8 };
 
@@ -36,6 +39,7 @@ struct kiln_variable_list {
     LLVMModuleRef twins;                                /* NULL without any */
     struct kiln_listed
         *directory; /* a kiln_function_row for each function with a symbol; NULL with few functions */
+    struct kiln_listed *address_map; /* NULL unless kernels translate addresses themselves */
 };
 
 /* The entry of a variable or function, or NULL. */
@@ -45,8 +49,10 @@ const char *kiln_host_symbol(struct kiln_job *job, LLVMValueRef global);
 
 /* Adds the places in a value of the type that hold a pointer. With `guesses`, also the words of what may be a union. */
 void kiln_find_pointers(struct kiln_job *job, LLVMTypeRef type, bool guesses, struct kiln_pointer_runs *runs);
-/* Whether a variable, or a kernel's parameters, need those guesses. A wrong one can take padding for an address. */
+/* Whether a variable, or a kernel's parameters, need those guesses. One makes the program pay for an address map. */
 bool kiln_may_have_union_pointers(struct kiln_job *job, LLVMValueRef holder);
+/* The places in a kernel's parameter that is passed as bytes. */
+struct kiln_pointer_runs kiln_pointers_in_param(struct kiln_job *job, LLVMValueRef kernel, unsigned index);
 /* Adds the places in an initialiser that hold an address as an integer. */
 void kiln_find_cast_pointers(struct kiln_job *job, LLVMValueRef constant, uint64_t offset,
                              struct kiln_pointer_runs *runs);

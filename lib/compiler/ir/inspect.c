@@ -27,6 +27,11 @@ bool kiln_is_addition(LLVMValueRef value) {
     return kiln_opcode(value) == LLVMAdd || (kiln_opcode(value) == LLVMOr && LLVMGetIsDisjoint(value));
 }
 
+bool kiln_is_pointer_difference(LLVMValueRef inst) {
+    return kiln_opcode(inst) == LLVMSub && LLVMIsAPtrToIntInst(LLVMGetOperand(inst, 0)) &&
+           LLVMIsAPtrToIntInst(LLVMGetOperand(inst, 1));
+}
+
 bool kiln_is_conditional_branch(LLVMValueRef inst) {
     return LLVMIsABranchInst(inst) && LLVMIsConditional(inst);
 }

@@ -11,8 +11,9 @@ unsigned kiln_bits_of(LLVMValueRef value);
 bool kiln_read_constant(LLVMValueRef value, int64_t *result);
 /* The operand of a trunc, else the value itself. */
 LLVMValueRef kiln_untruncated(LLVMValueRef value);
-bool kiln_is_extension(LLVMValueRef value); /* sext or zext */
-bool kiln_is_addition(LLVMValueRef value);  /* also where it is spelt as a disjoint or */
+bool kiln_is_extension(LLVMValueRef value);         /* sext or zext */
+bool kiln_is_addition(LLVMValueRef value);          /* also where it is spelt as a disjoint or */
+bool kiln_is_pointer_difference(LLVMValueRef inst); /* a sub of two ptrtoints */
 bool kiln_is_conditional_branch(LLVMValueRef inst);
 
 /* An access is a load, a store or an atomic update. A call of memset, memcpy or memmove is none. */

@@ -29,6 +29,7 @@ const struct kiln_pass kiln_program_passes[] = {
     {"restore-params", kiln_restore_params},
     {"lower-printf", kiln_lower_printf},
     {"mark-host-variables", kiln_mark_host_variables},
+    {"mark-unions", kiln_mark_unions},
     {"mark-range", kiln_mark_range},
     {0},
 };
@@ -78,6 +79,7 @@ const struct kiln_pass kiln_common_passes[] = {
     {"check-barriers", kiln_check_barriers},
     {"lower-dropouts", kiln_lower_dropouts},
     {"bind-log", kiln_bind_log},
+    {"lower-host-addresses", kiln_lower_host_addresses},
     {"lower-host-variables", kiln_lower_host_variables},
     {"lower-range", kiln_lower_range},
     {0},

@@ -4,7 +4,9 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
+#include <clang/Basic/SourceManager.h>
 
+#include "ir/versions.h"
 #include "support/source_tags.h"
 
 using namespace clang;
@@ -57,15 +59,26 @@ const RecordDecl *record_in(const ASTContext &context, QualType type) {
     return context.getBaseElementType(type).getAtomicUnqualifiedType()->getAsRecordDecl();
 }
 
+/* The type in the IR says all that matters of one with only functions, and of the C library's private ones. Otherwise
+ * a mutex or a sigaction would cost its program an address map. */
+bool may_mix_pointers(const RecordDecl &record) {
+    bool in_system = record.getASTContext().getSourceManager().isInSystemHeader(record.getLocation());
+    auto is_function = [](const FieldDecl *field) { return field->getType()->isFunctionPointerType(); };
+    auto is_private = [&](const FieldDecl *field) { return in_system && field->getName().starts_with("_"); };
+    return record.isUnion() && !llvm::all_of(record.fields(), is_function) &&
+           !llvm::all_of(record.fields(), is_private);
+}
+
 /* `seen` keeps a type that is used many times from being walked as often. */
 bool has_union_pointer(const ASTContext &context, QualType type, bool in_union,
                        llvm::DenseSet<std::pair<const RecordDecl *, int>> &seen) {
     const RecordDecl *record = record_in(context, type);
     if (!record)
         return in_union && context.getBaseElementType(type).getAtomicUnqualifiedType()->isPointerType();
+    in_union |= may_mix_pointers(*record);
     return seen.insert({record, in_union}).second &&
            llvm::any_of(record->fields(), [&](const FieldDecl *field) {
-               return has_union_pointer(context, field->getType(), in_union || record->isUnion(), seen);
+               return has_union_pointer(context, field->getType(), in_union, seen);
            });
 }
 
@@ -94,7 +107,8 @@ void kiln_name_members(Decl &declaration) {
     const auto *variable = dyn_cast<VarDecl>(&declaration);
     if (declaration.isInvalidDecl())
         return;
-    if (function && function->doesThisDeclarationHaveABody() && kiln_has_kernel_mark(*function))
+    if (function && function->doesThisDeclarationHaveABody() &&
+        (kiln_has_kernel_mark(*function) || function->hasAttr<KILN_CLANG_KERNEL_ATTR>()))
         for (const ParmVarDecl *param : function->parameters())
             describe(*param);
     else if (variable && variable->hasGlobalStorage() && variable->isThisDeclarationADefinition() &&

@@ -24,6 +24,7 @@ bool kiln_lower_exact_math(struct kiln_job *job);
 bool kiln_lower_shared_tables(struct kiln_job *job);
 bool kiln_bind_log(struct kiln_job *job);
 bool kiln_note_followed(struct kiln_job *job);
+bool kiln_lower_host_addresses(struct kiln_job *job);
 bool kiln_lower_host_variables(struct kiln_job *job);
 bool kiln_lower_range(struct kiln_job *job);
 /* Rewrites math intrinsics that no back end can be trusted with as calls of device/math.def. */
@@ -51,5 +52,7 @@ LLVMTypeRef kiln_math_function_type(struct kiln_job *job, const char *name);
 struct kiln_listed;
 /* Declares the host's copy of a listed variable or function. Whatever else has its name is renamed. */
 LLVMValueRef kiln_declare_original(struct kiln_job *job, const struct kiln_listed *entry, LLVMValueRef copy);
+/* Declares a constant that stands for the entry, until kiln-lower-host-variables. */
+LLVMValueRef kiln_declare_listed(struct kiln_job *job, const struct kiln_listed *entry, const char *name);
 
 #endif

@@ -21,15 +21,6 @@ struct lowering {
     LLVMValueRef directory;
 };
 
-static LLVMValueRef declare_listed(struct kiln_job *job, const struct kiln_listed *entry, const char *name) {
-    LLVMValueRef global = LLVMAddGlobal(
-        job->module, LLVMArrayType2(kiln_int_type(job, 8), entry->size ? entry->size : 1), name);
-    LLVMSetGlobalConstant(global, true);
-    LLVMSetAlignment(global, entry->align);
-    kiln_set_variable_tag(job, global, KILN_TAG_LISTED, kiln_format(job->arena, "%u", entry->index));
-    return global;
-}
-
 static void choose_addresses(struct lowering *lowering, struct kiln_values taken) {
     struct kiln_job *job = lowering->job;
     kiln_each_at(i, fn, taken) {
@@ -38,8 +29,9 @@ static void choose_addresses(struct lowering *lowering, struct kiln_values taken
         kiln_map_put(job->arena, &lowering->numbers, fn,
                      kiln_int(job, 64, entry ? kiln_function_number(entry->index) : 16 * (i + 1)));
         if (entry && entry->symbol)
-            kiln_map_put(job->arena, &lowering->addresses, fn,
-                         declare_listed(job, entry, kiln_format(job->arena, "%s.address", kiln_name(fn))));
+            kiln_map_put(
+                job->arena, &lowering->addresses, fn,
+                kiln_declare_listed(job, entry, kiln_format(job->arena, "%s.address", kiln_name(fn))));
     }
 }
 
@@ -67,7 +59,7 @@ static LLVMValueRef build_search(struct lowering *lowering, LLVMValueRef bits) {
     struct kiln_job *job = lowering->job;
     const struct kiln_listed *entry = job->session->variables->directory;
     if (!lowering->directory)
-        lowering->directory = declare_listed(job, entry, "directory");
+        lowering->directory = kiln_declare_listed(job, entry, "directory");
     return kiln_build_call(job, "kiln_number_of_function", LLVMTypeOf(bits),
                            KILN_VALUES(lowering->directory,
                                        kiln_int(job, 64, entry->size / sizeof(struct kiln_function_row)),

@@ -30,6 +30,15 @@ LLVMValueRef kiln_declare_original(struct kiln_job *job, const struct kiln_liste
     return original;
 }
 
+LLVMValueRef kiln_declare_listed(struct kiln_job *job, const struct kiln_listed *entry, const char *name) {
+    LLVMValueRef global = LLVMAddGlobal(
+        job->module, LLVMArrayType2(kiln_int_type(job, 8), entry->size ? entry->size : 1), name);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetAlignment(global, entry->align);
+    kiln_set_variable_tag(job, global, KILN_TAG_LISTED, kiln_format(job->arena, "%u", entry->index));
+    return global;
+}
+
 /* ---- What a kernel needs ---- */
 
 static bool loads_pointer(struct kiln_job *job, LLVMValueRef inst) {

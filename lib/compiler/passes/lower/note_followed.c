@@ -9,17 +9,9 @@
 #include "passes/lower/lower.h"
 #include "support/source_tags.h"
 
-static struct kiln_pointer_runs pointers_in_param(struct kiln_job *job, LLVMValueRef kernel, unsigned index) {
-    struct kiln_pointer_runs runs = {0};
-    if (kiln_byval_type(kernel, index))
-        kiln_find_pointers(job, kiln_byval_type(kernel, index), kiln_may_have_union_pointers(job, kernel),
-                           &runs);
-    return runs;
-}
-
 static bool has_pointers_in_params(struct kiln_job *job, LLVMValueRef kernel) {
     for (unsigned i = 0; i < LLVMCountParams(kernel); i++)
-        if (pointers_in_param(job, kernel, i).len)
+        if (kiln_pointers_in_param(job, kernel, i).len)
             return true;
     return false;
 }
@@ -80,7 +72,7 @@ static struct kiln_followed_run as_run(struct kiln_job *job, LLVMValueRef kernel
         run.count = may_get_variables && !kiln_tag(kernel, run.index + 1, KILN_TAG_LOCAL) ? run.count : 0;
         return run;
     }
-    struct kiln_pointer_runs typed = pointers_in_param(job, kernel, run.index);
+    struct kiln_pointer_runs typed = kiln_pointers_in_param(job, kernel, run.index);
     run.holder = KILN_IN_ARGUMENT;
     return kiln_clip_followed(run, typed.at, typed.len);
 }

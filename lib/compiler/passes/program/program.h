@@ -16,6 +16,7 @@ bool kiln_extract_device_code(struct kiln_job *job);
 bool kiln_restore_params(struct kiln_job *job);
 bool kiln_lower_printf(struct kiln_job *job);
 bool kiln_mark_host_variables(struct kiln_job *job);
+bool kiln_mark_unions(struct kiln_job *job);
 bool kiln_mark_range(struct kiln_job *job);
 
 /* The parts of kiln-lower-printf. The first sets *allocates if code for the host alone may get blocks of glibc. */
