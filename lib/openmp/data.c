@@ -4,9 +4,11 @@
 #include <stdlib.h>
 
 static void begin(struct device *device, const struct clauses *clauses, struct items *items) {
-    items_add_holders(device, items);
+    items_widen(device, items, false);
     maps_reserve(device, *items);
+    holders_enter(device, *items, false);
     maps_enter(device, *items);
+    holders_attach(device, *items, false);
     for (int32_t i = 0; i < clauses->count; i++)
         if (items->at[i].type & MAP_GIVES_ADDRESS)
             clauses->bases[i] = item_on_device(&items->at[i]);
@@ -15,6 +17,7 @@ static void begin(struct device *device, const struct clauses *clauses, struct i
 static void end(struct device *device, const struct clauses *clauses, struct items *items) {
     (void)clauses;
     maps_find(device, *items);
+    holders_exit(device, *items);
     maps_exit(device, *items);
 }
 
@@ -32,12 +35,14 @@ static void update(struct device *device, const struct clauses *clauses, struct 
 static void run(const struct place *place, int64_t number, struct clauses clauses,
                 void (*action)(struct device *, const struct clauses *, struct items *)) {
     struct device *device = device_acquire(number, place, false);
-    if (!device)
-        return;
-    struct items items = items_read(&clauses);
-    action(device, &clauses, &items);
-    free(items.at);
-    device_release(device, "a copy for this directive");
+    clauses.is_entered = action == begin;
+    if (device) {
+        struct items items = items_read(&clauses);
+        action(device, &clauses, &items);
+        free(items.at);
+        device_release(device, "a copy for this directive");
+    }
+    clauses_free_paths(&clauses);
 }
 
 /* For `nowait`, clang has made a task of the call already. */
@@ -45,7 +50,8 @@ static void run(const struct place *place, int64_t number, struct clauses clause
     KILN_API void name(const struct place *place, int64_t number, int32_t count, void **bases,              \
                        void **begins, const int64_t *sizes, const int64_t *types, const char *const *names, \
                        void *const *mappers) {                                                              \
-        run(place, number, (struct clauses){count, bases, begins, sizes, types, names, mappers}, action);   \
+        run(place, number, (struct clauses){count, bases, begins, sizes, types, names, mappers, false},     \
+            action);                                                                                        \
     }
 CONSTRUCT(__tgt_target_data_begin_mapper, begin)
 CONSTRUCT(__tgt_target_data_begin_nowait_mapper, begin)

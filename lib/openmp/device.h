@@ -19,7 +19,11 @@ struct device {
     pthread_mutex_t lock;      /* held for a whole construct; guards what follows */
     kiln_stream *stream;       /* NULL until the device is first used */
     void *mappings, *bases;    /* table.c's trees */
-    void *loose;               /* and that of the pointers which could not be attached */
+    struct holders *holders;   /* NULL while holders.c has nothing to keep */
+    size_t unowned_sections;   /* those without a mapping that have been entered, and not left */
+    void *searched;            /* a tree of strays.c */
+    bool met_unattached;       /* pointers in that search, of which a new mapping may make a stray */
+    bool copies_changed;       /* in a way that may outdate the tree */
     uint64_t constructs;       /* so far */
     uint64_t units_seen;       /* see variables.c */
     const struct place *place; /* of the present construct, or NULL */

@@ -1,107 +1,370 @@
-/* map(s->values[0:n]) is of no use to a region that cannot read s->values. Up to clang 21 the list has an item for
- * that part of *s. From 22 on it has none, so this makes up for it in two ways:
- *   - Where the construct maps another part of *s, or passes s to its region, that item grows to hold the pointer.
- *   - Otherwise the pointer is attached by the construct that comes to map it.
+/* A place on the device for each link of map(a->next->v[0:n]), whatever is mapped before or after the section.
+ *
+ * A link that lies in a mapping is attached there. The others lie in a proxy for their struct or array, which has
+ * nothing but links. It is not in the table, so it overlaps nothing, counts no references, and gives way when the
+ * program maps the struct itself. To that end the path is kept for as long as its section is mapped.
  */
 #include "openmp/maps.h"
 
-#include <ctype.h>
+#include <search.h>
+#include <stdlib.h>
 #include <string.h>
 
-static size_t variable_length(const char *name) {
-    size_t length = 0;
-    while (isalnum((unsigned char)name[length]) || name[length] == '_' || name[length] & 0x80)
-        length++;
-    return length;
+/* With more paths, a construct that only moves data leaves them to whatever next needs an address on the device.
+ * Otherwise a loop that maps rows would take quadratic time. */
+enum { FEW_PATHS = 64 };
+
+struct path {
+    struct path *newer, *older; /* where two disagree about a pointer, the newer is right */
+    struct path **owner, *next; /* the list that it ends with */
+    struct mapping *section;    /* or NULL */
+    const char *name;
+    const struct link *stranded; /* one whose struct is mapped in a part that lacks it, or NULL */
+    size_t count;
+    struct link links[];
+};
+
+/* A struct or array that has links. */
+struct holder {
+    char *base, *begin, *end;
+    size_t links;
+    bool is_reached;       /* as an argument, or from a link; it needs no memory before */
+    struct mapping *proxy; /* or NULL */
+};
+
+struct holders {
+    struct path *oldest, *newest;
+    size_t count;
+    void *paths, *by_base;           /* trees */
+    struct path *of_region;          /* the present one's */
+    struct path *unowned;            /* to sections without a mapping, such as empty ones */
+    uintptr_t low, high;             /* around all the holders so far */
+    bool is_due;                     /* something has changed since the links were attached */
+    bool has_unmapped, has_stranded; /* links, at that time */
+};
+
+static void *found(void *node) {
+    return node ? *(void **)node : NULL;
 }
 
-/* How many times the name follows a pointer or takes an element: twice for "s->values[0:n]" and "rows[2][0:n]". */
-static int count_steps(const char *name) {
-    int steps = 0, depth = 0;
-    for (const char *c = name; *c && *c != ';'; c++) {
-        steps += !depth && (*c == '[' || *c == '>');
-        depth += (*c == '[') - (*c == ']');
+static void insert(struct device *device, void *key, void **tree,
+                   int (*compare)(const void *, const void *)) {
+    if (!tsearch(key, tree, compare))
+        fail_at(device->place, "the host has no memory left for OpenMP's tables");
+}
+
+/* ---- Holders ---- */
+
+static int compare_holders(const void *left, const void *right) {
+    uintptr_t a = (uintptr_t)((const struct holder *)left)->base,
+              b = (uintptr_t)((const struct holder *)right)->base;
+    return (a > b) - (a < b);
+}
+
+static struct holder *find_holder(struct device *device, const void *base) {
+    struct holder key = {.base = (char *)base};
+    return device->holders ? found(tfind(&key, &device->holders->by_base, compare_holders)) : NULL;
+}
+
+static void add_link(struct device *device, struct link link) {
+    struct holder *holder = find_holder(device, link.base);
+    char *end = link.place + sizeof(void *);
+    if (!holder) {
+        holder = allocate_or_fail(1, sizeof *holder);
+        *holder = (struct holder){.base = link.base, .begin = link.place, .end = end};
+        insert(device, holder, &device->holders->by_base, compare_holders);
     }
-    return steps;
+    holder->links++;
+    holder->begin = link.place < holder->begin ? link.place : holder->begin;
+    holder->end = end > holder->end ? end : holder->end;
+    struct holders *all = device->holders;
+    uintptr_t low = (uintptr_t)(link.base < link.place ? link.base : link.place),
+              high = (uintptr_t)(link.base < end ? end : link.base + 1);
+    all->low = !all->low || low < all->low ? low : all->low;
+    all->high = high > all->high ? high : all->high;
 }
 
-bool item_is_through_member(const struct item *item) {
-    const char *name = name_start(item->name);
-    return item->type & MAP_ONLY_ATTACHES && (name[variable_length(name)] == '.' || count_steps(name) > 1);
+static void drop_link(struct device *device, struct link link) {
+    struct holder *holder = find_holder(device, link.base);
+    if (--holder->links)
+        return;
+    tdelete(holder, &device->holders->by_base, compare_holders);
+    mapping_free(device, holder->proxy);
+    free(holder);
 }
 
-/* The steps to the struct or array that has the pointer, if that is surely the variable or what it points to. Else -1. */
-static int steps_to_holder(const char *name) {
-    int steps = count_steps(name) - 1;
-    char after = name[variable_length(name)];
-    return steps == (after == '.' ? 0 : after == '[' || after == '-' ? 1 : -2) ? steps : -1;
+struct mapping *holders_find(struct device *device, const void *base) {
+    const struct holder *holder = find_holder(device, base);
+    return holder ? holder->proxy : NULL;
 }
 
-/* An item in that same struct or array, or NULL. */
-static struct item *find_neighbour(struct items items, const char *name, int steps) {
-    size_t length = variable_length(name);
-    EACH_ITEM(item, items) {
-        const char *own = name_start(item->name);
-        size_t parent = item->type >> MEMBER_SHIFT;
-        bool is_variable_itself = own[variable_length(own)] == ';' && item->size && !parent;
-        if (variable_length(own) != length || memcmp(own, name, length) != 0 || item->pointer ||
-            is_variable_itself)
-            continue;
-        struct item *whole = parent && parent <= items.count ? &items.at[parent - 1] : item;
-        if (whole->type & MAP_IS_ARGUMENT || (count_steps(own) == steps && item->size))
-            return whole->type & (MAP_BY_VALUE | MAP_PRIVATE_COPY | MAP_GIVES_ADDRESS) ? NULL : whole;
+bool holders_span(struct device *device, const void *base, char **begin, char **end) {
+    const struct holder *holder = find_holder(device, base);
+    if (holder)
+        *begin = holder->begin, *end = holder->end;
+    return holder;
+}
+
+/* ---- Paths ---- */
+
+static int compare_paths(const void *left, const void *right) {
+    const struct path *a = left, *b = right;
+    if (a->owner != b->owner)
+        return (uintptr_t)a->owner < (uintptr_t)b->owner ? -1 : 1;
+    if (a->count != b->count)
+        return a->count < b->count ? -1 : 1;
+    return memcmp(a->links, b->links, a->count * sizeof *a->links);
+}
+
+static void take_out(struct holders *holders, const struct path *path) {
+    *(path->older ? &path->older->newer : &holders->oldest) = path->newer;
+    *(path->newer ? &path->newer->older : &holders->newest) = path->older;
+}
+
+static void put_last(struct holders *holders, struct path *path) {
+    path->older = holders->newest;
+    path->newer = NULL;
+    *(path->older ? &path->older->newer : &holders->oldest) = path;
+    holders->newest = path;
+    holders->is_due = true;
+}
+
+static void keep_path(struct device *device, struct items items, const struct item *last, bool is_region) {
+    if (!device->holders)
+        device->holders = allocate_or_fail(1, sizeof *device->holders);
+    struct holders *holders = device->holders;
+    size_t count = 1;
+    for (const struct item *item = last; item->previous; item = &items.at[item->previous - 1])
+        count++;
+    struct path *path = allocate_or_fail(1, sizeof *path + count * sizeof *path->links);
+    *path = (struct path){.section = last->mapping, .name = last->name, .count = count};
+    path->owner = is_region ? &holders->of_region : last->mapping ? &last->mapping->paths : &holders->unowned;
+    for (const struct item *item = last; count--; item = count ? &items.at[item->previous - 1] : NULL)
+        path->links[count] = (struct link){item->holder, item->pointer, item->base};
+
+    struct path *same = found(tfind(path, &holders->paths, compare_paths));
+    if (same) {
+        free(path);
+        take_out(holders, same);
+        put_last(holders, same);
+        return;
     }
-    return NULL;
+    insert(device, path, &holders->paths, compare_paths);
+    put_last(holders, path);
+    holders->count++;
+    path->next = *path->owner;
+    *path->owner = path;
+    for (size_t i = 0; i < path->count; i++)
+        if (path->links[i].base)
+            add_link(device, path->links[i]);
 }
 
-static bool is_held(struct device *device, struct items items, const char *pointer) {
-    EACH_ITEM(item, items)
-        if ((uintptr_t)pointer - (uintptr_t)item->begin < item->size)
+static void drop_paths(struct device *device, struct path **owner) {
+    struct holders *holders = device->holders;
+    for (struct path *path; (path = *owner); free(path)) {
+        *owner = path->next;
+        tdelete(path, &holders->paths, compare_paths);
+        take_out(holders, path);
+        holders->count--;
+        holders->is_due = true;
+        for (size_t i = 0; i < path->count; i++)
+            if (path->links[i].base)
+                drop_link(device, path->links[i]);
+    }
+    if (!holders->count) {
+        free(holders);
+        device->holders = NULL;
+    }
+}
+
+static struct mapping *mapping_with(struct device *device, const char *place) {
+    struct mapping *mapping = table_find(device, place, sizeof(void *));
+    return mapping && mapping_holds(mapping, place, sizeof(void *)) ? mapping : NULL;
+}
+
+static bool lacks_link(struct device *device, struct items items, const struct item *item) {
+    for (; item; item = item->previous ? &items.at[item->previous - 1] : NULL)
+        if (item->holder && !mapping_with(device, item->pointer) &&
+            !memory_is_shared(device, item->pointer, sizeof(void *)))
             return true;
-    return table_find(device, pointer, sizeof(void *)) || memory_is_shared(device, pointer, sizeof(void *));
+    return false;
 }
 
-static void widen(struct items *items, struct item *neighbour, char *pointer) {
-    struct item own = *neighbour;
-    char *begin = own.size && own.begin < pointer ? own.begin : pointer, *end = pointer + sizeof(void *);
-    if (own.size && own.begin + own.size > end)
-        end = own.begin + own.size;
-    *neighbour = (struct item){.base = own.base,
-                               .begin = begin,
-                               .size = end - begin,
-                               .type = own.type & MAP_IS_ARGUMENT,
-                               .name = own.name};
-    own.type = (own.type & ~(uint64_t)MAP_IS_ARGUMENT) | (uint64_t)(neighbour - items->at + 1)
-                                                             << MEMBER_SHIFT;
-    items_add(items, own);
+/* The end of a construct may not name the links, so all that it can be known by is this. */
+static bool is_unowned_section(struct device *device, const struct item *item) {
+    return !item->mapping && !(item->type & (MAP_ONLY_ATTACHES | MAP_GIVES_ADDRESS)) &&
+           (!item->size || memory_is_shared(device, item->begin, item->size));
 }
 
-/* Adds an item for each pointer among the bytes that an earlier construct could not attach, if it has not changed. */
-static void add_loose(struct device *device, struct items *items, char *begin, char *end) {
-    for (const struct mapping *loose; begin < end && (loose = table_find_loose(device, begin, end - begin));
-         begin = loose->begin + loose->size) {
-        add_loose(device, items, begin, loose->begin);
-        if (loose->begin >= begin && loose->begin + loose->size <= end &&
-            !table_find(device, loose->begin, 0) &&
-            memcmp(loose->begin, &loose->base, sizeof loose->base) == 0)
-            items_add(items, (struct item){.base = loose->base,
-                                           .begin = loose->loose->begin,
-                                           .type = MAP_ONLY_ATTACHES,
-                                           .pointer = loose->begin});
+/* Many regions map a sum or the like, which is no reason to go through all the paths. */
+static bool may_be_holder(struct device *device, const struct mapping *mapping) {
+    const struct holders *holders = device->holders;
+    uintptr_t begin = (uintptr_t)mapping->begin;
+    return holders->has_unmapped && ((begin < holders->high && begin + mapping->size > holders->low) ||
+                                     find_holder(device, mapping->base));
+}
+
+void holders_enter(struct device *device, struct items items, bool is_region) {
+    EACH_ITEM(item, items) {
+        if (item->pointer && !item->leads_on && lacks_link(device, items, item))
+            keep_path(device, items, item, is_region);
+        if (device->holders && item->mapping && item->mapping->made_by == device->constructs)
+            device->holders->is_due |= may_be_holder(device, item->mapping);
+        device->unowned_sections += !is_region && is_unowned_section(device, item);
     }
 }
 
-void items_add_holders(struct device *device, struct items *items) {
-    for (size_t i = 0; i < items->count; i++) {
-        struct item item = items->at[i];
-        int steps = item_is_through_member(&item) ? steps_to_holder(name_start(item.name)) : -1;
-        struct item *neighbour = steps < 0 ? NULL : find_neighbour(*items, name_start(item.name), steps);
-        /* If the bases are the same, the pointer is the variable, and the section a part of what it points to. */
-        if (neighbour && neighbour->base != item.base && !is_held(device, *items, item.pointer))
-            widen(items, neighbour, item.pointer);
+void holders_exit(struct device *device, struct items items) {
+    EACH_ITEM(item, items)
+        if (device->unowned_sections && is_unowned_section(device, item))
+            device->unowned_sections--;
+    if (device->holders && !device->unowned_sections)
+        drop_paths(device, &device->holders->unowned);
+}
+
+void holders_end_region(struct device *device) {
+    if (device->holders)
+        drop_paths(device, &device->holders->of_region);
+}
+
+void holders_forget(struct device *device, struct mapping *mapping) {
+    if (!device->holders)
+        return;
+    device->holders->is_due |= mapping->holds_link;
+    drop_paths(device, &mapping->paths);
+}
+
+/* ---- Attaching ---- */
+
+void holders_mark(struct device *device) {
+    const struct holders *holders = device->holders;
+    for (const struct path *path = holders && holders->is_due ? holders->oldest : NULL; path;
+         path = path->newer)
+        for (size_t i = 0; i < path->count; i++) {
+            struct mapping *mapping = mapping_with(device, path->links[i].place);
+            if (mapping)
+                mapping->holds_link = true;
+        }
+}
+
+static void mark_reached(struct device *device, struct holder *holder) {
+    device->holders->is_due |= !holder->is_reached;
+    holder->is_reached = true;
+}
+
+static struct mapping *proxy_for(struct device *device, struct holder *holder, const char *name) {
+    size_t size = holder->end - holder->begin;
+    if (holder->proxy && holder->proxy->size == size)
+        return holder->proxy;
+    mapping_free(device, holder->proxy);
+    struct mapping *mapping = holder->proxy = allocate_or_fail(1, sizeof *mapping);
+    *mapping = (struct mapping){holder->begin, size, holder->base, .name = name, .is_lasting = true};
+    table_allocate(device, mapping);
+    if (!mapping->copy)
+        fail_at(device->place, "cannot map '%.*s': %s", NAME_OF(name), kiln_last_error());
+    return mapping;
+}
+
+/* What the device has of the link's struct or array, or NULL. */
+static struct mapping *locate(struct device *device, struct path *path, const struct link *link,
+                              bool is_reached) {
+    struct mapping *mapping = mapping_with(device, link->place);
+    if (mapping)
+        mapping->holds_link = true;
+    if (mapping || !link->base || memory_is_shared(device, link->place, sizeof(void *)))
+        return mapping;
+    device->holders->has_unmapped = true;
+    if ((mapping = table_find_base(device, link->base))) {
+        mapping->holds_link = device->holders->has_stranded = true;
+        path->stranded = path->stranded ? path->stranded : link;
+        return mapping;
     }
-    for (size_t i = 0, count = device->loose ? items->count : 0; i < count; i++)
-        if (!(items->at[i].type & (MAP_BY_VALUE | MAP_PRIVATE_COPY)) && (int64_t)items->at[i].size > 0 &&
-            items->at[i].begin)
-            add_loose(device, items, items->at[i].begin, items->at[i].begin + items->at[i].size);
+    struct holder *holder = find_holder(device, link->base);
+    if (is_reached)
+        mark_reached(device, holder);
+    return holder->is_reached ? proxy_for(device, holder, path->name) : NULL;
+}
+
+/* By the time that it is mapped, the link's place may have another pointer, or belong to another object. */
+static bool is_current(struct device *device, const struct mapping *mapping, const struct link *link) {
+    if (!mapping_holds(mapping, link->place, sizeof(void *)))
+        return false;
+    const struct attachment *attachment = mapping_attachment(mapping, link->place);
+    return (attachment && attachment->host_value == link->value) ||
+           mapping == holders_find(device, link->base) ||
+           memcmp(link->place, &link->value, sizeof link->value) == 0;
+}
+
+static void attach_path(struct device *device, struct path *path) {
+    path->stranded = NULL;
+    struct mapping *from = locate(device, path, path->links, false), *to;
+    for (const struct link *link = path->links, *end = link + path->count; link < end; link++, from = to) {
+        to = link + 1 < end ? locate(device, path, link + 1, from) : path->section;
+        if (from && is_current(device, from, link))
+            mapping_attach(device, from,
+                           (struct attachment){link->place,
+                                               to ? mapping_translate(to, link->value) : link->value,
+                                               link->value});
+    }
+}
+
+void holders_settle(struct device *device) {
+    for (struct holders *holders = device->holders; holders && holders->is_due;) {
+        holders->is_due = holders->has_unmapped = holders->has_stranded = false;
+        for (struct path *path = holders->oldest; path; path = path->newer)
+            attach_path(device, path);
+    }
+}
+
+static bool needs_proxy(struct device *device, const struct item *item) {
+    return item->type & (MAP_IS_ARGUMENT | MAP_GIVES_ADDRESS) && !item->size &&
+           !(item->type & (MAP_BY_VALUE | MAP_PRIVATE_COPY)) && find_holder(device, item->base) &&
+           !table_find_base(device, item->base) && !table_find(device, item->begin, 0);
+}
+
+void holders_attach(struct device *device, struct items items, bool is_region) {
+    if (!device->holders)
+        return;
+    bool needs_addresses = is_region;
+    EACH_ITEM(item, items) {
+        needs_addresses |= (item->type & MAP_GIVES_ADDRESS) != 0;
+        if (needs_proxy(device, item))
+            mark_reached(device, find_holder(device, item->base));
+    }
+    if (needs_addresses || device->holders->count <= FEW_PATHS)
+        holders_settle(device);
+    EACH_ITEM(item, items)
+        if (needs_proxy(device, item) && holders_find(device, item->base))
+            item->mapping = holders_find(device, item->base);
+}
+
+/* ---- Links without a place ---- */
+
+static bool may_read(const struct kiln_omp_plan *plan, int64_t offset) {
+    for (const struct kiln_omp_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        if (step->from != KILN_OMP_NO_NODE && step->low <= offset && offset <= step->high &&
+            (!step->stride || (offset - step->anchor) % step->stride == 0))
+            return true;
+    return false;
+}
+
+static bool is_passed(struct items items, const struct path *path) {
+    EACH_ITEM(item, items)
+        for (const struct link *link = path->links; link <= path->stranded; link++)
+            if (item->type & MAP_IS_ARGUMENT && link->base && item->base == link->base)
+                return true;
+    return false;
+}
+
+void holders_check(struct device *device, const struct kiln_omp_plan *plan, struct items items) {
+    const struct holders *holders = device->holders;
+    for (const struct path *path = holders && holders->has_stranded ? holders->oldest : NULL; path;
+         path = path->newer)
+        if (path->stranded && is_passed(items, path) &&
+            may_read(plan, path->stranded->place - path->stranded->base))
+            fail_at(device->place,
+                    "'%.*s' is on %s without the pointer beside it that leads to '%.*s'; map both in one "
+                    "directive",
+                    NAME_OF(table_find_base(device, path->stranded->base)->name), device->info.id,
+                    NAME_OF(path->name));
 }

@@ -29,8 +29,8 @@ void items_add(struct items *items, struct item item) {
 static void add_item(struct items *items, char *base, char *begin, int64_t size, int64_t type,
                      const char *name) {
     size = type & MAP_ONLY_ATTACHES ? 0 : size;
-    struct item item = {base, begin, (size_t)size, (uint64_t)type, name, NULL, false, NULL};
-    if (type & (MAP_ATTACHES | MAP_ONLY_ATTACHES)) {
+    struct item item = {base, begin, (size_t)size, (uint64_t)type, .name = name};
+    if (type & (MAP_ATTACHES | MAP_ONLY_ATTACHES) && base) {
         item.pointer = base;
         memcpy(&item.base, base, sizeof item.base);
     }
@@ -46,24 +46,18 @@ KILN_API int64_t __tgt_mapper_num_components(void *items) {
     return (int64_t)((struct items *)items)->count;
 }
 
-static void find_holders(struct items items) {
-    for (int pass = 0; pass < 2; pass++)
-        for (size_t i = 0; i < items.count; i++) {
-            size_t parent = items.at[i].type >> MEMBER_SHIFT;
-            if (parent && parent <= items.count && (items.at[i].pointer == NULL) == pass)
-                items.at[parent - 1].is_holder =
-                    !pass && !(items.at[parent - 1].type & (MAP_TO | MAP_FROM | MAP_DELETE));
-        }
-}
-
 struct items items_read(const struct clauses *clauses) {
     struct items items = {0};
-    for (int32_t i = 0; i < clauses->count; i++)
-        add_item(&items, clauses->bases[i], clauses->begins[i], clauses->sizes[i], clauses->types[i],
-                 clauses->names ? clauses->names[i] : NULL);
-    find_holders(items);
+    for (int32_t i = 0; i < clauses->count; i++) {
+        /* A path is read later, and is gone by the end of `target data`. */
+        bool has_no_base = clauses->types[i] & (clauses->is_entered ? KILN_OMP_HAS_PATH : MAP_ONLY_ATTACHES);
+        add_item(&items, has_no_base ? NULL : clauses->bases[i], clauses->begins[i], clauses->sizes[i],
+                 clauses->types[i], clauses->names ? clauses->names[i] : NULL);
+    }
+    items_find_links(clauses, &items);
+    items.own = items.count;
     for (int32_t i = 0; clauses->mappers && i < clauses->count; i++) {
-        if (!clauses->mappers[i] || clauses->sizes[i] <= 0)
+        if (!clauses->mappers[i] || clauses->sizes[i] <= 0 || items.at[i].type & MAP_ONLY_ATTACHES)
             continue;
         mapper *expand;
         memcpy(&expand, &clauses->mappers[i], sizeof expand);

@@ -37,11 +37,9 @@ static void check_presence(struct device *device, const struct item *item) {
                 device->info.id);
 }
 
-/* `exit data map(release: s.p[:n])` must leave s alone if that was mapped for its own sake. */
 static bool counts(struct device *device, const struct item *item) {
     struct mapping *mapping = item->mapping;
-    if (!mapping || mapping->is_lasting || mapping->counted_by == device->constructs ||
-        (item->is_holder && !mapping->is_holder))
+    if (!mapping || mapping->is_lasting || mapping->counted_by == device->constructs)
         return false;
     mapping->counted_by = device->constructs;
     return true;
@@ -56,7 +54,6 @@ void maps_reserve(struct device *device, struct items items) {
         check_presence(device, item);
         if (!item->mapping && !memory_is_shared(device, item->begin, item->size)) {
             item->mapping = table_add(device, item->base, item->begin, item->size, item->name);
-            item->mapping->is_holder = item->is_holder;
             item->mapping->copy = variables_find_link(device, item->begin, item->size);
         }
         if (counts(device, item))
@@ -87,9 +84,8 @@ void maps_enter(struct device *device, struct items items) {
     EACH_ITEM(item, items) {
         struct mapping *holder = item->pointer ? table_find(device, item->pointer, sizeof(void *)) : NULL;
         if (holder && mapping_holds(holder, item->pointer, sizeof(void *)))
-            mapping_attach(device, holder, item->pointer, item_on_device(item));
-        else if (item->mapping && item_is_through_member(item))
-            table_note_loose(device, item->mapping, item->pointer);
+            mapping_attach(device, holder,
+                           (struct attachment){item->pointer, item_on_device(item), item->base});
     }
 }
 

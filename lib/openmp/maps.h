@@ -29,6 +29,13 @@ struct clauses {
     const int64_t *sizes, *types;
     const char *const *names; /* or NULL */
     void *const *mappers;     /* or NULL */
+    bool is_entered;          /* the construct maps them, and does not only find them */
+};
+
+/* A pointer on the way to a section. */
+struct link {
+    char *base; /* of the struct or array that has it; NULL if it is a variable */
+    char *place, *value;
 };
 
 struct item {
@@ -37,24 +44,23 @@ struct item {
     uint64_t type;
     const char *name;
     char *pointer;           /* the place of the one that is attached, or NULL */
-    bool is_holder;          /* clang lists the struct only because pointers in it are attached */
+    char *holder;            /* the base of that pointer's link, or NULL */
+    size_t previous;         /* one more than the index of the item with the link before it, or 0 */
+    bool leads_on;           /* to another link, and not to a section */
     struct mapping *mapping; /* NULL if it needs none, or there is none */
 };
 
-/* The first items are the clauses' own; those of their mappers follow. */
+/* The first items are the clauses' own; their links follow, and then what their mappers map. */
 struct items {
     struct item *at;
     size_t count, room;
+    size_t own; /* how many there are before those of the mappers */
 };
 
 #define EACH_ITEM(item, items) for (struct item *item = (items).at; item < (items).at + (items).count; item++)
 
 struct items items_read(const struct clauses *clauses);
 void items_add(struct items *items, struct item item);
-/* holders.c: for a construct that maps, adds what lets a region follow the pointers to the sections. */
-void items_add_holders(struct device *device, struct items *items);
-/* Whether it attaches a pointer that may be a member or an element, and has no item of its own. */
-bool item_is_through_member(const struct item *item);
 /* The text of the list item, such as "a[0:n]", for "%.*s". */
 #define NAME_OF(name) name_length(name), name_start(name)
 int name_length(const char *name);
@@ -70,5 +76,37 @@ void maps_find(struct device *device, struct items items);
 void maps_exit(struct device *device, struct items items);
 /* The address of the item's base on the device. It is the host's if nothing is mapped there. */
 void *item_on_device(const struct item *item);
+
+/* ---- links.c ---- */
+
+void items_find_links(const struct clauses *clauses, struct items *items);
+/* Each construct must call it once, whether or not it has a device. */
+void clauses_free_paths(const struct clauses *clauses);
+
+/* ---- widen.c ---- */
+
+/* Before maps_reserve. Makes the parts of a struct or array that the construct maps one item, with its links. */
+void items_widen(struct device *device, struct items *items, bool is_region);
+
+/* ---- holders.c ---- */
+
+/* After maps_reserve. Keeps the paths that have a link outside the mappings. A region's last only as long as it. */
+void holders_enter(struct device *device, struct items items, bool is_region);
+/* Sets `holds_link` in the mappings that are new. */
+void holders_mark(struct device *device);
+/* After maps_enter. Attaches the links, and gives each item that needs an address its proxy, if it has one. */
+void holders_attach(struct device *device, struct items items, bool is_region);
+/* Before maps_exit, for a construct that is no region. */
+void holders_exit(struct device *device, struct items items);
+void holders_end_region(struct device *device);
+/* The bytes that the kept links of a struct or array span. False if it has none. */
+bool holders_span(struct device *device, const void *base, char **begin, char **end);
+/* Ends the program if the region may read a link for which there is no place. */
+void holders_check(struct device *device, const struct kiln_omp_plan *plan, struct items items);
+
+/* ---- strays.c ---- */
+
+/* Ends the program if the region may follow a pointer to the host's side of a mapping, and the device would let it. */
+void strays_check(struct device *device, const struct kiln_omp_plan *plan, struct items items);
 
 #endif

@@ -37,10 +37,12 @@ KILN_API void omp_target_free(void *pointer, int number) {
     }
 }
 
-KILN_API void *omp_get_mapped_ptr(const void *pointer, int number) {
+static void *find_copy(const void *pointer, int number, bool may_be_followed) {
     struct device *device = pointer ? acquire(number) : NULL;
     if (!device)
         return is_initial_device(number) ? (void *)pointer : NULL;
+    if (may_be_followed)
+        holders_settle(device);
     const struct mapping *mapping = table_find(device, pointer, 0);
     bool is_shared = memory_is_shared(device, pointer, 0);
     void *copy = mapping ? mapping_translate(mapping, pointer) : is_shared ? (void *)pointer : NULL;
@@ -48,8 +50,12 @@ KILN_API void *omp_get_mapped_ptr(const void *pointer, int number) {
     return copy;
 }
 
+KILN_API void *omp_get_mapped_ptr(const void *pointer, int number) {
+    return find_copy(pointer, number, true);
+}
+
 KILN_API int omp_target_is_present(const void *pointer, int number) {
-    return is_initial_device(number) || omp_get_mapped_ptr(pointer, number);
+    return is_initial_device(number) || find_copy(pointer, number, false);
 }
 
 KILN_API int omp_target_is_accessible(const void *pointer, size_t size, int number) {

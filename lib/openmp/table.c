@@ -35,13 +35,16 @@ struct mapping *table_find(struct device *device, const void *begin, size_t size
         tfind(&(struct mapping){.begin = (char *)begin, .size = size}, &device->mappings, compare_ranges));
 }
 
+struct mapping *table_find_base(struct device *device, const void *pointer) {
+    struct mapping *mapping = pointer ? table_find(device, pointer, 0) : NULL;
+    if (mapping || !pointer)
+        return mapping;
+    return found(tfind(&(struct mapping){.base = (char *)pointer}, &device->bases, compare_bases));
+}
+
 struct mapping *table_find_pointer(struct device *device, const void *pointer) {
-    if (!pointer)
-        return NULL;
-    struct mapping *mapping = table_find(device, pointer, 0);
-    if (!mapping)
-        mapping = found(tfind(&(struct mapping){.base = (char *)pointer}, &device->bases, compare_bases));
-    return mapping ? mapping : table_find(device, (const char *)pointer - 1, 0);
+    struct mapping *mapping = table_find_base(device, pointer);
+    return mapping || !pointer ? mapping : table_find(device, (const char *)pointer - 1, 0);
 }
 
 bool mapping_holds(const struct mapping *mapping, const void *begin, size_t size) {
@@ -68,39 +71,24 @@ void table_allocate(struct device *device, struct mapping *mapping) {
     size_t padding = (start_of(mapping) - (uintptr_t)mapping->base / HOST_ALIGN * HOST_ALIGN) % DEVICE_ALIGN;
     mapping->block = kiln_alloc_async(device->stream, padding + mapping->size);
     mapping->copy = mapping->block ? (char *)mapping->block + padding : NULL;
+    device->copies_changed |= device->met_unattached;
 }
 
-const struct mapping *table_find_loose(struct device *device, const void *begin, size_t size) {
-    return found(
-        tfind(&(struct mapping){.begin = (char *)begin, .size = size}, &device->loose, compare_ranges));
-}
-
-static void forget_loose(struct device *device, struct mapping *mapping) {
-    if (mapping->loose)
-        tdelete(mapping->loose, &device->loose, compare_ranges);
-    free(mapping->loose);
-    mapping->loose = NULL;
-}
-
-void table_note_loose(struct device *device, struct mapping *mapping, void *pointer) {
-    forget_loose(device, mapping);
-    for (const struct mapping *old; (old = table_find_loose(device, pointer, sizeof(void *)));)
-        forget_loose(device, old->loose);
-    mapping->loose = allocate_or_fail(1, sizeof *mapping);
-    *mapping->loose = (struct mapping){.begin = pointer, .size = sizeof(void *), .loose = mapping};
-    memcpy(&mapping->loose->base, pointer, sizeof(void *));
-    if (!tsearch(mapping->loose, &device->loose, compare_ranges))
-        fail_at(device->place, "the host has no memory left for OpenMP's tables");
-}
-
-void table_remove(struct device *device, struct mapping *mapping) {
-    forget_loose(device, mapping);
-    tdelete(mapping, &device->mappings, compare_ranges);
-    if (found(tfind(mapping, &device->bases, compare_bases)) == mapping)
-        tdelete(mapping, &device->bases, compare_bases);
+void mapping_free(struct device *device, struct mapping *mapping) {
+    if (!mapping)
+        return;
+    device->copies_changed |= mapping->is_searched;
     kiln_free_async(device->stream, mapping->block);
     free(mapping->attachments);
     free(mapping);
+}
+
+void table_remove(struct device *device, struct mapping *mapping) {
+    holders_forget(device, mapping);
+    tdelete(mapping, &device->mappings, compare_ranges);
+    if (found(tfind(mapping, &device->bases, compare_bases)) == mapping)
+        tdelete(mapping, &device->bases, compare_bases);
+    mapping_free(device, mapping);
 }
 
 /* ---- Copies ---- */
@@ -133,6 +121,8 @@ void mapping_upload(struct device *device, struct mapping *mapping, const void *
     struct part part = clip(mapping, begin, size);
     if (!part.size)
         return;
+    mapping->is_uploaded = true;
+    device->copies_changed |= mapping->is_searched;
     char *patched = mapping->attachments ? allocate_or_fail(part.size, 1) : NULL;
     if (patched)
         patch(mapping, part, memcpy(patched, mapping->begin + part.offset, part.size), true);
@@ -157,16 +147,25 @@ void mapping_download(struct device *device, struct mapping *mapping, const void
     free(patched);
 }
 
-void mapping_attach(struct device *device, struct mapping *mapping, void *place, void *value) {
+static struct attachment *slot_for(const struct mapping *mapping, const char *place) {
+    return &mapping->attachments[(size_t)(place - mapping->begin) / sizeof(void *)];
+}
+
+const struct attachment *mapping_attachment(const struct mapping *mapping, const char *place) {
+    return mapping->attachments && slot_for(mapping, place)->place == place ? slot_for(mapping, place) : NULL;
+}
+
+void mapping_attach(struct device *device, struct mapping *mapping, struct attachment attachment) {
     if (mapping->copy == mapping->begin)
         return;
     if (!mapping->attachments)
-        mapping->attachments =
-            allocate_or_fail(mapping->size / sizeof(void *) + 1, sizeof(struct attachment));
-    struct attachment *attachment =
-        &mapping->attachments[(size_t)((char *)place - mapping->begin) / sizeof(void *)];
-    if (attachment->place == place && attachment->value == value)
+        mapping->attachments = allocate_or_fail(mapping->size / sizeof(void *) + 1, sizeof attachment);
+    struct attachment *slot = slot_for(mapping, attachment.place);
+    bool is_there = slot->place == attachment.place && slot->value == attachment.value;
+    *slot = attachment;
+    if (is_there)
         return;
-    *attachment = (struct attachment){place, value};
-    kiln_copy(device->stream, mapping_translate(mapping, place), &value, sizeof value);
+    device->copies_changed |= mapping->is_searched;
+    kiln_copy(device->stream, mapping_translate(mapping, attachment.place), &attachment.value,
+              sizeof(void *));
 }

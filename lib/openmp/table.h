@@ -8,7 +8,7 @@
 /* A pointer whose copy on the device leads to the device's copy of what it points to. */
 struct attachment {
     char *place; /* in the host's memory */
-    char *value;
+    char *value, *host_value;
 };
 
 struct mapping {
@@ -23,16 +23,19 @@ struct mapping {
     uint64_t made_by, counted_by;   /* constructs, by their number */
     bool is_lasting;                /* no construct removes it */
     bool is_associated;             /* by omp_target_associate_ptr */
-    bool is_holder;                 /* it was only made to hold attached pointers */
     bool is_borrowed;               /* the host device uses the host's own memory */
     bool is_written, is_returned;   /* by the construct that made it */
     struct attachment *attachments; /* NULL, or one place for each word */
-    struct mapping *loose;          /* NULL, or see table_note_loose */
+    struct path *paths;             /* those of holders.c that lead to it */
+    bool holds_link;                /* of any such path */
+    bool is_uploaded, is_searched;  /* in any part; see strays.c */
 };
 
 /* One that has any of the bytes, or NULL. No bytes count as one. */
 struct mapping *table_find(struct device *device, const void *begin, size_t size);
-/* One that a pointer leads into, or to the end of, or to the start of whose array it leads. */
+/* One that a pointer leads into, or to the start of whose array or struct it leads. */
+struct mapping *table_find_base(struct device *device, const void *pointer);
+/* The same, or one to whose end it leads. */
 struct mapping *table_find_pointer(struct device *device, const void *pointer);
 bool mapping_holds(const struct mapping *mapping, const void *begin, size_t size);
 /* The device's address for one of the host's, which may lie outside the mapping. */
@@ -42,16 +45,24 @@ char *mapping_translate(const struct mapping *mapping, const void *address);
 struct mapping *table_add(struct device *device, void *base, void *begin, size_t size, const char *name);
 void table_allocate(struct device *device, struct mapping *mapping);
 void table_remove(struct device *device, struct mapping *mapping);
-
-/* Notes a pointer to the mapping that is not on the device itself, for as long as the mapping lasts. */
-void table_note_loose(struct device *device, struct mapping *mapping, void *pointer);
-/* One such pointer among the bytes, or NULL. `begin` is its place, `base` its value, and `loose` its mapping. */
-const struct mapping *table_find_loose(struct device *device, const void *begin, size_t size);
+/* For one that is not in the table. It may be NULL. */
+void mapping_free(struct device *device, struct mapping *mapping);
 
 /* Copies the part of the bytes that the mapping holds. Each side keeps its own attached pointers. */
 void mapping_upload(struct device *device, struct mapping *mapping, const void *begin, size_t size);
 void mapping_download(struct device *device, struct mapping *mapping, const void *begin, size_t size);
-void mapping_attach(struct device *device, struct mapping *mapping, void *place, void *value);
+void mapping_attach(struct device *device, struct mapping *mapping, struct attachment attachment);
+/* That of the pointer at a place in the mapping, or NULL. */
+const struct attachment *mapping_attachment(const struct mapping *mapping, const char *place);
+
+/* ---- holders.c ---- */
+
+/* Attaches what earlier constructs have left to do. */
+void holders_settle(struct device *device);
+/* For a mapping that is being removed. */
+void holders_forget(struct device *device, struct mapping *mapping);
+/* The proxy for the struct or array at that address, or NULL. It is not in the table. */
+struct mapping *holders_find(struct device *device, const void *base);
 
 /* ---- variables.c ---- */
 

@@ -47,9 +47,11 @@ static void borrow(struct device *device, const struct kiln_omp_plan *plan, stru
         item->mapping->is_written |= is_written || (item->pointer && plan->flags & KILN_OMP_WRITES_ATTACHED);
         item->mapping->is_returned |= item->type & MAP_FROM && item->size == item->mapping->size;
     }
+    holders_mark(device);
     EACH_ITEM(item, items)
         if (is_new(device, item))
-            item->mapping->is_borrowed = !item->mapping->is_written || item->mapping->is_returned;
+            item->mapping->is_borrowed =
+                !item->mapping->holds_link && (!item->mapping->is_written || item->mapping->is_returned);
     while (unborrow_holders(device, items))
         continue;
     EACH_ITEM(item, items)
@@ -70,6 +72,18 @@ static void check_unmapped(struct device *device, const struct item *item) {
                 NAME_OF(item->name), device->info.id);
     fail_at(device->place, "'%.*s' points to memory that is not mapped to %s; add map(%.*s[0:LENGTH])",
             NAME_OF(item->name), device->info.id, NAME_OF(item->name));
+}
+
+static void check_pointers(struct device *device, const struct kiln_omp_plan *plan, struct items items) {
+    const uint8_t *use = plan->uses;
+    EACH_ITEM(item, items)
+        if (item->type & MAP_IS_ARGUMENT && *use++ & KILN_OMP_FOLLOWS && !item->mapping && !item->size &&
+            item->begin && item->type & MAP_IMPLICIT && !(item->type & MAP_BY_VALUE))
+            check_unmapped(device, item);
+    if (!(plan->flags & KILN_OMP_HAS_STEPS))
+        return;
+    holders_check(device, plan, items);
+    strays_check(device, plan, items);
 }
 
 /* The copy is freed at once, in the stream's order, by the caller. */
@@ -105,12 +119,8 @@ static void run(struct device *device, const struct kiln_omp_region *region,
     struct kiln_omp_measures measures = {0};
     if (plan->measure)
         plan->measure(&measures, arguments);
-    const uint8_t *use = plan->uses;
-    EACH_ITEM(item, items)
-        if (item->type & MAP_IS_ARGUMENT && *use++ & KILN_OMP_FOLLOWS &&
-            (!plan->measure || measures.extents[0]) && !item->mapping && !item->size && item->begin &&
-            item->type & MAP_IMPLICIT && !(item->type & MAP_BY_VALUE))
-            check_unmapped(device, item);
+    if (!plan->measure || measures.extents[0])
+        check_pointers(device, plan, items);
 
     struct request request = {construct->iterations, construct->teams[0] > 0 ? construct->teams[0] : 0,
                               construct->threads[0] > 0 ? construct->threads[0] : 0, measures};
@@ -126,22 +136,28 @@ static void run(struct device *device, const struct kiln_omp_region *region,
 KILN_API int __tgt_target_kernel(const struct place *place, int64_t number, int32_t teams, int32_t threads,
                                  const struct kiln_omp_region *region, const struct construct *construct) {
     (void)teams, (void)threads; /* the construct has them too */
+    struct clauses clauses = {construct->count, construct->bases, construct->begins,  construct->sizes,
+                              construct->types, construct->names, construct->mappers, .is_entered = true};
     struct device *device = device_acquire(number, place, false);
-    if (!device)
+    if (!device) {
+        clauses_free_paths(&clauses);
         return 1;
+    }
     if (region->version != KILN_OMP_VERSION || !region->plan || region->plan->version != KILN_OMP_VERSION)
         fail_at(place,
                 "this region has no device code that this Kiln can run; compile and link it with kilncc");
-    struct items items =
-        items_read(&(struct clauses){construct->count, construct->bases, construct->begins, construct->sizes,
-                                     construct->types, construct->names, construct->mappers});
-    items_add_holders(device, &items);
+    struct items items = items_read(&clauses);
+    clauses_free_paths(&clauses);
+    items_widen(device, &items, true);
     maps_reserve(device, items);
+    holders_enter(device, items, true);
     if (device->is_host)
         borrow(device, region->plan, items);
     maps_enter(device, items);
+    holders_attach(device, items, true);
     run(device, region, construct, items);
     maps_exit(device, items);
+    holders_end_region(device);
     free(items.at);
     device_release(device, "this region");
     return 0;

@@ -23,6 +23,7 @@ enum kiln_omp_plan_flag {
     KILN_OMP_COUNTS_DEVICES = 32, /* it needs kiln_omp_launch's `devices` */
     KILN_OMP_WRITES_ATTACHED = 64, /* it may write through a pointer that it finds in memory */
     KILN_OMP_ALONE_ON_HOST = 128,  /* there, it has the form KILN_OMP_TEAMS instead of KILN_OMP_GROUPS */
+    KILN_OMP_HAS_STEPS = 256,      /* without it, the plan may end before `steps` */
 };
 
 /* What a region does with an argument. A narrow one has 4 bytes, and any other 8. */
@@ -35,6 +36,19 @@ struct kiln_omp_measures {
     uint64_t stack_bytes;
 };
 
+#define KILN_OMP_NO_NODE UINT32_MAX
+
+/* Where a region reads a pointer that it may follow. A node is one of its arguments, by their numbers, or such a
+ * pointer. The offsets are those from `low` to `high` that are a multiple of `stride` away from `anchor`. */
+struct kiln_omp_step {
+    uint32_t from; /* the node that the offsets count from; none for a variable */
+    uint32_t to;   /* the node that is read; none if no step starts there */
+    int64_t anchor, stride, low, high;
+    void *variable;         /* the host's copy, or NULL */
+    uint64_t variable_size; /* 0 if it is declared, and so has a mapping */
+    const char *name;       /* of the variable */
+};
+
 /* Made at link time. The region's kernel takes its arguments, and then a kiln_omp_launch. */
 struct kiln_omp_plan {
     uint32_t version, form, flags;
@@ -43,6 +57,8 @@ struct kiln_omp_plan {
     uint64_t private_bytes, stack_bytes; /* of a work-item; the first includes the second */
     void (*measure)(struct kiln_omp_measures *measures, const uint64_t *arguments); /* or NULL */
     const uint8_t *uses;                                                            /* for each argument */
+    const struct kiln_omp_step *steps;
+    uint64_t step_count;
 };
 
 struct kiln_omp_launch {
@@ -73,6 +89,12 @@ struct kiln_omp_unit {
     void (*locate)(void); /* a kernel that stores their addresses in the array that it is given */
 };
 
+/* A bit of the type of an item that only attaches: its base is not the pointer's place, but a kiln_omp_path. */
+#define KILN_OMP_HAS_PATH ((uint64_t)1 << 40)
+
+/* Takes two addresses for each pointer on the way to a section: of the struct or array that has it, or NULL for a
+ * variable, and of the pointer itself. The construct that enters the section frees the result. */
+void *kiln_omp_path(uint64_t count, ...);
 void kiln_omp_register(const struct kiln_omp_unit *unit);
 void kiln_omp_unregister(const struct kiln_omp_unit *unit);
 

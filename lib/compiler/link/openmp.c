@@ -75,6 +75,36 @@ void kiln_describe_openmp(struct kiln_job *job, uint64_t checksum) {
         announce_unit(job, NULL, true);
 }
 
+static LLVMValueRef address_of(struct kiln_job *job, const char *symbol) {
+    LLVMValueRef global = kiln_named_global(job, symbol);
+    if (global && kiln_is_local(global)) { /* the host device's copy */
+        kiln_set_name(global, kiln_format(job->arena, "%s.device", symbol));
+        global = NULL;
+    }
+    if (!global) {
+        global = LLVMAddGlobal(job->module, kiln_int_type(job, 8), symbol);
+        LLVMSetLinkage(global, LLVMExternalWeakLinkage);
+    }
+    return global;
+}
+
+static LLVMValueRef add_steps(struct kiln_job *job, struct kiln_region_steps steps) {
+    struct kiln_values rows = {0};
+    LLVMValueRef none = LLVMConstNull(kiln_pointer_type(job));
+    kiln_each(row, steps) {
+        struct kiln_omp_step step = row.step;
+        kiln_push(
+            job->arena, &rows,
+            kiln_struct(job, KILN_VALUES(kiln_int(job, 32, step.from), kiln_int(job, 32, step.to),
+                                         kiln_int(job, 64, step.anchor), kiln_int(job, 64, step.stride),
+                                         kiln_int(job, 64, step.low), kiln_int(job, 64, step.high),
+                                         row.symbol ? address_of(job, row.symbol) : none,
+                                         kiln_int(job, 64, step.variable_size),
+                                         row.symbol ? add_text(job, row.name, strlen(row.name)) : none)));
+    }
+    return kiln_add_rows(job, rows);
+}
+
 static void add_plan(struct kiln_job *job, const struct kiln_region_plan *region) {
     const struct kiln_omp_plan *plan = &region->plan;
     const char *symbol = symbol_for(job, region->id);
@@ -89,7 +119,8 @@ static void add_plan(struct kiln_job *job, const struct kiln_region_plan *region
                          kiln_int(job, 32, plan->most_threads), kiln_int(job, 32, plan->argument_count),
                          kiln_int(job, 64, plan->private_bytes), kiln_int(job, 64, plan->stack_bytes),
                          measure ? measure : LLVMConstNull(kiln_pointer_type(job)),
-                         add_text(job, region->uses, plan->argument_count)));
+                         add_text(job, region->uses, plan->argument_count), add_steps(job, region->steps),
+                         kiln_int(job, 64, region->steps.len)));
     LLVMValueRef global = kiln_add_constant(job, members, symbol);
     LLVMSetLinkage(global, LLVMExternalLinkage);
     LLVMSetVisibility(global, LLVMHiddenVisibility);

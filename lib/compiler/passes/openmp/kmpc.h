@@ -20,6 +20,9 @@
 /* The functions of device/openmp.c with this prefix touch only the work-item's own memory. */
 #define OWN_PREFIX "kiln_omp_"
 
+/* On a declared variable: the symbol of the host's copy, which cannot be told once the device code is extracted. */
+#define TAG_HOSTS_COPY "kiln.hosts.copy"
+
 /* The operands of a fork. Once it is prepared, the second is the number of threads that it asks for, or 0. */
 enum { FORK_THREADS = 1, FORK_BODY, FORK_ARGUMENTS };
 
@@ -115,6 +118,12 @@ bool kiln_reduces_to_locals(struct kiln_job *job, LLVMValueRef reduce);
 void kiln_reduce_alone(struct kiln_job *job, LLVMValueRef reduce, bool may_race);
 /* Lowers it for a whole group that reaches it together, and lowers *most_items if its shared memory needs that. */
 void kiln_reduce_together(struct kiln_job *job, LLVMValueRef reduce, uint32_t *most_items);
+
+/* ---- paths.c, steps.c ---- */
+
+/* For the host's code of a whole file. */
+void kiln_pass_paths(struct kiln_job *job);
+struct kiln_region_steps kiln_find_steps(struct kiln_job *job, LLVMValueRef kernel);
 
 /* ---- locks.c, tasks.c, serial.c ---- */
 

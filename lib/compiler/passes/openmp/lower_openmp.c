@@ -5,6 +5,7 @@
  *     ->  define void @omp_saxpy_c_5(i32 %n, ptr %y, i64 %launch) { y[kiln_global_id(0)] = ... }
  */
 #include "analysis/builtins.h"
+#include "analysis/variable_list.h"
 #include "passes/openmp/region.h"
 
 /* A larger private variable goes on the work-item's stack, which the launch sizes. */
@@ -121,7 +122,7 @@ static struct kiln_region_plan *lower_region(struct kiln_job *job, LLVMValueRef 
     *plan = (struct kiln_region_plan){
         kiln_format(job->arena, "%s", kiln_tag(attempt.fn, KILN_FUNCTION_INDEX, KILN_TAG_KERNEL)),
         attempt.measure ? kiln_format(job->arena, "%s", kiln_name(attempt.measure)) : NULL, attempt.plan,
-        kiln_new(job->arena, uint8_t, attempt.plan.argument_count + 1)};
+        .uses = kiln_new(job->arena, uint8_t, attempt.plan.argument_count + 1)};
     return plan;
 }
 
@@ -146,9 +147,14 @@ static void forget_host_variant(struct kiln_job *job, LLVMValueRef fn) {
 
 /* Each device has a copy of its own, which only OpenMP's directives keep in step with the host's. */
 static void mark_declared_variables(struct kiln_job *job) {
-    kiln_each_global(global, job->module)
-        if (kiln_variable_tag(job, global, KILN_TAG_DECLARED) && !kiln_is_device_variable(global))
+    kiln_each_global(global, job->module) {
+        if (!kiln_variable_tag(job, global, KILN_TAG_DECLARED))
+            continue;
+        if (!kiln_is_device_variable(global))
             kiln_mark_space(global, SPACE_GLOBAL);
+        if (kiln_host_symbol(job, global))
+            kiln_set_variable_tag(job, global, TAG_HOSTS_COPY, kiln_host_symbol(job, global));
+    }
 }
 
 static bool uses_openmp(struct kiln_job *job) {

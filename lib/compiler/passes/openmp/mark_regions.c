@@ -164,6 +164,7 @@ bool kiln_mark_regions(struct kiln_job *job) {
     struct kiln_values nodes = kiln_take_named_metadata(job, "omp_offload.info");
     kiln_each_function(fn, job->module)
         refuse_directives(job, fn);
+    kiln_pass_paths(job);
     if (read_entries(job)) {
         kiln_add_constant(job, kiln_int(job, 8, true), KILN_REQUIRES_UNIFIED);
         return true;

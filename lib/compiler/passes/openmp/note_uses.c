@@ -1,6 +1,6 @@
 /* Note what each region does with its arguments. The runtime refuses one that it follows and that is not mapped,
  * and on the host device it copies nothing that is only read.
- * Needs: helpers inlined.  Leaves: the module as it was, and the uses in session->regions.
+ * Needs: helpers inlined.  Leaves: the module as it was, and the uses and steps in session->regions.
  *   store float %x, ptr %y  ->  uses[y] = KILN_OMP_FOLLOWS | KILN_OMP_MAY_WRITE
  */
 #include "analysis/address_uses.h"
@@ -40,6 +40,9 @@ static bool may_write_attached(struct kiln_job *job, LLVMValueRef inst) {
 static void note_uses(struct kiln_job *job, LLVMValueRef kernel, struct kiln_region_plan *region) {
     for (unsigned i = 0; i < region->plan.argument_count; i++)
         region->uses[i] |= uses_of(job, LLVMGetParam(kernel, i));
+    if (job->target->runs_in_process || !(region->plan.flags & KILN_OMP_HAS_STEPS))
+        region->steps = kiln_find_steps(job, kernel);
+    region->plan.flags |= KILN_OMP_HAS_STEPS;
     struct kiln_values reached = kiln_reached_from(job, kernel);
     kiln_each(fn, reached)
         for (LLVMValueRef inst = LLVMIsAFunction(fn) ? kiln_first_instruction(fn) : NULL; inst;

@@ -13,12 +13,20 @@
 /* The name of a constant that a file has if it requires unified shared memory. */
 #define KILN_REQUIRES_UNIFIED "kiln.requires.unified"
 
+/* A kiln_omp_step, whose variable has no address yet. */
+struct kiln_region_step {
+    struct kiln_omp_step step;
+    const char *symbol, *name; /* or NULL */
+};
+struct kiln_region_steps KILN_LIST(struct kiln_region_step);
+
 /* A region on its way to a kiln_omp_plan. */
 struct kiln_region_plan {
     const char *id;      /* of its kernel */
     const char *measure; /* the name of a function of the `measures` module, or NULL */
     struct kiln_omp_plan plan;
     uint8_t *uses;
+    struct kiln_region_steps steps;
 };
 
 struct kiln_region_plans {
