@@ -167,14 +167,16 @@ KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(64, 1, 1) void kept(float *out, int turns)
 // RUN: FileCheck %s --check-prefix=STATE < k.host.ll
 // STATE: @kiln_host_table = {{.*}} ptr @kept.avx512, i64 {{[0-9]+}}, i64 4 }
 
-// Functions that an older libmvec lacks are weak.
+// The common functions are inline, but for odd arguments. The others are weak, as an older libmvec lacks them.
 // CHECK-LABEL: define internal void @math.avx2.0(
-// CHECK: call <8 x float> @_ZGVdN8v_sinf
+// CHECK-DAG: call <8 x float> @llvm.fma.v8f32
+// CHECK-DAG: call void @kiln_host_redo_sinf
+// CHECK-DAG: call <8 x float> @_ZGVdN8v_tanf
 // CHECK-LABEL: define internal void @math.avx512.0(
-// CHECK: call <16 x float> @_ZGVeN16v_sinf
+// CHECK-DAG: call <16 x float> @llvm.fma.v16f32
+// CHECK-DAG: call <16 x float> @_ZGVeN16v_tanf
 // RUN: FileCheck %s --check-prefix=WEAK < k.host.ll
-// WEAK-DAG: declare <8 x float> @_ZGVdN8v_sinf(
-// WEAK-DAG: declare extern_weak <8 x float> @_ZGVdN8v_tanf(
+// WEAK: declare extern_weak <8 x float> @_ZGVdN8v_tanf(
 // REMARK-DAG: remark: kernel 'math' is vectorised
 KILN_KERNEL void math(float *data, const int *indices) {
     size_t i = kiln_global_id(0);
@@ -204,4 +206,17 @@ KILN_KERNEL void waits(int *lock) {
 // REMARK-DAG: shapes.c:[[@LINE+1]]:1: remark: kernel 'column' is not vectorised: its groups are too narrow along x
 KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(1, 1, 64) void column(int *out) {
     out[kiln_local_id(2)] = (int)kiln_group_id(0);
+}
+
+// Past a limit the calls stay, and share one body.
+// RUN: FileCheck %s --check-prefix=MANY < k.host.ll
+// MANY-DAG: call <16 x float> @kiln.expf.avx512.16(
+// MANY-DAG: define internal <16 x float> @kiln.expf.avx512.16(
+// REMARK-DAG: remark: kernel 'much_math' is vectorised
+KILN_KERNEL void much_math(float *data) {
+    float x = data[kiln_global_id(0)];
+#pragma clang loop unroll(full)
+    for (int k = 0; k < 60; k++)
+        x = expf(-x);
+    data[kiln_global_id(0)] = x;
 }

@@ -21,9 +21,11 @@ struct level {
     unsigned register_bytes; /* of those functions and of the next; in a stand-in, less than vector_bytes */
     const char *permute;     /* the intrinsic that rearranges the 4-byte words of a register, or its bytes */
     bool permutes_bytes;
+    /* Builds x * 2^n for a register of floats or doubles, with n of the same type. NULL if no instruction does that. */
+    LLVMValueRef (*build_scale)(struct kiln_job *job, LLVMValueRef x, LLVMValueRef n);
     /* The functions, with a space on either side of each, that libmvec does not have exactly enough at this level. */
     const char *inexact_math;
-    bool math_drops_signs;        /* its libmvec may give 0 for sin(-0) and the like */
+    bool math_drops_signs;        /* its libmvec may give 0 for tan(-0) and the like */
     const struct level *stand_in; /* for tests: the next level's vector code in this one's instructions */
 };
 
@@ -52,7 +54,6 @@ struct kiln_cpu {
     unsigned common_vector_bytes;          /* of the widest vector that all levels pass to a function alike */
     const char *widest_vector;             /* in bits, for LLVM's prefer-vector-width */
     unsigned faults;                       /* of enum kiln_cpu_fault */
-    const char *certain_math;              /* what every libmvec has; written as inexact_math is */
 
     const struct kiln_convention *convention;
     const struct kiln_va_list *va_list_kind;

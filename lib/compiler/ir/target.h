@@ -71,6 +71,7 @@ struct kiln_target {
     bool recurses;            /* with real calls, on a stack whose limit the runtime gives */
     size_t largest_loop;      /* that a part of a merged cycle keeps, in instructions; 0 for any */
     bool traps;               /* otherwise a trap only ends its work-item */
+    bool has_exact_powers;    /* its pow, exp2 and log2 are less than an ulp off, and so need no correction */
     bool takes_inline_ptx;
     uint64_t constant_bytes;    /* the limit of constant memory */
     const char *own_intrinsics; /* how their names start, or NULL */

@@ -51,7 +51,6 @@ const struct kiln_cpu kiln_aarch64_cpu = {
     .widest_vector = "128",
     .faults =
         CPU_LOSES_BFLOAT_NANS | CPU_ROUNDS_VECTORS_TWICE | CPU_LACKS_WIDE_PRODUCTS | CPU_LACKS_WIDE_TO_BFLOAT,
-    .certain_math = "", /* libmvec came with glibc 2.38 */
     .convention = &convention,
     .va_list_kind = &kiln_aarch64_va_list,
 };

@@ -19,6 +19,16 @@ static void start_back_end(void) {
 #endif
 }
 
+static LLVMValueRef build_avx512_scale(struct kiln_job *job, LLVMValueRef x, LLVMValueRef n) {
+    enum { PRESENT_ROUNDING = 4 };
+    unsigned lanes = LLVMGetVectorSize(LLVMTypeOf(x));
+    const char *name =
+        kiln_format(job->arena, "llvm.x86.avx512.mask.scalef.%s.512", lanes == 16 ? "ps" : "pd");
+    return kiln_build_intrinsic(job, name, NULL, 0,
+                                KILN_VALUES(x, n, x, LLVMConstAllOnes(kiln_int_type(job, lanes)),
+                                            kiln_int(job, 32, PRESENT_ROUNDING)));
+}
+
 static const struct kiln_convention convention = {
     .hidden_params = "a small struct",
     .read_params = kiln_x86_64_read_params,
@@ -49,13 +59,12 @@ const struct kiln_cpu kiln_x86_64_cpu = {
          .math_letter = 'e',
          .register_bytes = 64,
          .permute = "llvm.x86.avx512.permvar.si.512",
+         .build_scale = build_avx512_scale,
          /* It is 3.7 units in the last place off, where 3 are allowed (glibc 2.36). */
          .inexact_math = " exp10f "},
     .level_advice = "name baseline, avx2 or avx512",
     .common_vector_bytes = 16,
     .widest_vector = "512",
-    /* These came with glibc 2.22, and the others with 2.35. */
-    .certain_math = " sin cos exp log pow ",
     .convention = &convention,
     .va_list_kind = &kiln_x86_64_va_list,
 };

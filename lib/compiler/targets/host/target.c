@@ -10,6 +10,7 @@
 #include "targets/host/loops/loops.h"
 #include "targets/host/pipeline.h"
 #include "targets/host/prepare/prepare.h"
+#include "targets/host/vectorise/inline_math.h"
 
 static bool sanitise(struct kiln_job *job) {
     if (job->session->options.sanitize_address)
@@ -30,6 +31,7 @@ static const struct kiln_pass passes[] = {
     {"host-atomics", kiln_host_lower_unshared_atomics},
     {"host-loops", kiln_host_link_loops},
     {"host-optimise", kiln_host_optimise_loops},
+    {"host-math", kiln_host_inline_math},
     {"host-child-loads", kiln_host_opt_child_loads},
     {"host-bit-selects", kiln_work_around_bit_selects},
     {"host-half-signs", kiln_work_around_half_signs},
@@ -66,6 +68,7 @@ const struct kiln_target kiln_host_target = {
     .points_to_writable = true,
     .recurses = true,
     .traps = true,
+    .has_exact_powers = true,
     .library = library,
     .passes = passes,
     .start_back_end = start_back_end,

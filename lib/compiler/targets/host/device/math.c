@@ -1,28 +1,17 @@
 /* The functions in which glibc is too slow, or passes OpenCL's bound for the error, over others in which it does
  * not. The figures are units in the last place, measured with glibc 2.36. */
 
-__attribute__((const)) float log2f(float x);
 __attribute__((const)) double log2(double x);
 __attribute__((const)) double exp2(double x);
 
-/* libmvec's logf is 3.9 off, where 3 is allowed. This is 2.7 off, and no slower. On AArch64 logf is 3.3 off, and
- * log2f has too little to spare (glibc 2.39). */
-float logf(float x) {
-#ifdef __aarch64__
-    return (float)(log2(x) * 0.693147180559945309417);
-#else
-    return (float)(log2f(x) * 0.693147180559945309417);
-#endif
-}
-
 /* libm's cbrt is 3.1 off and libmvec's cbrtf 2.9, where 2 is allowed. One Newton step mends the estimate. */
 double cbrt(double x) {
-    double root = __builtin_copysign(exp2(log2(__builtin_fabs(x)) / 3), x);
-    return x == 0 || __builtin_isinf(x) ? x : root + (x / (root * root) - root) / 3;
+    double root = __builtin_copysign(exp2(log2(__builtin_fabs(x)) * (1.0 / 3)), x);
+    return x == 0 || __builtin_isinf(x) ? x : root + (x / (root * root) - root) * (1.0 / 3);
 }
 
 float cbrtf(float x) {
-    return (float)__builtin_copysign(exp2(log2(__builtin_fabs(x)) / 3), x);
+    return (float)__builtin_copysign(exp2(log2(__builtin_fabs(x)) * (1.0 / 3)), x);
 }
 
 /* libmvec has no fmod, and libm's takes a turn for each bit of the quotient. While the quotient is small, one

@@ -151,7 +151,7 @@ LLVMValueRef kiln_mask_of(struct vectoriser *v, LLVMValueRef condition); /* an i
 LLVMValueRef kiln_vector_each_lane(struct vectoriser *v, LLVMValueRef inst);
 /* The same operation on vectors, or else lane by lane. */
 LLVMValueRef kiln_vector_compute(struct vectoriser *v, LLVMValueRef inst);
-/* math.c: also NULL if libmvec has no such function. */
+/* math.c: also NULL if neither Kiln nor libmvec has the function for vectors. */
 LLVMValueRef kiln_vector_math(struct vectoriser *v, LLVMValueRef call);
 /* atomics.c: an atomicrmw. */
 LLVMValueRef kiln_vector_update(struct vectoriser *v, LLVMValueRef inst);

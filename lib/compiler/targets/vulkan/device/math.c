@@ -3,8 +3,8 @@
  *
  * Nothing here may use /, sqrt, fma or round on floating-point values, as the compiler turns those into calls of
  * this library. A float function may not use double, so a constant is either exact with an f, or cast to REAL. */
+#include "device/polynomials.h"
 #include "targets/vulkan/device/builtins.h"
-#include "targets/vulkan/device/polynomials.h"
 
 #define FLOOR NAME(__builtin_floor)
 #define MAX NAME(__builtin_fmax)

@@ -1,7 +1,7 @@
 /* Minimax polynomials from Remez's algorithm, with the constant term first. Each comment says what is approximated,
  * and what that adds to the relative error of the result, for float and for double. */
-#ifndef KILN_TARGETS_VULKAN_DEVICE_POLYNOMIALS_H
-#define KILN_TARGETS_VULKAN_DEVICE_POLYNOMIALS_H
+#ifndef KILN_DEVICE_POLYNOMIALS_H
+#define KILN_DEVICE_POLYNOMIALS_H
 
 /* (exp(x) - 1 - x) / x^2, for |x| <= log(2) / 2: 2^-26, 2^-61. */
 static const float exp_termsf[] = {0x1.fffffep-2f, 0x1.5554aep-3f, 0x1.555678p-5f, 0x1.1229b2p-7f,
