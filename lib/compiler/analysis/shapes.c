@@ -15,6 +15,7 @@
 #include <kiln/abi/host.h>
 
 #define STRIDE_HINT "kiln.stride"
+#define TESTED_FOR_WRAP(is_signed) ((is_signed) ? "kiln.tested.signed" : "kiln.tested.unsigned")
 
 enum {
     MAX_SUM_DEPTH = 8,
@@ -38,6 +39,10 @@ void kiln_hint_stride(struct kiln_job *job, LLVMValueRef load, int64_t stride) {
     kiln_set_metadata(job, load, STRIDE_HINT, KILN_VALUES(kiln_int(job, 64, stride)));
 }
 
+void kiln_note_tested_for_wrap(struct kiln_job *job, LLVMValueRef phi, bool is_signed) {
+    kiln_set_metadata(job, phi, TESTED_FOR_WRAP(is_signed), NULL, 0);
+}
+
 /* Whether a vector's values span so little of their type that they can wrap once at most. */
 static bool is_short(LLVMValueRef value, int64_t stride) {
     int64_t limit = (((uint64_t)1 << (kiln_bits_of(value) - 1)) - 1) / (KILN_HOST_ROW - 1);
@@ -55,6 +60,30 @@ static bool has_true_stride(const struct flow *flow, LLVMValueRef product, bool 
            stride == kiln_shape_of(flow, product).stride;
 }
 
+static bool never_wraps(const struct flow *flow, LLVMValueRef value, bool is_signed, unsigned depth);
+
+static bool adds_uniform_to(const struct flow *flow, LLVMValueRef sum, LLVMValueRef phi, bool is_signed) {
+    if (kiln_opcode(sum) != LLVMAdd || !(is_signed ? LLVMGetNSW(sum) : LLVMGetNUW(sum)))
+        return false;
+    unsigned side = LLVMGetOperand(sum, 1) == phi;
+    return LLVMGetOperand(sum, side) == phi && kiln_is_uniform(flow, LLVMGetOperand(sum, !side));
+}
+
+/* The counter of a loop that all lanes are in. Under a mask, lane 0 might count on until it wraps. */
+static bool counter_never_wraps(const struct flow *flow, LLVMValueRef phi, bool is_signed, unsigned depth) {
+    const struct flow_node *node = kiln_flow_node(flow, LLVMGetInstructionParent(phi));
+    if (!node->is_header || node->splits)
+        return false;
+    kiln_each(pred, node->preds) {
+        LLVMValueRef value = kiln_incoming(phi, pred->block);
+        if (pred->position < node->position ? !never_wraps(flow, value, is_signed, depth + 1)
+                                            : !kiln_metadata(flow->job, phi, TESTED_FOR_WRAP(is_signed)) &&
+                                                  !adds_uniform_to(flow, value, phi, is_signed))
+            return false;
+    }
+    return true;
+}
+
 static bool never_wraps(const struct flow *flow, LLVMValueRef value, bool is_signed, unsigned depth) {
     if (kiln_is_uniform(flow, value) || kiln_counts_lanes(flow, value))
         return true;
@@ -65,6 +94,8 @@ static bool never_wraps(const struct flow *flow, LLVMValueRef value, bool is_sig
     if ((opcode == LLVMMul || opcode == LLVMShl) && !has_true_stride(flow, value, is_signed))
         return false;
     switch (opcode) {
+    case LLVMPHI:
+        return counter_never_wraps(flow, value, is_signed, depth);
     case LLVMTrunc:
         return kiln_bits_of(value) >= 32 && kiln_map_get(&flow->seeds, LLVMGetOperand(value, 0));
     case LLVMAdd:

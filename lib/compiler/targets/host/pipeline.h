@@ -16,6 +16,7 @@
     X("host-guess-width", unless_whole, kiln_host_guess_width)       \
     X("host-pause", unless_whole, kiln_host_add_pause)               \
     X("host-orient", unless_whole, kiln_host_orient)                 \
+    X("host-one-row", unless_whole, kiln_host_find_one_row)          \
     X("host-fission", unless_whole, kiln_host_cut_between_loops)     \
     X("host-private", each, kiln_host_place_private)                 \
     X("host-variables", each, kiln_host_find_variables)              \

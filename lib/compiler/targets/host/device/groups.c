@@ -118,18 +118,12 @@ void kiln_host_run_part(const struct kiln_host_group *group, const void *args, c
          gang, count);
 }
 
-void kiln_host_run_groups(const struct kiln_host_group *first, const void *args,
-                          kiln_host_item_loop *resume) {
+void kiln_host_run_groups(const struct kiln_host_group *first, const void *args, char *carried,
+                          kiln_host_item_loop *run) {
     struct kiln_host_group group = *first;
-    struct kiln_host_arrivals *arrivals = (struct kiln_host_arrivals *)group.carried;
-    for (size_t left = group.neighbours; left > 0; left--, group.id[0]++, group.origin[0] += group.size[0]) {
-        group.step = 0;
-        do {
-            arrivals->numbers = 0;
-            resume(&group, args);
-            group.step = arrivals->numbers;
-        } while (group.step);
-    }
+    group.carried_before = group.carried = carried;
+    for (size_t left = group.neighbours; left > 0; left--, group.id[0]++, group.origin[0] += group.size[0])
+        run(&group, args);
 }
 
 /* The language forbids this, but GPUs let it pass, and dropping some of the items would hide it. */
@@ -191,12 +185,15 @@ __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *laun
                                              uint64_t end, void *scratch, void *dynamic_shared,
                                              const struct kiln_host_schedule *schedule) {
     size_t x = schedule->swaps_x_and_y;
-    if (schedule->huge && launch->range.offset[x] + launch->range.size[x] > (uint64_t)1 << 31) {
-        schedule->huge(launch, first, end, scratch, dynamic_shared);
-        return;
-    }
-    if (schedule->unaligned && (launch->local_size[0] | launch->range.offset[0]) % KILN_WARP) {
-        schedule->unaligned(launch, first, end, scratch, dynamic_shared);
+    kiln_host_entry *other = NULL;
+    if (schedule->huge && launch->range.offset[x] + launch->range.size[x] > (uint64_t)1 << 31)
+        other = schedule->huge;
+    else if (schedule->unaligned && (launch->local_size[0] | launch->range.offset[0]) % KILN_WARP)
+        other = schedule->unaligned;
+    else if (launch->local_size[1] * launch->local_size[2] > 1)
+        other = schedule->tall;
+    if (other) {
+        other(launch, first, end, scratch, dynamic_shared);
         return;
     }
 

@@ -75,6 +75,8 @@ struct kiln_host_schedule {
     size_t barriers; /* one fewer than the item loops */
     /* Set if the item loops assume that the global id along x fits an int. It runs the larger launches. */
     kiln_host_entry *huge;
+    /* Set if they assume that a group is one row. It runs the other launches. */
+    kiln_host_entry *tall;
     /* Set if they assume that each gang is a warp. It runs the launches whose rows are not whole warps. */
     kiln_host_entry *unaligned;
     size_t is_flat;                           /* the item loops take a group as one row */
@@ -110,8 +112,9 @@ void kiln_host_run_blocks(KILN_ITEM_LOOP_PARAMS, kiln_host_step *block, size_t r
 /* `resumed` takes up to a gang from the queue, in which an item has so many words. */
 void kiln_host_run_queued(KILN_ITEM_LOOP_PARAMS, kiln_host_step *resumed, size_t words);
 
-/* Runs whole groups of a short kernel, with all its item loops inlined. `resume` calls the one after group->step. */
-void kiln_host_run_groups(const struct kiln_host_group *first, const void *args, kiln_host_item_loop *resume);
+/* Runs the groups of a short kernel. `run` takes one through all its item loops. The carried area is on the stack, so
+ * that it may end up in registers. */
+void kiln_host_run_groups(const struct kiln_host_group *first, const void *args, char *carried, kiln_host_item_loop *run);
 
 /* Runs a narrow or scalar step once, in a group of one row. */
 void kiln_host_run_part(const struct kiln_host_group *group, const void *args, const void *carried,

@@ -57,13 +57,13 @@ struct step {
     unsigned queue_words;
     const struct barrier
         *end;     /* if every item is sure to end there; then the item loop notes that, and not the step */
-    bool is_last; /* it reaches no barrier */
+    struct barriers exits; /* those that it may reach */
     bool has_streams;          /* its inner loops are vectorised, and so it is not */
     bool has_warp_operation;   /* then its narrow copy too takes a whole warp */
     bool has_own_vectors;      /* its values fill registers as they are, and so it is not vectorised */
     bool is_appended;          /* its item loop is the end of the item loop before */
     LLVMValueRef trip_count;   /* NULL if it is always the whole row */
-    uint64_t fixed_trip_count; /* 0 unless it is a constant */
+    uint64_t fixed_trip_count; /* 0 unless it is a constant in the vector code */
     const struct flow *flow;   /* of the scalar step, if the plan is to vectorise it */
     LLVMValueRef wide[KILN_HOST_LEVELS], narrow[KILN_HOST_LEVELS]; /* NULL where it is not vectorised */
     LLVMValueRef resumed[KILN_HOST_LEVELS];                        /* made from for_queue */
@@ -81,6 +81,7 @@ struct host_kernel {
     bool in_lockstep, is_flat;            /* see warps.h */
     struct host_kernel *fallback, *backs; /* the next form, and the one before */
     bool swaps_x_and_y, joins_groups;     /* see kiln_host_schedule */
+    bool is_one_row;                      /* its vector code takes no group of several */
     bool has_atomics;                     /* or fences, volatile accesses, or calls that might have any */
     bool assumes_int_ids;
 

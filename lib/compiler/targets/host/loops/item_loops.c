@@ -32,12 +32,21 @@ static void mark_constant_input(LLVMValueRef loop, unsigned param, uint64_t size
         kiln_add_attribute(loop, 1 + param, "dereferenceable", size);
 }
 
-static LLVMValueRef build_extent(struct host_kernel *kernel, LLVMValueRef loop, unsigned dimension) {
+static LLVMValueRef build_extent(struct host_kernel *kernel, enum kiln_host_level level, LLVMValueRef loop, unsigned dimension) {
     struct kiln_job *job = kernel->job;
+    if (dimension > 0 && kernel->is_one_row && level != KILN_HOST_BASELINE)
+        return kiln_int(job, 64, 1);
     if (kernel->required_size[dimension] && (dimension > 0 || !kernel->joins_groups))
         return kiln_int(job, 64, kernel->required_size[dimension]);
     size_t offset = offsetof(struct kiln_host_group, extent) + dimension * sizeof(size_t);
     return kiln_host_build_member(job, loop, offset, kiln_int_type(job, 64));
+}
+
+static LLVMValueRef build_carried_area(struct host_kernel *kernel) {
+    LLVMTypeRef bytes = LLVMArrayType2(kiln_int_type(kernel->job, 8), kernel->carried.size);
+    LLVMValueRef area = LLVMBuildAlloca(kernel->job->builder, bytes, "carried");
+    LLVMSetAlignment(area, kernel->carried.align);
+    return area;
 }
 
 static LLVMValueRef build_carried_copy(struct host_kernel *kernel, LLVMValueRef loop, LLVMValueRef copy) {
@@ -86,9 +95,9 @@ static void build_loops(struct host_kernel *kernel, enum kiln_host_level level, 
         step->narrow[level] ? step->narrow[level] : step->scalar,
         kiln_int(job, 64, step->narrow[level] ? kiln_host_narrow_lanes(kernel, step, level) : 1),
         kiln_int(job, 64, kiln_host_padded_size(kernel->state)),
-        build_extent(kernel, loop, 0),
-        build_extent(kernel, loop, 1),
-        build_extent(kernel, loop, 2),
+        build_extent(kernel, level, loop, 0),
+        build_extent(kernel, level, loop, 1),
+        build_extent(kernel, level, loop, 2),
         kiln_int(job, 64, has_whole_gangs(kernel, level)),
         own[0],
         own[1],
@@ -103,7 +112,8 @@ static bool write_out_loops(struct host_kernel *kernel, enum kiln_host_level lev
     struct kiln_job *job = kernel->job;
     const uint32_t *size = kernel->required_size;
     uint64_t end = step->fixed_trip_count, lanes = end > KILN_FEW_ITEMS ? kernel->narrow_lanes[level] : 1;
-    if (!end || end > size[0] || size[1] * size[2] != 1 || !step->narrow[level] || step->has_warp_operation ||
+    bool fits = kernel->is_one_row ? end == 1 : end <= size[0] && size[1] * size[2] == 1;
+    if (!end || !fits || level == KILN_HOST_BASELINE || (lanes > 1 && !step->narrow[level]) || step->has_warp_operation ||
         end / lanes * kiln_instructions(job, step->scalar).len > MAX_WRITTEN_OUT)
         return false;
     build_carried_copy(kernel, loop, copy);
@@ -120,6 +130,12 @@ static bool write_out_loops(struct host_kernel *kernel, enum kiln_host_level lev
 
 static struct step *step_after(struct host_kernel *kernel, const struct step *step) {
     return step->end ? &kernel->steps.at[step->end->number] : NULL;
+}
+
+static const struct step *last_in_loop(struct host_kernel *kernel, const struct step *step) {
+    while (step->end && step_after(kernel, step)->is_appended)
+        step = step_after(kernel, step);
+    return step;
 }
 
 /* Short steps that can only run one after the other share an item loop, since a call would cost as much as they do. */
@@ -156,14 +172,12 @@ LLVMValueRef kiln_host_build_item_loop(struct host_kernel *kernel, enum kiln_hos
         kiln_format(job->arena, "%s.%s.%zu", kernel->name, kiln_host_level(kernel->job, level)->name, number);
     LLVMValueRef loop = start_loop(kernel, level, name);
 
-    LLVMTypeRef bytes = LLVMArrayType2(kiln_int_type(job, 8), kernel->carried.size);
-    LLVMValueRef copy = LLVMBuildAlloca(job->builder, bytes, "carried");
-    LLVMSetAlignment(copy, kernel->carried.align);
+    LLVMValueRef copy = build_carried_area(kernel);
     kiln_host_guard_shared(kernel, loop, true);
     bool is_written_out = false;
     for (;; step = step_after(kernel, step)) {
         if (write_out_loops(kernel, level, loop, copy, step))
-            is_written_out = true;
+            is_written_out |= step->fixed_trip_count > 1;
         else
             build_loops(kernel, level, loop, copy, step);
         if (!step->end || !step_after(kernel, step)->is_appended)
@@ -171,7 +185,7 @@ LLVMValueRef kiln_host_build_item_loop(struct host_kernel *kernel, enum kiln_hos
     }
     if (step->end)
         kiln_host_build_arrival(kernel, loop, step->end->number, false);
-    if (step->is_last && is_written_out)
+    if (!step->exits.len && is_written_out)
         kiln_set_tag(loop, KILN_FUNCTION_INDEX, KILN_TAG_LAST_LOOP, "");
     kiln_host_guard_shared(kernel, loop, false);
     LLVMBuildRetVoid(job->builder);
@@ -189,39 +203,49 @@ static bool is_short(struct host_kernel *kernel, struct kiln_values loops) {
            !kernel->pause && !kernel->backs && !kernel->is_flat && length <= MAX_LOOP;
 }
 
+/* Each item loop is followed by a choice of the next. */
+static LLVMValueRef chain_loops(struct host_kernel *kernel, enum kiln_host_level level, struct kiln_values loops) {
+    struct kiln_job *job = kernel->job;
+    LLVMBuilderRef builder = job->builder;
+    LLVMValueRef run = kiln_host_add_function(job, "run", KILN_TYPES(kiln_pointer_type(job), kiln_pointer_type(job)));
+    kiln_add_attribute(run, KILN_FUNCTION_INDEX, "alwaysinline", 0);
+    kiln_host_set_level(job, run, level);
+    describe_loop(kernel, run);
+    LLVMValueRef arrivals =
+        kiln_host_build_member(job, run, offsetof(struct kiln_host_group, carried), kiln_pointer_type(job));
+    struct kiln_blocks blocks = {0};
+    kiln_each(loop, loops)
+        kiln_push(job->arena, &blocks, LLVMIsAFunction(loop) ? LLVMAppendBasicBlockInContext(job->context, run, "") : NULL);
+    LLVMBasicBlockRef done = LLVMAppendBasicBlockInContext(job->context, run, "done");
+    LLVMBuildBr(builder, blocks.at[0]);
+    kiln_each_at(number, loop, loops) {
+        if (!blocks.at[number])
+            continue;
+        kiln_add_attribute(loop, KILN_FUNCTION_INDEX, "alwaysinline", 0);
+        LLVMPositionBuilderAtEnd(builder, blocks.at[number]);
+        LLVMBuildStore(builder, kiln_int(job, 32, 0), arrivals);
+        LLVMBuildCall2(builder, LLVMGlobalGetValueType(loop), loop,
+                       KILN_VALUES(LLVMGetParam(run, STEP_GROUP), LLVMGetParam(run, STEP_ARGS)), "");
+        LLVMValueRef choice = LLVMBuildSwitch(builder, LLVMBuildLoad2(builder, kiln_int_type(job, 32), arrivals, ""), done, 0);
+        kiln_each(barrier, last_in_loop(kernel, &kernel->steps.at[number])->exits)
+            LLVMAddCase(choice, kiln_int(job, 32, barrier->number), blocks.at[barrier->number]);
+    }
+    LLVMPositionBuilderAtEnd(builder, done);
+    LLVMBuildRetVoid(builder);
+    return run;
+}
+
 LLVMValueRef kiln_host_build_group_loop(struct host_kernel *kernel, enum kiln_host_level level,
                                         struct kiln_values loops) {
     struct kiln_job *job = kernel->job;
     if (level == KILN_HOST_BASELINE || !is_short(kernel, loops))
         return NULL;
-    LLVMTypeRef none = LLVMVoidTypeInContext(job->context);
-    LLVMValueRef resume =
-        kiln_host_add_function(job, "resume", KILN_TYPES(kiln_pointer_type(job), kiln_pointer_type(job)));
-    kiln_add_attribute(resume, KILN_FUNCTION_INDEX, "alwaysinline", 0);
-    kiln_host_set_level(job, resume, level);
-    describe_loop(kernel, resume);
-    LLVMBasicBlockRef never = LLVMAppendBasicBlockInContext(job->context, resume, "");
-    LLVMValueRef step =
-        kiln_host_build_member(job, resume, offsetof(struct kiln_host_group, step), kiln_int_type(job, 64));
-    LLVMValueRef choice = LLVMBuildSwitch(job->builder, step, never, loops.len);
-    LLVMPositionBuilderAtEnd(job->builder, never);
-    LLVMBuildUnreachable(job->builder);
-    kiln_each_at(number, loop, loops) {
-        if (!LLVMIsAFunction(loop))
-            continue;
-        kiln_add_attribute(loop, KILN_FUNCTION_INDEX, "alwaysinline", 0);
-        LLVMPositionBuilderAtEnd(job->builder, LLVMAppendBasicBlockInContext(job->context, resume, ""));
-        LLVMAddCase(choice, kiln_int(job, 64, number), LLVMGetInsertBlock(job->builder));
-        LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(loop), loop,
-                       KILN_VALUES(LLVMGetParam(resume, STEP_GROUP), LLVMGetParam(resume, STEP_ARGS)), "");
-        LLVMBuildRetVoid(job->builder);
-    }
-
+    LLVMValueRef run = chain_loops(kernel, level, loops);
     const char *name = kiln_format(job->arena, "%s", kiln_name(loops.at[0]));
     kiln_set_name(loops.at[0], "");
     LLVMValueRef groups = start_loop(kernel, level, name);
-    kiln_build_call(job, "kiln_host_run_groups", none,
-                    KILN_VALUES(LLVMGetParam(groups, STEP_GROUP), LLVMGetParam(groups, STEP_ARGS), resume));
+    kiln_build_call(job, "kiln_host_run_groups", LLVMVoidTypeInContext(job->context),
+                    KILN_VALUES(LLVMGetParam(groups, STEP_GROUP), LLVMGetParam(groups, STEP_ARGS), build_carried_area(kernel), run));
     LLVMBuildRetVoid(job->builder);
     return groups;
 }

@@ -47,6 +47,7 @@ static LLVMValueRef build_schedule(struct host_kernel *kernel, enum kiln_host_le
                           "item_loops"),
         kiln_int(job, 64, kernel->barriers.len),
         kiln_host_or_null(job, kernel->assumes_int_ids ? baseline : NULL),
+        kiln_host_or_null(job, kernel->is_one_row && level != KILN_HOST_BASELINE ? baseline : NULL),
         kiln_host_or_null(job, kernel->is_flat ? NULL : fallback),
         kiln_int(job, 64, kernel->is_flat),
         kiln_int(job, 64, kernel->swaps_x_and_y),

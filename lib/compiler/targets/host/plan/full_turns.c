@@ -10,6 +10,7 @@
 #include "targets/host/kernel/copy.h"
 #include "targets/host/kernel/step.h"
 #include "targets/host/kernel/warps.h"
+#include "targets/host/plan/lanes.h"
 #include "targets/host/plan/plan.h"
 
 enum { MAX_BODY = 80, MAX_LOOPS = 4 }; /* instructions; and loops in one step */
@@ -93,6 +94,12 @@ static void merge_back_edge(struct kiln_job *job, struct loop loop) {
     LLVMDeleteBasicBlock(edge);
 }
 
+static void mark_last_turn(struct kiln_job *job, LLVMBasicBlockRef block) {
+    for (LLVMValueRef inst = block ? LLVMGetFirstInstruction(block) : NULL; inst; inst = LLVMGetNextInstruction(inst))
+        if (kiln_is_plain_access(inst))
+            kiln_set_metadata(job, inst, KILN_LANES_MISSING, NULL, 0);
+}
+
 /* Needs no value in a register from one block to another. */
 static void peel(struct kiln_job *job, LLVMValueRef fn, struct loop loop) {
     merge_back_edge(job, loop);
@@ -105,6 +112,10 @@ static void peel(struct kiln_job *job, LLVMValueRef fn, struct loop loop) {
         kiln_push(job->arena, &blocks, preheader);
     }
     kiln_host_copy_blocks(job, fn, blocks, &full);
+    kiln_each(block, blocks) {
+        mark_last_turn(job, block);
+        mark_last_turn(job, kiln_map_get(&rest, block));
+    }
     LLVMBasicBlockRef full_header = kiln_map_get(&full, header);
     redirect(try_all_first(job, kiln_map_get(&full, loop.latch), full_header, full_header), full_header,
              remainder);
@@ -112,6 +123,21 @@ static void peel(struct kiln_job *job, LLVMValueRef fn, struct loop loop) {
         try_all_first(job, LLVMGetInstructionParent(loop.guard), preheader, kiln_map_get(&full, preheader));
     else
         redirect(preheader, header, full_header);
+}
+
+/* All lanes are known to be on one side of a limit only if none has wrapped. */
+static void note_tested_counter(struct kiln_job *job, LLVMValueRef branch) {
+    if (!kiln_is_conditional_branch(branch) || !kiln_is_call_to(LLVMGetCondition(branch), KILN_GANG_AGREES))
+        return;
+    LLVMValueRef test = LLVMGetOperand(LLVMGetCondition(branch), 0);
+    LLVMBasicBlockRef header = LLVMGetSuccessor(branch, 0);
+    if (!LLVMIsAICmpInst(test) || LLVMGetICmpPredicate(test) <= LLVMIntNE)
+        return;
+    kiln_each_phi(phi, header) {
+        LLVMValueRef next = kiln_incoming(phi, LLVMGetInstructionParent(branch));
+        if (next == LLVMGetOperand(test, 0) || next == LLVMGetOperand(test, 1))
+            kiln_note_tested_for_wrap(job, phi, LLVMGetICmpPredicate(test) >= LLVMIntSGT);
+    }
 }
 
 struct loops KILN_LIST(struct loop);
@@ -138,5 +164,7 @@ void kiln_host_peel_full_turns(struct host_kernel *kernel) {
         kiln_each(loop, loops)
             peel(job, fn, loop);
         kiln_shim_run_on_function(fn, "mem2reg,adce,loop-simplify,lcssa");
+        kiln_each_block(block, fn)
+            note_tested_counter(job, LLVMGetBasicBlockTerminator(block));
     }
 }

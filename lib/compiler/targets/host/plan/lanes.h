@@ -4,6 +4,8 @@
 
 #include "analysis/flow.h"
 
+#define KILN_LANES_MISSING "kiln.lanes-missing" /* on an access whose mask is hardly ever full */
+
 /* Whether the value rises evenly when all lanes are active, if only by an amount that is not constant. */
 bool kiln_vector_is_linear(const struct flow *flow, LLVMValueRef value);
 /* Whether the lanes of an access do not use one element, or adjoining ones. */

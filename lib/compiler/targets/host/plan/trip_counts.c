@@ -9,6 +9,7 @@
  * would do anything but note the next barrier, or its way cannot be told, the trip count is the whole row. */
 #include "ir/address.h"
 #include "ir/inspect.h"
+#include "ir/shim.h"
 #include "targets/host/kernel/step.h"
 #include "targets/host/plan/plan.h"
 
@@ -209,11 +210,22 @@ static uint64_t constant_result(LLVMValueRef trip_count) {
     return LLVMIsAReturnInst(end) && kiln_read_constant(LLVMGetOperand(end, 0), &result) ? result : 0;
 }
 
+static uint64_t constant_in_first_row(LLVMValueRef trip_count) {
+    LLVMValueRef copy = kiln_shim_clone_function(trip_count, "");
+    for (enum step_param i = STEP_Y; i <= STEP_Z; i++)
+        LLVMReplaceAllUsesWith(LLVMGetParam(copy, i), LLVMConstNull(LLVMTypeOf(LLVMGetParam(copy, i))));
+    kiln_shim_run_on_function(copy, "instsimplify,simplifycfg");
+    uint64_t result = constant_result(copy);
+    LLVMDeleteFunction(copy);
+    return result;
+}
+
 /* A kernel that tracks its items has something to note for each of them. */
 void kiln_host_find_trip_counts(struct host_kernel *kernel) {
     for (size_t i = 0; kernel->barriers.len && !kernel->tracks_items && i < kernel->steps.len; i++) {
         struct step *step = &kernel->steps.at[i];
         step->trip_count = build_trip_count(kernel->job, step->scalar);
-        step->fixed_trip_count = step->trip_count ? constant_result(step->trip_count) : 0;
+        if (step->trip_count)
+            step->fixed_trip_count = kernel->is_one_row ? constant_in_first_row(step->trip_count) : constant_result(step->trip_count);
     }
 }

@@ -18,6 +18,7 @@ void kiln_host_split_at_barriers(struct host_kernel *kernel);
 void kiln_host_guess_width(struct host_kernel *kernel);
 void kiln_host_add_pause(struct host_kernel *kernel);
 void kiln_host_orient(struct host_kernel *kernel);
+void kiln_host_find_one_row(struct host_kernel *kernel);
 void kiln_host_place_private(struct host_kernel *kernel);
 
 #endif

@@ -18,7 +18,8 @@ struct extraction {
     LLVMBasicBlockRef prologue; /* has no terminator until the end */
     struct kiln_blocks blocks;  /* of the kernel */
     struct kiln_map copy_of;    /* its blocks and values -> the step's */
-    bool may_pause, is_last;
+    bool may_pause;
+    struct barriers exits;
     const struct barrier *end; /* see struct step */
 };
 
@@ -47,11 +48,11 @@ static void find_blocks(struct extraction *e, LLVMBasicBlockRef start) {
             }
             exits++;
             barrier->sources++;
+            kiln_push(e->job->arena, &e->exits, barrier);
             e->end = barrier;
             e->may_pause |= barrier == e->kernel->pause;
         }
     }
-    e->is_last = !e->end;
     if (exits > 1 || e->may_pause || e->kernel->tracks_items)
         e->end = NULL;
 }
@@ -197,7 +198,7 @@ static void extract_step(struct host_kernel *kernel, LLVMBasicBlockRef start, un
     kiln_push(job->arena, &kernel->steps,
               {.scalar = e.step,
                .end = e.end,
-               .is_last = e.is_last,
+               .exits = e.exits,
                .has_warp_operation = kiln_host_has_warp_operation(e.step)});
 }
 

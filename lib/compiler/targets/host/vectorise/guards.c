@@ -12,6 +12,19 @@ static int64_t stride_of(struct vectoriser *v, LLVMValueRef value) {
     return kiln_shape_of(v->flow, value).stride;
 }
 
+/* The back end branches on each comparison of a condition in turn, unless it is frozen as a whole. */
+static LLVMValueRef build_frozen(struct vectoriser *v, LLVMValueRef value, unsigned depth) {
+    bool is_logic = kiln_bits_of(value) == 1 && (kiln_opcode(value) == LLVMAnd || kiln_opcode(value) == LLVMXor);
+    if (LLVMIsAConstantInt(value))
+        return value;
+    if (!LLVMIsAInstruction(value) || (!is_logic && !LLVMIsAICmpInst(value)) || depth == MAX_CONDITION_DEPTH)
+        return LLVMBuildFreeze(v->builder, value, "");
+    LLVMValueRef a = build_frozen(v, LLVMGetOperand(value, 0), depth + 1),
+                 b = build_frozen(v, LLVMGetOperand(value, 1), depth + 1);
+    return is_logic ? LLVMBuildBinOp(v->builder, kiln_opcode(value), a, b, "")
+                    : LLVMBuildICmp(v->builder, LLVMGetICmpPredicate(value), a, b, "");
+}
+
 /* Lane 0 may be inactive, so its arithmetic must not promise that nothing overflows. */
 static LLVMValueRef apply(struct vectoriser *v, LLVMValueRef inst, LLVMValueRef a, LLVMValueRef b) {
     LLVMOpcode opcode = kiln_opcode(inst);
@@ -38,7 +51,7 @@ static LLVMValueRef build_base(struct vectoriser *v, LLVMValueRef inst) {
 /* Does a sum that never wraps in the wider type. An inactive lane 0 might have wrapped in the narrow one. */
 static LLVMValueRef build_extended_base(struct vectoriser *v, LLVMValueRef value, LLVMTypeRef type,
                                         bool is_signed) {
-    if (kiln_is_uniform(v->flow, value) || kiln_counts_lanes(v->flow, value))
+    if (kiln_is_uniform(v->flow, value) || kiln_counts_lanes(v->flow, value) || LLVMIsAPHINode(value))
         return LLVMBuildIntCast2(v->builder, kiln_vector_base(v, value), type, is_signed, "");
     if (kiln_opcode(value) == LLVMTrunc)
         return LLVMBuildTruncOrBitCast(v->builder, kiln_vector_base(v, LLVMGetOperand(value, 0)), type, "");
@@ -58,7 +71,7 @@ static LLVMValueRef build_last(struct vectoriser *v, LLVMValueRef value) {
 /* Whether the lanes rise or fall steadily from the first to the last. NULL if they are sure to. */
 static LLVMValueRef build_no_wrap(struct vectoriser *v, LLVMValueRef value, bool is_signed) {
     if (LLVMIsAArgument(value) ||
-        (!v->mask && LLVMIsATruncInst(value) && kiln_never_wraps(v->flow, value, is_signed)))
+        (!v->mask && (LLVMIsATruncInst(value) || LLVMIsAPHINode(value)) && kiln_never_wraps(v->flow, value, is_signed)))
         return NULL;
     LLVMValueRef first = kiln_vector_base(v, value), last = build_last(v, value);
     bool rises = stride_of(v, value) > 0;
@@ -155,19 +168,16 @@ static bool keeps_stride(struct vectoriser *v, LLVMValueRef select, unsigned sid
     return shape_has_stride(shape) && shape.stride == stride_of(v, select);
 }
 
-/* If only one side has the stride, the guard is that the condition chooses that side. */
-static struct lanes guard_select(struct vectoriser *v, LLVMValueRef select) {
-    if (keeps_stride(v, select, 1) && keeps_stride(v, select, 2))
-        return (struct lanes){.base = build_base(v, select)};
-    LLVMValueRef condition = kiln_vector_base(v, LLVMGetOperand(select, 0));
+/* If only one side has the stride, the guard is that all lanes choose that side. */
+static struct lanes guard_one_side(struct vectoriser *v, LLVMValueRef select) {
     bool is_first = keeps_stride(v, select, 1);
-    return (struct lanes){.base = kiln_vector_base(v, LLVMGetOperand(select, is_first ? 1 : 2)),
-                          .guard = is_first ? condition : LLVMBuildNot(v->builder, condition, "")};
+    LLVMValueRef side = LLVMGetOperand(select, is_first ? 1 : 2);
+    return (struct lanes){.base = kiln_vector_base(v, side),
+                          .guard = kiln_vector_both(v, kiln_vector_unanimous(v, LLVMGetOperand(select, 0), is_first),
+                                                    kiln_vector_guard(v, side))};
 }
 
 static struct lanes guard_operation(struct vectoriser *v, LLVMValueRef inst) {
-    if (LLVMIsASelectInst(inst))
-        return guard_select(v, inst);
     bool moves = stride_of(v, LLVMGetOperand(inst, 0)) ||
                  (LLVMGetNumOperands(inst) > 1 && stride_of(v, LLVMGetOperand(inst, 1)));
     switch (moves ? kiln_opcode(inst) : 0) {
@@ -190,11 +200,13 @@ static struct lanes guard_operation(struct vectoriser *v, LLVMValueRef inst) {
 }
 
 struct lanes kiln_vector_base_and_guard(struct vectoriser *v, LLVMValueRef inst) {
+    if (LLVMIsASelectInst(inst) && !(keeps_stride(v, inst, 1) && keeps_stride(v, inst, 2)))
+        return guard_one_side(v, inst);
     struct lanes lanes = guard_operation(v, inst);
     if (kiln_shape_of(v->flow, inst).certainty == STRIDE_EXACT)
         return (struct lanes){.base = lanes.base};
     if (lanes.guard) /* it may be poison where an operand's guard is false */
-        lanes.guard = LLVMBuildFreeze(v->builder, lanes.guard, "");
+        lanes.guard = build_frozen(v, lanes.guard, 0);
     for (int i = 0; i < LLVMGetNumOperands(inst); i++)
         lanes.guard = kiln_vector_both(v, lanes.guard, kiln_vector_guard(v, LLVMGetOperand(inst, i)));
     return lanes;
@@ -227,6 +239,17 @@ static LLVMValueRef build_is(struct vectoriser *v, LLVMValueRef flag, bool outco
     return outcome ? flag : LLVMBuildNot(v->builder, flag, "");
 }
 
+/* In 64 bits the last lane cannot wrap, and the limit can be moved instead, outside any loop. */
+static LLVMValueRef build_last_compares(struct vectoriser *v, const struct pairing *pairing) {
+    LLVMTypeRef word = kiln_int_type(v->job, 64);
+    bool is_signed = is_signed_operation(pairing->inst);
+    LLVMValueRef first = LLVMBuildIntCast2(v->builder, kiln_vector_base(v, pairing->moving), word, is_signed, "");
+    LLVMValueRef limit = LLVMBuildSub(v->builder, LLVMBuildIntCast2(v->builder, pairing->fixed, word, is_signed, ""),
+                                      kiln_int(v->job, 64, stride_of(v, pairing->moving) * (v->width - 1)), "");
+    LLVMIntPredicate order = LLVMGetICmpPredicate(pairing->inst) + (is_signed ? 0 : LLVMIntSGT - LLVMIntUGT);
+    return LLVMBuildICmp(v->builder, order, pairing->moving_first ? first : limit, pairing->moving_first ? limit : first, "");
+}
+
 /* One lane tells for all: the one nearest to the limit. */
 static LLVMValueRef build_all_compare(struct vectoriser *v, LLVMValueRef comparison, bool outcome) {
     struct pairing pairing = pairing_of(v, comparison);
@@ -234,6 +257,8 @@ static LLVMValueRef build_all_compare(struct vectoriser *v, LLVMValueRef compari
         return outcome == (LLVMGetICmpPredicate(comparison) == LLVMIntNE) ? build_never_equal(v, &pairing)
                                                                           : kiln_int(v->job, 1, false);
     bool is_last = (holds_below(&pairing) == outcome) == (stride_of(v, pairing.moving) > 0);
+    if (is_last && kiln_bits_of(pairing.moving) <= 32)
+        return build_is(v, build_last_compares(v, &pairing), outcome);
     LLVMValueRef nearest = is_last ? build_last(v, pairing.moving) : kiln_vector_base(v, pairing.moving);
     LLVMValueRef agrees = build_is(v, apply_to(v, &pairing, nearest), outcome);
     return kiln_vector_both(v, agrees, build_no_wrap(v, pairing.moving, is_signed_operation(comparison)));
@@ -254,7 +279,7 @@ static LLVMValueRef build_unanimous(struct vectoriser *v, LLVMValueRef condition
     LLVMValueRef guard = compares ? kiln_vector_both(v, kiln_vector_guard(v, LLVMGetOperand(condition, 0)),
                                                      kiln_vector_guard(v, LLVMGetOperand(condition, 1)))
                                   : kiln_vector_guard(v, condition);
-    return kiln_vector_both(v, LLVMBuildFreeze(v->builder, holds, ""), guard);
+    return kiln_vector_both(v, build_frozen(v, holds, 0), guard);
 }
 
 LLVMValueRef kiln_vector_unanimous(struct vectoriser *v, LLVMValueRef condition, bool outcome) {

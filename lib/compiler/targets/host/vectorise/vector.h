@@ -112,7 +112,7 @@ LLVMValueRef kiln_vector_copy_with_bases(struct vectoriser *v, LLVMValueRef inst
 
 /* For an instruction whose stride follows from those of its operands. */
 struct lanes kiln_vector_base_and_guard(struct vectoriser *v, LLVMValueRef inst);
-/* For a condition with a stride of 0, in a step without a mask: an i1 that is true only if all lanes have the
+/* For a condition with a stride of 0: an i1 that is true only if all lanes, active or not, have the
  * outcome, and a guess at the outcome that most vectors have. */
 LLVMValueRef kiln_vector_unanimous(struct vectoriser *v, LLVMValueRef condition, bool outcome);
 bool kiln_vector_usual_outcome(struct vectoriser *v, LLVMValueRef condition);
