@@ -6,8 +6,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* A part is taken in at least this many chunks, which evens out groups of unequal cost. */
-enum { CHUNKS_PER_PART = 32, PAGE = 4096 };
+/* A part is taken in at least this many chunks, which evens out groups of unequal cost. But a chunk has a cost of its
+ * own, so those that take less than SHORT_NS grow, up to so many times that size. */
+enum { CHUNKS_PER_PART = 32, SHORT_NS = 1000, MOST_GROWTH = 6, PAGE = 4096 };
 
 struct seat {
     _Alignas(CACHE_LINE) _Atomic uint64_t next;
@@ -42,12 +43,13 @@ static bool furnish(struct seat *seat, size_t bytes) {
     return seat->workspace != NULL;
 }
 
-static bool take_chunk(const struct team *team, struct seat *part, uint64_t *first, uint64_t *end) {
+static bool take_chunk(const struct team *team, struct seat *part, uint64_t least, uint64_t *first, uint64_t *end) {
     *first = atomic_load_explicit(&part->next, memory_order_relaxed);
     do {
         if (*first >= part->end)
             return false;
-        *end = *first + smaller(team->largest_chunk, (part->end - *first + 1) / 2);
+        uint64_t left = part->end - *first;
+        *end = *first + larger(smaller(team->largest_chunk, (left + 1) / 2), smaller(least, left));
     } while (!atomic_compare_exchange_weak_explicit(&part->next, first, *end, memory_order_relaxed,
                                                     memory_order_relaxed));
     return true;
@@ -62,9 +64,13 @@ static bool run_parts(struct team *team, struct seat *seat, bool (*stop)(const v
     }
     bool worked = false;
     struct seat *part = seat;
+    uint64_t least = 1, start = now_ns();
     do {
-        for (uint64_t first, end; take_chunk(team, part, &first, &end); worked = true) {
+        for (uint64_t first, end; take_chunk(team, part, least, &first, &end); worked = true) {
             loop->body(loop->data, first, end, seat->workspace);
+            uint64_t now = now_ns();
+            least = smaller((end - first) * SHORT_NS / (now - start + 1), MOST_GROWTH * team->largest_chunk);
+            start = now;
             if (stop && stop(data))
                 return true;
         }
