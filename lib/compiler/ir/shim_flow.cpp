@@ -2,8 +2,11 @@
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SCCIterator.h>
+#include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/CallGraph.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
@@ -31,6 +34,17 @@ size_t kiln_shim_describe_flow(LLVMValueRef fn, kiln_shim_block *blocks) {
                            header_of(loop ? loop->getParentLoop() : nullptr)};
     }
     return count;
+}
+
+unsigned kiln_shim_most_turns(LLVMBasicBlockRef header) {
+    Function &function = *unwrap(header)->getParent();
+    DominatorTree dominators(function);
+    LoopInfo loops(dominators);
+    TargetLibraryInfoImpl known(Triple(function.getParent()->getTargetTriple()));
+    TargetLibraryInfo library(known);
+    AssumptionCache assumptions(function);
+    ScalarEvolution evolution(function, library, assumptions, dominators, loops);
+    return evolution.getSmallConstantMaxTripCount(loops.getLoopFor(unwrap(header)));
 }
 
 LLVMBasicBlockRef kiln_shim_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to) {

@@ -18,6 +18,9 @@ struct kiln_shim_block {
 /* Describes the reachable blocks in reverse post-order, and returns their number. */
 size_t kiln_shim_describe_flow(LLVMValueRef fn, struct kiln_shim_block *blocks);
 
+/* At most how often the loop runs its header, or 0 if that is unknown. */
+unsigned kiln_shim_most_turns(LLVMBasicBlockRef header);
+
 /* Puts a new block on the edge. The target must have other predecessors. */
 LLVMBasicBlockRef kiln_shim_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to);
 

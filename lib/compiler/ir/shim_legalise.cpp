@@ -90,6 +90,12 @@ LLVMValueRef kiln_shim_fold(LLVMModuleRef module, LLVMValueRef value) {
     return constant ? wrap(ConstantFoldConstant(constant, unwrap(module)->getDataLayout())) : value;
 }
 
+LLVMValueRef kiln_shim_fold_with(LLVMValueRef inst, LLVMValueRef *operands) {
+    auto *original = unwrap<Instruction>(inst);
+    ArrayRef<Constant *> constants(unwrap<Constant>(operands, original->getNumOperands()), original->getNumOperands());
+    return wrap(ConstantFoldInstOperands(original, constants, original->getModule()->getDataLayout()));
+}
+
 bool kiln_shim_fold_to_bits(LLVMModuleRef module, LLVMValueRef constant, uint64_t *bits) {
     const DataLayout &layout = unwrap(module)->getDataLayout();
     Constant *value = ConstantFoldConstant(unwrap<Constant>(constant), layout);

@@ -24,6 +24,8 @@ void kiln_shim_set_sync_scope(LLVMValueRef inst, const char *name); /* of an upd
 void kiln_shim_constant_bytes(LLVMModuleRef module, LLVMValueRef constant, unsigned char *bytes);
 /* The builder leaves a bitcast of a constant as an expression. This works it out. Any other value stays. */
 LLVMValueRef kiln_shim_fold(LLVMModuleRef module, LLVMValueRef value);
+/* What the instruction would give for those constant operands, or NULL. */
+LLVMValueRef kiln_shim_fold_with(LLVMValueRef inst, LLVMValueRef *operands);
 /* The bits of a constant number, or of a pointer that was made from numbers. False for any other constant. */
 bool kiln_shim_fold_to_bits(LLVMModuleRef module, LLVMValueRef constant, uint64_t *bits);
 /* Puts each variable after those that its initial value names, and otherwise keeps their order. */

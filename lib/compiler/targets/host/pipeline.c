@@ -9,6 +9,7 @@
 #include "targets/host/plan/plan.h"
 #include "targets/host/prepare/prepare.h"
 #include "targets/host/steps/steps.h"
+#include "targets/host/unrolled/unrolled.h"
 #include "targets/host/vectorise/vectorise.h"
 
 /* On a kernel that is on its way: the latest stage, and what has been decided so far. */

@@ -12,8 +12,9 @@
     X("host-shared", all, kiln_host_place_shared)                    \
     X("host-struct-params", each, kiln_host_copy_written_structs)    \
     X("host-copies", unless_whole, kiln_host_expand_private_copies)  \
-    X("host-barriers", each, kiln_host_split_at_barriers)            \
-    X("host-guess-width", unless_whole, kiln_host_guess_width)       \
+    X("host-guess-size", unless_whole, kiln_host_guess_size) \
+    X("host-unrolled-step", unless_whole, kiln_host_prepare_unrolled) \
+    X("host-barriers", each, kiln_host_split_at_barriers) \
     X("host-pause", unless_whole, kiln_host_add_pause)               \
     X("host-orient", unless_whole, kiln_host_orient)                 \
     X("host-one-row", unless_whole, kiln_host_find_one_row)          \
@@ -27,6 +28,7 @@
     X("host-unroll", all, kiln_host_unroll_walks)                    \
     X("host-trip-counts", unless_whole, kiln_host_find_trip_counts)  \
     X("host-widths", unless_whole, kiln_host_choose_widths)          \
+    X("host-unrolled-group", unless_whole, kiln_host_unroll_group) \
     X("host-full-turns", unless_whole, kiln_host_peel_full_turns)    \
     X("host-stragglers", unless_whole, kiln_host_queue_stragglers)   \
     X("host-vectorise", unless_whole, kiln_host_vectorise)           \

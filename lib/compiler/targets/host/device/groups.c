@@ -157,6 +157,33 @@ static void run_group(struct kiln_host_group *group, const void *args,
     } while (next);
 }
 
+/* Returns how many of the neighbours it has done. Its loop has no call, so that what the groups share stays in registers. */
+INLINE size_t run_while_usual(const struct kiln_host_group *first, const void *args, kiln_host_step *unrolled, size_t done) {
+    struct kiln_host_group group = *first;
+    for (; done < first->neighbours; done++) {
+        group.id[0] = first->id[0] + done;
+        group.origin[0] = first->origin[0] + done * group.size[0];
+        if (!unrolled(&group, args, NULL, NULL, 0, 0, 0, group.origin[0], 0, 1, 1))
+            break;
+    }
+    return done;
+}
+
+__attribute__((noinline)) static void run_neighbour(const struct kiln_host_group *first, const void *args, size_t number,
+                                                    const struct kiln_host_schedule *schedule) {
+    struct kiln_host_group group = *first;
+    group.id[0] += number;
+    group.origin[0] += number * group.size[0];
+    group.neighbours = 1;
+    run_group(&group, args, schedule);
+}
+
+void kiln_host_run_unrolled(const struct kiln_host_group *first, const void *args, kiln_host_step *unrolled,
+                            const struct kiln_host_schedule *other) {
+    for (size_t done = 0; (done = run_while_usual(first, args, unrolled, done)) < first->neighbours && other; done++)
+        run_neighbour(first, args, done, other);
+}
+
 static inline void place_group(struct kiln_host_group *group, size_t d, size_t joined) {
     size_t before = group->id[d] * group->size[d];
     group->origin[d] = group->offset[d] + before;
@@ -181,6 +208,13 @@ static void run_row(struct kiln_host_group *group, size_t count, const void *arg
     }
 }
 
+static bool has_size(const struct kiln_host_launch *launch, const size_t size[3]) {
+    bool fits = true;
+    for (size_t d = 0; d < 3; d++)
+        fits &= launch->local_size[d] == size[d] && launch->num_groups[d] * size[d] == launch->range.size[d];
+    return fits;
+}
+
 __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *launch, uint64_t first,
                                              uint64_t end, void *scratch, void *dynamic_shared,
                                              const struct kiln_host_schedule *schedule) {
@@ -190,6 +224,8 @@ __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *laun
         other = schedule->huge;
     else if (schedule->unaligned && (launch->local_size[0] | launch->range.offset[0]) % KILN_WARP)
         other = schedule->unaligned;
+    else if (schedule->misfit && !has_size(launch, schedule->size))
+        other = schedule->misfit;
     else if (launch->local_size[1] * launch->local_size[2] > 1)
         other = schedule->tall;
     if (other) {

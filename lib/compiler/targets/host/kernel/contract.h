@@ -79,6 +79,9 @@ struct kiln_host_schedule {
     kiln_host_entry *tall;
     /* Set if they assume that each gang is a warp. It runs the launches whose rows are not whole warps. */
     kiln_host_entry *unaligned;
+    /* Set if they are for whole groups of one size. It runs the other launches. */
+    kiln_host_entry *misfit;
+    size_t size[3];
     size_t is_flat;                           /* the item loops take a group as one row */
     size_t swaps_x_and_y;                     /* the item loops take the launch's y for x, and its x for y */
     size_t joins_groups;                      /* the kernel cannot tell where a group ends along x */
@@ -115,6 +118,10 @@ void kiln_host_run_queued(KILN_ITEM_LOOP_PARAMS, kiln_host_step *resumed, size_t
 /* Runs the groups of a short kernel. `run` takes one through all its item loops. The carried area is on the stack, so
  * that it may end up in registers. */
 void kiln_host_run_groups(const struct kiln_host_group *first, const void *args, char *carried, kiln_host_item_loop *run);
+
+/* The same for an unrolled group, which leaves the groups on which it gives up to the other schedule. */
+void kiln_host_run_unrolled(const struct kiln_host_group *first, const void *args, kiln_host_step *unrolled,
+                            const struct kiln_host_schedule *other);
 
 /* Runs a narrow or scalar step once, in a group of one row. */
 void kiln_host_run_part(const struct kiln_host_group *group, const void *args, const void *carried,

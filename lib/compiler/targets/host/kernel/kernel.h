@@ -70,6 +70,14 @@ struct step {
     struct rows rows[KILN_HOST_LEVELS];
 };
 
+/* See unrolled/unrolled.h. */
+struct unrolled {
+    uint32_t size[3];
+    LLVMValueRef step;                   /* or NULL */
+    bool leaves_edges; /* its code gives up on the groups at the edge of the problem */
+    LLVMValueRef code[KILN_HOST_LEVELS]; /* a step that runs the whole group, or NULL */
+};
+
 struct host_kernel {
     struct kiln_job *job;
     LLVMValueRef fn;
@@ -100,6 +108,7 @@ struct host_kernel {
     uint64_t waits_at;
 
     struct KILN_LIST(struct step) steps;
+    struct unrolled unrolled;
     unsigned gang[KILN_HOST_LEVELS], narrow_lanes[KILN_HOST_LEVELS]; /* 0 where it has no code */
     bool narrow_only;    /* its steps are too long to get wide copies */
     bool is_mostly_wide; /* most of its vectors have 64-bit lanes */

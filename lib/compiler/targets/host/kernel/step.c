@@ -53,6 +53,7 @@ LLVMValueRef kiln_host_build_state_address(struct kiln_job *job, LLVMValueRef st
 #define ARGUMENT_MARK "kiln.argument"
 #define RESTRICT_MARK "kiln.restrict"
 #define OUTPUT_MARK "kiln.output"
+#define CONSTANT_MARK "kiln.constant"
 
 static void mark(struct kiln_job *job, LLVMValueRef load, const char *name) {
     kiln_set_metadata(job, load, name, NULL, 0);
@@ -74,8 +75,18 @@ bool kiln_host_is_in_scratch(struct kiln_job *job, LLVMValueRef pointer) {
            KILN_READS_MEMBER(job, origin, temporary);
 }
 
+bool kiln_host_is_outside_shared(struct kiln_job *job, LLVMValueRef pointer) {
+    LLVMValueRef origin = kiln_origin_of(pointer);
+    return LLVMIsAArgument(origin) || LLVMIsAGlobalVariable(origin) || is_marked(job, origin, ARGUMENT_MARK) ||
+           KILN_READS_MEMBER(job, origin, dynamic_shared);
+}
+
 bool kiln_host_is_plain_output(struct kiln_job *job, LLVMValueRef pointer) {
     return is_marked(job, kiln_origin_of(pointer), OUTPUT_MARK);
+}
+
+bool kiln_host_is_constant_input(struct kiln_job *job, LLVMValueRef pointer) {
+    return is_marked(job, kiln_origin_of(pointer), CONSTANT_MARK);
 }
 
 static bool excludes_arguments(struct kiln_job *job, LLVMValueRef origin) {
@@ -145,6 +156,8 @@ static LLVMValueRef build_argument(struct host_kernel *kernel, LLVMValueRef step
         mark(job, value, ARGUMENT_MARK);
     if (kiln_attribute(kernel->fn, 1 + index, "noalias"))
         mark(job, value, RESTRICT_MARK);
+    if (kiln_attribute(kernel->fn, 1 + index, "noalias") && kiln_attribute(kernel->fn, 1 + index, "readonly") && !kernel->has_atomics)
+        mark(job, value, CONSTANT_MARK);
     if (kiln_attribute(kernel->fn, 1 + index, "writeonly") && !kernel->has_atomics)
         mark(job, value, OUTPUT_MARK);
     return value;

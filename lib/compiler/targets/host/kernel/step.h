@@ -25,8 +25,12 @@ bool kiln_host_reads_member(struct kiln_job *job, LLVMValueRef value, size_t off
                            sizeof((struct kiln_host_group){0}.name))
 /* Whether a pointer of a step is known to point into scratch memory. */
 bool kiln_host_is_in_scratch(struct kiln_job *job, LLVMValueRef pointer);
+/* Whether it is known not to point into a shared variable. */
+bool kiln_host_is_outside_shared(struct kiln_job *job, LLVMValueRef pointer);
 /* Whether it comes from an argument that is only written, in a kernel that signals to nobody. */
 bool kiln_host_is_plain_output(struct kiln_job *job, LLVMValueRef pointer);
+/* Whether it comes from an argument whose memory nothing changes while the kernel runs. */
+bool kiln_host_is_constant_input(struct kiln_job *job, LLVMValueRef pointer);
 /* Whether what is written through one of two origins is sure not to be reached through the other. */
 bool kiln_host_are_apart(struct kiln_job *job, LLVMValueRef a, LLVMValueRef b);
 /* Compares neighbours along x. */

@@ -8,6 +8,7 @@
 #include "ir/shim_flow.h"
 #include "passes/lower/loop_passes.h"
 #include "passes/lower/lower.h"
+#include "targets/host/kernel/step.h"
 #include "targets/host/loops/loops.h"
 
 bool kiln_host_link_loops(struct kiln_job *job) {
@@ -38,8 +39,17 @@ bool kiln_host_lower_unshared_atomics(struct kiln_job *job) {
     return changed;
 }
 
+/* So that they may leave the loops over items and groups. */
+static void mark_invariant_loads(struct kiln_job *job) {
+    kiln_each_function(fn, job->module)
+        kiln_each_instruction(inst, fn)
+            if (LLVMIsALoadInst(inst) && kiln_is_plain_access(inst) && kiln_host_is_constant_input(job, kiln_address_of(inst)))
+                kiln_set_metadata(job, inst, "invariant.load", NULL, 0);
+}
+
 /* There is no instcombine here: it would turn the masks back into vectors of i1. */
 bool kiln_host_optimise_loops(struct kiln_job *job) {
+    mark_invariant_loads(job);
     kiln_run_llvm(job, "always-inline,globaldce,function(sroa,early-cse<memssa>,simplifycfg)");
     kiln_run_loop_passes(job, "function(loop-mssa(licm),loop(loop-deletion))", "function(loop-mssa(licm))");
     kiln_run_loop_passes(job, "function(loop-vectorize<vectorize-forced-only;interleave-forced-only>)", NULL);

@@ -249,3 +249,13 @@ LLVMValueRef kiln_host_build_group_loop(struct host_kernel *kernel, enum kiln_ho
     LLVMBuildRetVoid(job->builder);
     return groups;
 }
+
+LLVMValueRef kiln_host_build_unrolled_loop(struct host_kernel *kernel, enum kiln_host_level level, LLVMValueRef other_schedule) {
+    struct kiln_job *job = kernel->job;
+    LLVMValueRef groups = start_loop(kernel, level, kiln_format(job->arena, "%s.%s.groups", kernel->name, kiln_host_level(job, level)->name));
+    kiln_build_call(job, "kiln_host_run_unrolled", LLVMVoidTypeInContext(job->context),
+                    KILN_VALUES(LLVMGetParam(groups, STEP_GROUP), LLVMGetParam(groups, STEP_ARGS), kernel->unrolled.code[level],
+                                kiln_host_or_null(job, kernel->unrolled.leaves_edges ? other_schedule : NULL)));
+    LLVMBuildRetVoid(job->builder);
+    return groups;
+}

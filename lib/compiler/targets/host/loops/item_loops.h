@@ -16,6 +16,8 @@ LLVMValueRef kiln_host_build_item_loop(struct host_kernel *kernel, enum kiln_hos
 /* Joins the item loops of a short kernel in a loop over groups, since their calls would cost as much as they do. Else NULL. */
 LLVMValueRef kiln_host_build_group_loop(struct host_kernel *kernel, enum kiln_host_level level,
                                         struct kiln_values loops);
+/* Such a loop around the kernel's unrolled group. */
+LLVMValueRef kiln_host_build_unrolled_loop(struct host_kernel *kernel, enum kiln_host_level level, LLVMValueRef other_schedule);
 
 static inline LLVMValueRef kiln_host_or_null(struct kiln_job *job, LLVMValueRef pointer) {
     return pointer ? pointer : LLVMConstNull(kiln_pointer_type(job));

@@ -31,24 +31,39 @@ static struct scratch lay_out_scratch(const struct host_kernel *kernel) {
     return scratch;
 }
 
-static LLVMValueRef build_schedule(struct host_kernel *kernel, enum kiln_host_level level,
-                                   const struct scratch *scratch, LLVMValueRef baseline,
-                                   LLVMValueRef fallback) {
-    struct kiln_job *job = kernel->job;
+/* The entries that take the launches for which a schedule is not made. Any may be NULL. */
+struct others {
+    LLVMValueRef baseline, next_form, any_size;
+    LLVMValueRef any_group; /* a schedule, for the groups that an unrolled one leaves */
+};
+
+static struct kiln_values build_item_loops(struct host_kernel *kernel, enum kiln_host_level level) {
     struct kiln_values item_loops = {0};
     for (size_t i = 0; i <= kernel->barriers.len; i++)
-        kiln_push(job->arena, &item_loops,
+        kiln_push(kernel->job->arena, &item_loops,
                   i < kernel->steps.len ? kiln_host_build_item_loop(kernel, level, i) : item_loops.at[0]);
-    LLVMValueRef groups = kiln_host_build_group_loop(kernel, level, item_loops);
+    return item_loops;
+}
+
+static LLVMValueRef build_schedule(struct host_kernel *kernel, enum kiln_host_level level, bool is_unrolled,
+                                   const struct scratch *scratch, struct others others) {
+    struct kiln_job *job = kernel->job;
+    struct kiln_values item_loops = is_unrolled ? (struct kiln_values){0} : build_item_loops(kernel, level);
+    LLVMValueRef groups = is_unrolled ? kiln_host_build_unrolled_loop(kernel, level, others.any_group) : kiln_host_build_group_loop(kernel, level, item_loops);
+    const uint32_t *size = kernel->unrolled.size;
     LLVMValueRef members[] = {
         kiln_add_constant(job,
                           LLVMConstArray2(kiln_pointer_type(job), groups ? &groups : item_loops.at,
                                           groups ? 1 : item_loops.len),
                           "item_loops"),
         kiln_int(job, 64, kernel->barriers.len),
-        kiln_host_or_null(job, kernel->assumes_int_ids ? baseline : NULL),
-        kiln_host_or_null(job, kernel->is_one_row && level != KILN_HOST_BASELINE ? baseline : NULL),
-        kiln_host_or_null(job, kernel->is_flat ? NULL : fallback),
+        kiln_host_or_null(job, kernel->assumes_int_ids ? others.baseline : NULL),
+        kiln_host_or_null(job, kernel->is_one_row && level != KILN_HOST_BASELINE && !is_unrolled ? others.baseline : NULL),
+        kiln_host_or_null(job, kernel->is_flat ? NULL : others.next_form),
+        kiln_host_or_null(job, others.any_size),
+        kiln_int(job, 64, size[0]),
+        kiln_int(job, 64, size[1]),
+        kiln_int(job, 64, size[2]),
         kiln_int(job, 64, kernel->is_flat),
         kiln_int(job, 64, kernel->swaps_x_and_y),
         kiln_int(job, 64, kernel->joins_groups),
@@ -64,12 +79,11 @@ static LLVMValueRef build_schedule(struct host_kernel *kernel, enum kiln_host_le
     return kiln_add_constant(job, kiln_struct(job, members, KILN_COUNT(members)), "schedule");
 }
 
-static LLVMValueRef build_entry(struct host_kernel *kernel, enum kiln_host_level level,
-                                LLVMValueRef schedule) {
+static LLVMValueRef build_entry(struct host_kernel *kernel, enum kiln_host_level level, const char *suffix, LLVMValueRef schedule) {
     struct kiln_job *job = kernel->job;
     LLVMTypeRef pointer = kiln_pointer_type(job), number = kiln_int_type(job, 64);
     LLVMValueRef entry = kiln_host_add_function(
-        job, kiln_format(job->arena, "%s.%s", kernel->name, kiln_host_level(kernel->job, level)->name),
+        job, kiln_format(job->arena, "%s.%s%s", kernel->name, kiln_host_level(kernel->job, level)->name, suffix),
         KILN_TYPES(pointer, number, number, pointer, pointer));
     struct kiln_values args = {0};
     for (unsigned i = 0; i < LLVMCountParams(entry); i++)
@@ -94,10 +108,13 @@ static void add_code(struct host_kernel *kernel, struct code *code) {
     LLVMValueRef fallback = NULL;
     for (enum kiln_host_level level = 0; level < KILN_HOST_LEVELS; level++) {
         fallback = code->run[level] ? code->run[level] : fallback;
-        if (kernel->gang[level])
-            code->run[level] =
-                build_entry(kernel, level,
-                            build_schedule(kernel, level, &scratch, code->run[KILN_HOST_BASELINE], fallback));
+        struct others others = {code->run[KILN_HOST_BASELINE], fallback, NULL, NULL};
+        if (kernel->gang[level]) {
+            others.any_group = build_schedule(kernel, level, false, &scratch, others);
+            others.any_size = code->run[level] = build_entry(kernel, level, "", others.any_group);
+        }
+        if (kernel->unrolled.code[level])
+            code->run[level] = build_entry(kernel, level, ".unrolled", build_schedule(kernel, level, true, &scratch, others));
     }
     if (scratch.fixed.size > code->scratch_fixed)
         code->scratch_fixed = scratch.fixed.size;

@@ -15,7 +15,7 @@ void kiln_host_place_shared(struct kiln_job *job, const struct host_kernels *ker
 void kiln_host_copy_written_structs(struct host_kernel *kernel);
 void kiln_host_expand_private_copies(struct host_kernel *kernel);
 void kiln_host_split_at_barriers(struct host_kernel *kernel);
-void kiln_host_guess_width(struct host_kernel *kernel);
+void kiln_host_guess_size(struct host_kernel *kernel);
 void kiln_host_add_pause(struct host_kernel *kernel);
 void kiln_host_orient(struct host_kernel *kernel);
 void kiln_host_find_one_row(struct host_kernel *kernel);

@@ -1,4 +1,5 @@
 /* Cut a kernel into steps in the way that suits it, and bring those to the form that the plan needs. */
+#include "analysis/builtins.h"
 #include "ir/inspect.h"
 #include "passes/barriers/barriers.h"
 #include "targets/host/kernel/queries.h"
@@ -6,7 +7,7 @@
 
 static bool has_atomics(LLVMValueRef fn) {
     kiln_each_instruction(inst, fn)
-        if (kiln_has_effect(inst) && !kiln_is_plain_access(inst) && !LLVMIsAMemIntrinsic(inst))
+        if (kiln_has_effect(inst) && !kiln_is_plain_access(inst) && !LLVMIsAMemIntrinsic(inst) && !kiln_is_barrier(inst))
             return true;
     return false;
 }

@@ -67,7 +67,7 @@ static LLVMValueRef write_step(struct host_kernel *kernel, struct step *step, co
     return v.fn;
 }
 
-static bool truncates_global_id(LLVMValueRef step) {
+bool kiln_host_truncates_global_id(LLVMValueRef step) {
     kiln_each_use(use, LLVMGetParam(step, STEP_GLOBAL_X))
         if (LLVMIsATruncInst(LLVMGetUser(use)))
             return true;
@@ -88,7 +88,7 @@ static void write_steps(struct host_kernel *kernel, struct step *step) {
         step->narrow[level] = write_step(kernel, step, step->flow, level);
         step->resumed[level] = resumed ? write_step(kernel, step, resumed, level) : NULL;
     }
-    kernel->assumes_int_ids |= resumed || truncates_global_id(step->scalar);
+    kernel->assumes_int_ids |= resumed || kiln_host_truncates_global_id(step->scalar);
 }
 
 void kiln_host_vectorise(struct host_kernel *kernel) {

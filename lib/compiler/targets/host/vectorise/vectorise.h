@@ -5,5 +5,7 @@
 #include "targets/host/kernel/kernel.h"
 
 void kiln_host_vectorise(struct host_kernel *kernel);
+/* Then its vector code needs ids that fit an int. */
+bool kiln_host_truncates_global_id(LLVMValueRef step);
 
 #endif
