@@ -15,7 +15,8 @@ struct cache kiln_cache_new(struct vectoriser *v, uint64_t bytes) {
     struct cache cache = {.v = v, .bytes = bytes, .element = WORD};
     cache.start = kiln_host_build_member(v->job, v->fn, offsetof(struct kiln_host_group, shared), kiln_pointer_type(v->job));
     cache.cells = kiln_new(v->job->arena, struct cell, words_in_lines(&cache));
-    cache.is_read = kiln_new(v->job->arena, bool, words_in_lines(&cache));
+    cache.written_by = kiln_new(v->job->arena, size_t, words_in_lines(&cache));
+    cache.is_read_first = kiln_new(v->job->arena, bool, words_in_lines(&cache));
     return cache;
 }
 
@@ -66,6 +67,7 @@ static LLVMValueRef merge(struct cache *cache, struct cell *wanted, const LLVMVa
     LLVMValueRef merged = LLVMBuildShuffleVector(v->builder, LLVMBuildBitCast(v->builder, pair[0], type, ""),
                                                  pair[1] ? LLVMBuildBitCast(v->builder, pair[1], type, "") : LLVMGetPoison(type),
                                                  LLVMConstVector(indices, v->width), "");
+    merged = is_last ? merged : LLVMBuildFreeze(v->builder, merged, "");
     for (unsigned lane = 0; lane < v->width; lane++)
         wanted[lane].vector = taken >> lane & 1 ? merged : wanted[lane].vector;
     return merged;
@@ -85,7 +87,7 @@ static LLVMValueRef assemble(struct cache *cache, struct cell *wanted, LLVMTypeR
 
 static void note_read(struct cache *cache, uint64_t offset, uint64_t bytes) {
     for (uint64_t word = offset / WORD; word * WORD < offset + bytes; word++)
-        cache->is_read[word] = true;
+        *(cache->written_by[word] ? &cache->write_backs.at[cache->written_by[word] - 1].is_read : &cache->is_read_first[word]) = true;
 }
 
 /* Gives a vector to each cell of the line that has none. */
@@ -96,33 +98,51 @@ static void fill_line(struct cache *cache, uint64_t first, LLVMTypeRef type, str
         if (line[lane].vector)
             continue;
         loaded = loaded ? loaded : kiln_vector_load(v, type, kiln_vector_add_bytes(v, cache->start, (int64_t)(first * cache->element)));
+        note_read(cache, (first + lane) * cache->element, cache->element);
         line[lane] = (struct cell){loaded, lane, false};
     }
 }
 
-void kiln_cache_write_back(struct cache *cache) {
+static void write_line(struct cache *cache, uint64_t first) {
     struct vectoriser *v = cache->v;
-    for (uint64_t first = 0; cache->has_dirty_cells && first * cache->element < cache->bytes; first += v->width) {
-        struct cell line[KILN_HOST_ROW];
-        LLVMTypeRef type = NULL;
-        for (unsigned lane = 0; lane < v->width; lane++) {
-            line[lane] = cache->cells[first + lane];
-            type = line[lane].is_dirty ? LLVMTypeOf(line[lane].vector) : type;
-            cache->cells[first + lane].is_dirty = false;
-        }
-        if (!type)
-            continue;
-        fill_line(cache, first, type, line);
-        LLVMValueRef value = assemble(cache, line, type);
-        kiln_vector_store(v, value, kiln_vector_add_bytes(v, cache->start, (int64_t)(first * cache->element)));
-        kiln_push(v->job->arena, &cache->write_backs,
-                  {LLVMGetLastInstruction(LLVMGetInsertBlock(v->builder)), first * cache->element, v->width * cache->element});
+    struct cell line[KILN_HOST_ROW];
+    LLVMTypeRef type = NULL;
+    for (unsigned lane = 0; lane < v->width; lane++) {
+        line[lane] = cache->cells[first + lane];
+        type = line[lane].is_dirty ? LLVMTypeOf(line[lane].vector) : type;
+        cache->cells[first + lane].is_dirty = false;
     }
+    if (!type)
+        return;
+    fill_line(cache, first, type, line);
+    uint64_t offset = first * cache->element, bytes = v->width * cache->element;
+    LLVMValueRef value = assemble(cache, line, type);
+    kiln_vector_store(v, value, kiln_vector_add_bytes(v, cache->start, (int64_t)offset));
+    kiln_push(v->job->arena, &cache->write_backs, {LLVMGetLastInstruction(LLVMGetInsertBlock(v->builder)), offset, bytes, false, false});
+    for (uint64_t word = offset / WORD; word < (offset + bytes) / WORD; word++)
+        cache->written_by[word] = cache->write_backs.len;
+}
+
+static void write_back(struct cache *cache) {
+    for (uint64_t first = 0; cache->has_dirty_cells && first * cache->element < cache->bytes; first += cache->v->width)
+        write_line(cache, first);
     cache->has_dirty_cells = false;
 }
 
+void kiln_cache_leave_block(struct cache *cache) {
+    write_back(cache);
+    for (size_t word = 0; word < words_in_lines(cache); word++)
+        if (cache->written_by[word])
+            cache->write_backs.at[cache->written_by[word] - 1].reaches_branch = true;
+}
+
+void kiln_cache_enter_block(struct cache *cache) {
+    kiln_cache_forget(cache);
+    memset(cache->written_by, 0, words_in_lines(cache) * sizeof *cache->written_by);
+}
+
 void kiln_cache_expose(struct cache *cache, uint64_t offset, uint64_t bytes) {
-    kiln_cache_write_back(cache);
+    write_back(cache);
     note_read(cache, offset, bytes);
 }
 
@@ -134,7 +154,7 @@ void kiln_cache_forget(struct cache *cache) {
 
 void kiln_cache_finish(struct cache *cache) {
     kiln_each(written, cache->write_backs)
-        if (!memchr(cache->is_read + written.offset / WORD, true, written.bytes / WORD))
+        if (!written.is_read && !(written.reaches_branch && memchr(cache->is_read_first + written.offset / WORD, true, written.bytes / WORD)))
             LLVMInstructionEraseFromParent(written.store);
 }
 
@@ -143,7 +163,7 @@ void kiln_cache_finish(struct cache *cache) {
 static void use_elements_of(struct cache *cache, LLVMTypeRef vector) {
     uint64_t element = kiln_size_of(cache->v->job, LLVMGetElementType(vector));
     if (element != cache->element) {
-        kiln_cache_write_back(cache);
+        write_back(cache);
         kiln_cache_forget(cache);
     }
     cache->element = element;
@@ -159,19 +179,24 @@ LLVMValueRef kiln_cache_load(struct cache *cache, LLVMTypeRef element, const int
         if (!(lanes >> lane & 1))
             continue;
         uint64_t index = offsets[lane] / cache->element, first = index / width * width;
-        if (!cache->cells[index].vector) {
-            note_read(cache, first * cache->element, width * cache->element);
+        if (!cache->cells[index].vector)
             fill_line(cache, first, type, &cache->cells[first]);
-        }
         wanted[lane] = cache->cells[index];
     }
     return assemble(cache, wanted, type);
 }
 
+/* A whole line is written at once, in case it is wanted in memory: by then its vector might have been spilled. */
 void kiln_cache_store(struct cache *cache, LLVMValueRef vector, const int64_t *offsets, uint64_t lanes) {
     use_elements_of(cache, LLVMTypeOf(vector));
-    for (unsigned lane = 0; lane < cache->v->width; lane++)
+    uint64_t first = offsets[0] / cache->element;
+    bool is_line = first % cache->v->width == 0;
+    for (unsigned lane = 0; lane < cache->v->width; lane++) {
+        is_line &= lanes >> lane & 1 && offsets[lane] / cache->element == first + lane;
         if (lanes >> lane & 1)
             cache->cells[offsets[lane] / cache->element] = (struct cell){vector, lane, true};
-    cache->has_dirty_cells = true;
+    }
+    if (is_line)
+        write_line(cache, first);
+    cache->has_dirty_cells |= !is_line;
 }

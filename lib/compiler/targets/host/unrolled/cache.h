@@ -14,6 +14,7 @@ struct cell {
 struct write_back {
     LLVMValueRef store;
     uint64_t offset, bytes;
+    bool is_read, reaches_branch;
 };
 
 struct cache {
@@ -24,7 +25,10 @@ struct cache {
     uint64_t element; /* the bytes of each cell; an access of another size empties the cache */
     struct cell *cells;
     bool has_cells, has_dirty_cells;
-    bool *is_read; /* for each 4 bytes: some code loads them from memory */
+    /* For each 4 bytes: 1 + the number of their last write-back since a branch, or 0; and whether some code loads them
+     * without one. */
+    size_t *written_by;
+    bool *is_read_first;
     struct KILN_LIST(struct write_back) write_backs;
 };
 
@@ -36,10 +40,12 @@ bool kiln_cache_holds(const struct cache *cache, LLVMTypeRef type);
 LLVMValueRef kiln_cache_load(struct cache *cache, LLVMTypeRef element, const int64_t *offsets, uint64_t lanes);
 void kiln_cache_store(struct cache *cache, LLVMValueRef vector, const int64_t *offsets, uint64_t lanes);
 
-void kiln_cache_write_back(struct cache *cache);
-/* The same, for code that is going to load those bytes from memory. */
+/* These two bring memory up to date: before a branch, and for code that is going to load those bytes from memory. */
+void kiln_cache_leave_block(struct cache *cache);
 void kiln_cache_expose(struct cache *cache, uint64_t offset, uint64_t bytes);
-/* For a place that the vectors may not reach, or at which memory may have changed. */
+/* After a branch, which the vectors may not have come through. */
+void kiln_cache_enter_block(struct cache *cache);
+/* For a place at which memory may have changed. */
 void kiln_cache_forget(struct cache *cache);
 /* Deletes what was written back but is never read. */
 void kiln_cache_finish(struct cache *cache);

@@ -75,7 +75,7 @@ static LLVMBasicBlockRef block_for(struct layout *layout, LLVMBasicBlockRef orig
 static void emit_branch(struct layout *layout, LLVMValueRef branch) {
     struct writer *w = &layout->w;
     struct vectoriser *v = &w->pieces.at[0].v;
-    kiln_cache_write_back(&w->cache);
+    kiln_cache_leave_block(&w->cache);
     LLVMBasicBlockRef edges[2] = {LLVMGetInsertBlock(v->builder)};
     if (LLVMIsConditional(branch)) {
         for (unsigned edge = 0; edge < 2; edge++)
@@ -103,7 +103,7 @@ static LLVMValueRef emit_meeting(struct layout *layout, LLVMValueRef inst) {
         kiln_unrolled_emit_region(w, regrouped.len ? regrouped : w->pieces, &region);
         if (region.owns_exit)
             return LLVMGetFirstInstruction(region.exit->block);
-        kiln_cache_write_back(&w->cache);
+        kiln_cache_leave_block(&w->cache);
         LLVMBuildBr(w->job->builder, block_for(layout, region.exit->block));
     } else if (LLVMIsABranchInst(inst)) {
         emit_branch(layout, inst);
@@ -116,7 +116,7 @@ static LLVMValueRef emit_meeting(struct layout *layout, LLVMValueRef inst) {
 static void emit_from(struct layout *layout, LLVMBasicBlockRef block) {
     struct writer *w = &layout->w;
     kiln_build_at_end(w->job, block_for(layout, block));
-    kiln_cache_forget(&w->cache);
+    kiln_cache_enter_block(&w->cache);
     for (LLVMValueRef inst = LLVMGetFirstInstruction(block), stop = NULL; inst; inst = emit_meeting(layout, stop)) {
         for (size_t first = 0, left = w->pieces.len; first < w->pieces.len; first += TOGETHER, left -= TOGETHER)
             stop = emit_stretch(layout, (struct pieces){w->pieces.at + first, left < TOGETHER ? left : TOGETHER}, inst);
@@ -142,13 +142,6 @@ static void start_pieces(struct writer *w, struct vectoriser model) {
     }
 }
 
-static bool has_loop(const struct flow *flow) {
-    kiln_each(node, flow->nodes)
-        if (node->is_loop)
-            return true;
-    return false;
-}
-
 /* `model` has what the levels share. NULL if the code is not worth having. */
 static LLVMValueRef write_group(struct host_kernel *kernel, struct writer model, struct vectoriser v) {
     struct kiln_job *job = kernel->job;
@@ -172,7 +165,7 @@ static LLVMValueRef write_group(struct host_kernel *kernel, struct writer model,
     kiln_cache_finish(&w->cache);
     bool pays = w->cached > CACHED_FOR_EACH_OTHER * w->uncached || kiln_host_is_under_test();
     if (pays)
-        kiln_shim_run_on_function(v.fn, "mem2reg,adce,instsimplify,simplifycfg,early-cse<memssa>,adce");
+        kiln_shim_run_on_function(v.fn, "mem2reg,adce,instsimplify,simplifycfg,reassociate,early-cse<memssa>,adce");
     if (pays && kiln_instructions(job, v.fn).len <= MAX_LENGTH)
         return v.fn;
     LLVMDeleteFunction(v.fn);
@@ -210,7 +203,7 @@ static void write_levels(struct host_kernel *kernel, const struct flow *whole) {
     struct known known = kiln_find_known(job, unrolled->step, unrolled->size);
     struct kiln_map addresses = {0};
     struct vectoriser v = {.job = job, .builder = job->builder, .flow = kiln_host_analyse_step(job, unrolled->step, false),
-                           .prefetches = kiln_host_has_rows(kernel->fn) || has_loop(whole)};
+                           .prefetches = true};
     for (enum kiln_host_level level = KILN_HOST_BASELINE + 1; level < KILN_HOST_LEVELS; level++) {
         if (!kernel->gang[level])
             continue;

@@ -14,6 +14,15 @@ void kiln_vector_store(struct vectoriser *v, LLVMValueRef value, LLVMValueRef ad
     LLVMSetAlignment(LLVMBuildStore(v->builder, value, address), 1);
 }
 
+/* What an item writes to outputs in the store's block. */
+static uint64_t output_bytes_beside(struct kiln_job *job, LLVMValueRef store) {
+    uint64_t bytes = 0;
+    kiln_each_in_block(inst, LLVMGetInstructionParent(store))
+        if (LLVMIsAStoreInst(inst) && kiln_host_is_plain_output(job, kiln_address_of(inst)))
+            bytes += kiln_size_of(job, kiln_access_type(inst));
+    return bytes;
+}
+
 /* A streaming store saves reading the line first, if it fills whole lines. */
 void kiln_vector_store_whole(struct vectoriser *v, const struct access *access, LLVMValueRef value,
                              LLVMValueRef address) {
@@ -29,7 +38,7 @@ void kiln_vector_store_whole(struct vectoriser *v, const struct access *access, 
     LLVMValueRef items =
         kiln_host_build_member(job, v->fn, offsetof(struct kiln_host_group, launch_items), word);
     LLVMValueRef is_large =
-        LLVMBuildICmp(v->builder, LLVMIntUGE, items, kiln_int(job, 64, STREAMED_BYTES / item_bytes), "");
+        LLVMBuildICmp(v->builder, LLVMIntUGE, items, kiln_int(job, 64, STREAMED_BYTES / output_bytes_beside(job, access->inst)), "");
     /* The bits of the address that must be zero: all of them, if the output is small. */
     LLVMValueRef bits = LLVMBuildSelect(v->builder, is_large, kiln_int(job, 64, KILN_CACHE_LINE - 1),
                                         LLVMConstAllOnes(word), "");
