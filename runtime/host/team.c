@@ -43,7 +43,8 @@ static bool furnish(struct seat *seat, size_t bytes) {
     return seat->workspace != NULL;
 }
 
-static bool take_chunk(const struct team *team, struct seat *part, uint64_t least, uint64_t *first, uint64_t *end) {
+static bool take_chunk(const struct team *team, struct seat *part, uint64_t least, uint64_t *first,
+                       uint64_t *end) {
     *first = atomic_load_explicit(&part->next, memory_order_relaxed);
     do {
         if (*first >= part->end)

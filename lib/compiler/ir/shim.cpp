@@ -123,6 +123,10 @@ void kiln_shim_drop_flags(LLVMValueRef inst) {
     unwrap<Instruction>(inst)->dropPoisonGeneratingFlags();
 }
 
+bool kiln_shim_are_identical(LLVMValueRef a, LLVMValueRef b) {
+    return unwrap<Instruction>(a)->isIdenticalTo(unwrap<Instruction>(b));
+}
+
 const char *kiln_shim_opcode_name(LLVMValueRef inst) {
     return unwrap<Instruction>(inst)->getOpcodeName();
 }

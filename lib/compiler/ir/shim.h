@@ -35,6 +35,8 @@ void kiln_shim_delete_body(LLVMValueRef fn);
 const char *kiln_shim_inline_call(LLVMValueRef call);
 /* Those, such as nsw, that can make the result poison. */
 void kiln_shim_drop_flags(LLVMValueRef inst);
+/* Whether two instructions have the same operation, flags and operands. */
+bool kiln_shim_are_identical(LLVMValueRef a, LLVMValueRef b);
 const char *kiln_shim_opcode_name(LLVMValueRef inst);
 /* The constant that leads to a switch's successor. The first successor is the default, and has none. */
 LLVMValueRef kiln_shim_case_value(LLVMValueRef inst, unsigned successor);

@@ -51,6 +51,13 @@ LLVMBasicBlockRef kiln_shim_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef
     return wrap(SplitEdge(unwrap(from), unwrap(to)));
 }
 
+LLVMBasicBlockRef kiln_shim_join_edges(LLVMBasicBlockRef *from, size_t count) {
+    SmallVector<BasicBlock *> blocks;
+    for (LLVMBasicBlockRef block : ArrayRef(from, count))
+        blocks.push_back(unwrap(block));
+    return wrap(SplitBlockPredecessors(blocks[0]->getSingleSuccessor(), blocks, ".joined"));
+}
+
 LLVMValueRef kiln_shim_demote(LLVMValueRef inst) {
     return wrap(DemoteRegToStack(*unwrap<Instruction>(inst)));
 }

@@ -24,6 +24,9 @@ unsigned kiln_shim_most_turns(LLVMBasicBlockRef header);
 /* Puts a new block on the edge. The target must have other predecessors. */
 LLVMBasicBlockRef kiln_shim_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to);
 
+/* Has blocks that all branch to one other meet in a new one on the way, and returns that. */
+LLVMBasicBlockRef kiln_shim_join_edges(LLVMBasicBlockRef *from, size_t count);
+
 /* Replaces the instruction's uses by loads from a new variable, and returns its alloca. */
 LLVMValueRef kiln_shim_demote(LLVMValueRef inst);
 /* Puts those variables of fn in SSA form, and no others. */

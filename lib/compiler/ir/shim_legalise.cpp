@@ -92,7 +92,8 @@ LLVMValueRef kiln_shim_fold(LLVMModuleRef module, LLVMValueRef value) {
 
 LLVMValueRef kiln_shim_fold_with(LLVMValueRef inst, LLVMValueRef *operands) {
     auto *original = unwrap<Instruction>(inst);
-    ArrayRef<Constant *> constants(unwrap<Constant>(operands, original->getNumOperands()), original->getNumOperands());
+    ArrayRef<Constant *> constants(unwrap<Constant>(operands, original->getNumOperands()),
+                                   original->getNumOperands());
     return wrap(ConstantFoldInstOperands(original, constants, original->getModule()->getDataLayout()));
 }
 

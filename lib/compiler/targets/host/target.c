@@ -28,7 +28,7 @@ static const struct kiln_pass passes[] = {
     {"host-optimise-items", kiln_host_optimise_items},
     {"host-huge-conversions", kiln_work_around_huge_conversions},
     KILN_HOST_STAGES(AS_PASS) /* up to host-kernels */
-    {"host-atomics", kiln_host_lower_unshared_atomics},
+    {"host-atomics", kiln_host_lower_atomics},
     {"host-loops", kiln_host_link_loops},
     {"host-optimise", kiln_host_optimise_loops},
     {"host-math", kiln_host_inline_math},

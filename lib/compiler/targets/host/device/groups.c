@@ -158,7 +158,8 @@ static void run_group(struct kiln_host_group *group, const void *args,
 }
 
 /* Returns how many of the neighbours it has done. Its loop has no call, so that what the groups share stays in registers. */
-INLINE size_t run_while_usual(const struct kiln_host_group *first, const void *args, kiln_host_step *unrolled, size_t done) {
+INLINE size_t run_while_usual(const struct kiln_host_group *first, const void *args, kiln_host_step *unrolled,
+                              size_t done) {
     struct kiln_host_group group = *first;
     for (; done < first->neighbours; done++) {
         group.id[0] = first->id[0] + done;
@@ -169,7 +170,8 @@ INLINE size_t run_while_usual(const struct kiln_host_group *first, const void *a
     return done;
 }
 
-__attribute__((noinline)) static void run_neighbour(const struct kiln_host_group *first, const void *args, size_t number,
+__attribute__((noinline)) static void run_neighbour(const struct kiln_host_group *first, const void *args,
+                                                    size_t number,
                                                     const struct kiln_host_schedule *schedule) {
     struct kiln_host_group group = *first;
     group.id[0] += number;
@@ -180,7 +182,8 @@ __attribute__((noinline)) static void run_neighbour(const struct kiln_host_group
 
 void kiln_host_run_unrolled(const struct kiln_host_group *first, const void *args, kiln_host_step *unrolled,
                             const struct kiln_host_schedule *other) {
-    for (size_t done = 0; (done = run_while_usual(first, args, unrolled, done)) < first->neighbours && other; done++)
+    for (size_t done = 0; (done = run_while_usual(first, args, unrolled, done)) < first->neighbours && other;
+         done++)
         run_neighbour(first, args, done, other);
 }
 
@@ -215,9 +218,7 @@ static bool has_size(const struct kiln_host_launch *launch, const size_t size[3]
     return fits;
 }
 
-__attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *launch, uint64_t first,
-                                             uint64_t end, void *scratch, void *dynamic_shared,
-                                             const struct kiln_host_schedule *schedule) {
+__attribute__((noinline)) void kiln_host_run(KILN_RUN_PARAMS, struct kiln_host_deferred *deferred) {
     size_t x = schedule->swaps_x_and_y;
     kiln_host_entry *other = NULL;
     if (schedule->huge && launch->range.offset[x] + launch->range.size[x] > (uint64_t)1 << 31)
@@ -237,6 +238,7 @@ __attribute__((noinline)) void kiln_host_run(const struct kiln_host_launch *laun
     struct kiln_host_group group;
     group.carried_before = group.carried = base;
     group.round = 0;
+    group.deferred = deferred;
     group.shared = base + schedule->shared_at;
     group.dynamic_shared = dynamic_shared;
     group.dynamic_bytes = launch->shared_bytes;

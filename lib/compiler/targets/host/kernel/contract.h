@@ -37,6 +37,7 @@ struct kiln_host_group {
     char *shared, *dynamic_shared;
     char *temporary; /* private arrays that end before the next barrier, for one gang */
     char *state;     /* what each item keeps across barriers */
+    struct kiln_host_deferred *deferred;
 };
 
 /* Runs a step for `count` neighbours in a row, of which the parameters describe the first.
@@ -92,8 +93,28 @@ struct kiln_host_schedule {
     size_t shared_at, temporary_at, state_at; /* offsets in scratch */
 };
 
-void kiln_host_run(const struct kiln_host_launch *launch, uint64_t first, uint64_t end, void *scratch,
-                   void *dynamic_shared, const struct kiln_host_schedule *schedule);
+#define KILN_RUN_PARAMS                                                                 \
+    const struct kiln_host_launch *launch, uint64_t first, uint64_t end, void *scratch, \
+        void *dynamic_shared, const struct kiln_host_schedule *schedule
+void kiln_host_run(KILN_RUN_PARAMS, struct kiln_host_deferred *deferred);
+
+/* The atomic updates that a kernel puts off, as prepare/updates.c decides, are all of one kind and size. */
+enum kiln_update {
+    KILN_UPDATE_NONE,
+    KILN_UPDATE_ADD,
+    KILN_UPDATE_AND,
+    KILN_UPDATE_OR,
+    KILN_UPDATE_XOR,
+    KILN_UPDATE_MAX,
+    KILN_UPDATE_MIN,
+    KILN_UPDATE_UMAX,
+    KILN_UPDATE_UMIN
+};
+/* The value has been extended with its sign. That keeps the order of unsigned numbers too. */
+void kiln_host_defer(const struct kiln_host_group *group, char *address, uint64_t value, size_t kind,
+                     size_t bytes);
+/* Such a kernel's kiln_host_run, which makes them at its end. */
+void kiln_host_run_deferring(KILN_RUN_PARAMS, size_t kind, size_t bytes);
 
 /* At the start of the temporary area of a kernel with plan/stragglers.c's queue. The items follow after as many of
  * these as a gang has lanes. A step's state is the queue's end, and its lanes are those of the items there. */
@@ -117,7 +138,8 @@ void kiln_host_run_queued(KILN_ITEM_LOOP_PARAMS, kiln_host_step *resumed, size_t
 
 /* Runs the groups of a short kernel. `run` takes one through all its item loops. The carried area is on the stack, so
  * that it may end up in registers. */
-void kiln_host_run_groups(const struct kiln_host_group *first, const void *args, char *carried, kiln_host_item_loop *run);
+void kiln_host_run_groups(const struct kiln_host_group *first, const void *args, char *carried,
+                          kiln_host_item_loop *run);
 
 /* The same for an unrolled group, which leaves the groups on which it gives up to the other schedule. */
 void kiln_host_run_unrolled(const struct kiln_host_group *first, const void *args, kiln_host_step *unrolled,

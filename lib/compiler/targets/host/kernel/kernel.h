@@ -56,8 +56,8 @@ struct step {
     LLVMValueRef for_queue; /* the form that takes its items from the queue of plan/stragglers.c, or NULL */
     unsigned queue_words;
     const struct barrier
-        *end;     /* if every item is sure to end there; then the item loop notes that, and not the step */
-    struct barriers exits; /* those that it may reach */
+        *end; /* if every item is sure to end there; then the item loop notes that, and not the step */
+    struct barriers exits;     /* those that it may reach */
     bool has_streams;          /* its inner loops are vectorised, and so it is not */
     bool has_warp_operation;   /* then its narrow copy too takes a whole warp */
     bool has_own_vectors;      /* its values fill registers as they are, and so it is not vectorised */
@@ -74,7 +74,7 @@ struct step {
 struct unrolled {
     uint32_t size[3];
     LLVMValueRef step;                   /* or NULL */
-    bool leaves_edges; /* its code gives up on the groups at the edge of the problem */
+    bool leaves_edges;                   /* its code gives up on the groups at the edge of the problem */
     LLVMValueRef code[KILN_HOST_LEVELS]; /* a step that runs the whole group, or NULL */
 };
 
@@ -92,6 +92,10 @@ struct host_kernel {
     bool is_one_row;                      /* its vector code takes no group of several */
     bool has_atomics;                     /* or fences, volatile accesses, or calls that might have any */
     bool assumes_int_ids;
+    struct {
+        enum kiln_update kind;
+        unsigned bytes;
+    } deferred; /* its updates that have the mark below */
 
     struct area carried, shared, temporary, state;               /* the last two for one item */
     struct KILN_LIST(struct shared_variable *) shared_variables; /* by offset */
@@ -114,6 +118,7 @@ struct host_kernel {
     bool is_mostly_wide; /* most of its vectors have 64-bit lanes */
 };
 struct host_kernels KILN_LIST(struct host_kernel *);
+#define KILN_DEFERRED "kiln.deferred" /* holds the kind */
 
 struct host_kernel *kiln_host_new_kernel(struct kiln_job *job, LLVMValueRef fn);
 bool kiln_host_is_debugged(LLVMValueRef fn);

@@ -77,8 +77,8 @@ bool kiln_host_is_in_scratch(struct kiln_job *job, LLVMValueRef pointer) {
 
 bool kiln_host_is_outside_shared(struct kiln_job *job, LLVMValueRef pointer) {
     LLVMValueRef origin = kiln_origin_of(pointer);
-    return LLVMIsAArgument(origin) || LLVMIsAGlobalVariable(origin) || is_marked(job, origin, ARGUMENT_MARK) ||
-           KILN_READS_MEMBER(job, origin, dynamic_shared);
+    return LLVMIsAArgument(origin) || LLVMIsAGlobalVariable(origin) ||
+           is_marked(job, origin, ARGUMENT_MARK) || KILN_READS_MEMBER(job, origin, dynamic_shared);
 }
 
 bool kiln_host_is_plain_output(struct kiln_job *job, LLVMValueRef pointer) {
@@ -156,7 +156,8 @@ static LLVMValueRef build_argument(struct host_kernel *kernel, LLVMValueRef step
         mark(job, value, ARGUMENT_MARK);
     if (kiln_attribute(kernel->fn, 1 + index, "noalias"))
         mark(job, value, RESTRICT_MARK);
-    if (kiln_attribute(kernel->fn, 1 + index, "noalias") && kiln_attribute(kernel->fn, 1 + index, "readonly") && !kernel->has_atomics)
+    if (kiln_attribute(kernel->fn, 1 + index, "noalias") &&
+        kiln_attribute(kernel->fn, 1 + index, "readonly") && !kernel->has_atomics)
         mark(job, value, CONSTANT_MARK);
     if (kiln_attribute(kernel->fn, 1 + index, "writeonly") && !kernel->has_atomics)
         mark(job, value, OUTPUT_MARK);

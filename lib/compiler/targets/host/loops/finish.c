@@ -26,15 +26,30 @@ bool kiln_host_link_loops(struct kiln_job *job) {
     return kiln_link_target_library(job);
 }
 
-/* See prepare/shared.c. */
-bool kiln_host_lower_unshared_atomics(struct kiln_job *job) {
+static void defer(struct kiln_job *job, LLVMValueRef update, LLVMValueRef kind) {
+    kiln_build_before(job, update);
+    kiln_build_call(
+        job, "kiln_host_defer", LLVMVoidTypeInContext(job->context),
+        KILN_VALUES(LLVMGetParam(kiln_function_of(update), STEP_GROUP), kiln_address_of(update),
+                    LLVMBuildSExt(job->builder, LLVMGetOperand(update, 1), kiln_int_type(job, 64), ""),
+                    kiln_build_resize(job, kind, 64), kiln_int(job, 64, kiln_bits_of(update) / 8)));
+    LLVMReplaceAllUsesWith(update, LLVMGetPoison(LLVMTypeOf(update)));
+    LLVMInstructionEraseFromParent(update);
+}
+
+/* See prepare/shared.c and prepare/updates.c. */
+bool kiln_host_lower_atomics(struct kiln_job *job) {
     bool changed = false;
     struct kiln_values insts = kiln_all_instructions(job);
     kiln_each(inst, insts) {
-        if (kiln_is_atomic_update(inst) && LLVMIsAtomicSingleThread(inst)) {
+        if (!kiln_is_atomic_update(inst))
+            continue;
+        LLVMValueRef mark = kiln_metadata(job, inst, KILN_DEFERRED);
+        changed |= mark || LLVMIsAtomicSingleThread(inst);
+        if (mark)
+            defer(job, inst, LLVMGetOperand(mark, 0));
+        else if (LLVMIsAtomicSingleThread(inst))
             kiln_shim_lower_atomic(inst);
-            changed = true;
-        }
     }
     return changed;
 }
@@ -43,7 +58,8 @@ bool kiln_host_lower_unshared_atomics(struct kiln_job *job) {
 static void mark_invariant_loads(struct kiln_job *job) {
     kiln_each_function(fn, job->module)
         kiln_each_instruction(inst, fn)
-            if (LLVMIsALoadInst(inst) && kiln_is_plain_access(inst) && kiln_host_is_constant_input(job, kiln_address_of(inst)))
+            if (LLVMIsALoadInst(inst) && kiln_is_plain_access(inst) &&
+                kiln_host_is_constant_input(job, kiln_address_of(inst)))
                 kiln_set_metadata(job, inst, "invariant.load", NULL, 0);
 }
 

@@ -32,7 +32,8 @@ static void mark_constant_input(LLVMValueRef loop, unsigned param, uint64_t size
         kiln_add_attribute(loop, 1 + param, "dereferenceable", size);
 }
 
-static LLVMValueRef build_extent(struct host_kernel *kernel, enum kiln_host_level level, LLVMValueRef loop, unsigned dimension) {
+static LLVMValueRef build_extent(struct host_kernel *kernel, enum kiln_host_level level, LLVMValueRef loop,
+                                 unsigned dimension) {
     struct kiln_job *job = kernel->job;
     if (dimension > 0 && kernel->is_one_row && level != KILN_HOST_BASELINE)
         return kiln_int(job, 64, 1);
@@ -113,8 +114,8 @@ static bool write_out_loops(struct host_kernel *kernel, enum kiln_host_level lev
     const uint32_t *size = kernel->required_size;
     uint64_t end = step->fixed_trip_count, lanes = end > KILN_FEW_ITEMS ? kernel->narrow_lanes[level] : 1;
     bool fits = kernel->is_one_row ? end == 1 : end <= size[0] && size[1] * size[2] == 1;
-    if (!end || !fits || level == KILN_HOST_BASELINE || (lanes > 1 && !step->narrow[level]) || step->has_warp_operation ||
-        end / lanes * kiln_instructions(job, step->scalar).len > MAX_WRITTEN_OUT)
+    if (!end || !fits || level == KILN_HOST_BASELINE || (lanes > 1 && !step->narrow[level]) ||
+        step->has_warp_operation || end / lanes * kiln_instructions(job, step->scalar).len > MAX_WRITTEN_OUT)
         return false;
     build_carried_copy(kernel, loop, copy);
     for (uint64_t x = 0; x < end; x += lanes)
@@ -204,10 +205,12 @@ static bool is_short(struct host_kernel *kernel, struct kiln_values loops) {
 }
 
 /* Each item loop is followed by a choice of the next. */
-static LLVMValueRef chain_loops(struct host_kernel *kernel, enum kiln_host_level level, struct kiln_values loops) {
+static LLVMValueRef chain_loops(struct host_kernel *kernel, enum kiln_host_level level,
+                                struct kiln_values loops) {
     struct kiln_job *job = kernel->job;
     LLVMBuilderRef builder = job->builder;
-    LLVMValueRef run = kiln_host_add_function(job, "run", KILN_TYPES(kiln_pointer_type(job), kiln_pointer_type(job)));
+    LLVMValueRef run =
+        kiln_host_add_function(job, "run", KILN_TYPES(kiln_pointer_type(job), kiln_pointer_type(job)));
     kiln_add_attribute(run, KILN_FUNCTION_INDEX, "alwaysinline", 0);
     kiln_host_set_level(job, run, level);
     describe_loop(kernel, run);
@@ -215,7 +218,8 @@ static LLVMValueRef chain_loops(struct host_kernel *kernel, enum kiln_host_level
         kiln_host_build_member(job, run, offsetof(struct kiln_host_group, carried), kiln_pointer_type(job));
     struct kiln_blocks blocks = {0};
     kiln_each(loop, loops)
-        kiln_push(job->arena, &blocks, LLVMIsAFunction(loop) ? LLVMAppendBasicBlockInContext(job->context, run, "") : NULL);
+        kiln_push(job->arena, &blocks,
+                  LLVMIsAFunction(loop) ? LLVMAppendBasicBlockInContext(job->context, run, "") : NULL);
     LLVMBasicBlockRef done = LLVMAppendBasicBlockInContext(job->context, run, "done");
     LLVMBuildBr(builder, blocks.at[0]);
     kiln_each_at(number, loop, loops) {
@@ -226,7 +230,8 @@ static LLVMValueRef chain_loops(struct host_kernel *kernel, enum kiln_host_level
         LLVMBuildStore(builder, kiln_int(job, 32, 0), arrivals);
         LLVMBuildCall2(builder, LLVMGlobalGetValueType(loop), loop,
                        KILN_VALUES(LLVMGetParam(run, STEP_GROUP), LLVMGetParam(run, STEP_ARGS)), "");
-        LLVMValueRef choice = LLVMBuildSwitch(builder, LLVMBuildLoad2(builder, kiln_int_type(job, 32), arrivals, ""), done, 0);
+        LLVMValueRef choice =
+            LLVMBuildSwitch(builder, LLVMBuildLoad2(builder, kiln_int_type(job, 32), arrivals, ""), done, 0);
         kiln_each(barrier, last_in_loop(kernel, &kernel->steps.at[number])->exits)
             LLVMAddCase(choice, kiln_int(job, 32, barrier->number), blocks.at[barrier->number]);
     }
@@ -245,17 +250,23 @@ LLVMValueRef kiln_host_build_group_loop(struct host_kernel *kernel, enum kiln_ho
     kiln_set_name(loops.at[0], "");
     LLVMValueRef groups = start_loop(kernel, level, name);
     kiln_build_call(job, "kiln_host_run_groups", LLVMVoidTypeInContext(job->context),
-                    KILN_VALUES(LLVMGetParam(groups, STEP_GROUP), LLVMGetParam(groups, STEP_ARGS), build_carried_area(kernel), run));
+                    KILN_VALUES(LLVMGetParam(groups, STEP_GROUP), LLVMGetParam(groups, STEP_ARGS),
+                                build_carried_area(kernel), run));
     LLVMBuildRetVoid(job->builder);
     return groups;
 }
 
-LLVMValueRef kiln_host_build_unrolled_loop(struct host_kernel *kernel, enum kiln_host_level level, LLVMValueRef other_schedule) {
+LLVMValueRef kiln_host_build_unrolled_loop(struct host_kernel *kernel, enum kiln_host_level level,
+                                           LLVMValueRef other_schedule) {
     struct kiln_job *job = kernel->job;
-    LLVMValueRef groups = start_loop(kernel, level, kiln_format(job->arena, "%s.%s.groups", kernel->name, kiln_host_level(job, level)->name));
-    kiln_build_call(job, "kiln_host_run_unrolled", LLVMVoidTypeInContext(job->context),
-                    KILN_VALUES(LLVMGetParam(groups, STEP_GROUP), LLVMGetParam(groups, STEP_ARGS), kernel->unrolled.code[level],
-                                kiln_host_or_null(job, kernel->unrolled.leaves_edges ? other_schedule : NULL)));
+    LLVMValueRef groups =
+        start_loop(kernel, level,
+                   kiln_format(job->arena, "%s.%s.groups", kernel->name, kiln_host_level(job, level)->name));
+    kiln_build_call(
+        job, "kiln_host_run_unrolled", LLVMVoidTypeInContext(job->context),
+        KILN_VALUES(LLVMGetParam(groups, STEP_GROUP), LLVMGetParam(groups, STEP_ARGS),
+                    kernel->unrolled.code[level],
+                    kiln_host_or_null(job, kernel->unrolled.leaves_edges ? other_schedule : NULL)));
     LLVMBuildRetVoid(job->builder);
     return groups;
 }

@@ -17,7 +17,8 @@ LLVMValueRef kiln_host_build_item_loop(struct host_kernel *kernel, enum kiln_hos
 LLVMValueRef kiln_host_build_group_loop(struct host_kernel *kernel, enum kiln_host_level level,
                                         struct kiln_values loops);
 /* Such a loop around the kernel's unrolled group. */
-LLVMValueRef kiln_host_build_unrolled_loop(struct host_kernel *kernel, enum kiln_host_level level, LLVMValueRef other_schedule);
+LLVMValueRef kiln_host_build_unrolled_loop(struct host_kernel *kernel, enum kiln_host_level level,
+                                           LLVMValueRef other_schedule);
 
 static inline LLVMValueRef kiln_host_or_null(struct kiln_job *job, LLVMValueRef pointer) {
     return pointer ? pointer : LLVMConstNull(kiln_pointer_type(job));

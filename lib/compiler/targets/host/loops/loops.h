@@ -7,7 +7,7 @@
 void kiln_host_build_table(struct kiln_job *job, const struct host_kernels *kernels);
 
 /* Passes of their own. */
-bool kiln_host_lower_unshared_atomics(struct kiln_job *job);
+bool kiln_host_lower_atomics(struct kiln_job *job);
 bool kiln_host_link_loops(struct kiln_job *job);
 bool kiln_host_optimise_loops(struct kiln_job *job);
 void kiln_host_drop_last_stores(struct kiln_job *job); /* a part of the third */

@@ -49,7 +49,8 @@ static LLVMValueRef build_schedule(struct host_kernel *kernel, enum kiln_host_le
                                    const struct scratch *scratch, struct others others) {
     struct kiln_job *job = kernel->job;
     struct kiln_values item_loops = is_unrolled ? (struct kiln_values){0} : build_item_loops(kernel, level);
-    LLVMValueRef groups = is_unrolled ? kiln_host_build_unrolled_loop(kernel, level, others.any_group) : kiln_host_build_group_loop(kernel, level, item_loops);
+    LLVMValueRef groups = is_unrolled ? kiln_host_build_unrolled_loop(kernel, level, others.any_group)
+                                      : kiln_host_build_group_loop(kernel, level, item_loops);
     const uint32_t *size = kernel->unrolled.size;
     LLVMValueRef members[] = {
         kiln_add_constant(job,
@@ -58,7 +59,8 @@ static LLVMValueRef build_schedule(struct host_kernel *kernel, enum kiln_host_le
                           "item_loops"),
         kiln_int(job, 64, kernel->barriers.len),
         kiln_host_or_null(job, kernel->assumes_int_ids ? others.baseline : NULL),
-        kiln_host_or_null(job, kernel->is_one_row && level != KILN_HOST_BASELINE && !is_unrolled ? others.baseline : NULL),
+        kiln_host_or_null(
+            job, kernel->is_one_row && level != KILN_HOST_BASELINE && !is_unrolled ? others.baseline : NULL),
         kiln_host_or_null(job, kernel->is_flat ? NULL : others.next_form),
         kiln_host_or_null(job, others.any_size),
         kiln_int(job, 64, size[0]),
@@ -79,17 +81,26 @@ static LLVMValueRef build_schedule(struct host_kernel *kernel, enum kiln_host_le
     return kiln_add_constant(job, kiln_struct(job, members, KILN_COUNT(members)), "schedule");
 }
 
-static LLVMValueRef build_entry(struct host_kernel *kernel, enum kiln_host_level level, const char *suffix, LLVMValueRef schedule) {
+static LLVMValueRef build_entry(struct host_kernel *kernel, enum kiln_host_level level, const char *suffix,
+                                LLVMValueRef schedule) {
     struct kiln_job *job = kernel->job;
     LLVMTypeRef pointer = kiln_pointer_type(job), number = kiln_int_type(job, 64);
     LLVMValueRef entry = kiln_host_add_function(
-        job, kiln_format(job->arena, "%s.%s%s", kernel->name, kiln_host_level(kernel->job, level)->name, suffix),
+        job,
+        kiln_format(job->arena, "%s.%s%s", kernel->name, kiln_host_level(kernel->job, level)->name, suffix),
         KILN_TYPES(pointer, number, number, pointer, pointer));
     struct kiln_values args = {0};
     for (unsigned i = 0; i < LLVMCountParams(entry); i++)
         kiln_push(job->arena, &args, LLVMGetParam(entry, i));
     kiln_push(job->arena, &args, schedule);
-    kiln_build_call(job, "kiln_host_run", LLVMVoidTypeInContext(job->context), args.at, args.len);
+    if (kernel->deferred.kind) {
+        kiln_push(job->arena, &args, kiln_int(job, 64, kernel->deferred.kind));
+        kiln_push(job->arena, &args, kiln_int(job, 64, kernel->deferred.bytes));
+    } else {
+        kiln_push(job->arena, &args, kiln_host_or_null(job, NULL));
+    }
+    kiln_build_call(job, kernel->deferred.kind ? "kiln_host_run_deferring" : "kiln_host_run",
+                    LLVMVoidTypeInContext(job->context), args.at, args.len);
     LLVMBuildRetVoid(job->builder);
     return entry;
 }
@@ -114,7 +125,8 @@ static void add_code(struct host_kernel *kernel, struct code *code) {
             others.any_size = code->run[level] = build_entry(kernel, level, "", others.any_group);
         }
         if (kernel->unrolled.code[level])
-            code->run[level] = build_entry(kernel, level, ".unrolled", build_schedule(kernel, level, true, &scratch, others));
+            code->run[level] = build_entry(kernel, level, ".unrolled",
+                                           build_schedule(kernel, level, true, &scratch, others));
     }
     if (scratch.fixed.size > code->scratch_fixed)
         code->scratch_fixed = scratch.fixed.size;

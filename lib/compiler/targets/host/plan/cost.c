@@ -42,7 +42,7 @@ struct estimate {
 
 static struct price price_of_access(const struct estimate *e, struct turn *turn, LLVMValueRef inst) {
     const struct pack *pack = kiln_map_get(&e->packs, inst);
-    if (!kiln_vector_is_apart(e->flow, inst) || (pack && !pack->is_run))
+    if (!kiln_vector_is_apart(e->flow, inst) || (pack && !pack->run))
         return direct_access;
     LLVMValueRef address = kiln_address_of(inst);
     bool is_spaced =

@@ -95,7 +95,8 @@ static void merge_back_edge(struct kiln_job *job, struct loop loop) {
 }
 
 static void mark_last_turn(struct kiln_job *job, LLVMBasicBlockRef block) {
-    for (LLVMValueRef inst = block ? LLVMGetFirstInstruction(block) : NULL; inst; inst = LLVMGetNextInstruction(inst))
+    for (LLVMValueRef inst = block ? LLVMGetFirstInstruction(block) : NULL; inst;
+         inst = LLVMGetNextInstruction(inst))
         if (kiln_is_plain_access(inst))
             kiln_set_metadata(job, inst, KILN_LANES_MISSING, NULL, 0);
 }
@@ -125,18 +126,97 @@ static void peel(struct kiln_job *job, LLVMValueRef fn, struct loop loop) {
         redirect(preheader, header, full_header);
 }
 
-/* All lanes are known to be on one side of a limit only if none has wrapped. */
-static void note_tested_counter(struct kiln_job *job, LLVMValueRef branch) {
-    if (!kiln_is_conditional_branch(branch) || !kiln_is_call_to(LLVMGetCondition(branch), KILN_GANG_AGREES))
-        return;
+/* The counter of a loop without masks, and the limit against which its next value is tested. */
+struct counter {
+    LLVMValueRef phi, next, limit;
+    const struct flow_node *header;
+    LLVMBasicBlockRef latch;
+    bool is_signed;
+};
+
+static bool find_counter(const struct flow *flow, const struct flow_node *latch, struct counter *counter) {
+    LLVMValueRef branch = LLVMGetBasicBlockTerminator(latch->block);
+    if (latch->is_loop || !kiln_is_conditional_branch(branch) ||
+        !kiln_is_call_to(LLVMGetCondition(branch), KILN_GANG_AGREES))
+        return false;
     LLVMValueRef test = LLVMGetOperand(LLVMGetCondition(branch), 0);
-    LLVMBasicBlockRef header = LLVMGetSuccessor(branch, 0);
-    if (!LLVMIsAICmpInst(test) || LLVMGetICmpPredicate(test) <= LLVMIntNE)
+    const struct flow_node *header = kiln_edge_target(flow, latch, 0);
+    if (!header->is_header || !LLVMIsAICmpInst(test) || LLVMGetICmpPredicate(test) <= LLVMIntNE)
+        return false;
+    kiln_each_phi(phi, header->block) {
+        LLVMValueRef next = kiln_incoming(phi, latch->block);
+        unsigned side = next == LLVMGetOperand(test, 1);
+        *counter = (struct counter){phi,    next,         LLVMGetOperand(test, !side),
+                                    header, latch->block, LLVMGetICmpPredicate(test) >= LLVMIntSGT};
+        if (next == LLVMGetOperand(test, side))
+            return true;
+    }
+    return false;
+}
+
+static bool steps_by_group(const struct host_kernel *kernel, LLVMValueRef next, LLVMValueRef phi) {
+    int64_t constant;
+    if (kiln_opcode(next) != LLVMAdd || (LLVMGetOperand(next, 0) != phi && LLVMGetOperand(next, 1) != phi))
+        return false;
+    LLVMValueRef step = LLVMGetOperand(next, LLVMGetOperand(next, 0) == phi);
+    return kiln_read_constant(step, &constant)
+               ? constant && constant == kernel->required_size[0]
+               : KILN_READS_MEMBER(kernel->job, kiln_untruncated(step), size[0]);
+}
+
+/* A wide group goes over its range once for each gang, and skips the others' parts. Memory is much slower in that order.
+ * So the prefetches of all those passes make one sweep, in which a gang's turns follow those of the gang before. */
+static void add_lead(struct kiln_job *job, const struct flow *flow, const struct counter *counter) {
+    LLVMBuilderRef builder = job->builder;
+    LLVMBasicBlockRef before = counter->header->parent->parent->block;
+    if (!kiln_is_uniform(flow, counter->limit) ||
+        (LLVMIsAInstruction(counter->limit) &&
+         kiln_flow_node(flow, LLVMGetInstructionParent(counter->limit))->position >=
+             counter->header->position))
         return;
-    kiln_each_phi(phi, header) {
-        LLVMValueRef next = kiln_incoming(phi, LLVMGetInstructionParent(branch));
-        if (next == LLVMGetOperand(test, 0) || next == LLVMGetOperand(test, 1))
-            kiln_note_tested_for_wrap(job, phi, LLVMGetICmpPredicate(test) >= LLVMIntSGT);
+    kiln_build_before(job, LLVMGetBasicBlockTerminator(before));
+    LLVMValueRef size =
+        kiln_build_resize(job, kiln_host_build_answer(job, flow->fn, QUERY_LOCAL_SIZE, 0), 32);
+    LLVMValueRef x = kiln_build_resize(job, LLVMGetParam(flow->fn, STEP_X), 32),
+                 first = LLVMBuildSub(builder, x,
+                                      kiln_build_resize(job, LLVMGetParam(flow->fn, STEP_LANE), 32), "");
+    LLVMValueRef start = kiln_incoming(counter->phi, before);
+    start = kiln_untruncated(start) == LLVMGetParam(flow->fn, STEP_X)
+                ? kiln_int(job, 32, 0)
+                : LLVMBuildSub(builder, kiln_build_resize(job, start, 32), x, "");
+    LLVMValueRef length = LLVMBuildFreeze(
+        builder, LLVMBuildSub(builder, kiln_build_resize(job, counter->limit, 32), start, ""), "");
+    LLVMTypeRef real =
+        LLVMDoubleTypeInContext(job->context); /* LLVM moves no division of integers out of a loop */
+    LLVMValueRef turns = LLVMBuildFDiv(builder, LLVMBuildSIToFP(builder, length, real, ""),
+                                       LLVMBuildSIToFP(builder, size, real, ""), "");
+    turns = LLVMBuildFPToSI(builder, turns, LLVMTypeOf(first), "");
+    LLVMValueRef initial =
+        LLVMBuildMul(builder, first, LLVMBuildSub(builder, turns, kiln_int(job, 32, 1), ""), "");
+    LLVMValueRef change =
+        LLVMBuildSub(builder, kiln_build_resize(job, LLVMGetParam(flow->fn, STEP_GANG), 32), size, "");
+    initial = LLVMBuildSExt(builder, initial, kiln_int_type(job, 64), "");
+    change = LLVMBuildSExt(builder, change, kiln_int_type(job, 64), "");
+    kiln_build_before(job, counter->phi);
+    LLVMValueRef lead = LLVMBuildPhi(builder, LLVMTypeOf(initial), "lead");
+    kiln_set_metadata(job, lead, KILN_LEAD_OF_NEXT, NULL, 0);
+    kiln_build_before(job, LLVMGetBasicBlockTerminator(counter->latch));
+    LLVMAddIncoming(lead, (LLVMValueRef[]){initial, LLVMBuildAdd(builder, lead, change, "")},
+                    (LLVMBasicBlockRef[]){before, counter->latch}, 2);
+}
+
+/* All lanes are known to be on one side of a limit only if none has wrapped. */
+static void note_counters(struct host_kernel *kernel, LLVMValueRef fn) {
+    const struct flow *flow = kiln_host_analyse_step(kernel->job, fn, true);
+    struct counter counter;
+    kiln_each(node, flow->nodes) {
+        if (!find_counter(flow, node, &counter))
+            continue;
+        kiln_note_tested_for_wrap(kernel->job, counter.phi, counter.is_signed);
+        struct shape shape = kiln_shape_of(flow, counter.phi);
+        if (kernel->barriers.len && shape.certainty == STRIDE_EXACT && shape.stride == 1 &&
+            steps_by_group(kernel, counter.next, counter.phi))
+            add_lead(kernel->job, flow, &counter);
     }
 }
 
@@ -164,7 +244,6 @@ void kiln_host_peel_full_turns(struct host_kernel *kernel) {
         kiln_each(loop, loops)
             peel(job, fn, loop);
         kiln_shim_run_on_function(fn, "mem2reg,adce,loop-simplify,lcssa");
-        kiln_each_block(block, fn)
-            note_tested_counter(job, LLVMGetBasicBlockTerminator(block));
+        note_counters(kernel, fn);
     }
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/flow.h"
 
+#define KILN_LEAD_OF_NEXT "kiln.lead" /* on a phi: how far beyond the next phi's value memory is prefetched */
 #define KILN_LANES_MISSING "kiln.lanes-missing" /* on an access whose mask is hardly ever full */
 
 /* Whether the value rises evenly when all lanes are active, if only by an amount that is not constant. */

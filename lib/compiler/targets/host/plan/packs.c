@@ -100,8 +100,13 @@ static struct pack find_run(const struct flow *flow, const struct kiln_map *pack
         if (count * access->size > MAX_RUN_BYTES)
             continue;
         struct members members = collect(flow->job, packs, accesses, start, (int64_t)count * access->size);
-        if (members.len == count)
-            return (struct pack){.members = members, .is_run = true};
+        /* An aligned load may take in an element that nothing uses, as after the x, y and z of a float4. */
+        bool is_padded = members.len == count - 1 && count == MAX_RUN && LLVMIsALoadInst(access->inst) &&
+                         LLVMGetAlignment(access->inst) >= count * access->size;
+        kiln_each(member, members)
+            is_padded &= member.offset >= 0;
+        if (members.len == count || is_padded)
+            return (struct pack){members, count};
     }
     return (struct pack){0};
 }

@@ -11,7 +11,8 @@ struct member {
 };
 struct pack {
     struct members KILN_LIST(struct member) members;
-    bool is_run; /* the members adjoin, but each lane has them at a place of its own */
+    unsigned
+        run; /* its elements, if the members adjoin, but each lane has them at a place of its own; else 0 */
 };
 enum { MAX_PACK = 8, MAX_RUN = 4, MAX_RUN_BYTES = 16 };
 

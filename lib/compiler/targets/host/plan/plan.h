@@ -7,6 +7,7 @@
 void kiln_host_cut_between_loops(struct host_kernel *kernel);
 void kiln_host_find_streams(struct host_kernel *kernel);
 void kiln_host_unroll_walks(struct kiln_job *job, const struct host_kernels *kernels);
+void kiln_host_merge_stores(struct host_kernel *kernel);
 void kiln_host_find_trip_counts(struct host_kernel *kernel);
 void kiln_host_choose_widths(struct host_kernel *kernel);
 void kiln_host_peel_full_turns(struct host_kernel *kernel);

@@ -226,6 +226,7 @@ void kiln_host_find_trip_counts(struct host_kernel *kernel) {
         struct step *step = &kernel->steps.at[i];
         step->trip_count = build_trip_count(kernel->job, step->scalar);
         if (step->trip_count)
-            step->fixed_trip_count = kernel->is_one_row ? constant_in_first_row(step->trip_count) : constant_result(step->trip_count);
+            step->fixed_trip_count = kernel->is_one_row ? constant_in_first_row(step->trip_count)
+                                                        : constant_result(step->trip_count);
     }
 }

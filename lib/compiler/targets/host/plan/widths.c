@@ -21,8 +21,9 @@ enum {
     SHORT_WORK = 24,
     MAX_WIDE_WORK = 600, /* operations on registers in a wide step, beyond the first register's */
     /* The back end's time grows faster than a function's length. So a kernel with a step of more instructions
-     * than the first number gets one vector copy only, and one with more than the second gets none. */
+     * than the first number gets no wide copies, past the second it gets one level only, and past the third none. */
     LONG_STEP = 3000,
+    LONGER_STEP = 6000,
     LONGEST_STEP = 12000,
     /* The same for a step's accesses that become one for each lane, as those of a wide vector type do. */
     MANY_LONE_ACCESSES = 160,
@@ -38,7 +39,8 @@ struct profile {
     unsigned wide_work;   /* on 64-bit numbers, in all steps */
     unsigned narrow_work; /* on all other numbers */
     unsigned carried;     /* the most 32-bit values that an innermost loop carries round */
-    bool is_long;         /* it gets one vector copy only */
+    bool is_long;         /* it gets no wide copies */
+    bool has_one_level;   /* nor any but the lowest level's */
     bool has_loop, wants_one_register;
     bool leaps; /* neighbours use global memory that is far apart */
 };
@@ -106,10 +108,21 @@ static bool is_worthwhile(struct host_kernel *kernel, struct verdict verdict) {
     return false;
 }
 
+/* As an index is that a search has found. Such a place has nothing to do with the item's. */
+static bool comes_from_choice(const struct flow *flow, LLVMValueRef value, unsigned depth) {
+    enum { MAX_DEPTH = 4 };
+    if (shape_has_stride(kiln_shape_of(flow, value)) || depth == MAX_DEPTH)
+        return false;
+    for (int i = 0; kiln_is_harmless(value) && i < LLVMGetNumOperands(value); i++)
+        if (comes_from_choice(flow, LLVMGetOperand(value, i), depth + 1))
+            return true;
+    return LLVMIsAPHINode(value) && !kiln_flow_node(flow, LLVMGetInstructionParent(value))->is_header;
+}
+
 static bool leaps(const struct flow *flow, LLVMValueRef inst) {
     LLVMValueRef address = kiln_address_of(inst);
     if (!address || kiln_host_is_in_scratch(flow->job, address) ||
-        LLVMIsAGlobalVariable(kiln_origin_of(address)))
+        LLVMIsAGlobalVariable(kiln_origin_of(address)) || comes_from_choice(flow, address, 0))
         return false;
     struct shape shape = kiln_shape_of(flow, address);
     return !shape_has_stride(shape) || shape.stride > KILN_CACHE_LINE || shape.stride < -KILN_CACHE_LINE;
@@ -120,7 +133,7 @@ static unsigned count_lone_accesses(const struct flow *flow) {
     unsigned count = 0;
     kiln_each_instruction(inst, flow->fn) {
         const struct pack *pack = kiln_map_get(&packs, inst);
-        if (!kiln_is_plain_access(inst) || (pack && !pack->is_run))
+        if (!kiln_is_plain_access(inst) || (pack && !pack->run))
             continue;
         struct shape shape = kiln_shape_of(flow, kiln_address_of(inst));
         uint64_t size = kiln_size_of(flow->job, kiln_access_type(inst));
@@ -242,7 +255,7 @@ static const char *choose_levels(struct host_kernel *kernel, const struct profil
     struct kiln_job *job = kernel->job;
     struct kiln_text widths = {0};
     for (enum kiln_host_level level = KILN_HOST_BASELINE + 1; level < KILN_HOST_LEVELS; level++) {
-        if (!kiln_host_level_wanted(job, level) || (widths.len && profile->is_long))
+        if (!kiln_host_level_wanted(job, level) || (widths.len && profile->has_one_level))
             continue;
         choose_gang(kernel, level, profile);
         if (kernel->gang[level] == 1) {
@@ -263,8 +276,9 @@ void kiln_host_choose_widths(struct host_kernel *kernel) {
     if (!needs_vectors(kernel))
         return;
     size_t length = longest_step(kernel);
-    struct profile profile = {.is_long = length > LONG_STEP || kernel->backs || kernel->join_pauses ||
-                                         calls_library(kernel)};
+    struct profile profile = {.is_long = length > LONG_STEP,
+                              .has_one_level = length > LONGER_STEP || kernel->backs || kernel->join_pauses ||
+                                               calls_library(kernel)};
     if (length > LONGEST_STEP) {
         kiln_remark_missed(job, kernel->fn,
                            "kernel '%s' is not vectorised: it has over %d instructions without a barrier",
@@ -303,7 +317,7 @@ void kiln_host_choose_widths(struct host_kernel *kernel) {
         }
         if (!is_accepted)
             continue;
-        profile.is_long |= lone_accesses > MANY_LONE_ACCESSES;
+        profile.has_one_level |= lone_accesses > MANY_LONE_ACCESSES;
         flows[step_index] = flow;
         add_to_profile(&profile, flow);
         profile.wants_one_register |= verdict.wants_one_register;
@@ -318,7 +332,7 @@ void kiln_host_choose_widths(struct host_kernel *kernel) {
 
     for (size_t i = 0; i < kernel->steps.len; i++)
         kernel->steps.at[i].flow = flows[i];
-    kernel->narrow_only = profile.is_long;
+    kernel->narrow_only = profile.is_long || profile.has_one_level;
     kernel->is_mostly_wide = is_mostly_wide(&profile);
     if (accepted)
         kiln_remark(job, kernel->fn, "%skernel '%s' is vectorised%s: %s",

@@ -37,7 +37,8 @@ static uint64_t length_along(struct kiln_job *job, LLVMValueRef pointer, unsigne
 static uint32_t guess_along(struct host_kernel *kernel, const struct flow *flow, unsigned dimension) {
     uint64_t shortest = 0;
     kiln_each_instruction(inst, kernel->fn) {
-        uint64_t length = kiln_address_of(inst) ? length_along(kernel->job, kiln_address_of(inst), dimension) : 0;
+        uint64_t length =
+            kiln_address_of(inst) ? length_along(kernel->job, kiln_address_of(inst), dimension) : 0;
         const struct flow_node *node = kiln_flow_node(flow, LLVMGetInstructionParent(inst));
         if (length && (!shortest || length < shortest) && node && !node->splits)
             shortest = length;

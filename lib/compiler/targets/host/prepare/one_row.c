@@ -11,7 +11,8 @@ static bool serves_collective(LLVMValueRef user) {
     if (LLVMIsAICmpInst(user))
         return LLVMGetICmpPredicate(user) <= LLVMIntNE && LLVMIsNull(LLVMGetOperand(user, 1)) &&
                !LLVMIsAConstant(LLVMGetOperand(user, 0)) && kiln_bits_of(LLVMGetOperand(user, 0)) == 32;
-    return LLVMIsAGetElementPtrInst(user) && kiln_starts_with(kiln_name(kiln_origin_of(user)), KILN_COLLECTIVE_PREFIX);
+    return LLVMIsAGetElementPtrInst(user) &&
+           kiln_starts_with(kiln_name(kiln_origin_of(user)), KILN_COLLECTIVE_PREFIX);
 }
 
 static bool asks_for_row(struct host_kernel *kernel) {
@@ -38,5 +39,6 @@ static bool asks_for_row(struct host_kernel *kernel) {
 }
 
 void kiln_host_find_one_row(struct host_kernel *kernel) {
-    kernel->is_one_row = !kernel->required_size[0] && !kernel->is_flat && !kernel->swaps_x_and_y && !asks_for_row(kernel);
+    kernel->is_one_row =
+        !kernel->required_size[0] && !kernel->is_flat && !kernel->swaps_x_and_y && !asks_for_row(kernel);
 }

@@ -14,6 +14,7 @@ void kiln_host_restore_casts(struct kiln_job *job, LLVMValueRef fn); /* a part o
 void kiln_host_place_shared(struct kiln_job *job, const struct host_kernels *kernels);
 void kiln_host_copy_written_structs(struct host_kernel *kernel);
 void kiln_host_expand_private_copies(struct host_kernel *kernel);
+void kiln_host_find_deferred_updates(struct host_kernel *kernel);
 void kiln_host_split_at_barriers(struct host_kernel *kernel);
 void kiln_host_guess_size(struct host_kernel *kernel);
 void kiln_host_add_pause(struct host_kernel *kernel);

@@ -7,7 +7,8 @@
 
 static bool has_atomics(LLVMValueRef fn) {
     kiln_each_instruction(inst, fn)
-        if (kiln_has_effect(inst) && !kiln_is_plain_access(inst) && !LLVMIsAMemIntrinsic(inst) && !kiln_is_barrier(inst))
+        if (kiln_has_effect(inst) && !kiln_is_plain_access(inst) && !LLVMIsAMemIntrinsic(inst) &&
+            !kiln_is_barrier(inst))
             return true;
     return false;
 }

@@ -25,7 +25,7 @@ static void split_access(struct kiln_job *job, LLVMValueRef access, LLVMTypeRef 
             part = LLVMBuildLoad2(builder, element, address, "");
             whole = LLVMBuildInsertElement(builder, whole, part, index, "");
         }
-        LLVMSetAlignment(part, size < align ? size : align);
+        LLVMSetAlignment(part, i && size < align ? size : align);
     }
     kiln_replace_and_erase(access, LLVMIsAStoreInst(access) ? NULL : whole);
 }

@@ -13,7 +13,8 @@ static size_t words_in_lines(const struct cache *cache) {
 
 struct cache kiln_cache_new(struct vectoriser *v, uint64_t bytes) {
     struct cache cache = {.v = v, .bytes = bytes, .element = WORD};
-    cache.start = kiln_host_build_member(v->job, v->fn, offsetof(struct kiln_host_group, shared), kiln_pointer_type(v->job));
+    cache.start = kiln_host_build_member(v->job, v->fn, offsetof(struct kiln_host_group, shared),
+                                         kiln_pointer_type(v->job));
     cache.cells = kiln_new(v->job->arena, struct cell, words_in_lines(&cache));
     cache.written_by = kiln_new(v->job->arena, size_t, words_in_lines(&cache));
     cache.is_read_first = kiln_new(v->job->arena, bool, words_in_lines(&cache));
@@ -40,23 +41,27 @@ static struct kiln_values sources_of(struct cache *cache, const struct cell *wan
 }
 
 /* Whether only the even or only the odd lanes of the two are wanted. */
-static bool has_one_parity(const struct cache *cache, const struct cell *wanted, const LLVMValueRef pair[2], unsigned parity) {
+static bool has_one_parity(const struct cache *cache, const struct cell *wanted, const LLVMValueRef pair[2],
+                           unsigned parity) {
     for (unsigned lane = 0; lane < cache->v->width; lane++)
-        if (wanted[lane].vector && (wanted[lane].vector == pair[0] || wanted[lane].vector == pair[1]) && wanted[lane].lane % 2 != parity)
+        if (wanted[lane].vector && (wanted[lane].vector == pair[0] || wanted[lane].vector == pair[1]) &&
+            wanted[lane].lane % 2 != parity)
             return false;
     return true;
 }
 
 /* Takes the wanted lanes of two vectors into one. If more shuffles follow, it rather takes all the even or odd ones, which
  * other loads will share. That makes a transposition as short as it can be. */
-static LLVMValueRef merge(struct cache *cache, struct cell *wanted, const LLVMValueRef pair[2], LLVMTypeRef type, bool is_last) {
+static LLVMValueRef merge(struct cache *cache, struct cell *wanted, const LLVMValueRef pair[2],
+                          LLVMTypeRef type, bool is_last) {
     struct vectoriser *v = cache->v;
     unsigned parity = has_one_parity(cache, wanted, pair, 1);
     bool unzips = !is_last && has_one_parity(cache, wanted, pair, parity);
     LLVMValueRef indices[KILN_HOST_ROW];
     uint64_t taken = 0;
     for (unsigned lane = 0; lane < v->width; lane++) {
-        bool is_taken = wanted[lane].vector && (wanted[lane].vector == pair[0] || wanted[lane].vector == pair[1]);
+        bool is_taken =
+            wanted[lane].vector && (wanted[lane].vector == pair[0] || wanted[lane].vector == pair[1]);
         unsigned index = wanted[lane].lane + (wanted[lane].vector == pair[0] ? 0 : v->width);
         indices[lane] = unzips || is_taken ? kiln_int(v->job, 32, unzips ? 2 * lane + parity : index)
                                            : LLVMGetPoison(kiln_int_type(v->job, 32));
@@ -65,7 +70,8 @@ static LLVMValueRef merge(struct cache *cache, struct cell *wanted, const LLVMVa
             wanted[lane].lane = unzips ? index / 2 : lane;
     }
     LLVMValueRef merged = LLVMBuildShuffleVector(v->builder, LLVMBuildBitCast(v->builder, pair[0], type, ""),
-                                                 pair[1] ? LLVMBuildBitCast(v->builder, pair[1], type, "") : LLVMGetPoison(type),
+                                                 pair[1] ? LLVMBuildBitCast(v->builder, pair[1], type, "")
+                                                         : LLVMGetPoison(type),
                                                  LLVMConstVector(indices, v->width), "");
     merged = is_last ? merged : LLVMBuildFreeze(v->builder, merged, "");
     for (unsigned lane = 0; lane < v->width; lane++)
@@ -80,14 +86,16 @@ static LLVMValueRef assemble(struct cache *cache, struct cell *wanted, LLVMTypeR
             merge(cache, wanted, &sources.at[i], type, false);
     if (!sources.len)
         return LLVMGetPoison(type);
-    return merge(cache, wanted, (LLVMValueRef[]){sources.at[0], sources.len == 2 ? sources.at[1] : NULL}, type, true);
+    return merge(cache, wanted, (LLVMValueRef[]){sources.at[0], sources.len == 2 ? sources.at[1] : NULL},
+                 type, true);
 }
 
 /* ---- Memory ---- */
 
 static void note_read(struct cache *cache, uint64_t offset, uint64_t bytes) {
     for (uint64_t word = offset / WORD; word * WORD < offset + bytes; word++)
-        *(cache->written_by[word] ? &cache->write_backs.at[cache->written_by[word] - 1].is_read : &cache->is_read_first[word]) = true;
+        *(cache->written_by[word] ? &cache->write_backs.at[cache->written_by[word] - 1].is_read
+                                  : &cache->is_read_first[word]) = true;
 }
 
 /* Gives a vector to each cell of the line that has none. */
@@ -97,7 +105,10 @@ static void fill_line(struct cache *cache, uint64_t first, LLVMTypeRef type, str
     for (unsigned lane = 0; lane < v->width; lane++) {
         if (line[lane].vector)
             continue;
-        loaded = loaded ? loaded : kiln_vector_load(v, type, kiln_vector_add_bytes(v, cache->start, (int64_t)(first * cache->element)));
+        loaded =
+            loaded ? loaded
+                   : kiln_vector_load(
+                         v, type, kiln_vector_add_bytes(v, cache->start, (int64_t)(first * cache->element)));
         note_read(cache, (first + lane) * cache->element, cache->element);
         line[lane] = (struct cell){loaded, lane, false};
     }
@@ -118,13 +129,15 @@ static void write_line(struct cache *cache, uint64_t first) {
     uint64_t offset = first * cache->element, bytes = v->width * cache->element;
     LLVMValueRef value = assemble(cache, line, type);
     kiln_vector_store(v, value, kiln_vector_add_bytes(v, cache->start, (int64_t)offset));
-    kiln_push(v->job->arena, &cache->write_backs, {LLVMGetLastInstruction(LLVMGetInsertBlock(v->builder)), offset, bytes, false, false});
+    kiln_push(v->job->arena, &cache->write_backs,
+              {LLVMGetLastInstruction(LLVMGetInsertBlock(v->builder)), offset, bytes, false, false});
     for (uint64_t word = offset / WORD; word < (offset + bytes) / WORD; word++)
         cache->written_by[word] = cache->write_backs.len;
 }
 
 static void write_back(struct cache *cache) {
-    for (uint64_t first = 0; cache->has_dirty_cells && first * cache->element < cache->bytes; first += cache->v->width)
+    for (uint64_t first = 0; cache->has_dirty_cells && first * cache->element < cache->bytes;
+         first += cache->v->width)
         write_line(cache, first);
     cache->has_dirty_cells = false;
 }
@@ -154,7 +167,9 @@ void kiln_cache_forget(struct cache *cache) {
 
 void kiln_cache_finish(struct cache *cache) {
     kiln_each(written, cache->write_backs)
-        if (!written.is_read && !(written.reaches_branch && memchr(cache->is_read_first + written.offset / WORD, true, written.bytes / WORD)))
+        if (!written.is_read &&
+            !(written.reaches_branch &&
+              memchr(cache->is_read_first + written.offset / WORD, true, written.bytes / WORD)))
             LLVMInstructionEraseFromParent(written.store);
 }
 
@@ -170,7 +185,8 @@ static void use_elements_of(struct cache *cache, LLVMTypeRef vector) {
     cache->has_cells = true;
 }
 
-LLVMValueRef kiln_cache_load(struct cache *cache, LLVMTypeRef element, const int64_t *offsets, uint64_t lanes) {
+LLVMValueRef kiln_cache_load(struct cache *cache, LLVMTypeRef element, const int64_t *offsets,
+                             uint64_t lanes) {
     unsigned width = cache->v->width;
     LLVMTypeRef type = kiln_vector_type(cache->v, element);
     struct cell wanted[KILN_HOST_ROW] = {0};

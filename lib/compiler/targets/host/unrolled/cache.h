@@ -37,7 +37,8 @@ struct cache kiln_cache_new(struct vectoriser *v, uint64_t bytes);
 bool kiln_cache_holds(const struct cache *cache, LLVMTypeRef type);
 
 /* These two take an offset for each lane, and a bit for each that has an element. The others are loaded as poison. */
-LLVMValueRef kiln_cache_load(struct cache *cache, LLVMTypeRef element, const int64_t *offsets, uint64_t lanes);
+LLVMValueRef kiln_cache_load(struct cache *cache, LLVMTypeRef element, const int64_t *offsets,
+                             uint64_t lanes);
 void kiln_cache_store(struct cache *cache, LLVMValueRef vector, const int64_t *offsets, uint64_t lanes);
 
 /* These two bring memory up to date: before a branch, and for code that is going to load those bytes from memory. */

@@ -6,7 +6,7 @@
 #include "ir/address.h"
 #include "ir/inspect.h"
 #include "ir/shim.h"
-#include "targets/host/unrolled/unrolled.h"
+#include "targets/host/prepare/counted_loops.h"
 #include "targets/host/unrolled/writer.h"
 
 enum { MAX_DEPTH = 8, MAX_STRIDE = 1 << 12, NEAR_START = 16 };
@@ -34,14 +34,16 @@ static bool is_ready_at_start(const struct flow *whole, LLVMValueRef value, unsi
 }
 
 static bool is_edge_test(const struct flow *whole, const struct flow *along_x, LLVMValueRef inst) {
-    if (!LLVMIsAICmpInst(inst) || !kiln_int_bits(LLVMTypeOf(LLVMGetOperand(inst, 0))) || kiln_is_uniform(whole, inst))
+    if (!LLVMIsAICmpInst(inst) || !kiln_int_bits(LLVMTypeOf(LLVMGetOperand(inst, 0))) ||
+        kiln_is_uniform(whole, inst))
         return false;
     unsigned side = kiln_is_uniform(whole, LLVMGetOperand(inst, 0));
     LLVMValueRef moving = LLVMGetOperand(inst, side);
     struct shape shape = kiln_shape_of(along_x, moving);
     bool has_place = false;
-    return kiln_is_uniform(whole, LLVMGetOperand(inst, !side)) && shape.certainty == STRIDE_EXACT && shape.stride >= 0 &&
-           shape.stride <= MAX_STRIDE && (kiln_bits_of(moving) == 32 || kiln_bits_of(moving) == 64) &&
+    return kiln_is_uniform(whole, LLVMGetOperand(inst, !side)) && shape.certainty == STRIDE_EXACT &&
+           shape.stride >= 0 && shape.stride <= MAX_STRIDE &&
+           (kiln_bits_of(moving) == 32 || kiln_bits_of(moving) == 64) &&
            is_ready_at_start(whole, inst, 0, &has_place) && has_place;
 }
 
@@ -51,7 +53,8 @@ static bool usual_outcome(const struct flow *whole, LLVMValueRef test) {
     if (order <= LLVMIntNE)
         return order == LLVMIntNE;
     unsigned side = kiln_is_uniform(whole, LLVMGetOperand(test, 0));
-    bool holds_below = (order == LLVMIntULT || order == LLVMIntULE || order == LLVMIntSLT || order == LLVMIntSLE) != side;
+    bool holds_below =
+        (order == LLVMIntULT || order == LLVMIntULE || order == LLVMIntSLT || order == LLVMIntSLE) != side;
     int64_t limit;
     return holds_below != (kiln_read_constant(LLVMGetOperand(test, !side), &limit) && limit < NEAR_START);
 }
@@ -80,7 +83,8 @@ bool kiln_unrolled_move_edge_tests(const struct flow *whole) {
     struct kiln_values outcomes = {0};
     kiln_each(test, tests) {
         kiln_push(job->arena, &outcomes, kiln_int(job, 1, usual_outcome(whole, test)));
-        kiln_build_call(job, KILN_EXPECT_IN_ROW, none, KILN_VALUES(compute_again(job, test), outcomes.at[outcomes.len - 1]));
+        kiln_build_call(job, KILN_EXPECT_IN_ROW, none,
+                        KILN_VALUES(compute_again(job, test), outcomes.at[outcomes.len - 1]));
     }
     kiln_build_call(job, "kiln_barrier", none, NULL, 0);
     kiln_each_at(index, test, tests)
@@ -94,5 +98,6 @@ void kiln_unrolled_emit_expectation(struct writer *w, struct piece *piece, LLVMV
     struct vectoriser row = piece->v;
     row.width = w->known->size[0];
     if (piece->items[0] % row.width == 0)
-        kiln_vector_give_up_unless(&row, kiln_vector_unanimous(&row, LLVMGetOperand(call, 0), !LLVMIsNull(LLVMGetOperand(call, 1))));
+        kiln_vector_give_up_unless(
+            &row, kiln_vector_unanimous(&row, LLVMGetOperand(call, 0), !LLVMIsNull(LLVMGetOperand(call, 1))));
 }

@@ -2,14 +2,12 @@
  * group size, and without the loops whose counters choose places in shared memory.
  *   for (d = 1; d < kiln_local_size(0); d *= 2) { ... s[t ^ d] ... }   ->   ... s[t ^ 1] ...  ... s[t ^ 2] ...
  */
-#include <string.h>
-
 #include "analysis/builtins.h"
-#include "ir/address.h"
 #include "ir/inspect.h"
 #include "ir/shim.h"
 #include "targets/host/kernel/queries.h"
 #include "targets/host/prepare/barriers.h"
+#include "targets/host/prepare/counted_loops.h"
 #include "targets/host/steps/steps.h"
 #include "targets/host/unrolled/unrolled.h"
 
@@ -47,63 +45,9 @@ static void fix_size(struct kiln_job *job, LLVMValueRef fn, const uint32_t size[
     }
 }
 
-/* The headers of the loops from whose phis such places follow. */
-static struct kiln_map find_choosing_loops(struct kiln_job *job, LLVMValueRef fn) {
-    struct kiln_values pending = {0};
-    struct kiln_map seen = {0}, headers = {0};
-    kiln_each_instruction(inst, fn) {
-        LLVMValueRef address = kiln_address_of(inst);
-        if (address && (kiln_is_shared_variable(kiln_origin_of(address)) || LLVMIsAPHINode(kiln_origin_of(address)) ||
-                        LLVMIsAAllocaInst(kiln_origin_of(address))))
-            kiln_push(job->arena, &pending, address);
-    }
-    kiln_each(value, pending) {
-        if (!LLVMIsAInstruction(value) || LLVMIsALoadInst(value) || !kiln_set_add(job->arena, &seen, value))
-            continue;
-        if (LLVMIsAPHINode(value))
-            kiln_set_add(job->arena, &headers, LLVMGetInstructionParent(value));
-        for (int i = 0; i < LLVMGetNumOperands(value); i++)
-            kiln_push(job->arena, &pending, LLVMGetOperand(value, i));
-    }
-    return headers;
-}
-
-static size_t length_of_loop(const struct flow *flow, const struct flow_node *header) {
-    size_t length = 0;
-    for (unsigned position = header->position; position < header->end; position++)
-        kiln_each_in_block(inst, flow->nodes.at[position]->block)
-            length += !flow->nodes.at[position]->is_loop;
-    return length;
-}
-
-static void request(struct kiln_job *job, const struct flow_node *header, unsigned turns) {
-    LLVMValueRef count =
-        kiln_md_node(job, KILN_VALUES(kiln_md_string(job, "llvm.loop.unroll.count"), kiln_int(job, 32, turns)));
-    kiln_each(pred, header->preds)
-        if (pred->position >= header->position)
-            kiln_set_loop_options(job, LLVMGetBasicBlockTerminator(pred->block), KILN_VALUES(count));
-}
-
-/* Only of outer loops, as an inner one's turns may depend on theirs. Items must not part in any loop that remains. */
-static bool request_unrolling(struct host_kernel *form) {
-    struct kiln_job *job = form->job;
-    const struct flow *flow = kiln_host_analyse_kernel(form, false);
-    struct kiln_map choosing = find_choosing_loops(job, form->fn);
-    size_t length = kiln_instructions(job, form->fn).len;
-    unsigned requested_until = 0;
-    kiln_each_block(block, form->fn)
-        LLVMSetMetadata(LLVMGetBasicBlockTerminator(block), kiln_md_kind(job, "llvm.loop"), NULL);
-    kiln_each(node, flow->nodes) {
-        if (!node->is_header || node->position < requested_until || (!node->splits && !kiln_map_get(&choosing, node->block)))
-            continue;
-        unsigned turns = kiln_shim_most_turns(node->block);
-        if (!turns || length + (turns - 1) * length_of_loop(flow, node) > MAX_LENGTH)
-            continue;
-        length += (turns - 1) * length_of_loop(flow, node);
-        request(job, node, turns);
-        requested_until = node->end;
-    }
-    return requested_until;
+static bool may_be_registers(struct kiln_job *job, LLVMValueRef array) {
+    (void)job;
+    return kiln_is_shared_variable(array) || LLVMIsAAllocaInst(array) || LLVMIsAPHINode(array);
 }
 
 static bool has_private_array(LLVMValueRef fn) {
@@ -121,12 +65,11 @@ void kiln_host_prepare_unrolled(struct host_kernel *kernel) {
     form.name = kiln_format(job->arena, "%s.unrolled", kernel->name);
     form.fn = kiln_shim_clone_function(kernel->fn, form.name);
     fix_size(job, form.fn, kernel->unrolled.size);
-    for (unsigned depth = 0;; depth++) {
-        kiln_shim_run_on_function(form.fn, "sroa," KILN_TIDY_FLOW);
-        if (depth == MAX_NESTING || !request_unrolling(&form))
+    kiln_shim_run_on_function(form.fn, KILN_TIDY_FLOW);
+    for (unsigned depth = 0; depth < MAX_NESTING; depth++)
+        if (!kiln_host_unroll_counted_loops(kiln_host_analyse_kernel(&form, false), may_be_registers,
+                                            MAX_LENGTH))
             break;
-        kiln_shim_run_on_function(form.fn, "loop-unroll<no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>");
-    }
     kiln_drop_later_forms(job);
     kiln_each(variable, kernel->shared_variables)
         kiln_shim_expand_constant_users(variable->global); /* of the addresses that have become constants */

@@ -15,15 +15,15 @@
 #include "targets/host/vectorise/vectorise.h"
 
 enum {
-    TOGETHER = 8,          /* pieces that take each instruction in turn, so that their latencies overlap */
-    MAX_VISITS = 30000,    /* instructions that are not known, times pieces */
-    MAX_LENGTH = 4000,     /* of the result; the back end takes about a second for ten thousand */
+    TOGETHER = 8,       /* pieces that take each instruction in turn, so that their latencies overlap */
+    MAX_VISITS = 30000, /* instructions that are not known, times pieces */
+    MAX_LENGTH = 4000,  /* of the result; the back end takes about a second for ten thousand */
     CACHED_FOR_EACH_OTHER = 4, /* accesses, as each other one empties the cache */
 };
 
 struct layout {
     struct writer w;
-    struct kiln_map blocks; /* a node that a real branch leads to -> its block */
+    struct kiln_map blocks;   /* a node that a real branch leads to -> its block */
     struct pieces *regrouped; /* by the position of a region's start */
 };
 
@@ -68,7 +68,8 @@ static LLVMValueRef emit_stretch(struct layout *layout, struct pieces pieces, LL
 static LLVMBasicBlockRef block_for(struct layout *layout, LLVMBasicBlockRef original) {
     struct writer *w = &layout->w;
     if (!kiln_map_get(&layout->blocks, original))
-        kiln_map_put(w->job->arena, &layout->blocks, original, kiln_vector_add_block(&w->pieces.at[0].v, LLVMGetBasicBlockName(original)));
+        kiln_map_put(w->job->arena, &layout->blocks, original,
+                     kiln_vector_add_block(&w->pieces.at[0].v, LLVMGetBasicBlockName(original)));
     return kiln_map_get(&layout->blocks, original);
 }
 
@@ -117,15 +118,19 @@ static void emit_from(struct layout *layout, LLVMBasicBlockRef block) {
     struct writer *w = &layout->w;
     kiln_build_at_end(w->job, block_for(layout, block));
     kiln_cache_enter_block(&w->cache);
-    for (LLVMValueRef inst = LLVMGetFirstInstruction(block), stop = NULL; inst; inst = emit_meeting(layout, stop)) {
-        for (size_t first = 0, left = w->pieces.len; first < w->pieces.len; first += TOGETHER, left -= TOGETHER)
-            stop = emit_stretch(layout, (struct pieces){w->pieces.at + first, left < TOGETHER ? left : TOGETHER}, inst);
+    for (LLVMValueRef inst = LLVMGetFirstInstruction(block), stop = NULL; inst;
+         inst = emit_meeting(layout, stop)) {
+        for (size_t first = 0, left = w->pieces.len; first < w->pieces.len;
+             first += TOGETHER, left -= TOGETHER)
+            stop = emit_stretch(
+                layout, (struct pieces){w->pieces.at + first, left < TOGETHER ? left : TOGETHER}, inst);
     }
 }
 
 static void start_pieces(struct writer *w, struct vectoriser model) {
     struct kiln_job *job = w->job;
-    w->pieces = (struct pieces){kiln_new(job->arena, struct piece, w->known->items / model.width), w->known->items / model.width};
+    w->pieces = (struct pieces){kiln_new(job->arena, struct piece, w->known->items / model.width),
+                                w->known->items / model.width};
     for (unsigned index = 0; index < w->pieces.len; index++) {
         struct piece *piece = &w->pieces.at[index];
         piece->v = model;
@@ -137,7 +142,9 @@ static void start_pieces(struct writer *w, struct vectoriser model) {
             LLVMValueRef param = LLVMGetParam(model.flow->fn, i), base = LLVMGetParam(model.fn, i);
             if (kiln_is_known(w->known, param))
                 base = kiln_known_in(w->known, param, piece->items[0]);
-            kiln_vector_define(&piece->v, param, (struct lanes){.base = i == STEP_GLOBAL_X ? LLVMBuildAdd(job->builder, base, x, "") : base});
+            kiln_vector_define(
+                &piece->v, param,
+                (struct lanes){.base = i == STEP_GLOBAL_X ? LLVMBuildAdd(job->builder, base, x, "") : base});
         }
     }
 }
@@ -165,7 +172,8 @@ static LLVMValueRef write_group(struct host_kernel *kernel, struct writer model,
     kiln_cache_finish(&w->cache);
     bool pays = w->cached > CACHED_FOR_EACH_OTHER * w->uncached || kiln_host_is_under_test();
     if (pays)
-        kiln_shim_run_on_function(v.fn, "mem2reg,adce,instsimplify,simplifycfg,reassociate,early-cse<memssa>,adce");
+        kiln_shim_run_on_function(v.fn,
+                                  "mem2reg,adce,instsimplify,simplifycfg,reassociate,early-cse<memssa>,adce");
     if (pays && kiln_instructions(job, v.fn).len <= MAX_LENGTH)
         return v.fn;
     LLVMDeleteFunction(v.fn);
@@ -185,7 +193,8 @@ static const struct flow *analyse_whole(struct kiln_job *job, LLVMValueRef step)
 static bool parts_only_in_regions(const struct flow *whole) {
     struct region region;
     kiln_each(node, whole->nodes)
-        if (node->divergent && (node->is_loop || (!node->splits && !kiln_unrolled_find_region(whole, node, &region))))
+        if (node->divergent &&
+            (node->is_loop || (!node->splits && !kiln_unrolled_find_region(whole, node, &region))))
             return false;
     return true;
 }
@@ -202,8 +211,10 @@ static void write_levels(struct host_kernel *kernel, const struct flow *whole) {
     struct unrolled *unrolled = &kernel->unrolled;
     struct known known = kiln_find_known(job, unrolled->step, unrolled->size);
     struct kiln_map addresses = {0};
-    struct vectoriser v = {.job = job, .builder = job->builder, .flow = kiln_host_analyse_step(job, unrolled->step, false),
-                           .prefetches = true};
+    struct vectoriser v = {.job = job,
+                           .builder = job->builder,
+                           .flow = kiln_host_analyse_step(job, unrolled->step, false),
+                           .groups_ahead = 2};
     for (enum kiln_host_level level = KILN_HOST_BASELINE + 1; level < KILN_HOST_LEVELS; level++) {
         if (!kernel->gang[level])
             continue;
@@ -212,10 +223,12 @@ static void write_levels(struct host_kernel *kernel, const struct flow *whole) {
             v.width /= 2;
         if (count_unknown(&known, unrolled->step) * (known.items / v.width) > MAX_VISITS)
             continue;
-        unrolled->code[level] = write_group(kernel, (struct writer){job, whole, &known, .addresses = &addresses}, v);
+        unrolled->code[level] =
+            write_group(kernel, (struct writer){job, whole, &known, .addresses = &addresses}, v);
         if (!unrolled->code[level])
             continue;
-        kiln_remark(job, kernel->fn, "kernel '%s' keeps shared memory in registers with %s, for groups of %u by %u by %u",
+        kiln_remark(job, kernel->fn,
+                    "kernel '%s' keeps shared memory in registers with %s, for groups of %u by %u by %u",
                     kernel->name, v.level->title, unrolled->size[0], unrolled->size[1], unrolled->size[2]);
         kernel->assumes_int_ids |= kiln_host_truncates_global_id(unrolled->step);
         if (kernel->required_size[0] && !unrolled->leaves_edges)

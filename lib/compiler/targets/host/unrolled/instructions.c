@@ -11,13 +11,16 @@ static LLVMValueRef constant_flags(struct piece *piece, uint64_t lanes) {
 
 LLVMValueRef kiln_unrolled_flags(struct piece *piece, struct activity active) {
     LLVMValueRef possible = constant_flags(piece, active.lanes);
-    return active.flags ? LLVMBuildSelect(piece->v.builder, possible, active.flags, constant_flags(piece, 0), "") : possible;
+    return active.flags
+               ? LLVMBuildSelect(piece->v.builder, possible, active.flags, constant_flags(piece, 0), "")
+               : possible;
 }
 
 void kiln_unrolled_enter(struct writer *w, struct piece *piece, struct activity active) {
     struct vectoriser *v = &piece->v;
     piece->active = active;
-    v->mask = active.flags || active.lanes != kiln_all_lanes(piece) ? kiln_unrolled_flags(piece, active) : NULL;
+    v->mask =
+        active.flags || active.lanes != kiln_all_lanes(piece) ? kiln_unrolled_flags(piece, active) : NULL;
     if (active.flags)
         v->mask = LLVMBuildFreeze(v->builder, v->mask, "");
     v->packs = active.flags ? &w->no_packs : &w->packs;
@@ -35,12 +38,14 @@ void kiln_unrolled_define_known(struct writer *w, struct piece *piece, LLVMValue
     struct lanes lanes = {.vector = LLVMConstVector(constants, v->width)};
     if (shape_has_stride(shape)) {
         unsigned first = __builtin_ctzl(piece->active.lanes);
-        LLVMValueRef distance = shape.stride ? kiln_int(w->job, kiln_bits_of(value), (uint64_t)shape.stride * first) : NULL;
+        LLVMValueRef distance =
+            shape.stride ? kiln_int(w->job, kiln_bits_of(value), (uint64_t)shape.stride * first) : NULL;
         lanes.base = distance ? LLVMBuildSub(v->builder, constants[first], distance, "") : constants[first];
         LLVMValueRef series = kiln_vector_series(v, lanes.base, shape.stride);
         bool holds = !LLVMIsUndef(lanes.base);
         for (unsigned lane = 0; lane < v->width; lane++)
-            holds &= !(piece->active.lanes >> lane & 1) || LLVMGetAggregateElement(series, lane) == constants[lane];
+            holds &= !(piece->active.lanes >> lane & 1) ||
+                     LLVMGetAggregateElement(series, lane) == constants[lane];
         lanes.guard = holds ? NULL : kiln_int(w->job, 1, false);
         lanes.vector = shape.certainty == STRIDE_EXACT ? NULL : lanes.vector;
     }
@@ -54,7 +59,8 @@ static bool takes_known(struct writer *w, struct piece *piece, LLVMValueRef inst
     if (!kiln_is_known(w->known, inst) || kiln_is_pointer(inst))
         return false;
     kiln_unrolled_define_known(w, piece, inst);
-    return kiln_shape_of(piece->v.flow, inst).certainty != STRIDE_EXACT || !kiln_vector_guard(&piece->v, inst);
+    return kiln_shape_of(piece->v.flow, inst).certainty != STRIDE_EXACT ||
+           !kiln_vector_guard(&piece->v, inst);
 }
 
 /* ---- Accesses ---- */
@@ -97,7 +103,8 @@ static void load_cached(struct writer *w, struct piece *piece, LLVMValueRef load
     uint64_t lanes = find_offsets(w, piece, load, offsets);
     LLVMTypeRef type = LLVMTypeOf(load);
     if (!kiln_is_uniform(v->flow, load)) {
-        kiln_vector_define(v, load, (struct lanes){.vector = kiln_cache_load(&w->cache, type, offsets, lanes)});
+        kiln_vector_define(v, load,
+                           (struct lanes){.vector = kiln_cache_load(&w->cache, type, offsets, lanes)});
         return;
     }
     unsigned first = lanes ? __builtin_ctzl(lanes) : 0;
@@ -132,13 +139,15 @@ static void store_cached(struct writer *w, struct piece *piece, LLVMValueRef sto
     for (uint64_t now; lanes; lanes &= ~now) {
         now = without_repeats(offsets, lanes);
         LLVMValueRef old = kiln_cache_load(&w->cache, kiln_access_type(store), offsets, now);
-        kiln_cache_store(&w->cache, LLVMBuildSelect(v->builder, piece->active.flags, value, old, ""), offsets, now);
+        kiln_cache_store(&w->cache, LLVMBuildSelect(v->builder, piece->active.flags, value, old, ""), offsets,
+                         now);
     }
 }
 
 /* Whether it would be a gather from known places after a pointer that the lanes share. */
 static bool reads_table(struct writer *w, const struct flow *flow, LLVMValueRef inst) {
-    return LLVMIsALoadInst(inst) && kiln_is_plain_access(inst) && kiln_packs_into_vectors(w->job, LLVMTypeOf(inst)) &&
+    return LLVMIsALoadInst(inst) && kiln_is_plain_access(inst) &&
+           kiln_packs_into_vectors(w->job, LLVMTypeOf(inst)) &&
            kiln_shape_of(flow, kiln_address_of(inst)).certainty > STRIDE_CHECKED &&
            kiln_is_uniform(flow, address_of(w, inst)->start);
 }
@@ -157,7 +166,8 @@ struct kiln_map kiln_unrolled_find_packs(struct writer *w, const struct flow *al
 /* Each element that is wanted is loaded once. */
 static void load_from_table(struct writer *w, struct piece *piece, LLVMValueRef load) {
     struct vectoriser *v = &piece->v;
-    LLVMValueRef start = kiln_vector_base(v, address_of(w, load)->start), vector = LLVMGetPoison(kiln_vector_type(v, LLVMTypeOf(load)));
+    LLVMValueRef start = kiln_vector_base(v, address_of(w, load)->start),
+                 vector = LLVMGetPoison(kiln_vector_type(v, LLVMTypeOf(load)));
     int64_t offsets[KILN_HOST_ROW];
     int sources[KILN_HOST_ROW] = {0}, count = 0;
     for (unsigned lane = 0; lane < v->width; lane++) {
@@ -168,10 +178,12 @@ static void load_from_table(struct writer *w, struct piece *piece, LLVMValueRef 
             sources[lane]++;
         if (sources[lane] < count)
             continue;
-        LLVMValueRef element = kiln_vector_load(v, LLVMTypeOf(load), kiln_vector_add_bytes(v, start, offsets[count]));
+        LLVMValueRef element =
+            kiln_vector_load(v, LLVMTypeOf(load), kiln_vector_add_bytes(v, start, offsets[count]));
         vector = LLVMBuildInsertElement(v->builder, vector, element, kiln_int(w->job, 32, count++), "");
     }
-    kiln_vector_define(v, load, (struct lanes){.vector = kiln_vector_shuffle(v, vector, NULL, sources, v->width)});
+    kiln_vector_define(v, load,
+                       (struct lanes){.vector = kiln_vector_shuffle(v, vector, NULL, sources, v->width)});
 }
 
 /* ---- The rest ---- */
@@ -201,7 +213,9 @@ static void emit_if_any(struct vectoriser *v, LLVMValueRef inst) {
     struct lanes variables = {keep(v, lanes.vector), keep(v, lanes.base), keep(v, lanes.guard)};
     kiln_fork_otherwise(v, &fork, NULL);
     kiln_fork_end(v, &fork, NULL);
-    kiln_vector_define(v, inst, (struct lanes){kept_in(v, variables.vector), kept_in(v, variables.base), kept_in(v, variables.guard)});
+    kiln_vector_define(v, inst,
+                       (struct lanes){kept_in(v, variables.vector), kept_in(v, variables.base),
+                                      kept_in(v, variables.guard)});
 }
 
 bool kiln_unrolled_is_arithmetic(LLVMValueRef inst) {

@@ -56,7 +56,8 @@ struct known kiln_find_known(struct kiln_job *job, LLVMValueRef step, const uint
     return known;
 }
 
-static bool may_be(const struct known *known, LLVMValueRef condition, bool outcome, unsigned item, unsigned depth) {
+static bool may_be(const struct known *known, LLVMValueRef condition, bool outcome, unsigned item,
+                   unsigned depth) {
     if (kiln_is_known(known, condition))
         return kiln_known_in(known, condition, item) != kiln_int(known->job, 1, !outcome);
     struct logic logic = kiln_logic_of(condition);

@@ -12,7 +12,8 @@ static bool has_barrier(LLVMBasicBlockRef block) {
     return false;
 }
 
-bool kiln_unrolled_find_region(const struct flow *whole, const struct flow_node *start, struct region *region) {
+bool kiln_unrolled_find_region(const struct flow *whole, const struct flow_node *start,
+                               struct region *region) {
     *region = (struct region){start, .end = start->position + 1, .owns_exit = true};
     while (region->end < start->end && whole->nodes.at[region->end]->splits)
         region->end++;
@@ -44,16 +45,20 @@ static bool keeps_base_only(struct piece *piece, LLVMValueRef phi) {
 }
 
 LLVMValueRef kiln_unrolled_form_for(struct piece *piece, LLVMValueRef phi, LLVMValueRef value) {
-    return keeps_base_only(piece, phi) ? kiln_vector_base(&piece->v, value) : kiln_vector_of(&piece->v, value);
+    return keeps_base_only(piece, phi) ? kiln_vector_base(&piece->v, value)
+                                       : kiln_vector_of(&piece->v, value);
 }
 
 static void define_phi(struct piece *piece, LLVMValueRef phi, LLVMValueRef value) {
-    kiln_vector_define(&piece->v, phi, keeps_base_only(piece, phi) ? (struct lanes){.base = value} : (struct lanes){.vector = value});
+    kiln_vector_define(&piece->v, phi,
+                       keeps_base_only(piece, phi) ? (struct lanes){.base = value}
+                                                   : (struct lanes){.vector = value});
 }
 
 void kiln_unrolled_write_phi(struct piece *piece, LLVMValueRef phi, LLVMValueRef value) {
     if (!kiln_map_get(&piece->homes, phi))
-        kiln_map_put(piece->v.job->arena, &piece->homes, phi, kiln_vector_variable(&piece->v, LLVMTypeOf(value), kiln_name(phi)));
+        kiln_map_put(piece->v.job->arena, &piece->homes, phi,
+                     kiln_vector_variable(&piece->v, LLVMTypeOf(value), kiln_name(phi)));
     LLVMBuildStore(piece->v.builder, value, kiln_map_get(&piece->homes, phi));
 }
 
@@ -68,7 +73,8 @@ struct passage {
     struct activity inside, edges[2];
 };
 
-static void leave(struct writer *w, struct piece *piece, const struct flow_node *node, struct activity active) {
+static void leave(struct writer *w, struct piece *piece, const struct flow_node *node,
+                  struct activity active) {
     struct vectoriser *v = &piece->v;
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(node->block);
     struct passage *passage = kiln_new(w->job->arena, struct passage, 1);
@@ -79,12 +85,15 @@ static void leave(struct writer *w, struct piece *piece, const struct flow_node 
         LLVMValueRef condition = LLVMGetCondition(branch);
         edges[edge] = active;
         for (unsigned lane = 0; lane < v->width; lane++)
-            edges[edge].lanes &= ~((uint64_t)!kiln_may_be(w->known, condition, !edge, piece->items[lane]) << lane);
+            edges[edge].lanes &=
+                ~((uint64_t)!kiln_may_be(w->known, condition, !edge, piece->items[lane]) << lane);
         if (kiln_is_known(w->known, condition))
             continue;
         LLVMValueRef taken = kiln_vector_of(v, condition);
         taken = edge ? LLVMBuildNot(v->builder, taken, "") : taken;
-        edges[edge].flags = active.flags ? LLVMBuildSelect(v->builder, active.flags, taken, LLVMConstNull(LLVMTypeOf(taken)), "") : taken;
+        edges[edge].flags = active.flags ? LLVMBuildSelect(v->builder, active.flags, taken,
+                                                           LLVMConstNull(LLVMTypeOf(taken)), "")
+                                         : taken;
     }
 }
 
@@ -94,10 +103,12 @@ struct arrival {
 };
 struct arrivals KILN_LIST(struct arrival);
 
-static struct arrivals arrivals_at(struct writer *w, struct piece *piece, const struct region *region, const struct flow_node *node) {
+static struct arrivals arrivals_at(struct writer *w, struct piece *piece, const struct region *region,
+                                   const struct flow_node *node) {
     struct arrivals arrivals = {0};
     kiln_each(pred, node->preds) {
-        const struct passage *passage = kiln_region_holds(region, pred) ? kiln_map_get(&piece->passages, pred) : NULL;
+        const struct passage *passage =
+            kiln_region_holds(region, pred) ? kiln_map_get(&piece->passages, pred) : NULL;
         LLVMValueRef branch = LLVMGetBasicBlockTerminator(pred->block);
         for (unsigned edge = 0; passage && edge < LLVMGetNumSuccessors(branch); edge++)
             if (LLVMGetSuccessor(branch, edge) == node->block && passage->edges[edge].lanes)
@@ -112,7 +123,8 @@ static struct activity all_of(struct piece *piece, struct arrivals arrivals) {
         if (!all.lanes)
             all.flags = arrival.active.flags;
         else if (all.flags || arrival.active.flags)
-            all.flags = LLVMBuildOr(piece->v.builder, kiln_unrolled_flags(piece, all), kiln_unrolled_flags(piece, arrival.active), "");
+            all.flags = LLVMBuildOr(piece->v.builder, kiln_unrolled_flags(piece, all),
+                                    kiln_unrolled_flags(piece, arrival.active), "");
         all.lanes |= arrival.active.lanes;
     }
     return all;
@@ -126,14 +138,16 @@ static LLVMValueRef blend_phi(struct piece *piece, LLVMValueRef phi, struct arri
         LLVMValueRef value = kiln_unrolled_form_for(piece, phi, kiln_incoming(phi, arrival.from->block));
         LLVMValueRef flags = result ? kiln_unrolled_flags(piece, arrival.active) : NULL;
         if (result && keeps_base_only(piece, phi))
-            result = LLVMBuildSelect(v->builder, kiln_mask_any(v, LLVMBuildFreeze(v->builder, flags, "")), value, result, "");
+            result = LLVMBuildSelect(v->builder, kiln_mask_any(v, LLVMBuildFreeze(v->builder, flags, "")),
+                                     value, result, "");
         else
             result = kiln_mask_blend(v, flags, value, result);
     }
     return result;
 }
 
-static void emit_block(struct writer *w, struct piece *piece, const struct region *region, const struct flow_node *node) {
+static void emit_block(struct writer *w, struct piece *piece, const struct region *region,
+                       const struct flow_node *node) {
     struct arrivals arrivals = arrivals_at(w, piece, region, node);
     const struct passage *parent = kiln_map_get(&piece->passages, node->parent);
     struct activity active = node->total ? parent->inside : all_of(piece, arrivals);
@@ -157,7 +171,8 @@ void kiln_unrolled_emit_region(struct writer *w, struct pieces pieces, const str
         for (unsigned position = region->start->position + 1; position < region->end; position++)
             emit_block(w, piece, region, w->whole->nodes.at[position]);
         kiln_each_phi(phi, region->exit->block)
-            kiln_unrolled_write_phi(piece, phi, blend_phi(piece, phi, arrivals_at(w, piece, region, region->exit)));
+            kiln_unrolled_write_phi(piece, phi,
+                                    blend_phi(piece, phi, arrivals_at(w, piece, region, region->exit)));
         kiln_unrolled_enter(w, piece, before);
     }
 }

@@ -19,9 +19,11 @@ static bool find_operands(struct writer *w, const struct region *region, struct 
             bool is_cached = kiln_unrolled_is_cached(w, inst);
             if (kiln_is_annotation(inst) || LLVMIsAGetElementPtrInst(inst))
                 continue;
-            if (kiln_is_pointer(inst) || (!is_cached && !LLVMIsAPHINode(inst) && !LLVMIsABranchInst(inst) && !kiln_unrolled_is_arithmetic(inst)))
+            if (kiln_is_pointer(inst) || (!is_cached && !LLVMIsAPHINode(inst) && !LLVMIsABranchInst(inst) &&
+                                          !kiln_unrolled_is_arithmetic(inst)))
                 return false;
-            int count = is_cached ? kiln_address_operand(inst) : LLVMGetNumOperands(inst) - (LLVMIsACallInst(inst) != NULL);
+            int count = is_cached ? kiln_address_operand(inst)
+                                  : LLVMGetNumOperands(inst) - (LLVMIsACallInst(inst) != NULL);
             for (int i = 0; i < count; i++)
                 kiln_push(w->job->arena, operands, LLVMGetOperand(inst, i));
         }
@@ -34,7 +36,9 @@ static bool takes_any_items(struct writer *w, const struct region *region) {
     if (LLVMIsAPHINode(LLVMGetFirstInstruction(region->exit->block)) || !find_operands(w, region, &operands))
         return false;
     kiln_each(operand, operands)
-        if (kiln_is_pointer(operand) || (is_from_before(w, region, operand) && !kiln_is_uniform(w->whole, operand) && !kiln_is_known(w->known, operand)))
+        if (kiln_is_pointer(operand) ||
+            (is_from_before(w, region, operand) && !kiln_is_uniform(w->whole, operand) &&
+             !kiln_is_known(w->known, operand)))
             return false;
     return true;
 }
@@ -60,7 +64,8 @@ static bool may_store(const struct writer *w, const struct region *region, unsig
             return true;
         for (unsigned edge = 0; edge < LLVMGetNumSuccessors(branch); edge++) {
             const struct flow_node *to = kiln_edge_target(w->whole, node, edge);
-            if (to != region->exit && (!LLVMIsConditional(branch) || kiln_may_be(w->known, LLVMGetCondition(branch), !edge, item)))
+            if (to != region->exit &&
+                (!LLVMIsConditional(branch) || kiln_may_be(w->known, LLVMGetCondition(branch), !edge, item)))
                 reached[to->position - first] = true;
         }
     }

@@ -5,9 +5,6 @@
 
 #include "targets/host/kernel/kernel.h"
 
-/* Folds what has become constant, and leaves the form that the analyses need. */
-#define KILN_TIDY_FLOW "instsimplify,early-cse,simplifycfg,adce,lower-switch,mergereturn,loop-simplify,lcssa"
-
 /* form.c: fills kernel->unrolled's size and step, if the kernel may gain. */
 void kiln_host_prepare_unrolled(struct host_kernel *kernel);
 /* group.c: fills its code for the levels at which that is worth its length. */

@@ -17,7 +17,7 @@ struct piece {
     unsigned items[KILN_HOST_ROW];
     struct activity active;
     struct kiln_map passages; /* a node of a region -> the activities in it and on its edges */
-    struct kiln_map homes; /* a phi -> its variable */
+    struct kiln_map homes;    /* a phi -> its variable */
 };
 struct pieces {
     struct piece *at;
@@ -74,7 +74,8 @@ static inline bool kiln_region_holds(const struct region *region, const struct f
     return node->position >= region->start->position && node->position < region->end;
 }
 /* False if the items may part in another way: round a loop, past a barrier, or to several places. */
-bool kiln_unrolled_find_region(const struct flow *whole, const struct flow_node *start, struct region *region);
+bool kiln_unrolled_find_region(const struct flow *whole, const struct flow_node *start,
+                               struct region *region);
 /* Writes it without branches, from its start's terminator on. Leaves the values of the exit's phis in their variables. */
 void kiln_unrolled_emit_region(struct writer *w, struct pieces pieces, const struct region *region);
 

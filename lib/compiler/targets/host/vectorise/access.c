@@ -38,7 +38,8 @@ void kiln_vector_store_whole(struct vectoriser *v, const struct access *access, 
     LLVMValueRef items =
         kiln_host_build_member(job, v->fn, offsetof(struct kiln_host_group, launch_items), word);
     LLVMValueRef is_large =
-        LLVMBuildICmp(v->builder, LLVMIntUGE, items, kiln_int(job, 64, STREAMED_BYTES / output_bytes_beside(job, access->inst)), "");
+        LLVMBuildICmp(v->builder, LLVMIntUGE, items,
+                      kiln_int(job, 64, STREAMED_BYTES / output_bytes_beside(job, access->inst)), "");
     /* The bits of the address that must be zero: all of them, if the output is small. */
     LLVMValueRef bits = LLVMBuildSelect(v->builder, is_large, kiln_int(job, 64, KILN_CACHE_LINE - 1),
                                         LLVMConstAllOnes(word), "");

@@ -60,6 +60,16 @@ LLVMValueRef kiln_vector_safe_addresses(struct vectoriser *v, LLVMValueRef point
 /* Those as scalars. */
 struct kiln_values kiln_vector_lane_addresses(struct vectoriser *v, LLVMValueRef pointer, int64_t offset,
                                               LLVMTypeRef type);
+/* The same for a load, in which an inactive lane may read what an active one does. Each address is made when it is
+ * asked for, or they would all be live at once. */
+struct places {
+    struct kiln_values addresses; /* if they are ready */
+    LLVMValueRef start, indices;  /* else the second is a variable */
+    int64_t scale;
+};
+struct places kiln_vector_find_places(struct vectoriser *v, LLVMValueRef pointer, int64_t offset,
+                                      LLVMTypeRef type);
+LLVMValueRef kiln_vector_place_of(struct vectoriser *v, const struct places *places, unsigned lane);
 /* first, first + stride, ... as scalars. The stride is an i64. */
 struct kiln_values kiln_vector_spaced_addresses(struct vectoriser *v, LLVMValueRef first,
                                                 LLVMValueRef stride);

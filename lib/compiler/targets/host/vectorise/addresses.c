@@ -98,3 +98,43 @@ struct kiln_values kiln_vector_lane_addresses(struct vectoriser *v, LLVMValueRef
     }
     return addresses;
 }
+
+static LLVMValueRef build_first_active(struct vectoriser *v, LLVMValueRef vector) {
+    LLVMValueRef bits =
+        LLVMBuildBitCast(v->builder, kiln_mask_flags(v, v->mask), kiln_int_type(v->job, v->width), "");
+    LLVMValueRef lane = kiln_build_intrinsic(v->job, "llvm.cttz", KILN_TYPES(LLVMTypeOf(bits)),
+                                             KILN_VALUES(bits, kiln_int(v->job, 1, true)));
+    return LLVMBuildExtractElement(v->builder, vector, lane, "");
+}
+
+/* The indices pass through the stack: a load each is cheaper than taking a long vector apart. Those are volatile, or
+ * LLVM would do that instead. */
+struct places kiln_vector_find_places(struct vectoriser *v, LLVMValueRef pointer, int64_t offset,
+                                      LLVMTypeRef type) {
+    struct address address = kiln_vector_split_address(v, pointer);
+    if (!address.start || address.terms.len != 1 || kiln_bits_of(address.terms.at[0].index) < 32 ||
+        (!v->mask && kiln_vector_is_linear(v->flow, pointer)))
+        return (struct places){.addresses = kiln_vector_lane_addresses(v, pointer, offset, type)};
+    struct gep_term term = address.terms.at[0];
+    LLVMValueRef indices = kiln_vector_rebuild(v, term.index),
+                 start = kiln_vector_add_bytes(v, address.start, offset);
+    if (v->mask)
+        indices = kiln_mask_blend(v, v->mask, indices, kiln_vector_splat(v, build_first_active(v, indices)));
+    LLVMValueRef buffer = kiln_vector_variable(v, LLVMTypeOf(indices), "indices");
+    LLVMSetAlignment(buffer, v->level->register_bytes);
+    LLVMValueRef store = LLVMBuildStore(v->builder, indices, buffer);
+    LLVMSetAlignment(store, v->level->register_bytes);
+    LLVMSetVolatile(store, true);
+    return (struct places){.start = start, .indices = buffer, .scale = term.scale};
+}
+
+LLVMValueRef kiln_vector_place_of(struct vectoriser *v, const struct places *places, unsigned lane) {
+    if (!places->indices)
+        return places->addresses.at[lane];
+    LLVMTypeRef type = LLVMGetElementType(LLVMGetAllocatedType(places->indices));
+    LLVMValueRef index = LLVMBuildLoad2(
+        v->builder, type,
+        kiln_vector_add_bytes(v, places->indices, (int64_t)(lane * kiln_size_of(v->job, type))), "");
+    LLVMSetVolatile(index, true);
+    return kiln_vector_add_term(v, places->start, index, places->scale);
+}

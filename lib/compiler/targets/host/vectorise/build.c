@@ -92,11 +92,21 @@ bool kiln_vector_fills_word(LLVMTypeRef field, size_t count) {
     return (bits == 8 || bits == 16) && bits * count == 32;
 }
 
-/* The back end finds poor shuffles for the first two cases by itself. */
+static LLVMValueRef zip(struct vectoriser *v, LLVMValueRef a, LLVMValueRef b) {
+    unsigned length = LLVMGetVectorSize(LLVMTypeOf(a));
+    int *indices = kiln_new(v->job->arena, int, 2 * length);
+    for (unsigned i = 0; i < 2 * length; i++)
+        indices[i] = i % 2 * length + i / 2;
+    return LLVMBuildFreeze(v->builder, kiln_vector_shuffle(v, a, b, indices, 2 * length), "");
+}
+
+/* The back end finds poor shuffles for all but the last case by itself. */
 LLVMValueRef kiln_vector_interleave(struct vectoriser *v, struct kiln_values parts) {
     LLVMTypeRef field = LLVMGetElementType(LLVMTypeOf(parts.at[0]));
     if (kiln_vector_fills_word(field, parts.len))
         return pack_fields(v, parts, LLVMGetIntTypeWidth(field));
+    if (parts.len == MAX_RUN && v->level->mask_registers && kiln_size_of(v->job, field) >= sizeof(float))
+        return zip(v, zip(v, parts.at[0], parts.at[2]), zip(v, parts.at[1], parts.at[3]));
     if (parts.len == MAX_RUN && parts.len * kiln_size_of(v->job, field) == MAX_RUN_BYTES) {
         struct kiln_values rows = kiln_vector_transpose(v, parts), runs = {0};
         for (unsigned lane = 0; lane < v->width; lane++)

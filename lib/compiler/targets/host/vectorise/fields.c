@@ -10,12 +10,13 @@ static int64_t lowest_offset(const struct pack *pack) {
 }
 
 /* Row r of the transposition holds the runs of lanes r, r + n, r + 2n and so on. */
-static struct kiln_values load_runs(struct vectoriser *v, LLVMTypeRef type, struct kiln_values addresses) {
+static struct kiln_values load_runs(struct vectoriser *v, LLVMTypeRef type, struct places places) {
     struct kiln_values rows = {0};
     for (size_t row = 0, count = LLVMGetVectorSize(type); row < count; row++) {
         struct kiln_values runs = {0};
         for (size_t lane = row; lane < v->width; lane += count)
-            kiln_push(v->job->arena, &runs, kiln_vector_load(v, type, addresses.at[lane]));
+            kiln_push(v->job->arena, &runs,
+                      kiln_vector_load(v, type, kiln_vector_place_of(v, &places, lane)));
         kiln_push(v->job->arena, &rows, kiln_vector_join(v, runs));
     }
     return kiln_vector_transpose(v, rows);
@@ -28,9 +29,29 @@ static struct kiln_values load_in_runs(struct vectoriser *v, const struct access
         LLVMValueRef at = kiln_vector_add_bytes(v, start, first * access->size);
         struct kiln_values run =
             load_runs(v, LLVMVectorType(access->element, MAX_RUN),
-                      kiln_vector_spaced_addresses(v, at, kiln_int(v->job, 64, access->shape.stride)));
+                      (struct places){.addresses = kiln_vector_spaced_addresses(
+                                          v, at, kiln_int(v->job, 64, access->shape.stride))});
         kiln_each(field, run)
             kiln_push(v->job->arena, &fields, field);
+    }
+    return fields;
+}
+
+/* Where any two registers can be shuffled at once. Each round takes the even elements apart from the odd. */
+static struct kiln_values load_and_unzip(struct vectoriser *v, const struct access *access,
+                                         LLVMValueRef start, int field_count) {
+    struct kiln_values fields = {0};
+    kiln_push(v->job->arena, &fields,
+              kiln_vector_load(v, LLVMVectorType(access->element, field_count * v->width), start));
+    while ((int)fields.len < field_count) {
+        struct kiln_values halves = {0};
+        unsigned length = LLVMGetVectorSize(LLVMTypeOf(fields.at[0])) / 2;
+        for (int parity = 0; parity < 2; parity++)
+            kiln_each(whole, fields)
+                kiln_push(
+                    v->job->arena, &halves,
+                    LLVMBuildFreeze(v->builder, kiln_vector_pick(v, whole, NULL, parity, 2, length), ""));
+        fields = halves;
     }
     return fields;
 }
@@ -42,10 +63,13 @@ static LLVMValueRef load_triples(struct vectoriser *v, LLVMValueRef start) {
         indices[KILN_HOST_ROW];
     struct kiln_values parts = {0};
     for (int first = 0; first < (int)v->width; first += part) {
-        LLVMValueRef packed = kiln_vector_load(v, LLVMVectorType(word, part / 4 * 3),
-                                               kiln_vector_add_bytes(v, start, 3L * first));
+        /* A whole register is loaded where that stays within the lanes' bytes, from before them for the last. */
+        int skipped = first + part == (int)v->width && first ? part / 4 : 0;
+        LLVMValueRef packed =
+            kiln_vector_load(v, LLVMVectorType(word, part == (int)v->width ? part / 4 * 3 : part),
+                             kiln_vector_add_bytes(v, start, 3L * first - 4L * skipped));
         for (int i = 0; i < part; i++)
-            indices[i] = i / 4 * 3 + (i % 4 < 3 ? i % 4 : 2);
+            indices[i] = skipped + i / 4 * 3 + (i % 4 < 3 ? i % 4 : 2);
         LLVMValueRef spread = kiln_vector_shuffle(v, packed, NULL, indices, part);
         for (int i = 0; i < 4 * part; i++)
             indices[i] = i / 16 * 16 + i % 16 / 4 * 3 + i % 4;
@@ -112,6 +136,9 @@ static LLVMValueRef load_pack(struct vectoriser *v, const struct access *access,
                                  kiln_vector_load(v, kiln_vector_type(v, kiln_int_type(v->job, 32)), start));
     else if (count == 3 && stride == 3 && kiln_int_bits(access->element) == 8)
         fields = fields_of_words(v, access, load_triples(v, start));
+    else if (count % MAX_RUN == 0 && count * access->size == stride && access->size >= 4 &&
+             v->level->mask_registers)
+        fields = load_and_unzip(v, access, start, count);
     else if (count % MAX_RUN == 0 && MAX_RUN * access->size == MAX_RUN_BYTES)
         fields = load_in_runs(v, access, start, count);
     else
@@ -164,9 +191,9 @@ static void emit_store_pack(struct vectoriser *v, const struct access *access, c
 
 static LLVMValueRef emit_load_run(struct vectoriser *v, const struct access *access,
                                   const struct pack *pack) {
-    LLVMTypeRef type = LLVMVectorType(access->element, pack->members.len);
-    struct kiln_values addresses = kiln_vector_lane_addresses(v, access->pointer, lowest_offset(pack), type);
-    return by_member(v, access, pack, load_runs(v, type, addresses));
+    LLVMTypeRef type = LLVMVectorType(access->element, pack->run);
+    struct places places = kiln_vector_find_places(v, access->pointer, lowest_offset(pack), type);
+    return by_member(v, access, pack, load_runs(v, type, places));
 }
 
 static void emit_store_run(struct vectoriser *v, const struct access *access, const struct pack *pack) {
@@ -185,11 +212,11 @@ LLVMValueRef kiln_vector_access_pack(struct vectoriser *v, const struct access *
         index++;
     if (access->value) {
         if (index + 1 == pack->members.len)
-            (pack->is_run ? emit_store_run : emit_store_pack)(v, access, pack);
+            (pack->run ? emit_store_run : emit_store_pack)(v, access, pack);
         return NULL;
     }
     if (index == 0)
         kiln_map_put(v->job->arena, &v->loaded, pack,
-                     (pack->is_run ? emit_load_run : emit_load_pack)(v, access, pack));
+                     (pack->run ? emit_load_run : emit_load_pack)(v, access, pack));
     return LLVMBuildExtractValue(v->builder, kiln_map_get(&v->loaded, pack), index, "");
 }

@@ -75,17 +75,44 @@ static void read_phi(struct layout *layout, LLVMValueRef phi) {
                            (struct lanes){.vector = is_flag(phi) ? kiln_mask_flags(v, value) : value});
 }
 
+/* If the value both leaves a loop at its latch and goes round, the header's phi; else NULL. The lanes that have left can
+ * keep their results in that, which saves a register. But it adds a blend to each turn, unless the CPU's operations take masks. */
+static LLVMValueRef find_keeper(struct vectoriser *v, const struct flow_node *latch, LLVMValueRef value) {
+    if (!latch->divergent || !v->level->mask_registers || is_flag(value) ||
+        shape_has_stride(kiln_shape_of(v->flow, value)))
+        return NULL;
+    const struct flow_node *header = kiln_edge_target(v->flow, latch, 0),
+                           *exit = kiln_edge_target(v->flow, latch, 1);
+    if (!header->is_header) {
+        exit = header;
+        header = kiln_edge_target(v->flow, latch, 1);
+    }
+    bool leaves = false;
+    kiln_each_phi(phi, exit->block)
+        leaves |= kiln_incoming(phi, latch->block) == value;
+    if (!leaves || !header->is_header || header->loop != latch->loop || exit->preds.len != 1 ||
+        exit->parent != header->parent)
+        return NULL;
+    kiln_each_phi(phi, header->block)
+        if (kiln_incoming(phi, latch->block) == value)
+            return phi;
+    return NULL;
+}
+
 /* With a mask, the other lanes keep what they brought. */
 static void write_phis(struct layout *layout, const struct flow_node *from, const struct flow_node *to,
                        LLVMValueRef mask) {
     struct vectoriser *v = layout->v;
     kiln_each_phi(phi, to->block) {
         LLVMValueRef home = home_of(layout, phi), value = kiln_incoming(phi, from->block);
+        LLVMValueRef keeper = find_keeper(v, from, value);
         if (keeps_base_only(v, phi))
             value = kiln_vector_base(v, value);
         else
             value = is_flag(phi) ? kiln_mask_of(v, value) : kiln_vector_of(v, value);
-        if (mask)
+        if (keeper)
+            value = kiln_mask_blend(v, v->mask, value, kiln_vector_of(v, keeper));
+        else if (mask)
             value = kiln_mask_blend(v, mask, value, load_variable(v, home));
         LLVMBuildStore(v->builder, value, home);
     }

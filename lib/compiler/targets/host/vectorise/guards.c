@@ -14,7 +14,8 @@ static int64_t stride_of(struct vectoriser *v, LLVMValueRef value) {
 
 /* The back end branches on each comparison of a condition in turn, unless it is frozen as a whole. */
 static LLVMValueRef build_frozen(struct vectoriser *v, LLVMValueRef value, unsigned depth) {
-    bool is_logic = kiln_bits_of(value) == 1 && (kiln_opcode(value) == LLVMAnd || kiln_opcode(value) == LLVMXor);
+    bool is_logic =
+        kiln_bits_of(value) == 1 && (kiln_opcode(value) == LLVMAnd || kiln_opcode(value) == LLVMXor);
     if (LLVMIsAConstantInt(value))
         return value;
     if (!LLVMIsAInstruction(value) || (!is_logic && !LLVMIsAICmpInst(value)) || depth == MAX_CONDITION_DEPTH)
@@ -70,8 +71,8 @@ static LLVMValueRef build_last(struct vectoriser *v, LLVMValueRef value) {
 
 /* Whether the lanes rise or fall steadily from the first to the last. NULL if they are sure to. */
 static LLVMValueRef build_no_wrap(struct vectoriser *v, LLVMValueRef value, bool is_signed) {
-    if (LLVMIsAArgument(value) ||
-        (!v->mask && (LLVMIsATruncInst(value) || LLVMIsAPHINode(value)) && kiln_never_wraps(v->flow, value, is_signed)))
+    if (LLVMIsAArgument(value) || (!v->mask && (LLVMIsATruncInst(value) || LLVMIsAPHINode(value)) &&
+                                   kiln_never_wraps(v->flow, value, is_signed)))
         return NULL;
     LLVMValueRef first = kiln_vector_base(v, value), last = build_last(v, value);
     bool rises = stride_of(v, value) > 0;
@@ -172,9 +173,10 @@ static bool keeps_stride(struct vectoriser *v, LLVMValueRef select, unsigned sid
 static struct lanes guard_one_side(struct vectoriser *v, LLVMValueRef select) {
     bool is_first = keeps_stride(v, select, 1);
     LLVMValueRef side = LLVMGetOperand(select, is_first ? 1 : 2);
-    return (struct lanes){.base = kiln_vector_base(v, side),
-                          .guard = kiln_vector_both(v, kiln_vector_unanimous(v, LLVMGetOperand(select, 0), is_first),
-                                                    kiln_vector_guard(v, side))};
+    return (struct lanes){
+        .base = kiln_vector_base(v, side),
+        .guard = kiln_vector_both(v, kiln_vector_unanimous(v, LLVMGetOperand(select, 0), is_first),
+                                  kiln_vector_guard(v, side))};
 }
 
 static struct lanes guard_operation(struct vectoriser *v, LLVMValueRef inst) {
@@ -243,11 +245,14 @@ static LLVMValueRef build_is(struct vectoriser *v, LLVMValueRef flag, bool outco
 static LLVMValueRef build_last_compares(struct vectoriser *v, const struct pairing *pairing) {
     LLVMTypeRef word = kiln_int_type(v->job, 64);
     bool is_signed = is_signed_operation(pairing->inst);
-    LLVMValueRef first = LLVMBuildIntCast2(v->builder, kiln_vector_base(v, pairing->moving), word, is_signed, "");
-    LLVMValueRef limit = LLVMBuildSub(v->builder, LLVMBuildIntCast2(v->builder, pairing->fixed, word, is_signed, ""),
-                                      kiln_int(v->job, 64, stride_of(v, pairing->moving) * (v->width - 1)), "");
+    LLVMValueRef first =
+        LLVMBuildIntCast2(v->builder, kiln_vector_base(v, pairing->moving), word, is_signed, "");
+    LLVMValueRef limit =
+        LLVMBuildSub(v->builder, LLVMBuildIntCast2(v->builder, pairing->fixed, word, is_signed, ""),
+                     kiln_int(v->job, 64, stride_of(v, pairing->moving) * (v->width - 1)), "");
     LLVMIntPredicate order = LLVMGetICmpPredicate(pairing->inst) + (is_signed ? 0 : LLVMIntSGT - LLVMIntUGT);
-    return LLVMBuildICmp(v->builder, order, pairing->moving_first ? first : limit, pairing->moving_first ? limit : first, "");
+    return LLVMBuildICmp(v->builder, order, pairing->moving_first ? first : limit,
+                         pairing->moving_first ? limit : first, "");
 }
 
 /* One lane tells for all: the one nearest to the limit. */

@@ -43,7 +43,8 @@ static LLVMValueRef access_consecutive(struct vectoriser *v, const struct access
 static LLVMValueRef emit_consecutive(struct vectoriser *v, const struct access *access) {
     bool is_worth_test =
         v->level->mask_registers ? v->flow->speculate : access->value || !v->level->masked_accesses;
-    if (!v->mask || !is_worth_test || access->in_scratch || kiln_metadata(v->job, access->inst, KILN_LANES_MISSING))
+    if (!v->mask || !is_worth_test || access->in_scratch ||
+        kiln_metadata(v->job, access->inst, KILN_LANES_MISSING))
         return access_consecutive(v, access, v->mask);
     struct fork fork = kiln_fork_begin(v, kiln_mask_all(v, v->mask));
     kiln_fork_otherwise(v, &fork, access_consecutive(v, access, NULL));

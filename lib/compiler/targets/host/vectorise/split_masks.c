@@ -52,7 +52,8 @@ static void split(struct splitter *s, LLVMValueRef inst) {
     kiln_build_before(job, inst);
     for (unsigned index = 0; index < s->v->width / s->lanes; index++)
         kiln_push(job->arena, pieces,
-                  LLVMIsAPHINode(inst) ? LLVMBuildPhi(job->builder, type, "") : copy_for_piece(s, inst, index));
+                  LLVMIsAPHINode(inst) ? LLVMBuildPhi(job->builder, type, "")
+                                       : copy_for_piece(s, inst, index));
     if (LLVMTypeOf(inst) == s->v->mask_type)
         kiln_map_put(job->arena, &s->pieces, inst, pieces);
     else
@@ -73,10 +74,12 @@ static bool split_access(struct splitter *s, LLVMValueRef call) {
     struct kiln_values results = {0};
     kiln_build_before(job, call);
     for (unsigned index = 0; index < s->v->width / s->lanes; index++) {
-        LLVMValueRef own = kiln_is_pointer(address) ? kiln_vector_add_bytes(s->v, address, index * kiln_size_of(job, type))
-                                                    : piece_of(s, address, index);
+        LLVMValueRef own = kiln_is_pointer(address)
+                               ? kiln_vector_add_bytes(s->v, address, index * kiln_size_of(job, type))
+                               : piece_of(s, address, index);
         kiln_push(job->arena, &results,
-                  kiln_vector_masked(s->v, type, own, stores ? piece_of(s, value, index) : NULL, piece_of(s, mask, index)));
+                  kiln_vector_masked(s->v, type, own, stores ? piece_of(s, value, index) : NULL,
+                                     piece_of(s, mask, index)));
     }
     kiln_replace_and_erase(call, stores ? NULL : kiln_vector_join(s->v, results));
     return true;
@@ -109,7 +112,8 @@ static void fold_test(struct splitter *s, LLVMValueRef test) {
     LLVMOpcode opcode = is_all ? LLVMAnd : LLVMOr;
     LLVMValueRef halves[2] = {0};
     kiln_each_at(index, piece, *pieces)
-        halves[index % 2] = index < 2 ? piece : LLVMBuildBinOp(job->builder, opcode, halves[index % 2], piece, "");
+        halves[index % 2] =
+            index < 2 ? piece : LLVMBuildBinOp(job->builder, opcode, halves[index % 2], piece, "");
     bits = LLVMBuildBitCast(job->builder, LLVMBuildBinOp(job->builder, opcode, halves[0], halves[1], ""),
                             kiln_int_type(job, s->lanes), "");
     LLVMSetOperand(test, 0, bits);

@@ -169,6 +169,33 @@ static LLVMValueRef build_ratio(struct vectoriser *v, LLVMValueRef inst, bool is
     return LLVMBuildFDiv(v->builder, dividend, to_double(v, divisors, is_signed), "");
 }
 
+static LLVMValueRef build_exact_quotient(struct vectoriser *v, LLVMValueRef inst, bool is_signed) {
+    return to_integer(v, build_ratio(v, inst, is_signed), kiln_vector_type(v, LLVMTypeOf(inst)), is_signed);
+}
+
+/* By the reasoning below, floats do for operands under 2^23, and they divide three times as fast. */
+static LLVMValueRef build_quotient(struct vectoriser *v, LLVMValueRef inst, bool is_signed) {
+    LLVMBuilderRef builder = v->builder;
+    const struct flow_node *node = kiln_flow_node(v->flow, LLVMGetInstructionParent(inst));
+    if (!node->loop || v->rebuild_depth || kiln_bits_of(inst) != 32 ||
+        kiln_is_uniform(v->flow, LLVMGetOperand(inst, 1)))
+        return build_exact_quotient(v, inst, is_signed);
+    LLVMValueRef ones = kiln_vector_splat(v, kiln_int(v->job, 32, 1));
+    LLVMValueRef dividend = kiln_vector_of(v, LLVMGetOperand(inst, 0)),
+                 divisor = kiln_mask_blend(v, v->mask, kiln_vector_of(v, LLVMGetOperand(inst, 1)), ones);
+    LLVMValueRef is_large = LLVMBuildICmp(
+        builder, LLVMIntUGE, LLVMBuildFreeze(builder, LLVMBuildOr(builder, dividend, divisor, ""), ""),
+        kiln_vector_splat(v, kiln_int(v->job, 32, 1 << 23)), "");
+    LLVMValueRef has_large =
+        kiln_mask_any(v, kiln_vector_both(v, v->mask, kiln_mask_from_flags(v, is_large)));
+    struct fork fork = kiln_fork_begin(v, LLVMBuildNot(builder, has_large, ""));
+    LLVMTypeRef floats = kiln_vector_type(v, LLVMFloatTypeInContext(v->job->context));
+    LLVMValueRef ratio = LLVMBuildFDiv(builder, LLVMBuildSIToFP(builder, dividend, floats, ""),
+                                       LLVMBuildSIToFP(builder, divisor, floats, ""), "");
+    kiln_fork_otherwise(v, &fork, LLVMBuildFPToSI(builder, ratio, LLVMTypeOf(dividend), ""));
+    return kiln_fork_end(v, &fork, build_exact_quotient(v, inst, is_signed));
+}
+
 /* The CPU cannot divide vectors of integers. But a double holds every 32-bit operand, and a quotient of those
  * that is not whole lies at least 2^-32 of itself from the next whole number, which no rounding bridges. */
 static LLVMValueRef emit_division(struct vectoriser *v, LLVMValueRef inst) {
@@ -181,8 +208,7 @@ static LLVMValueRef emit_division(struct vectoriser *v, LLVMValueRef inst) {
     }
     LLVMOpcode opcode = kiln_opcode(inst);
     bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
-    LLVMValueRef quotient =
-        to_integer(v, build_ratio(v, inst, is_signed), kiln_vector_type(v, LLVMTypeOf(inst)), is_signed);
+    LLVMValueRef quotient = build_quotient(v, inst, is_signed);
     if (opcode == LLVMSDiv || opcode == LLVMUDiv)
         return quotient;
     LLVMValueRef product = LLVMBuildMul(v->builder, quotient, kiln_vector_of(v, LLVMGetOperand(inst, 1)), "");

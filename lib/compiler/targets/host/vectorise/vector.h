@@ -25,8 +25,8 @@ struct vectoriser {
     const struct level *level;
     const struct kiln_map *packs; /* an access -> its pack */
     unsigned width;
-    bool prefetches;
-    bool reports; /* remarks are made for one copy of a step only */
+    unsigned groups_ahead; /* of the group whose memory it prefetches, or 0 */
+    bool reports;          /* remarks are made for one copy of a step only */
     /* Without mask registers, a mask has all or no bits set in lanes as wide as the step's usual data. */
     LLVMTypeRef mask_type;
 

@@ -10,11 +10,14 @@
 #include "targets/host/vectorise/vector.h"
 
 /* The processor follows one stream by itself, but not the short rows of a tile, or those of a loop's turns. */
-static bool needs_prefetch(const struct host_kernel *kernel, const struct step *step) {
+static unsigned groups_ahead(const struct host_kernel *kernel, const struct step *step) {
     const struct barrier *start =
         step > kernel->steps.at ? kernel->barriers.at[step - kernel->steps.at - 1] : NULL;
-    return kernel->barriers.len &&
-           (kiln_host_has_rows(kernel->fn) || (start && start->is_in_loop && start != kernel->pause));
+    if (!kernel->barriers.len)
+        return 0;
+    if (step->for_wide) /* it shares out a range, which may be long */
+        return 1;
+    return kiln_host_has_rows(kernel->fn) || (start && start->is_in_loop && start != kernel->pause) ? 2 : 0;
 }
 
 static bool has_divergent_loop(const struct flow *flow) {
@@ -49,7 +52,7 @@ static LLVMValueRef write_step(struct host_kernel *kernel, struct step *step, co
         .level = kiln_host_level(kernel->job, index),
         .width =
             narrow && flow == step->flow ? kiln_host_narrow_lanes(kernel, step, index) : kernel->gang[index],
-        .prefetches = needs_prefetch(kernel, step),
+        .groups_ahead = groups_ahead(kernel, step),
         .reports = flow == step->flow,
     };
     unsigned mask_bits = v.level->mask_registers ? 1 : kernel->is_mostly_wide ? 64 : 32;
