@@ -8,11 +8,13 @@ import sys
 from pathlib import Path
 
 import random_kernels
+from random_tiles import TileKernel
 
 HERE = Path(__file__).resolve().parent
 CPU_FLAGS = {"avx512": "avx512vl", "avx2": "avx2", "neon": "asimd", "baseline": None}
 # A kernel of which only a part is vectorised has other words before its name.
 VECTORISED = re.compile(r"remark: kernel '(\w+)' is vectorised")
+UNROLLED = re.compile(r"remark: kernel '(\w+)' keeps shared memory in registers")
 EMULATED = re.compile(r"remark: the sub-groups of kernel '(\w+)' are emulated")
 
 
@@ -37,7 +39,8 @@ def build(options, source, name, flags):
     result = subprocess.run(command, env=environment, stderr=subprocess.PIPE, text=True, check=False)
     if result.returncode:
         sys.exit(f"{result.stderr}{source} does not compile")
-    return program, len(set(VECTORISED.findall(result.stderr)) - set(EMULATED.findall(result.stderr)))
+    wanted = UNROLLED if options.tiles else VECTORISED
+    return program, len(set(wanted.findall(result.stderr)) - set(EMULATED.findall(result.stderr)))
 
 
 def run(program, isa, device="host"):
@@ -90,6 +93,7 @@ def parse_options():
     parser.add_argument(
         "--warps", type=int, default=15, metavar="PERCENT", help="of the kernels that use sub-groups"
     )
+    parser.add_argument("--tiles", action="store_true", help="kernels for unrolled groups; only those count as vectorised")
     options = parser.parse_args()
     options.compiler = [options.kilncc, *["--target=aarch64-linux-gnu"] * options.emulated]
     flags = ["asimd"] if options.emulated else Path("/proc/cpuinfo").read_text().split()
@@ -113,7 +117,8 @@ def main():
     found = vectorised = 0
     for start in range(0, len(seeds), options.batch):
         batch = seeds[start : start + options.batch]
-        source.write_text(random_kernels.program(batch, options.size, options.warps))
+        kernels = [TileKernel(seed, options.size) if options.tiles else random_kernels.Kernel(seed, options.size, options.warps) for seed in batch]
+        source.write_text(random_kernels.program(kernels))
         program, count = build(options, source, "optimised", ["-O2"])
         vectorised += count
         for fault in faults(options, batch, source, program):

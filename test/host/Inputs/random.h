@@ -27,6 +27,7 @@ struct input {
     struct {                                                                                    \
         type rising[ITEMS], falling[ITEMS], shuffled[ITEMS], results[3][ITEMS];                 \
         type by2[2 * ITEMS], by3[3 * ITEMS], by4[4 * ITEMS], runs[4 * ITEMS], rows[13 * ITEMS]; \
+        type tallies[2048]; \
     } as_##type;
 struct output {
     INTEGERS(AS_OUTPUT)
@@ -39,12 +40,12 @@ struct output {
 
 struct row {
     void (*kernel)(PARAMETERS);
-    int seed, has_warps;
+    int seed, has_warps, is_hint;
     size_t required[3];
 };
-#define ROW(number, has_warps, x, y, z)    \
+#define ROW(number, has_warps, is_hint, x, y, z)    \
     {                                      \
-        seed##number, number, has_warps, { \
+        seed##number, number, has_warps, is_hint, { \
             x, y, z                        \
         }                                  \
     }
@@ -80,6 +81,14 @@ static inline uint64_t pack(pair halves) {
     memcpy(&whole, &halves, sizeof whole);
     return whole;
 }
+
+static inline uint64_t pack_at(const uint32_t *halves) {
+    uint64_t whole;
+    memcpy(&whole, halves, sizeof whole);
+    return whole;
+}
+
+static const unsigned char order[8] = {0, 4, 2, 6, 1, 5, 3, 7};
 
 static inline int overflows(int32_t a, int32_t b) {
     int32_t sum;

@@ -51,6 +51,7 @@ class Kernel:
         self.has_warps = self.chance(warps / 100)
         self.sees_group = self.has_barriers or self.has_warps or self.chance(0.3)
         self.required = pick(WARP_SIZES if self.has_warps else REQUIRED_SIZES) if self.chance(0.25) else None
+        self.is_hint = False  # of that size
         self.array = (pick(self.types), pick([3, 5, 8, 40])) if self.chance(0.35) else None
         self.shared_type = pick(self.types)
         self.id_type = pick(["int", "int", "unsigned", "size_t", "long"])
@@ -249,6 +250,20 @@ class Kernel:
             return f"v0 = {self.convert(self.types[0], targets[0], kind)};"
         return " ".join(f"{target} = {self.value(kind, place, len(targets) > 1)};" for target in targets)
 
+    def store_either(self, place):
+        """Both sides of a branch store to the same places, perhaps around a load of one."""
+        kind = self.random.choice(self.types)
+        targets = [f"out->as_{kind}.{part}" for part in ["rising[item]", "falling[ITEMS - 1 - item]", "by2[item * 2]"]]
+        targets = self.random.sample(targets, self.random.randint(1, 3))
+
+        def side():
+            lines = [f"{target} = {self.value(kind, place, 1)};" for target in targets[self.chance(0.2) :]]
+            read = f"v0 = {self.convert(self.types[0], self.random.choice(targets), kind)};"
+            lines.insert(self.small(len(lines)), read * self.chance(0.3))
+            return " ".join(lines)
+
+        return f"if ({self.condition(place)}) {{ {side()} }} else {{ {side()} }}"
+
     def atomic(self, place):
         operation = f"&out->counts[{self.index(place, 16)}], {self.value('uint32_t', place, 1)}"
         return f"__atomic_fetch_add({operation}, __ATOMIC_RELAXED);"
@@ -258,6 +273,7 @@ class Kernel:
         return self.random.choice(
             [
                 f"out->quads[item] += {operation};",
+                f"{{ quad q = in->as_quad[{self.index(place, 2048)}]; out->quads[item] = (quad){{q.z, q.x ^ q.y, q.x, item}}; }}",
                 f"out->quads[item][{self.index(place, 4)}] ^= pack(({operation}).yw) >> 7;",
             ]
         )
@@ -269,6 +285,8 @@ class Kernel:
             lambda: f"own[{self.index(place, size)}] = {value};",
             lambda: f"own[{self.index(place, size)}] = {value};",
             lambda: f"*({self.condition(place, 1)} ? own + 1 : own + {self.index(place, size)}) = {value};",
+            lambda: f"for (int e = 1, end = {self.random.choice([size, f'{self.uniform(place)} % {size}'])}; e < end; e++)\n"
+            f"own[e] = ({kind})(own[e - 1] / 2 + own[e] / 4 + {value} / 8);",
             lambda: f"memcpy(own, in->as_{kind} + {self.linear(place)}, 3 * sizeof *own);",
         )
 
@@ -332,7 +350,7 @@ class Kernel:
         inner = place.inside(together=False, counters=(*place.counters, (name, False)))
         start, step = (
             self.random.choice(["x", "x", "i", f"x + {self.small()}"]),
-            self.random.choice([64, 100, "(a + 50)"]),
+            self.random.choice([64, 100, "(a + 50)", "kiln_local_size(0)"]),
         )
         body = self.block(inner) if self.chance(0.4) else ""
         start, end = ("lx", 1100) if is_entered else (start, f"2 * {self.uniform(place)}")
@@ -525,7 +543,7 @@ class Kernel:
 
     def statement(self, place):
         self.budget -= 1
-        makers = [self.assign] * 4 + [self.store] * 2 + [self.move_index, self.jump]
+        makers = [self.assign] * 4 + [self.store] * 2 + [self.store_either, self.move_index, self.jump]
         makers += [self.random.choice([self.atomic, self.short_vector, self.assign]), self.walk, self.product]
         makers += [self.jump] * 3 * place.may_jump + [self.private] * 3 * bool(self.array)
         if place.together:
@@ -563,27 +581,34 @@ class Kernel:
             lines.append(f"START_TILE({self.shared_type});")
         return lines
 
-    def text(self):
-        lines = self.declarations()
-        if self.chance(0.4):
-            lines.append(f"if (x >= {self.random.choice(['a', 'b'])}) return;")
+    def openings(self):
+        lines = [f"if (x >= {self.random.choice(['a', 'b'])}) return;"] * self.chance(0.4)
         if self.chance(0.25):
             lines.append(self.one_of(lambda: self.uneven(Place()), lambda: self.product(Place())))
+        return lines
+
+    def endings(self):
+        """Nothing that follows the update could notice if it is put off."""
+        lines = [f"out->as_{kind}.results[{i}][item] = {name};" for i, (name, kind) in enumerate(self.variables)]
+        if self.chance(0.2):
+            kind, operation = self.random.choice(WARP_TYPES[:4]), self.random.choice(["add", "or", "xor", "min", "max"])
+            target = f"&out->as_{kind}.tallies[{self.index(Place(), 2048)}]"
+            lines.append(f"kiln_atomic_{operation}({target}, {self.value(kind, Place(), 1)});")
+        return lines
+
+    def text(self):
+        lines = self.declarations() + self.openings()
         while self.budget > 0:
             lines.append(self.statement(Place()))
-        lines.append("finish:")
-        lines += [
-            f"out->as_{kind}.results[{i}][item] = {name};" for i, (name, kind) in enumerate(self.variables)
-        ]
-        required = "KILN_REQD_WORK_GROUP_SIZE({}, {}, {}) ".format(*self.required) if self.required else ""
-        body = "\n".join(lines)
-        return f"KILN_KERNEL {required}void seed{self.seed}(PARAMETERS) {{\n{body}\n}}\n"
+        body = "\n".join([*lines, "finish:;", *self.endings()])
+        attribute = "KILN_WORK_GROUP_SIZE_HINT" if self.is_hint else "KILN_REQD_WORK_GROUP_SIZE"
+        size = "{}({}, {}, {}) ".format(attribute, *self.required) if self.required else ""
+        return f"KILN_KERNEL {size}void seed{self.seed}(PARAMETERS) {{\n{body}\n}}\n"
 
 
-def program(seeds, size, warps):
-    kernels = [Kernel(seed, size, warps) for seed in seeds]
+def program(kernels):
     rows = "".join(
-        "    ROW({}, {:d}, {}, {}, {}),\n".format(k.seed, k.has_warps, *(k.required or (0, 0, 0)))
+        "    ROW({}, {:d}, {:d}, {}, {}, {}),\n".format(k.seed, k.has_warps, k.is_hint, *(k.required or (0, 0, 0)))
         for k in kernels
     )
     texts = "\n".join(kernel.text() for kernel in kernels)

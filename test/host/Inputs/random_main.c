@@ -57,10 +57,11 @@ static uint64_t checksum(struct output *out) {
 static kiln_range range_for(const struct row *row, size_t launch) {
     if (!row->required[0] && row->has_warps)
         return warp_shapes[launch];
-    if (!row->required[0])
+    if (!row->required[0] || (row->is_hint && launch == 0))
         return shapes[(row->seed + launch) % (sizeof shapes / sizeof *shapes)];
     return (kiln_range){
-        .global = {row->required[0] * (1 + launch % 2), row->required[1] * 2, row->required[2]}};
+        .global = {row->required[0] * (1 + launch % 2), row->required[1] * 2, row->required[2]},
+        .local = {row->required[0], row->required[1], row->required[2]}};
 }
 
 int main(void) {
