@@ -209,7 +209,7 @@ static LLVMValueRef kept_in(struct vectoriser *v, LLVMValueRef variable) {
 static void emit_if_any(struct vectoriser *v, LLVMValueRef inst) {
     struct fork fork = kiln_fork_begin(v, kiln_mask_any(v, v->mask));
     kiln_vector_emit(v, inst);
-    struct lanes lanes = kiln_vector_forms(v, inst);
+    struct lanes lanes = kiln_is_void(LLVMTypeOf(inst)) ? (struct lanes){0} : kiln_vector_forms(v, inst);
     struct lanes variables = {keep(v, lanes.vector), keep(v, lanes.base), keep(v, lanes.guard)};
     kiln_fork_otherwise(v, &fork, NULL);
     kiln_fork_end(v, &fork, NULL);
