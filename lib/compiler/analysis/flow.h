@@ -86,9 +86,7 @@ void kiln_seed_shape(struct flow *flow, LLVMValueRef value, struct shape shape);
 void kiln_analyse_flow(struct flow *flow);
 /* Whether extending the value is the same as extending the terms it is a sum of. */
 bool kiln_never_wraps(const struct flow *flow, LLVMValueRef value, bool is_signed);
-/* Tells a later analysis that the loop goes round only if the phi's next lanes do not wrap. */
-void kiln_note_tested_for_wrap(struct kiln_job *job, LLVMValueRef phi, bool is_signed);
-/* Tells it which stride a load probably has. */
+/* Tells a later analysis which stride a load probably has. */
 void kiln_hint_stride(struct kiln_job *job, LLVMValueRef load, int64_t stride);
 
 static inline bool shape_has_stride(struct shape shape) {

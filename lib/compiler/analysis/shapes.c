@@ -15,7 +15,6 @@
 #include <kiln/abi/host.h>
 
 #define STRIDE_HINT "kiln.stride"
-#define TESTED_FOR_WRAP(is_signed) ((is_signed) ? "kiln.tested.signed" : "kiln.tested.unsigned")
 
 enum {
     MAX_SUM_DEPTH = 8,
@@ -37,10 +36,6 @@ void kiln_seed_shape(struct flow *flow, LLVMValueRef value, struct shape shape) 
 
 void kiln_hint_stride(struct kiln_job *job, LLVMValueRef load, int64_t stride) {
     kiln_set_metadata(job, load, STRIDE_HINT, KILN_VALUES(kiln_int(job, 64, stride)));
-}
-
-void kiln_note_tested_for_wrap(struct kiln_job *job, LLVMValueRef phi, bool is_signed) {
-    kiln_set_metadata(job, phi, TESTED_FOR_WRAP(is_signed), NULL, 0);
 }
 
 /* Whether a vector's values span so little of their type that they can wrap once at most. */
@@ -69,16 +64,15 @@ static bool adds_uniform_to(const struct flow *flow, LLVMValueRef sum, LLVMValue
     return LLVMGetOperand(sum, side) == phi && kiln_is_uniform(flow, LLVMGetOperand(sum, !side));
 }
 
-/* The counter of a loop that all lanes are in. Under a mask, lane 0 might count on until it wraps. */
+/* The counter of a loop that all lanes are in, or its last value. Under a mask, lane 0 might count on until it wraps. */
 static bool counter_never_wraps(const struct flow *flow, LLVMValueRef phi, bool is_signed, unsigned depth) {
     const struct flow_node *node = kiln_flow_node(flow, LLVMGetInstructionParent(phi));
-    if (!node->is_header || node->splits)
+    if (node->splits || (!node->is_header && node->preds.len > 1))
         return false;
     kiln_each(pred, node->preds) {
         LLVMValueRef value = kiln_incoming(phi, pred->block);
-        if (pred->position < node->position ? !never_wraps(flow, value, is_signed, depth + 1)
-                                            : !kiln_metadata(flow->job, phi, TESTED_FOR_WRAP(is_signed)) &&
-                                                  !adds_uniform_to(flow, value, phi, is_signed))
+        if (pred->position < node->position ? pred->splits || !never_wraps(flow, value, is_signed, depth + 1)
+                                            : !adds_uniform_to(flow, value, phi, is_signed))
             return false;
     }
     return true;

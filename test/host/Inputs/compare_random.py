@@ -93,7 +93,9 @@ def parse_options():
     parser.add_argument(
         "--warps", type=int, default=15, metavar="PERCENT", help="of the kernels that use sub-groups"
     )
-    parser.add_argument("--tiles", action="store_true", help="kernels for unrolled groups; only those count as vectorised")
+    parser.add_argument(
+        "--tiles", action="store_true", help="kernels for unrolled groups; only those count as vectorised"
+    )
     options = parser.parse_args()
     options.compiler = [options.kilncc, *["--target=aarch64-linux-gnu"] * options.emulated]
     flags = ["asimd"] if options.emulated else Path("/proc/cpuinfo").read_text().split()
@@ -117,7 +119,12 @@ def main():
     found = vectorised = 0
     for start in range(0, len(seeds), options.batch):
         batch = seeds[start : start + options.batch]
-        kernels = [TileKernel(seed, options.size) if options.tiles else random_kernels.Kernel(seed, options.size, options.warps) for seed in batch]
+        kernels = [
+            TileKernel(seed, options.size)
+            if options.tiles
+            else random_kernels.Kernel(seed, options.size, options.warps)
+            for seed in batch
+        ]
         source.write_text(random_kernels.program(kernels))
         program, count = build(options, source, "optimised", ["-O2"])
         vectorised += count

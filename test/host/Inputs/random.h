@@ -27,7 +27,7 @@ struct input {
     struct {                                                                                    \
         type rising[ITEMS], falling[ITEMS], shuffled[ITEMS], results[3][ITEMS];                 \
         type by2[2 * ITEMS], by3[3 * ITEMS], by4[4 * ITEMS], runs[4 * ITEMS], rows[13 * ITEMS]; \
-        type tallies[2048]; \
+        type tallies[2048];                                                                     \
     } as_##type;
 struct output {
     INTEGERS(AS_OUTPUT)
@@ -44,10 +44,10 @@ struct row {
     size_t required[3];
 };
 #define ROW(number, has_warps, is_hint, x, y, z)    \
-    {                                      \
+    {                                               \
         seed##number, number, has_warps, is_hint, { \
-            x, y, z                        \
-        }                                  \
+            x, y, z                                 \
+        }                                           \
     }
 extern const struct row rows[];
 

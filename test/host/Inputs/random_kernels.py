@@ -253,7 +253,10 @@ class Kernel:
     def store_either(self, place):
         """Both sides of a branch store to the same places, perhaps around a load of one."""
         kind = self.random.choice(self.types)
-        targets = [f"out->as_{kind}.{part}" for part in ["rising[item]", "falling[ITEMS - 1 - item]", "by2[item * 2]"]]
+        targets = [
+            f"out->as_{kind}.{part}"
+            for part in ["rising[item]", "falling[ITEMS - 1 - item]", "by2[item * 2]"]
+        ]
         targets = self.random.sample(targets, self.random.randint(1, 3))
 
         def side():
@@ -285,8 +288,10 @@ class Kernel:
             lambda: f"own[{self.index(place, size)}] = {value};",
             lambda: f"own[{self.index(place, size)}] = {value};",
             lambda: f"*({self.condition(place, 1)} ? own + 1 : own + {self.index(place, size)}) = {value};",
-            lambda: f"for (int e = 1, end = {self.random.choice([size, f'{self.uniform(place)} % {size}'])}; e < end; e++)\n"
-            f"own[e] = ({kind})(own[e - 1] / 2 + own[e] / 4 + {value} / 8);",
+            lambda: (
+                f"for (int e = 1, end = {self.random.choice([size, f'{self.uniform(place)} % {size}'])}; e < end; e++)\n"
+                f"own[e] = ({kind})(own[e - 1] / 2 + own[e] / 4 + {value} / 8);"
+            ),
             lambda: f"memcpy(own, in->as_{kind} + {self.linear(place)}, 3 * sizeof *own);",
         )
 
@@ -589,9 +594,14 @@ class Kernel:
 
     def endings(self):
         """Nothing that follows the update could notice if it is put off."""
-        lines = [f"out->as_{kind}.results[{i}][item] = {name};" for i, (name, kind) in enumerate(self.variables)]
+        lines = [
+            f"out->as_{kind}.results[{i}][item] = {name};" for i, (name, kind) in enumerate(self.variables)
+        ]
         if self.chance(0.2):
-            kind, operation = self.random.choice(WARP_TYPES[:4]), self.random.choice(["add", "or", "xor", "min", "max"])
+            kind, operation = (
+                self.random.choice(WARP_TYPES[:4]),
+                self.random.choice(["add", "or", "xor", "min", "max"]),
+            )
             target = f"&out->as_{kind}.tallies[{self.index(Place(), 2048)}]"
             lines.append(f"kiln_atomic_{operation}({target}, {self.value(kind, Place(), 1)});")
         return lines
@@ -608,7 +618,9 @@ class Kernel:
 
 def program(kernels):
     rows = "".join(
-        "    ROW({}, {:d}, {:d}, {}, {}, {}),\n".format(k.seed, k.has_warps, k.is_hint, *(k.required or (0, 0, 0)))
+        "    ROW({}, {:d}, {:d}, {}, {}, {}),\n".format(
+            k.seed, k.has_warps, k.is_hint, *(k.required or (0, 0, 0))
+        )
         for k in kernels
     )
     texts = "\n".join(kernel.text() for kernel in kernels)

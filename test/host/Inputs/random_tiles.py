@@ -2,7 +2,17 @@
 
 from random_kernels import COMPARISONS, Kernel
 
-SIZES = [(64, 1, 1), (128, 1, 1), (32, 1, 1), (16, 4, 1), (8, 8, 1), (8, 2, 2), (24, 2, 1), (4, 4, 1), (16, 8, 1)]
+SIZES = [
+    (64, 1, 1),
+    (128, 1, 1),
+    (32, 1, 1),
+    (16, 4, 1),
+    (8, 8, 1),
+    (8, 2, 2),
+    (24, 2, 1),
+    (4, 4, 1),
+    (16, 8, 1),
+]
 
 
 class TileKernel(Kernel):
@@ -148,7 +158,11 @@ class TileKernel(Kernel):
 
     def statement(self, place):
         self.budget -= 1
-        makers = [self.assign, self.store, self.random.choice([self.atomic, self.short_vector, self.move_index])]
+        makers = [
+            self.assign,
+            self.store,
+            self.random.choice([self.atomic, self.short_vector, self.move_index]),
+        ]
         if place.together:
             makers += [self.put, self.get, self.exchange, self.order_pairs, self.tree] * 2
             makers += [self.random.choice([self.put_alike, self.count, self.move_uniform])]
