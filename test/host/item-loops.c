@@ -174,3 +174,16 @@ TEST(items_that_wait_keep_their_order) {
            Y);
     EXPECT_EACH(i, X * Y, out[i], i % Y * X + i / Y);
 }
+
+/* It never asks for its row, so its vector code has no loop over rows. */
+KILN_KERNEL void count_items(int *counts) {
+    __atomic_fetch_add(&counts[kiln_global_id(0)], 1, __ATOMIC_RELAXED);
+}
+
+TEST(rows_that_a_kernel_ignores_still_run) {
+    enum { WIDTH = 96 };
+    int *counts = memset(ARRAY(int, WIDTH), 0, WIDTH * sizeof(int));
+    LAUNCH(KILN_RANGE(.global = {WIDTH, 6, 4}, .local = {32, 3, 2}), count_items, ON_DEVICE(counts));
+    LAUNCH(KILN_RANGE(.global = {WIDTH, 5}, .local = {32, 1}), count_items, ON_DEVICE(counts));
+    EXPECT_EACH(i, WIDTH, counts[i], 6 * 4 + 5);
+}

@@ -352,3 +352,65 @@ TEST(two_loops_share_a_test) {
            128);
     EXPECT_EACH(t, 64, out[t], t < 5 ? in[t] + in[t + 64] : in[t] ^ in[t + 64]);
 }
+
+/* A counter that wraps goes on from 0, and comes below the limit again. */
+#define SHARE_OUT(sum, first, limit, step, table)        \
+    for (unsigned k = (first); k < (limit); k += (step)) \
+    (sum) = (sum) * 31 + (table)[k % 256]
+
+KILN_KERNEL void share_out(unsigned *out, const unsigned *table, unsigned start, unsigned limit,
+                           unsigned step) {
+    unsigned t = kiln_local_id(0), by_step = 0, by_group = 0;
+    SHARE_OUT(by_step, start + t, limit, step, table);
+    SHARE_OUT(by_group, t, limit % 1000, (unsigned)kiln_local_size(0), table);
+    out[t] = by_step + kiln_group_reduce_add(by_group);
+}
+
+TEST(counters_of_shared_out_loops) {
+    static const unsigned cases[][3] = {{0, 1000, 128},
+                                        {0, 300, 1},
+                                        {5, 777, 3},
+                                        {0, 40, 128},
+                                        {UINT_MAX - 900, UINT_MAX - 128, 128},
+                                        {UINT_MAX - 900, UINT_MAX - 100, 1U << 27 | 1},
+                                        {0, UINT_MAX - (1U << 28), 3U << 28},
+                                        {UINT_MAX - 9, 500, 200}};
+    static const unsigned sizes[] = {128, 64, 100, 8};
+    unsigned *table = RANDOM_ARRAY(unsigned, 256), *out = ARRAY(unsigned, 128);
+    for (size_t c = 0; c < COUNT(cases) * COUNT(sizes); c++) {
+        unsigned size = sizes[c % COUNT(sizes)], total = 0, expected[128] = {0};
+        const unsigned *loop = cases[c / COUNT(sizes)];
+        for (unsigned t = 0; t < size; t++) {
+            unsigned by_group = 0;
+            SHARE_OUT(expected[t], loop[0] + t, loop[1], loop[2], table);
+            SHARE_OUT(by_group, t, loop[1] % 1000, size, table);
+            total += by_group;
+        }
+        LAUNCH(KILN_RANGE(.global = {size}, .local = {size}), share_out, ON_DEVICE(out), ON_DEVICE(table),
+               loop[0], loop[1], loop[2]);
+        EXPECT_EACH(t, size, out[t], expected[t] + total);
+    }
+}
+
+/* The launch gives it one array twice, so the load must see the store before it. */
+KILN_KERNEL void store_on_each_side(int *out, const int *same, int *seen) {
+    size_t i = kiln_global_id(0);
+    int value = out[i], after;
+    if (value & 1) {
+        out[i] = value / 3;
+        after = same[i] ^ 1;
+    } else {
+        out[i] = value / 5;
+        after = 0;
+    }
+    seen[i] = after;
+}
+
+TEST(a_load_between_a_store_and_the_join) {
+    enum { LENGTH = 300 };
+    int *data = RANDOM_ARRAY(int, LENGTH), *old = memcpy(ARRAY(int, LENGTH), data, LENGTH * sizeof(int));
+    int *seen = ARRAY(int, LENGTH), *twice = ON_DEVICE(data);
+    LAUNCH(KILN_RANGE(.global = {LENGTH}), store_on_each_side, twice, twice, ON_DEVICE(seen));
+    EXPECT_EACH(i, LENGTH, data[i], old[i] / (old[i] & 1 ? 3 : 5));
+    EXPECT_EACH(i, LENGTH, seen[i], old[i] & 1 ? data[i] ^ 1 : 0);
+}

@@ -127,7 +127,7 @@ KILN_KERNEL void grid_stride(float *data, int n) {
 // CHECK: ret void
 // REMARK-DAG: remark: kernel 'tree' is vectorised
 KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(64, 1, 1) void tree(float *out, const float *in) {
-    KILN_SHARED float tile[64];
+    float *tile = kiln_dynamic_shared();
     size_t t = kiln_local_id(0);
     tile[t] = in[kiln_global_id(0)];
     kiln_barrier();
@@ -138,8 +138,18 @@ KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(64, 1, 1) void tree(float *out, const floa
         out[kiln_group_id(0)] = tile[0] + tile[7];
 }
 
+// Groups of another size than the guess run as steps. The unrolled group touches no shared memory.
 // CHECK-LABEL: define internal void @tiles.avx2.0(
 // CHECK: @llvm.prefetch
+// RUN: FileCheck %s --check-prefix=UNROLLED < k.host.ll
+// UNROLLED-LABEL: define internal void @tiles.avx512.groups(
+// UNROLLED-COUNT-16: load <16 x float>
+// UNROLLED-NOT: load <16 x float>
+// UNROLLED-COUNT-16: store <16 x float>
+// UNROLLED-NOT: store <16 x float>
+// UNROLLED: ret void
+// REMARK-DAG: remark: kernel 'tiles' keeps shared memory in registers with AVX2, for groups of 16 by 16 by 1
+// REMARK-DAG: remark: kernel 'tiles' keeps shared memory in registers with AVX-512
 // REMARK-DAG: remark: kernel 'tiles' is vectorised
 KILN_KERNEL void tiles(float *data, size_t n) {
     KILN_SHARED float tile[16][16];
@@ -153,7 +163,7 @@ KILN_KERNEL void tiles(float *data, size_t n) {
 // CHECK-LABEL: define internal void @kept.avx2.0(
 // REMARK-DAG: remark: kernel 'kept' is vectorised
 KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(64, 1, 1) void kept(float *out, int turns) {
-    KILN_SHARED float tile[64];
+    float *tile = kiln_dynamic_shared();
     size_t i = kiln_local_id(0);
     float sum = 0;
     for (int turn = 0; turn < turns; turn++) {

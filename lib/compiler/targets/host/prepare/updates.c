@@ -8,6 +8,7 @@
 #include "analysis/waits.h"
 #include "ir/address.h"
 #include "ir/inspect.h"
+#include "ir/report.h"
 #include "targets/host/kernel/queries.h"
 #include "targets/host/kernel/warps.h"
 #include "targets/host/prepare/prepare.h"
@@ -116,5 +117,6 @@ void kiln_host_find_deferred_updates(struct host_kernel *kernel) {
         kernel->deferred.kind = kind_of(update);
         kernel->deferred.bytes = kiln_bits_of(update) / 8;
         kiln_set_metadata(job, update, KILN_DEFERRED, KILN_VALUES(kiln_int(job, 32, kind_of(update))));
+        kiln_remark(job, update, "a thread puts off this atomic update, and combines those of one address");
     }
 }
