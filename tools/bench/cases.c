@@ -25,10 +25,16 @@
 
 #ifdef BENCH_WITH_CPU_CASES
 #include "kernels/cpu/double_math.h"
+#include "kernels/cpu/fft.h"
 #include "kernels/cpu/float16_stream.h"
 #include "kernels/cpu/julia.h"
+#include "kernels/cpu/lattice_boltzmann.h"
+#include "kernels/cpu/lennard_jones.h"
 #include "kernels/cpu/lookup.h"
 #include "kernels/cpu/matvec.h"
+#include "kernels/cpu/ray_trace.h"
+#include "kernels/cpu/sha256.h"
+#include "kernels/cpu/softmax.h"
 #include "kernels/cpu/trial_division.h"
 #include "kernels/host_held_out/list.h"
 #endif
@@ -66,6 +72,12 @@ const struct bench_case bench_cases[] = {
     {CASE(double_math), .set = BENCH_CPU},
     {CASE(julia), .set = BENCH_CPU},
     {CASE(lookup), .set = BENCH_CPU},
+    {CASE(softmax), .set = BENCH_CPU},
+    {CASE(ray_trace), .set = BENCH_CPU},
+    {CASE(lattice_boltzmann), .set = BENCH_CPU, .memory_bound = true},
+    {CASE(lennard_jones), .set = BENCH_CPU},
+    {CASE(sha256), .set = BENCH_CPU},
+    {CASE(fft), .set = BENCH_CPU},
     {MATVEC(matvec_group, small), .set = BENCH_MATVEC},
     {MATVEC(matvec_group, large), .set = BENCH_MATVEC},
     {MATVEC(matvec_warp, small), .set = BENCH_MATVEC},

@@ -44,7 +44,7 @@ enum bench_set {
     BENCH_LAUNCH,        /* measures overhead, and is in no mean */
     BENCH_EXTRA,         /* more that it is tuned on: atomics, collective operations and uneven work */
     BENCH_HELD_OUT,      /* used to tune the host target, and no other */
-    BENCH_CPU,           /* more that it is tuned on, which are hard for vector code */
+    BENCH_CPU,           /* more that it is tuned on, which only the host runs */
     BENCH_MATVEC,        /* a matrix times a vector, in the styles of a GPU */
     BENCH_HOST_HELD_OUT, /* never used for tuning */
 };

@@ -19,7 +19,7 @@ ISPC_TARGETS = {
     "avx512vl": ("avx512skx-i32x16", "avx512skx-i32x8", "avx512skx-i8x64"),
     "avx2": ("avx2-i32x8", "avx2-i32x16", "avx2-i8x32"),
 }
-ISPC_BYTE_KERNELS = {"edit_distance"}
+ISPC_BYTE_KERNELS = {"edit_distance", "motion_search"}
 
 
 @dataclass

@@ -19,7 +19,7 @@ from report import Bench, Row
 TITLES = {
     "core": "Host target",
     "extra": "Host target, atomics, collective operations and uneven work",
-    "cpu": "Host target, kernels that are hard for vector code",
+    "cpu": "Host target, tuned kernels that no other target is timed on",
     "held-out": "Host target, tuned kernels that are held out for the other targets",
     "matvec": "Host target, a matrix times a vector with a group or a sub-group for each row",
     "host-held-out": "Host target, kernels that it was not tuned on",

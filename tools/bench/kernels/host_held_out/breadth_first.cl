@@ -1,0 +1,15 @@
+/* A step of a breadth-first search: each node of the frontier marks the neighbours that have no level yet. Several
+ * may mark the same one, with the same value. */
+__kernel void breadth_first(__global int *restrict is_next, __global const int *restrict levels,
+                            __global const int *restrict starts, __global const int *restrict edges,
+                            int level, int n) {
+    int node = get_global_id(0);
+    if (node >= n || levels[node] != level)
+        return;
+
+    for (int edge = starts[node]; edge < starts[node + 1]; edge++) {
+        int neighbour = edges[edge];
+        if (levels[neighbour] < 0)
+            is_next[neighbour] = 1;
+    }
+}
