@@ -96,6 +96,31 @@ TEST(registers_reach_memory_for_loops_and_gathers) {
     EXPECT_EACH(i, LENGTH, data[i], sorted[i / 32 * 32 + (sorted[i] & 31)]);
 }
 
+/* LLVM has every item do the loads that only one needs. They must still follow that item's stores. */
+// CHECK-DAG: kernel 'read_own' keeps shared memory in registers with AVX2, for groups of 256 by 1 by 1
+KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(256, 1, 1) void read_own(int *data, int chosen) {
+    KILN_SHARED int all[256], kept;
+    int t = (int)kiln_local_id(0);
+    all[t] = data[kiln_global_id(0)];
+    kiln_barrier();
+    int value = all[255 - t];
+    kiln_barrier();
+    all[t] = value;
+    int own = t == 255 ? all[255] : 0;
+    kiln_barrier();
+    if (t == chosen)
+        kept = value;
+    data[kiln_global_id(0)] = own + (t == chosen && t == 200 ? kept : 0);
+}
+
+TEST(an_item_reads_what_it_has_stored) {
+    int *data = ARRAY(int, 256);
+    for (int i = 0; i < 256; i++)
+        data[i] = i + 1;
+    LAUNCH(KILN_RANGE(.global = {256}, .local = {256}), read_own, ON_DEVICE(data), 200);
+    EXPECT_EACH(i, 256, data[i], i == 255 || i == 200 ? 256 - i : 0);
+}
+
 /* No remark: its items leave a loop apart. */
 KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(32, 1, 1) void count_digits(unsigned *data) {
     KILN_SHARED unsigned all[32];

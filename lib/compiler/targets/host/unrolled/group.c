@@ -45,11 +45,28 @@ static void write_phis(struct pieces pieces, LLVMBasicBlockRef from, LLVMBasicBl
             kiln_unrolled_write_phi(piece, phi, kiln_unrolled_form_for(piece, phi, kiln_incoming(phi, from)));
 }
 
+static bool has_effect(const struct writer *w, const struct region *region) {
+    for (unsigned position = region->start->position + 1; position < region->end; position++)
+        kiln_each_in_block(inst, w->whole->nodes.at[position]->block)
+            if (kiln_has_effect(inst))
+                return true;
+    return false;
+}
+
+/* The first piece does it for all. It may be for the sake of one item that has stored there: t == 255 ? s[255] : 0. */
+static bool is_common_load(const struct writer *w, LLVMValueRef inst) {
+    return LLVMIsALoadInst(inst) && kiln_is_uniform(w->whole, inst) &&
+           !kiln_host_is_constant_input(w->job, kiln_address_of(inst));
+}
+
 /* Returns the instruction that needs all pieces to have come so far. */
 static LLVMValueRef emit_stretch(struct layout *layout, struct pieces pieces, LLVMValueRef inst) {
     struct writer *w = &layout->w;
-    for (;;) {
+    for (bool has_written = false;;) {
         for (; !kiln_is_barrier(inst) && !LLVMIsATerminatorInst(inst); inst = LLVMGetNextInstruction(inst)) {
+            if (has_written && is_common_load(w, inst))
+                return inst;
+            has_written |= kiln_has_effect(inst);
             LLVMSetCurrentDebugLocation2(w->job->builder, LLVMInstructionGetDebugLoc(inst));
             emit_for(w, pieces, inst);
         }
@@ -61,6 +78,7 @@ static LLVMValueRef emit_stretch(struct layout *layout, struct pieces pieces, LL
         if (!region.owns_exit)
             return inst;
         kiln_unrolled_emit_region(w, pieces, &region);
+        has_written |= has_effect(w, &region);
         inst = LLVMGetFirstInstruction(region.exit->block);
     }
 }
@@ -94,8 +112,8 @@ static void emit_branch(struct layout *layout, LLVMValueRef branch) {
 static LLVMValueRef emit_meeting(struct layout *layout, LLVMValueRef inst) {
     struct writer *w = &layout->w;
     const struct flow_node *node = kiln_flow_node(w->whole, LLVMGetInstructionParent(inst));
-    if (kiln_is_barrier(inst))
-        return LLVMGetNextInstruction(inst);
+    if (!LLVMIsATerminatorInst(inst))
+        return kiln_is_barrier(inst) ? LLVMGetNextInstruction(inst) : inst;
     if (node->divergent) {
         struct region region;
         struct pieces regrouped = layout->regrouped[node->position];
