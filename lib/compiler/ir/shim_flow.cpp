@@ -7,6 +7,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
@@ -45,6 +46,10 @@ unsigned kiln_shim_most_turns(LLVMBasicBlockRef header) {
     AssumptionCache assumptions(function);
     ScalarEvolution evolution(function, library, assumptions, dominators, loops);
     return evolution.getSmallConstantMaxTripCount(loops.getLoopFor(unwrap(header)));
+}
+
+bool kiln_shim_may_speculate(LLVMValueRef inst) {
+    return isSafeToSpeculativelyExecute(unwrap<Instruction>(inst));
 }
 
 LLVMBasicBlockRef kiln_shim_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to) {

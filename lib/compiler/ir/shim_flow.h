@@ -3,6 +3,7 @@
 #define KILN_IR_SHIM_FLOW_H
 
 #include <llvm-c/Core.h>
+#include <stdbool.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -20,6 +21,9 @@ size_t kiln_shim_describe_flow(LLVMValueRef fn, struct kiln_shim_block *blocks);
 
 /* At most how often the loop runs its header, or 0 if that is unknown. */
 unsigned kiln_shim_most_turns(LLVMBasicBlockRef header);
+
+/* Whether LLVM would let it run where the source does not. */
+bool kiln_shim_may_speculate(LLVMValueRef inst);
 
 /* Puts a new block on the edge. The target must have other predecessors. */
 LLVMBasicBlockRef kiln_shim_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to);

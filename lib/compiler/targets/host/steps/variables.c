@@ -8,8 +8,10 @@
  *   (a barrier)                      ->   resume:
  *   use %t, %v                              use (trunc (kiln_local_id 0)), (load %v.kept)
  */
+#include "ir/address.h"
 #include "ir/inspect.h"
 #include "ir/report.h"
+#include "ir/shim_flow.h"
 #include "targets/host/kernel/queries.h"
 #include "targets/host/prepare/barriers.h"
 #include "targets/host/steps/joins.h"
@@ -317,10 +319,65 @@ static bool has_join_pause(const struct host_kernel *kernel, struct barriers cro
     return false;
 }
 
+/* A struct parameter that the kernel writes has been copied by now. */
+static bool never_changes(LLVMValueRef origin) {
+    LLVMValueRef fn = LLVMIsAArgument(origin) ? LLVMGetParamParent(origin) : NULL;
+    for (unsigned i = 0; fn && i < LLVMCountParams(fn); i++)
+        if (LLVMGetParam(fn, i) == origin)
+            return kiln_byval_type(fn, i);
+    return LLVMIsAGlobalVariable(origin) && LLVMIsGlobalConstant(origin);
+}
+
+static bool may_change(LLVMValueRef inst, LLVMValueRef origin) {
+    LLVMValueRef other = kiln_address_of(inst) ? kiln_origin_of(kiln_address_of(inst)) : NULL;
+    bool is_apart = other != origin && kiln_is_shared_variable(origin) &&
+                    (LLVMIsAGlobalVariable(other) || LLVMIsAArgument(other) || LLVMIsAAllocaInst(other));
+    return kiln_has_effect(inst) && !is_apart;
+}
+
+static bool may_change_in_step(struct host_kernel *kernel, LLVMValueRef load) {
+    LLVMValueRef origin = kiln_origin_of(kiln_address_of(load));
+    if (never_changes(origin))
+        return false;
+    struct kiln_values starts = {0};
+    struct kiln_map seen = {0};
+    kiln_push(kernel->job->arena, &starts, load);
+    kiln_each(start, starts) {
+        for (LLVMValueRef inst = start; inst; inst = LLVMGetNextInstruction(inst))
+            if (may_change(inst, origin))
+                return true;
+        LLVMValueRef end = LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(start));
+        for (unsigned edge = 0; edge < LLVMGetNumSuccessors(end); edge++) {
+            LLVMBasicBlockRef next = LLVMGetSuccessor(end, edge);
+            if (!kiln_map_get(&kernel->barrier_at, next) && kiln_set_add(kernel->job->arena, &seen, next))
+                kiln_push(kernel->job->arena, &starts, LLVMGetFirstInstruction(next));
+        }
+    }
+    return false;
+}
+
+/* The values that only seem uniform. LLVM has every item do the load in `if (t == 0) x = s[0]; s[t] = 0;`, and the later
+ * ones get what the first has stored. */
+static struct kiln_map find_racing(struct host_kernel *kernel, const struct flow *flow) {
+    struct kiln_job *job = kernel->job;
+    struct kiln_values pending = {0};
+    struct kiln_map racing = {0};
+    kiln_each_instruction(inst, kernel->fn)
+        if (LLVMIsALoadInst(inst) && kiln_is_uniform(flow, inst) && kiln_shim_may_speculate(inst) &&
+            may_change_in_step(kernel, inst))
+            kiln_push(job->arena, &pending, inst);
+    kiln_each(value, pending)
+        if (kiln_is_uniform(flow, value) && kiln_set_add(job->arena, &racing, value))
+            kiln_each_use(use, value)
+                kiln_push(job->arena, &pending, LLVMGetUser(use));
+    return racing;
+}
+
 static void demote_for_steps(struct host_kernel *kernel, const struct flow *flow) {
     kernel->tracks_items = kernel->join_pauses || kiln_host_may_miss_barriers(kernel, flow);
     const struct flow *along_x = kiln_host_analyse_kernel(kernel, true);
     struct kiln_values insts = kiln_instructions(kernel->job, kernel->fn);
+    struct kiln_map racing = find_racing(kernel, flow);
     recompute_cheap_values(kernel, flow);
     kiln_each(barrier, kernel->barriers)
         barrier->is_in_loop =
@@ -335,7 +392,8 @@ static void demote_for_steps(struct host_kernel *kernel, const struct flow *flow
             LLVMIsAPHINode(inst) ? (struct kiln_values){0} : kiln_users(kernel->job, inst);
         struct variable *variable = demote(kernel, inst);
         variable->crossed = crossed;
-        variable->uniform = kiln_is_uniform(flow, inst) && !has_join_pause(kernel, crossed);
+        variable->uniform =
+            kiln_is_uniform(flow, inst) && !has_join_pause(kernel, crossed) && !kiln_map_get(&racing, inst);
         variable->along_x = kiln_shape_of(along_x, inst);
         place_variable(kernel, variable, users, &phis);
         if (LLVMIsAPHINode(inst) && !variable->uniform)
