@@ -19,6 +19,9 @@
 #define KILN_TAG_MEMBERS "kiln.members"
 /* On a variable, or a kernel with structs or unions as parameters: no union in them mixes pointers with other members. */
 #define KILN_TAG_NO_UNION_POINTERS "kiln.no-union-pointers"
+/* On a variable or a kernel: "PARAMETER OFFSET[COUNT STRIDE]...\n" for each pointer that is packed in such a union,
+ * with a bracket for each array around it. PARAMETER is 0 for a variable. */
+#define KILN_TAG_PACKED_POINTERS "kiln.packed-pointers"
 /* On a kernel: the C types of its parameters, as the text of a KILN_RECORD_TYPES. */
 #define KILN_TAG_TYPES "kiln.types"
 /* On a kernel's parameter that may be a pointer to the caller's copy. It has no value, but an argument: the address

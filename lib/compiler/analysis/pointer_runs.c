@@ -1,6 +1,9 @@
 /* Where a type keeps pointers, as evenly spaced runs, so that a large array takes little to describe.
  *   [100 x {ptr, i32}]  ->  {offset 0, count 100, stride 16}
  */
+#include <stdlib.h>
+#include <string.h>
+
 #include "analysis/variable_list.h"
 #include "cpu/calls.h"
 #include "support/source_tags.h"
@@ -34,12 +37,8 @@ static void find_in_struct(struct kiln_job *job, LLVMTypeRef type, bool guesses,
         kiln_push(job->arena, runs, (struct kiln_pointer_run){0, words, WORD, .flags = KILN_POINTER_MAYBE});
 }
 
-static void find_in_array(struct kiln_job *job, LLVMTypeRef type, bool guesses,
-                          struct kiln_pointer_runs *runs) {
-    uint64_t count = LLVMGetArrayLength2(type), stride = kiln_size_of(job, LLVMGetElementType(type));
-    struct kiln_pointer_runs inner = {0};
-    if (count)
-        kiln_find_pointers(job, LLVMGetElementType(type), guesses, &inner);
+static void repeat(struct kiln_job *job, struct kiln_pointer_runs inner, uint64_t count, uint64_t stride,
+                   struct kiln_pointer_runs *runs) {
     kiln_each(run, inner) {
         if (run.count * run.stride == stride) {
             run.count *= count;
@@ -56,6 +55,14 @@ static void find_in_array(struct kiln_job *job, LLVMTypeRef type, bool guesses,
     }
 }
 
+static void find_in_array(struct kiln_job *job, LLVMTypeRef type, bool guesses,
+                          struct kiln_pointer_runs *runs) {
+    struct kiln_pointer_runs inner = {0};
+    if (LLVMGetArrayLength2(type))
+        kiln_find_pointers(job, LLVMGetElementType(type), guesses, &inner);
+    repeat(job, inner, LLVMGetArrayLength2(type), kiln_size_of(job, LLVMGetElementType(type)), runs);
+}
+
 void kiln_find_pointers(struct kiln_job *job, LLVMTypeRef type, bool guesses,
                         struct kiln_pointer_runs *runs) {
     if (LLVMGetTypeKind(type) == LLVMPointerTypeKind)
@@ -66,7 +73,8 @@ void kiln_find_pointers(struct kiln_job *job, LLVMTypeRef type, bool guesses,
         find_in_array(job, type, guesses, runs);
 }
 
-bool kiln_may_have_union_pointers(struct kiln_job *job, LLVMValueRef holder) {
+/* Whether a variable, or a kernel's parameters, need the guesses. One makes the program pay for an address map. */
+static bool may_have_union_pointers(struct kiln_job *job, LLVMValueRef holder) {
     if (LLVMIsAFunction(holder))
         return !kiln_tag(holder, KILN_FUNCTION_INDEX, KILN_TAG_NO_UNION_POINTERS);
     if (LLVMIsGlobalConstant(holder) && !LLVMIsDeclaration(holder))
@@ -74,11 +82,41 @@ bool kiln_may_have_union_pointers(struct kiln_job *job, LLVMValueRef holder) {
     return !kiln_variable_tag(job, holder, KILN_TAG_NO_UNION_POINTERS);
 }
 
+static void read_steps(struct kiln_job *job, uint64_t offset, char *steps, struct kiln_pointer_runs *runs) {
+    if (*steps != '[') {
+        kiln_push(job->arena, runs, (struct kiln_pointer_run){offset, 1, WORD, .flags = KILN_POINTER_MAYBE});
+        return;
+    }
+    uint64_t count = strtoull(steps + 1, &steps, 10), stride = strtoull(steps, &steps, 10);
+    struct kiln_pointer_runs inner = {0};
+    read_steps(job, offset, steps + 1, &inner);
+    repeat(job, inner, count, stride, runs);
+}
+
+/* No guess from the type finds those of KILN_TAG_PACKED_POINTERS for certain. */
+static void add_packed(struct kiln_job *job, const char *tag, unsigned param,
+                       struct kiln_pointer_runs *runs) {
+    for (const char *line = tag; line && *line; line = strchr(line, '\n') + 1) {
+        char *rest;
+        uint64_t index = strtoull(line, &rest, 10), offset = strtoull(rest, &rest, 10);
+        if (index == param)
+            read_steps(job, offset, rest, runs);
+    }
+}
+
+struct kiln_pointer_runs kiln_pointers_in_variable(struct kiln_job *job, LLVMValueRef variable) {
+    struct kiln_pointer_runs runs = {0};
+    kiln_find_pointers(job, LLVMGlobalGetValueType(variable), may_have_union_pointers(job, variable), &runs);
+    add_packed(job, kiln_variable_tag(job, variable, KILN_TAG_PACKED_POINTERS), 0, &runs);
+    return runs;
+}
+
 struct kiln_pointer_runs kiln_pointers_in_param(struct kiln_job *job, LLVMValueRef kernel, unsigned index) {
     struct kiln_pointer_runs runs = {0};
-    if (kiln_byval_type(kernel, index))
-        kiln_find_pointers(job, kiln_byval_type(kernel, index), kiln_may_have_union_pointers(job, kernel),
-                           &runs);
+    if (!kiln_byval_type(kernel, index))
+        return runs;
+    kiln_find_pointers(job, kiln_byval_type(kernel, index), may_have_union_pointers(job, kernel), &runs);
+    add_packed(job, kiln_tag(kernel, KILN_FUNCTION_INDEX, KILN_TAG_PACKED_POINTERS), index, &runs);
     return runs;
 }
 

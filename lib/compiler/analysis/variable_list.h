@@ -49,8 +49,8 @@ const char *kiln_host_symbol(struct kiln_job *job, LLVMValueRef global);
 
 /* Adds the places in a value of the type that hold a pointer. With `guesses`, also the words of what may be a union. */
 void kiln_find_pointers(struct kiln_job *job, LLVMTypeRef type, bool guesses, struct kiln_pointer_runs *runs);
-/* Whether a variable, or a kernel's parameters, need those guesses. One makes the program pay for an address map. */
-bool kiln_may_have_union_pointers(struct kiln_job *job, LLVMValueRef holder);
+/* The places in a variable, with those guesses where its source does not rule them out. */
+struct kiln_pointer_runs kiln_pointers_in_variable(struct kiln_job *job, LLVMValueRef variable);
 /* The places in a kernel's parameter that is passed as bytes. */
 struct kiln_pointer_runs kiln_pointers_in_param(struct kiln_job *job, LLVMValueRef kernel, unsigned index);
 /* Adds the places in an initialiser that hold an address as an integer. */

@@ -82,6 +82,29 @@ bool has_union_pointer(const ASTContext &context, QualType type, bool in_union,
            });
 }
 
+/* `steps` are those of the arrays on the way. Packing outside a union hides nothing from the IR. */
+void add_packed_pointers(const ASTContext &context, QualType type, uint64_t offset, const std::string &steps,
+                         bool in_union, bool is_packed, std::vector<std::string> &places) {
+    type = type.getAtomicUnqualifiedType();
+    llvm::DenseSet<std::pair<const RecordDecl *, int>> seen;
+    if (!has_bytes(context, type) || !has_union_pointer(context, type, in_union, seen))
+        return;
+    if (const auto *array = context.getAsConstantArrayType(type)) {
+        add_packed_pointers(context, array->getElementType(), offset,
+                            steps + array_step(context, array->getElementType(), array->getZExtSize()),
+                            in_union, is_packed, places);
+    } else if (const RecordDecl *record = type->getAsRecordDecl()) {
+        in_union |= may_mix_pointers(*record);
+        for (const FieldDecl *field : record->fields()) {
+            bool is_loose = context.getDeclAlign(field) < context.getTypeAlignInChars(context.VoidPtrTy);
+            add_packed_pointers(context, field->getType(), offset + context.getFieldOffset(field) / CHAR_BIT,
+                                steps, in_union, is_packed || (in_union && is_loose), places);
+        }
+    } else if (is_packed) {
+        places.push_back(std::to_string(offset) + steps);
+    }
+}
+
 void annotate(Decl &declaration, const std::string &text) {
     declaration.addAttr(AnnotateAttr::CreateImplicit(declaration.getASTContext(), text, nullptr, 0));
 }
@@ -93,7 +116,8 @@ bool kiln_has_kernel_mark(const FunctionDecl &function) {
 }
 
 void kiln_name_members(Decl &declaration) {
-    std::string text;
+    std::string text, packed;
+    unsigned index = 0;
     bool any = false, has_records = false, has_union_pointers = false;
     llvm::DenseSet<std::pair<const RecordDecl *, int>> seen;
     auto describe = [&](const VarDecl &holder) {
@@ -102,6 +126,11 @@ void kiln_name_members(Decl &declaration) {
         any |= !lines.empty();
         has_records |= record_in(holder.getASTContext(), holder.getType()) != nullptr;
         has_union_pointers |= has_union_pointer(holder.getASTContext(), holder.getType(), false, seen);
+        std::vector<std::string> places;
+        add_packed_pointers(holder.getASTContext(), holder.getType(), 0, "", false, false, places);
+        for (const std::string &place : places)
+            packed += std::to_string(index) + " " + place + "\n";
+        index++;
     };
     const auto *function = dyn_cast<FunctionDecl>(&declaration);
     const auto *variable = dyn_cast<VarDecl>(&declaration);
@@ -116,6 +145,8 @@ void kiln_name_members(Decl &declaration) {
         describe(*variable);
     if (any)
         annotate(declaration, KILN_TAG_MEMBERS "=" + text);
+    if (!packed.empty())
+        annotate(declaration, KILN_TAG_PACKED_POINTERS "=" + packed);
     if (has_records && !has_union_pointers)
         annotate(declaration, KILN_TAG_NO_UNION_POINTERS "=1");
 }

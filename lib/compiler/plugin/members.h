@@ -6,7 +6,7 @@
 
 bool kiln_has_kernel_mark(const clang::FunctionDecl &function);
 
-/* Gives KILN_TAG_MEMBERS and KILN_TAG_NO_UNION_POINTERS to a kernel's definition or a variable, if it needs them. */
+/* Gives KILN_TAG_MEMBERS and the tags about unions to a kernel's definition or a variable, if it needs them. */
 void kiln_name_members(clang::Decl &declaration);
 
 #endif

@@ -70,9 +70,11 @@ static void note_params(struct kiln_job *job, LLVMValueRef kernel, struct kiln_k
         LLVMValueRef param = LLVMGetParam(kernel, i);
         LLVMTypeRef byval = kiln_byval_type(kernel, i);
         size_t first = runs.len;
-        if (!kiln_tag(kernel, i + 1, KILN_TAG_LOCAL) && !kiln_tag(kernel, i + 1, KILN_TAG_NUMBER))
-            kiln_find_pointers(job, byval ? byval : LLVMTypeOf(param),
-                               kiln_may_have_union_pointers(job, kernel), &runs);
+        struct kiln_pointer_runs within = kiln_pointers_in_param(job, kernel, i);
+        kiln_each(run, within)
+            kiln_push(job->arena, &runs, run);
+        if (!byval && !kiln_tag(kernel, i + 1, KILN_TAG_LOCAL) && !kiln_tag(kernel, i + 1, KILN_TAG_NUMBER))
+            kiln_find_pointers(job, LLVMTypeOf(param), false, &runs);
         for (size_t k = first; k < runs.len; k++) {
             runs.at[k].param = i;
             runs.at[k].flags |= byval ? KILN_POINTER_KEPT : as_flags(kiln_address_uses(job, param, NULL));

@@ -59,7 +59,7 @@ static void add(struct listing *listing, LLVMValueRef global) {
         entry->is_twin = !entry->symbol;
         if (entry->is_twin)
             entry->symbol = kiln_format(job->arena, "kiln.twin.%u", entry->index);
-        kiln_find_pointers(job, type, kiln_may_have_union_pointers(job, global), &entry->pointers);
+        entry->pointers = kiln_pointers_in_variable(job, global);
         if (!LLVMIsDeclaration(global))
             kiln_find_cast_pointers(job, LLVMGetInitializer(global), 0, &entry->pointers);
     }
