@@ -3,6 +3,7 @@
  * A link that lies in a mapping is attached there. The others lie in a proxy for their struct or array, which has
  * nothing but links. It is not in the table, so it overlaps nothing, counts no references, and gives way when the
  * program maps the struct itself. To that end the path is kept for as long as its section is mapped.
+ * A region may store to a link, as when it swaps two buffers. That value goes with the link from place to place.
  */
 #include "openmp/maps.h"
 
@@ -40,6 +41,7 @@ struct holders {
     struct path *unowned;            /* to sections without a mapping, such as empty ones */
     uintptr_t low, high;             /* around all the holders so far */
     bool is_due;                     /* something has changed since the links were attached */
+    bool may_be_written;             /* any link, by a region */
     bool has_unmapped, has_stranded; /* links, at that time */
 };
 
@@ -227,13 +229,6 @@ void holders_end_region(struct device *device) {
         drop_paths(device, &device->holders->of_region);
 }
 
-void holders_forget(struct device *device, struct mapping *mapping) {
-    if (!device->holders)
-        return;
-    device->holders->is_due |= mapping->holds_link;
-    drop_paths(device, &mapping->paths);
-}
-
 /* ---- Attaching ---- */
 
 void holders_mark(struct device *device) {
@@ -252,17 +247,53 @@ static void mark_reached(struct device *device, struct holder *holder) {
     holder->is_reached = true;
 }
 
+/* How many attachments to go through, for a mapping or a proxy that is about to go. */
+static size_t links_to_save(struct device *device, const struct mapping *from) {
+    return device->holders->may_be_written && from && from->attachments ? from->size / sizeof(void *) + 1 : 0;
+}
+
 static struct mapping *proxy_for(struct device *device, struct holder *holder, const char *name) {
     size_t size = holder->end - holder->begin;
     if (holder->proxy && holder->proxy->size == size)
         return holder->proxy;
-    mapping_free(device, holder->proxy);
+    struct mapping *old = holder->proxy;
     struct mapping *mapping = holder->proxy = allocate_or_fail(1, sizeof *mapping);
     *mapping = (struct mapping){holder->begin, size, holder->base, .name = name, .is_lasting = true};
     table_allocate(device, mapping);
     if (!mapping->copy)
         fail_at(device->place, "cannot map '%.*s': %s", NAME_OF(name), kiln_last_error());
+    for (size_t i = 0; i < links_to_save(device, old); i++)
+        if (old->attachments[i].place)
+            mapping_hand_over(device, mapping, old, old->attachments[i].place);
+    mapping_free(device, old);
     return mapping;
+}
+
+void holders_forget(struct device *device, struct mapping *mapping) {
+    if (!device->holders)
+        return;
+    device->holders->is_due |= mapping->holds_link;
+    for (size_t i = 0; mapping->holds_link && i < links_to_save(device, mapping); i++) {
+        char *place = mapping->attachments[i].place;
+        struct holder *holder = place ? find_holder(device, mapping->attachments[i].holder) : NULL;
+        if (holder && holder->begin <= place && place < holder->end)
+            mapping_hand_over(device, proxy_for(device, holder, mapping->name), mapping, place);
+    }
+    drop_paths(device, &mapping->paths);
+}
+
+/* For a link that has just been attached. */
+static void take_from_proxy(struct device *device, struct mapping *to, const struct link *link) {
+    struct mapping *proxy = holders_find(device, link->base);
+    if (!proxy || proxy == to || !mapping_holds(proxy, link->place, sizeof(void *)))
+        return;
+    const struct attachment *old = mapping_attachment(proxy, link->place),
+                            *now = mapping_attachment(to, link->place);
+    if (!old || !now)
+        return;
+    if (device->holders->may_be_written && old->value == now->value)
+        mapping_hand_over(device, to, proxy, link->place);
+    mapping_detach(proxy, link->place);
 }
 
 /* What the device has of the link's struct or array, or NULL. */
@@ -300,11 +331,11 @@ static void attach_path(struct device *device, struct path *path) {
     struct mapping *from = locate(device, path, path->links, false), *to;
     for (const struct link *link = path->links, *end = link + path->count; link < end; link++, from = to) {
         to = link + 1 < end ? locate(device, path, link + 1, from) : path->section;
-        if (from && is_current(device, from, link))
-            mapping_attach(device, from,
-                           (struct attachment){link->place,
-                                               to ? mapping_translate(to, link->value) : link->value,
-                                               link->value});
+        if (!from || !is_current(device, from, link))
+            continue;
+        char *value = to ? mapping_translate(to, link->value) : link->value;
+        mapping_attach(device, from, (struct attachment){link->place, value, link->value, link->base});
+        take_from_proxy(device, from, link);
     }
 }
 
@@ -338,21 +369,37 @@ void holders_attach(struct device *device, struct items items, bool is_region) {
             item->mapping = holders_find(device, item->base);
 }
 
+void holders_note_writes(struct device *device, const struct kiln_omp_plan *plan, struct items items) {
+    const uint8_t *use = plan->uses;
+    EACH_ITEM(item, items)
+        if (device->holders && item->type & MAP_IS_ARGUMENT && *use++ & KILN_OMP_MAY_WRITE && item->mapping)
+            device->holders->may_be_written |= item->mapping->attachments != NULL;
+}
+
 /* ---- Links without a place ---- */
 
-static bool may_read(const struct kiln_omp_plan *plan, int64_t offset) {
+/* Whether the steps from the node read each link from that one to the last. */
+static bool may_read(const struct kiln_omp_plan *plan, uint32_t node, const struct link *link,
+                     const struct link *last) {
+    int64_t offset = link->place - link->base;
     for (const struct kiln_omp_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-        if (step->from != KILN_OMP_NO_NODE && step->low <= offset && offset <= step->high &&
-            (!step->stride || (offset - step->anchor) % step->stride == 0))
+        if (step->from == node && step->low <= offset && offset <= step->high &&
+            (!step->stride || (offset - step->anchor) % step->stride == 0) &&
+            (link == last || (step->to != KILN_OMP_NO_NODE && may_read(plan, step->to, link + 1, last))))
             return true;
     return false;
 }
 
-static bool is_passed(struct items items, const struct path *path) {
-    EACH_ITEM(item, items)
+static bool may_read_stranded(const struct kiln_omp_plan *plan, struct items items, const struct path *path) {
+    uint32_t node = 0;
+    EACH_ITEM(item, items) {
+        if (!(item->type & MAP_IS_ARGUMENT))
+            continue;
         for (const struct link *link = path->links; link <= path->stranded; link++)
-            if (item->type & MAP_IS_ARGUMENT && link->base && item->base == link->base)
+            if (link->base && item->base == link->base && may_read(plan, node, link, path->stranded))
                 return true;
+        node++;
+    }
     return false;
 }
 
@@ -360,8 +407,7 @@ void holders_check(struct device *device, const struct kiln_omp_plan *plan, stru
     const struct holders *holders = device->holders;
     for (const struct path *path = holders && holders->has_stranded ? holders->oldest : NULL; path;
          path = path->newer)
-        if (path->stranded && is_passed(items, path) &&
-            may_read(plan, path->stranded->place - path->stranded->base))
+        if (path->stranded && may_read_stranded(plan, items, path))
             fail_at(device->place,
                     "'%.*s' is on %s without the pointer beside it that leads to '%.*s'; map both in one "
                     "directive",

@@ -70,6 +70,12 @@ void *item_on_device(const struct item *item) {
     return item->mapping ? mapping_translate(item->mapping, item->base) : item->base;
 }
 
+/* A region may have moved the pointer, and a new section may get the address of the last one. */
+static void forget_attachment(struct mapping *holder, const char *place) {
+    if (holder && mapping_holds(holder, place, sizeof(void *)) && mapping_attachment(holder, place))
+        mapping_detach(holder, place);
+}
+
 void maps_enter(struct device *device, struct items items) {
     EACH_ITEM(item, items) {
         struct mapping *mapping = item->mapping;
@@ -83,9 +89,14 @@ void maps_enter(struct device *device, struct items items) {
     }
     EACH_ITEM(item, items) {
         struct mapping *holder = item->pointer ? table_find(device, item->pointer, sizeof(void *)) : NULL;
+        if (item->pointer && item->mapping && item->mapping->made_by == device->constructs) {
+            forget_attachment(holder, item->pointer);
+            forget_attachment(holders_find(device, item->holder), item->pointer);
+        }
         if (holder && mapping_holds(holder, item->pointer, sizeof(void *)))
-            mapping_attach(device, holder,
-                           (struct attachment){item->pointer, item_on_device(item), item->base});
+            mapping_attach(
+                device, holder,
+                (struct attachment){item->pointer, item_on_device(item), item->base, item->holder});
     }
 }
 

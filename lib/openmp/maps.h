@@ -96,6 +96,8 @@ void holders_enter(struct device *device, struct items items, bool is_region);
 void holders_mark(struct device *device);
 /* After maps_enter. Attaches the links, and gives each item that needs an address its proxy, if it has one. */
 void holders_attach(struct device *device, struct items items, bool is_region);
+/* After that, for a region. */
+void holders_note_writes(struct device *device, const struct kiln_omp_plan *plan, struct items items);
 /* Before maps_exit, for a construct that is no region. */
 void holders_exit(struct device *device, struct items items);
 void holders_end_region(struct device *device);

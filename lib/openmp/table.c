@@ -155,12 +155,29 @@ const struct attachment *mapping_attachment(const struct mapping *mapping, const
     return mapping->attachments && slot_for(mapping, place)->place == place ? slot_for(mapping, place) : NULL;
 }
 
+static struct attachment *make_slot(struct mapping *mapping, const char *place) {
+    if (!mapping->attachments)
+        mapping->attachments =
+            allocate_or_fail(mapping->size / sizeof(void *) + 1, sizeof(struct attachment));
+    return slot_for(mapping, place);
+}
+
+void mapping_detach(struct mapping *mapping, const char *place) {
+    *slot_for(mapping, place) = (struct attachment){0};
+}
+
+void mapping_hand_over(struct device *device, struct mapping *to, struct mapping *from, char *place) {
+    *make_slot(to, place) = *slot_for(from, place);
+    device->copies_changed |= to->is_searched;
+    kiln_copy(device->stream, mapping_translate(to, place), mapping_translate(from, place), sizeof(void *));
+    if (device->is_host && kiln_stream_wait(device->stream) != KILN_OK) /* strays.c reads the copy in place */
+        kiln_stream_fail(device->stream);
+}
+
 void mapping_attach(struct device *device, struct mapping *mapping, struct attachment attachment) {
     if (mapping->copy == mapping->begin)
         return;
-    if (!mapping->attachments)
-        mapping->attachments = allocate_or_fail(mapping->size / sizeof(void *) + 1, sizeof attachment);
-    struct attachment *slot = slot_for(mapping, attachment.place);
+    struct attachment *slot = make_slot(mapping, attachment.place);
     bool is_there = slot->place == attachment.place && slot->value == attachment.value;
     *slot = attachment;
     if (is_there)

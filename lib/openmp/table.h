@@ -9,6 +9,7 @@
 struct attachment {
     char *place; /* in the host's memory */
     char *value, *host_value;
+    char *holder; /* the base of its link, or NULL */
 };
 
 struct mapping {
@@ -52,6 +53,10 @@ void mapping_free(struct device *device, struct mapping *mapping);
 void mapping_upload(struct device *device, struct mapping *mapping, const void *begin, size_t size);
 void mapping_download(struct device *device, struct mapping *mapping, const void *begin, size_t size);
 void mapping_attach(struct device *device, struct mapping *mapping, struct attachment attachment);
+/* Only forgets the attachment, which must exist. */
+void mapping_detach(struct mapping *mapping, const char *place);
+/* Gives an attachment to another mapping, with whatever a region has stored in the pointer since. */
+void mapping_hand_over(struct device *device, struct mapping *to, struct mapping *from, char *place);
 /* That of the pointer at a place in the mapping, or NULL. */
 const struct attachment *mapping_attachment(const struct mapping *mapping, const char *place);
 

@@ -155,6 +155,7 @@ KILN_API int __tgt_target_kernel(const struct place *place, int64_t number, int3
         borrow(device, region->plan, items);
     maps_enter(device, items);
     holders_attach(device, items, true);
+    holders_note_writes(device, region->plan, items);
     run(device, region, construct, items);
     maps_exit(device, items);
     holders_end_region(device);

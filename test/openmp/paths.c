@@ -191,3 +191,54 @@ TEST(pointers_that_are_not_followed_or_are_replaced) {
     }
     EXPECT(seen == v && v[0] == 7 && v[3] == 3);
 }
+
+static void swap_buffers(struct node *a) {
+    int *v = a->v;
+    a->v = a->w, a->w = v;
+}
+
+/* Each region that names `local` maps it anew. One that has `a` gets the proxy. */
+TEST(a_region_swaps_two_links) {
+    struct node local = *nodes(1), *a = &local;
+#pragma omp target data map(local.v[0 : 4], local.w[0 : 4])
+    {
+        for (int i = 0; i < 3; i++) {
+#pragma omp target
+            local.w[0] = local.v[0] + 1;
+#pragma omp target
+            swap_buffers(&local);
+        }
+#pragma omp target
+        a->v[1] = 5, swap_buffers(a);
+#pragma omp target
+        local.v[2] = 6;
+#pragma omp target data map(local.inner.u[0 : 4])
+#pragma omp target
+        a->v[3] = 7;
+    }
+    EXPECT(local.v[0] == 2 && local.w[0] == 3 && local.w[1] == 5 && local.v[2] == 6 && local.v[3] == 7);
+}
+
+TEST(a_link_without_a_place_beside_its_like_in_another_struct) {
+    struct node *a = nodes(1), *b = nodes(1);
+#pragma omp target data map(a->v[0 : 4])
+#pragma omp target data map(to : a->length) map(b -> v[0 : 4])
+#pragma omp target
+    b->v[0] = a->length;
+    EXPECT_EQ(b->v[0], 4);
+}
+
+/* The new sections are likely to get the addresses of the old ones. */
+TEST(a_new_section_is_attached_anew) {
+    for (int is_mapped = 0; is_mapped < 2; is_mapped++) {
+        struct node *a = nodes(1);
+#pragma omp target data map(to : a[0 : 1]) if (is_mapped)
+#pragma omp target data map(a->inner.u[0 : 4])
+        for (int i = 0; i < 4; i++) {
+#pragma omp target data map(a->v[0 : 4])
+#pragma omp target
+            *a->v++ += 1;
+        }
+        EXPECT(a->v[0] == 4 && a->v[1] == 0);
+    }
+}
