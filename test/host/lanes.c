@@ -414,3 +414,88 @@ TEST(a_load_between_a_store_and_the_join) {
     EXPECT_EACH(i, LENGTH, data[i], old[i] / (old[i] & 1 ? 3 : 5));
     EXPECT_EACH(i, LENGTH, seen[i], old[i] & 1 ? data[i] ^ 1 : 0);
 }
+
+/* The first lanes are off, and their indices lie before the array. */
+KILN_KERNEL void stretch(int *out, const int *ints, const char *bytes, float scale, int n) {
+    int i = (int)kiln_global_id(0), from = (int)((float)i * scale) - 3;
+    if (from >= 0 && from < n - 1)
+        out[i] = ints[from] * 3 + ints[from + 1] + bytes[from];
+}
+
+TEST(windows_read_only_their_elements) {
+    enum { LENGTH = 256 };
+    static const float scales[] = {0.3F, 1, 1.7F, 2, 2.1F, 9};
+    for (size_t c = 0; c < 2 * COUNT(scales); c++) {
+        int n = 75, *out = memset(ARRAY(int, LENGTH), 0, LENGTH * sizeof(int));
+        int *ints = before_fault(c % 2 ? PAGE : n * sizeof(int));
+        char *bytes = before_fault(c % 2 ? PAGE : n - 1);
+        for (int i = 0; i < n; i++)
+            ints[i] = i * i;
+        for (int i = 0; i < n - 1; i++)
+            bytes[i] = (char)i;
+        LAUNCH(KILN_RANGE(.global = {LENGTH}), stretch, ON_DEVICE(out), ints, bytes, scales[c / 2], n);
+        for (int i = 0; i < LENGTH; i++) {
+            int from = (int)((float)i * scales[c / 2]) - 3;
+            EXPECT_EQ(out[i], from >= 0 && from < n - 1 ? ints[from] * 3 + ints[from + 1] + from : 0);
+        }
+    }
+}
+
+#define TAKE_APART(i, width, height) \
+    ((i) % (width) * 3 + (i) / (width) % (height) * 5 + (i) / (width) / (height) * 7)
+
+KILN_KERNEL void take_apart(unsigned long *out, const long *table, long start, long width, long height) {
+    size_t id = kiln_global_id(0);
+    long i = start + (long)id;
+    out[id] = TAKE_APART(i, width, height) ^ TAKE_APART((size_t)i, (size_t)width, (size_t)height) ^
+              table[(i / width % height + i % width) & 255];
+}
+
+TEST(flat_indices_of_any_size_and_sign) {
+    enum { LENGTH = 300 };
+    static const long starts[] = {0, -150, INT_MAX - 150L, UINT_MAX - 150L, 1L << 53, -(1L << 40)};
+    static const long divisors[] = {1, -1, 7, 100, -100, INT_MAX, 1L << 32 | 5};
+    unsigned long *out = ARRAY(unsigned long, LENGTH);
+    long *table = RANDOM_ARRAY(long, 256);
+    for (size_t c = 0; c < COUNT(starts) * COUNT(divisors) * COUNT(divisors); c++) {
+        long start = starts[c % COUNT(starts)], width = divisors[c / COUNT(starts) % COUNT(divisors)],
+             height = divisors[c / COUNT(starts) / COUNT(divisors)];
+        LAUNCH(KILN_RANGE(.global = {LENGTH}), take_apart, ON_DEVICE(out), ON_DEVICE(table), start, width,
+               height);
+        for (long i = start; i < start + LENGTH; i++)
+            EXPECT_EQ(out[i - start], TAKE_APART(i, width, height) ^
+                                          TAKE_APART((size_t)i, (size_t)width, (size_t)height) ^
+                                          table[(i / width % height + i % width) & 255]);
+    }
+}
+
+KILN_KERNEL void take_places(int *owners, int *end, float *sums, const unsigned char *needs) {
+    int i = (int)kiln_global_id(0), need = needs[i] % 4;
+    kiln_atomic_add(&sums[0], (float)need);
+    if (!need)
+        return;
+    int first = kiln_atomic_add(end, need);
+    for (int k = 0; k < need; k++)
+        owners[first + k] = i;
+    kiln_atomic_add(&sums[1], 1.0F);
+}
+
+TEST(one_addition_for_many_lanes) {
+    enum { LENGTH = 20011 };
+    unsigned char *needs = RANDOM_ARRAY(unsigned char, LENGTH);
+    int *owners = ARRAY(int, 3 * LENGTH), *end = ARRAY(int, 1), total = 0, askers = 0;
+    float *sums = ARRAY(float, 2);
+    sums[0] = sums[1] = 0;
+    *end = 0;
+    LAUNCH(KILN_RANGE(.global = {LENGTH}), take_places, ON_DEVICE(owners), ON_DEVICE(end), ON_DEVICE(sums),
+           ON_DEVICE(needs));
+    for (int i = 0; i < LENGTH; i++) {
+        total += needs[i] %= 4;
+        askers += needs[i] > 0;
+    }
+    EXPECT_EQ(*end, total);
+    EXPECT_EQ(sums[0], total);
+    EXPECT_EQ(sums[1], askers);
+    for (int place = 0; place < total; place++)
+        EXPECT(owners[place] >= 0 && owners[place] < LENGTH && needs[owners[place]]-- > 0);
+}

@@ -315,6 +315,8 @@ static struct shape derive(const struct flow *flow, const struct flow_node *node
         return uniform;
     if (agreed != STRIDE_NONE && kiln_is_harmless(inst))
         return strided(inst, agreed, 0);
+    if (agreed != STRIDE_NONE && kiln_is_division(inst) && kiln_is_uniform(flow, LLVMGetOperand(inst, 1)))
+        return strided(inst, STRIDE_LIKELY, 0); /* as in i / width % height */
 
     if (LLVMIsABinaryOperator(inst))
         return derive_arithmetic(flow, inst);

@@ -110,6 +110,12 @@ class Kernel:
             f"({x} > {u} ? {u} : {x})",
             f"({x} < {u} ? {x} + 7 : {x} - {u})",
             f"x * ({u} & 3)",
+            f"{x} / ({u} + 1) % (b % 5 + 1) * 260 + {x} % ({u} + 1)",
+            f"((int)x - {u}) / (a + 1) / (b % 3 * 2 - 3) + 600",
+            f"((int)x - {u}) % (a + 1) + 256",
+            f"((size_t){x} + {u}) {self.random.choice('/%')} (b + 1)",
+            f"((long)x - {u}) {self.random.choice('/%')} (a + 1) + 256",
+            f"(int)({x} * ({u} * 0.01f))",
         ]
         if self.has_warps:
             forms += [
@@ -143,7 +149,11 @@ class Kernel:
 
     def run(self, array, place):
         """Neighbouring elements, at a place of each work-item's own."""
-        start = self.one_of(lambda: self.index(place, 2048), lambda: f"x * ({self.uniform(place)} & 7)")
+        start = self.one_of(
+            lambda: self.index(place, 2048),
+            lambda: self.linear(place),
+            lambda: f"x * ({self.uniform(place)} & 7)",
+        )
         offsets = self.random.sample(range(4), self.random.randint(2, 4))
         terms = " - ".join(f"(int8_t)to_integer(p[{k}]) * {k + 1}" for k in offsets)
         return f"({{ const __auto_type p = {array} + {start}; {terms}; }})"

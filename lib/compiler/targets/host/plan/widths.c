@@ -42,7 +42,8 @@ struct profile {
     bool is_long;         /* it gets no wide copies */
     bool has_one_level;   /* nor any but the lowest level's */
     bool has_loop, wants_one_register;
-    bool leaps; /* neighbours use global memory that is far apart */
+    bool finds_rows; /* it divides a flat index by a width, and a gang is slow if it spans two rows */
+    bool leaps;      /* neighbours use global memory that is far apart */
 };
 
 static bool fits_in_lanes(struct kiln_job *job, LLVMTypeRef type) {
@@ -161,6 +162,8 @@ static void add_to_profile(struct profile *profile, const struct flow *flow) {
         unsigned carried = node->is_header && node->parent->divergent ? 2 : 0;
         kiln_each_in_block(inst, node->block) {
             profile->leaps |= leaps(flow, inst);
+            profile->finds_rows |=
+                kiln_is_division(inst) && kiln_shape_of(flow, inst).certainty == STRIDE_LIKELY;
             if (shape_has_stride(kiln_shape_of(flow, inst)))
                 continue;
             work++;
@@ -199,7 +202,7 @@ static void choose_gang(struct host_kernel *kernel, enum kiln_host_level index,
     bool has_long_rows = kernel->barriers.len ? expected_row(kernel) >= LONG_ROW
                                               : kernel->joins_groups && profile->work <= SHORT_WORK;
     unsigned registers = profile->has_loop || has_long_rows ? 4 : 2;
-    if (is_mostly_wide(profile))
+    if (is_mostly_wide(profile) || (profile->finds_rows && profile->has_loop))
         registers /= 2;
     if (profile->wants_one_register && !kiln_host_is_under_test())
         registers = 1;

@@ -36,6 +36,11 @@ LLVMValueRef kiln_vector_scattered(struct vectoriser *v, const struct access *ac
 LLVMValueRef kiln_vector_access_pack(struct vectoriser *v, const struct access *access,
                                      const struct pack *pack);
 
+/* windows.c: if the lanes' addresses are likely to be close, begins a fork for that case, and there gives the `count`
+ * elements from each address plus the offset on. Otherwise gives none. */
+struct kiln_values kiln_vector_try_windows(struct vectoriser *v, const struct access *access, int64_t offset,
+                                           unsigned count, struct fork *fork);
+
 /* prefetch.c: does nothing where that is not likely to pay. */
 void kiln_vector_prefetch(struct vectoriser *v, const struct access *access);
 

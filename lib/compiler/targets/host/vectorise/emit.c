@@ -13,6 +13,13 @@ static LLVMValueRef emit_vector(struct vectoriser *v, LLVMValueRef inst) {
     return math ? math : kiln_vector_compute(v, inst);
 }
 
+/* Its slow path would not be deleted with an unused vector, so it is taken only where the guard fails. */
+static LLVMValueRef emit_long_division(struct vectoriser *v, LLVMValueRef inst, struct lanes lanes) {
+    struct fork fork = kiln_fork_begin(v, lanes.guard);
+    kiln_fork_otherwise(v, &fork, kiln_vector_series(v, lanes.base, kiln_shape_of(v->flow, inst).stride));
+    return kiln_fork_end(v, &fork, kiln_vector_compute(v, inst));
+}
+
 /* Whether doing it once is as good as doing it for every lane. */
 static bool is_done_once(struct vectoriser *v, LLVMValueRef inst) {
     for (int i = 0; i < LLVMGetNumOperands(inst); i++)
@@ -37,7 +44,9 @@ void kiln_vector_emit(struct vectoriser *v, LLVMValueRef inst) {
     } else {
         if (shape.certainty != STRIDE_UNSEEN && shape_has_stride(shape) && !shape.measured)
             lanes = kiln_vector_base_and_guard(v, inst);
-        if (shape.certainty != STRIDE_EXACT)
+        if (lanes.guard && kiln_is_division(inst) && kiln_bits_of(inst) > 32)
+            lanes.vector = emit_long_division(v, inst, lanes);
+        else if (shape.certainty != STRIDE_EXACT)
             lanes.vector = emit_vector(v, inst);
     }
     kiln_vector_define(v, inst, lanes);

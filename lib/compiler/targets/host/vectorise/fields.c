@@ -9,6 +9,14 @@ static int64_t lowest_offset(const struct pack *pack) {
     return lowest;
 }
 
+/* From the lowest member to the highest. */
+static int field_count_of(const struct access *access, const struct pack *pack) {
+    int64_t highest = 0;
+    kiln_each(member, pack->members)
+        highest = member.offset > highest ? member.offset : highest;
+    return (int)((highest - lowest_offset(pack)) / access->size + 1);
+}
+
 /* Row r of the transposition holds the runs of lanes r, r + n, r + 2n and so on. */
 static struct kiln_values load_runs(struct vectoriser *v, LLVMTypeRef type, struct places places) {
     struct kiln_values rows = {0};
@@ -125,10 +133,7 @@ static LLVMValueRef by_member(struct vectoriser *v, const struct access *access,
 
 static LLVMValueRef load_pack(struct vectoriser *v, const struct access *access, const struct pack *pack) {
     int64_t lowest = lowest_offset(pack), stride = access->shape.stride;
-    int count = 0;
-    kiln_each(member, pack->members)
-        if ((member.offset - lowest) / access->size >= count)
-            count = (member.offset - lowest) / access->size + 1;
+    int count = field_count_of(access, pack);
     LLVMValueRef start = kiln_vector_add_bytes(v, kiln_vector_base(v, access->pointer), lowest);
     struct kiln_values fields;
     if (count * access->size == stride && kiln_vector_fills_word(access->element, count))
@@ -192,8 +197,14 @@ static void emit_store_pack(struct vectoriser *v, const struct access *access, c
 static LLVMValueRef emit_load_run(struct vectoriser *v, const struct access *access,
                                   const struct pack *pack) {
     LLVMTypeRef type = LLVMVectorType(access->element, pack->run);
+    struct fork fork;
+    struct kiln_values near =
+        kiln_vector_try_windows(v, access, lowest_offset(pack), field_count_of(access, pack), &fork);
+    if (near.len)
+        kiln_fork_otherwise(v, &fork, by_member(v, access, pack, near));
     struct places places = kiln_vector_find_places(v, access->pointer, lowest_offset(pack), type);
-    return by_member(v, access, pack, load_runs(v, type, places));
+    LLVMValueRef apart = by_member(v, access, pack, load_runs(v, type, places));
+    return near.len ? kiln_fork_end(v, &fork, apart) : apart;
 }
 
 static void emit_store_run(struct vectoriser *v, const struct access *access, const struct pack *pack) {

@@ -96,7 +96,8 @@ struct pairing {
 };
 
 static struct pairing pairing_of(struct vectoriser *v, LLVMValueRef inst) {
-    struct pairing pairing = {.inst = inst, .moving_first = stride_of(v, LLVMGetOperand(inst, 0)) != 0};
+    struct pairing pairing = {
+        .inst = inst, .moving_first = kiln_is_division(inst) || stride_of(v, LLVMGetOperand(inst, 0))};
     pairing.moving = LLVMGetOperand(inst, !pairing.moving_first);
     pairing.fixed = kiln_vector_base(v, LLVMGetOperand(inst, pairing.moving_first));
     return pairing;
@@ -139,6 +140,19 @@ static bool is_signed_operation(LLVMValueRef inst) {
            kiln_starts_with(kiln_callee_name(inst), "llvm.s");
 }
 
+/* Whether rising lanes stay between two multiples of the divisor. The quotient's instruction gives this remainder too. */
+static LLVMValueRef build_within_period(struct vectoriser *v, const struct pairing *pairing, bool is_signed) {
+    LLVMBuilderRef builder = v->builder;
+    LLVMValueRef first = kiln_vector_base(v, pairing->moving);
+    LLVMValueRef room =
+        LLVMBuildSub(builder, pairing->fixed,
+                     LLVMBuildBinOp(builder, is_signed ? LLVMSRem : LLVMURem, first, pairing->fixed, ""), "");
+    LLVMValueRef fits = LLVMBuildICmp(builder, LLVMIntUGT, room, extent_of(v, pairing->moving), "");
+    return kiln_vector_both(
+        v, fits,
+        is_signed ? LLVMBuildICmp(builder, LLVMIntSGE, first, LLVMConstNull(LLVMTypeOf(first)), "") : NULL);
+}
+
 /* Comparisons, minima, maxima, quotients and remainders cannot stray between two lanes and come back. */
 static struct lanes guard_pairing(struct vectoriser *v, LLVMValueRef inst) {
     struct pairing pairing = pairing_of(v, inst);
@@ -156,10 +170,16 @@ static struct lanes guard_pairing(struct vectoriser *v, LLVMValueRef inst) {
         return (struct lanes){.base = base, .guard = build_within_mask(v, &pairing)};
     if (LLVMIsAICmpInst(inst) && LLVMGetICmpPredicate(inst) <= LLVMIntNE)
         return (struct lanes){.base = base, .guard = build_never_equal(v, &pairing)};
-    LLVMValueRef last = apply_to(v, &pairing, build_last(v, pairing.moving));
-    LLVMValueRef expected =
-        stride_of(v, inst) ? LLVMBuildAdd(v->builder, base, extent_of(v, inst), "") : base;
-    guard = kiln_vector_both(v, guard, LLVMBuildICmp(v->builder, LLVMIntEQ, last, expected, ""));
+    if (!stride_of(v, pairing.moving))
+        return (struct lanes){.base = base, .guard = guard};
+    if (kiln_is_division(inst) && !LLVMIsAConstant(pairing.fixed) && stride_of(v, pairing.moving) > 0) {
+        guard = kiln_vector_both(v, guard, build_within_period(v, &pairing, is_signed));
+    } else {
+        LLVMValueRef last = apply_to(v, &pairing, build_last(v, pairing.moving));
+        LLVMValueRef expected =
+            stride_of(v, inst) ? LLVMBuildAdd(v->builder, base, extent_of(v, inst), "") : base;
+        guard = kiln_vector_both(v, guard, LLVMBuildICmp(v->builder, LLVMIntEQ, last, expected, ""));
+    }
     return (struct lanes){.base = base,
                           .guard = kiln_vector_both(v, guard, build_no_wrap(v, pairing.moving, is_signed))};
 }
@@ -180,7 +200,7 @@ static struct lanes guard_one_side(struct vectoriser *v, LLVMValueRef select) {
 }
 
 static struct lanes guard_operation(struct vectoriser *v, LLVMValueRef inst) {
-    bool moves = stride_of(v, LLVMGetOperand(inst, 0)) ||
+    bool moves = kiln_is_division(inst) || stride_of(v, LLVMGetOperand(inst, 0)) ||
                  (LLVMGetNumOperands(inst) > 1 && stride_of(v, LLVMGetOperand(inst, 1)));
     switch (moves ? kiln_opcode(inst) : 0) {
     case LLVMSExt:

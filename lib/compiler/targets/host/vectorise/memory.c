@@ -8,6 +8,7 @@
  *   a pack: a[2i], a[2i + 1]       vectors, shuffled
  *   a run: a[k], a[k + 1]            a short vector for each lane, transposed
  *   any other stride, even a[i * n]  a scalar access for each lane
+ *   a[(int)(i * scale)]              windows, permuted in registers
  *   no stride                        a gather or a scatter
  */
 #include "targets/host/vectorise/access.h"
@@ -74,7 +75,7 @@ static LLVMValueRef emit_rarely(struct vectoriser *v, const struct access *acces
 
 /* Whether a comparison, minimum or maximum is what makes the stride uncertain. */
 static bool has_choice(struct vectoriser *v, LLVMValueRef value, unsigned depth) {
-    enum { MAX_DEPTH = 5 };
+    enum { MAX_DEPTH = 7 };
     if (kiln_shape_of(v->flow, value).certainty == STRIDE_EXACT || depth == MAX_DEPTH)
         return false;
     if (LLVMIsAICmpInst(value) || LLVMIsASelectInst(value) || LLVMIsACallInst(value))
@@ -85,41 +86,23 @@ static bool has_choice(struct vectoriser *v, LLVMValueRef value, unsigned depth)
     return false;
 }
 
-/* The guard of a clamped index fails at each edge, where the lanes still read within one vector from the first's. */
-static LLVMValueRef emit_at_edge(struct vectoriser *v, const struct access *access) {
-    struct kiln_job *job = v->job;
-    LLVMBuilderRef builder = v->builder;
-    struct address address = kiln_vector_split_address(v, access->pointer);
-    if (!v->level->masked_accesses || access->value || access->shape.stride != sizeof(float) ||
-        access->size != sizeof(float) || v->width * access->size != v->level->register_bytes ||
-        !address.start || address.terms.len != 1 || address.terms.at[0].scale != access->size ||
-        kiln_bits_of(address.terms.at[0].index) < 32 || !has_choice(v, address.terms.at[0].index, 0))
-        return emit_rarely(v, access);
-    LLVMTypeRef words = kiln_vector_type(v, kiln_int_type(job, 32));
-    LLVMValueRef indices = LLVMBuildFreeze(builder, kiln_vector_rebuild(v, address.terms.at[0].index), ""),
-                 first = kiln_vector_get_part(v, indices, 0);
-    LLVMValueRef distances =
-        kiln_mask_blend(v, v->mask, LLVMBuildSub(builder, indices, kiln_vector_splat(v, first), ""),
-                        LLVMConstNull(LLVMTypeOf(indices)));
-    LLVMValueRef is_near =
-        LLVMBuildICmp(builder, LLVMIntULT, distances,
-                      kiln_vector_splat(v, LLVMConstInt(LLVMTypeOf(first), v->width, false)), "");
-    LLVMValueRef has_first = kiln_vector_get_part(v, kiln_mask_flags(v, v->mask), 0);
-    struct fork fork = kiln_fork_begin(
-        v, kiln_vector_both(v, has_first, kiln_mask_all(v, kiln_mask_from_flags(v, is_near))));
+static LLVMValueRef try_windows_before(struct vectoriser *v, const struct access *access,
+                                       LLVMValueRef (*emit_otherwise)(struct vectoriser *,
+                                                                      const struct access *)) {
+    struct fork fork;
+    struct kiln_values near = kiln_vector_try_windows(v, access, 0, 1, &fork);
+    if (!near.len)
+        return emit_otherwise(v, access);
+    kiln_fork_otherwise(v, &fork, near.at[0]);
+    return kiln_fork_end(v, &fork, emit_otherwise(v, access));
+}
 
-    LLVMValueRef order = LLVMBuildTruncOrBitCast(builder, distances, words, "");
-    LLVMValueRef last =
-        kiln_build_intrinsic(job, "llvm.vector.reduce.umax", KILN_TYPES(words), KILN_VALUES(order));
-    LLVMValueRef is_read = LLVMBuildICmp(builder, LLVMIntULE, kiln_vector_series(v, kiln_int(job, 32, 0), 1),
-                                         kiln_vector_splat(v, last), "");
-    LLVMValueRef window =
-        access_vector(v, access, kiln_vector_add_term(v, address.start, first, access->size), NULL,
-                      kiln_mask_from_flags(v, is_read));
-    window = LLVMBuildFreeze(builder, LLVMBuildBitCast(builder, window, words, ""), "");
-    kiln_fork_otherwise(v, &fork,
-                        LLVMBuildBitCast(builder, kiln_vector_permute(v, window, order), access->vector, ""));
-    return kiln_fork_end(v, &fork, emit_rarely(v, access));
+/* A guess fails at the end of each row. The guard of a clamped index fails at each edge, where the narrow copy runs. */
+static LLVMValueRef emit_unguarded(struct vectoriser *v, const struct access *access) {
+    bool is_common =
+        (access->shape.certainty == STRIDE_LIKELY && v->flow->speculate) ||
+        (v->width * sizeof(float) == v->level->register_bytes && has_choice(v, access->pointer, 0));
+    return is_common ? try_windows_before(v, access, emit_rarely) : emit_rarely(v, access);
 }
 
 static LLVMValueRef emit_strided(struct vectoriser *v, const struct access *access) {
@@ -144,7 +127,7 @@ static LLVMValueRef emit_strided(struct vectoriser *v, const struct access *acce
     if (!condition)
         return direct;
     kiln_fork_otherwise(v, &fork, direct);
-    return kiln_fork_end(v, &fork, emit_at_edge(v, access));
+    return kiln_fork_end(v, &fork, emit_unguarded(v, access));
 }
 
 /* A column of a matrix: the stride is uniform, but known only at run time. */
@@ -160,6 +143,13 @@ static LLVMValueRef emit_linear(struct vectoriser *v, const struct access *acces
         return direct;
     kiln_fork_otherwise(v, &fork, direct);
     return kiln_fork_end(v, &fork, kiln_vector_scattered(v, access, 0));
+}
+
+static LLVMValueRef emit_scattered(struct vectoriser *v, const struct access *access) {
+    kiln_vector_missed(v, access->inst,
+                       access->value ? "this store is a scatter: its addresses do not step evenly along x"
+                                     : "this load is a gather: its addresses do not step evenly along x");
+    return kiln_vector_scattered(v, access, 0);
 }
 
 /* ---- Butterflies: a[i ^ n], as in sorting networks, Fourier transforms and some reductions ---- */
@@ -231,8 +221,5 @@ LLVMValueRef kiln_vector_access(struct vectoriser *v, LLVMValueRef inst) {
         return emit_strided(v, &access);
     if (kiln_vector_is_linear(v->flow, access.pointer))
         return emit_linear(v, &access);
-    kiln_vector_missed(v, inst,
-                       access.value ? "this store is a scatter: its addresses do not step evenly along x"
-                                    : "this load is a gather: its addresses do not step evenly along x");
-    return kiln_vector_scattered(v, &access, 0);
+    return try_windows_before(v, &access, emit_scattered);
 }

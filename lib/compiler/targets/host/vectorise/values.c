@@ -131,90 +131,6 @@ LLVMValueRef kiln_vector_each_lane(struct vectoriser *v, LLVMValueRef inst) {
                       : LLVMGetPoison(kiln_vector_type(v, LLVMTypeOf(inst)));
 }
 
-/* ---- Division ---- */
-
-static LLVMValueRef to_double(struct vectoriser *v, LLVMValueRef value, bool is_signed) {
-    LLVMTypeRef type = LLVMDoubleTypeInContext(v->job->context);
-    if (kiln_member_count(LLVMTypeOf(value)))
-        type = kiln_vector_type(v, type);
-    return LLVMBuildCast(v->builder, is_signed ? LLVMSIToFP : LLVMUIToFP, value, type, "");
-}
-
-/* AVX2 has no conversion to unsigned. Adding 2^52 to a whole number leaves it in the low bits. */
-static LLVMValueRef to_integer(struct vectoriser *v, LLVMValueRef value, LLVMTypeRef type, bool is_signed) {
-    struct kiln_job *job = v->job;
-    if (is_signed || v->level->converts_to_unsigned || LLVMGetIntTypeWidth(LLVMGetElementType(type)) < 32)
-        return LLVMBuildCast(v->builder, is_signed ? LLVMFPToSI : LLVMFPToUI, value, type, "");
-    LLVMValueRef whole =
-        kiln_build_intrinsic(job, "llvm.trunc", KILN_TYPES(LLVMTypeOf(value)), KILN_VALUES(value));
-    LLVMValueRef shift = kiln_vector_splat(v, LLVMConstReal(LLVMDoubleTypeInContext(job->context), 0x1p52));
-    LLVMValueRef bits = LLVMBuildBitCast(v->builder, LLVMBuildFAdd(v->builder, whole, shift, ""),
-                                         kiln_vector_type(v, kiln_int_type(job, 64)), "");
-    return LLVMBuildTrunc(v->builder, bits, type, "");
-}
-
-static LLVMValueRef build_ratio(struct vectoriser *v, LLVMValueRef inst, bool is_signed) {
-    LLVMValueRef dividend = to_double(v, kiln_vector_of(v, LLVMGetOperand(inst, 0)), is_signed);
-    LLVMValueRef divisor = LLVMGetOperand(inst, 1);
-    if (kiln_is_uniform(v->flow, divisor)) {
-        /* The reciprocal is made a little too large, so that a whole quotient cannot come out just short. */
-        LLVMValueRef nearly_one = LLVMConstReal(LLVMDoubleTypeInContext(v->job->context), 1 + 0x1p-40);
-        LLVMValueRef reciprocal =
-            LLVMBuildFDiv(v->builder, nearly_one, to_double(v, kiln_vector_base(v, divisor), is_signed), "");
-        return LLVMBuildFMul(v->builder, dividend, kiln_vector_splat(v, reciprocal), "");
-    }
-    /* The program may have floating-point traps on. */
-    LLVMValueRef ones = kiln_vector_splat(v, LLVMConstInt(LLVMTypeOf(inst), 1, false));
-    LLVMValueRef divisors = kiln_mask_blend(v, v->mask, kiln_vector_of(v, divisor), ones);
-    return LLVMBuildFDiv(v->builder, dividend, to_double(v, divisors, is_signed), "");
-}
-
-static LLVMValueRef build_exact_quotient(struct vectoriser *v, LLVMValueRef inst, bool is_signed) {
-    return to_integer(v, build_ratio(v, inst, is_signed), kiln_vector_type(v, LLVMTypeOf(inst)), is_signed);
-}
-
-/* By the reasoning below, floats do for operands under 2^23, and they divide three times as fast. */
-static LLVMValueRef build_quotient(struct vectoriser *v, LLVMValueRef inst, bool is_signed) {
-    LLVMBuilderRef builder = v->builder;
-    const struct flow_node *node = kiln_flow_node(v->flow, LLVMGetInstructionParent(inst));
-    if (!node->loop || v->rebuild_depth || kiln_bits_of(inst) != 32 ||
-        kiln_is_uniform(v->flow, LLVMGetOperand(inst, 1)))
-        return build_exact_quotient(v, inst, is_signed);
-    LLVMValueRef ones = kiln_vector_splat(v, kiln_int(v->job, 32, 1));
-    LLVMValueRef dividend = kiln_vector_of(v, LLVMGetOperand(inst, 0)),
-                 divisor = kiln_mask_blend(v, v->mask, kiln_vector_of(v, LLVMGetOperand(inst, 1)), ones);
-    LLVMValueRef is_large = LLVMBuildICmp(
-        builder, LLVMIntUGE, LLVMBuildFreeze(builder, LLVMBuildOr(builder, dividend, divisor, ""), ""),
-        kiln_vector_splat(v, kiln_int(v->job, 32, 1 << 23)), "");
-    LLVMValueRef has_large =
-        kiln_mask_any(v, kiln_vector_both(v, v->mask, kiln_mask_from_flags(v, is_large)));
-    struct fork fork = kiln_fork_begin(v, LLVMBuildNot(builder, has_large, ""));
-    LLVMTypeRef floats = kiln_vector_type(v, LLVMFloatTypeInContext(v->job->context));
-    LLVMValueRef ratio = LLVMBuildFDiv(builder, LLVMBuildSIToFP(builder, dividend, floats, ""),
-                                       LLVMBuildSIToFP(builder, divisor, floats, ""), "");
-    kiln_fork_otherwise(v, &fork, LLVMBuildFPToSI(builder, ratio, LLVMTypeOf(dividend), ""));
-    return kiln_fork_end(v, &fork, build_exact_quotient(v, inst, is_signed));
-}
-
-/* The CPU cannot divide vectors of integers. But a double holds every 32-bit operand, and a quotient of those
- * that is not whole lies at least 2^-32 of itself from the next whole number, which no rounding bridges. */
-static LLVMValueRef emit_division(struct vectoriser *v, LLVMValueRef inst) {
-    int64_t constant;
-    if (kiln_read_constant(LLVMGetOperand(inst, 1), &constant) && constant != 0 && constant != -1)
-        return widen(v, inst);
-    if (kiln_bits_of(inst) > 32) {
-        kiln_vector_missed(v, inst, "a division of integers wider than 32 bits runs lane by lane");
-        return kiln_vector_each_lane(v, inst);
-    }
-    LLVMOpcode opcode = kiln_opcode(inst);
-    bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
-    LLVMValueRef quotient = build_quotient(v, inst, is_signed);
-    if (opcode == LLVMSDiv || opcode == LLVMUDiv)
-        return quotient;
-    LLVMValueRef product = LLVMBuildMul(v->builder, quotient, kiln_vector_of(v, LLVMGetOperand(inst, 1)), "");
-    return LLVMBuildSub(v->builder, kiln_vector_of(v, LLVMGetOperand(inst, 0)), product, "");
-}
-
 /* ---- Other operations ---- */
 
 static LLVMValueRef widen_intrinsic(struct vectoriser *v, LLVMValueRef call,
@@ -288,6 +204,12 @@ static LLVMValueRef emit_repacking(struct vectoriser *v, LLVMValueRef cast) {
     return result;
 }
 
+/* The back end multiplies instead, and no lane can fault. */
+static bool has_plain_divisor(LLVMValueRef inst) {
+    int64_t constant;
+    return kiln_read_constant(LLVMGetOperand(inst, 1), &constant) && constant != 0 && constant != -1;
+}
+
 LLVMValueRef kiln_vector_compute(struct vectoriser *v, LLVMValueRef inst) {
     const struct intrinsic *intrinsic =
         LLVMIsACallInst(inst) ? kiln_vector_find_intrinsic(v->job, inst) : NULL;
@@ -307,7 +229,7 @@ LLVMValueRef kiln_vector_compute(struct vectoriser *v, LLVMValueRef inst) {
         break;
     }
     if (kiln_is_division(inst) && is_on_scalars(inst))
-        return emit_division(v, inst);
+        return has_plain_divisor(inst) ? widen(v, inst) : kiln_vector_divide(v, inst);
     if (kiln_is_harmless(inst) && is_on_scalars(inst))
         return widen(v, inst);
     kiln_vector_missed_lanes(v, inst);

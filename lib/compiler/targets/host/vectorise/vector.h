@@ -39,6 +39,7 @@ struct vectoriser {
     bool may_give_up;       /* this is a wide step, no lane is off, and nothing has been changed yet */
     bool writes_back;       /* it stores the old values of inactive lanes, which may be another row's */
     unsigned rebuild_depth;
+    unsigned windows; /* made so far */
 };
 
 /* The files follow from the lowest up: each calls only those before it. */
@@ -145,12 +146,14 @@ LLVMValueRef kiln_vector_of(struct vectoriser *v, LLVMValueRef value);
 LLVMValueRef kiln_vector_rebuild(struct vectoriser *v, LLVMValueRef value);
 LLVMValueRef kiln_mask_of(struct vectoriser *v, LLVMValueRef condition); /* an i1 of the scalar step */
 
-/* The next five return the instruction's vector, or NULL if it has no value. */
+/* The next six return the instruction's vector, or NULL if it has no value. */
 
 /* Runs any instruction once for each active lane, in order. */
 LLVMValueRef kiln_vector_each_lane(struct vectoriser *v, LLVMValueRef inst);
 /* The same operation on vectors, or else lane by lane. */
 LLVMValueRef kiln_vector_compute(struct vectoriser *v, LLVMValueRef inst);
+/* division.c, which the last calls: a quotient or remainder of integers. */
+LLVMValueRef kiln_vector_divide(struct vectoriser *v, LLVMValueRef inst);
 /* math.c: also NULL if neither Kiln nor libmvec has the function for vectors. */
 LLVMValueRef kiln_vector_math(struct vectoriser *v, LLVMValueRef call);
 /* atomics.c: an atomicrmw. */
