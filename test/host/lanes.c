@@ -499,3 +499,23 @@ TEST(one_addition_for_many_lanes) {
     for (int place = 0; place < total; place++)
         EXPECT(owners[place] >= 0 && owners[place] < LENGTH && needs[owners[place]]-- > 0);
 }
+
+KILN_KERNEL void spread_odd_bytes(char *bytes, short *shorts, const char *from, int n) {
+    int i = (int)kiln_global_id(0);
+    if (i < n)
+        shorts[2 * i] = (short)i;
+    if (i & 1 && i < n)
+        bytes[3 * i] = from[i];
+}
+
+TEST(spaced_stores_and_masked_bytes) {
+    for (int n = 50; n < 200; n += 13) {
+        char *bytes = before_fault(3 * n - 2), *from = before_fault(n);
+        short *shorts = before_fault((2 * n - 1) * sizeof(short));
+        for (int i = 0; i < n; i++)
+            from[i] = (char)(i % 100);
+        LAUNCH(KILN_RANGE(.global = {256}), spread_odd_bytes, bytes, shorts, from, n);
+        EXPECT_EACH(i, 3 * n - 2, bytes[i], i % 6 == 3 ? i / 3 % 100 : 0);
+        EXPECT_EACH(i, 2 * n - 1, shorts[i], i % 2 ? 0 : i / 2);
+    }
+}

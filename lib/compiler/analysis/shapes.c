@@ -284,6 +284,9 @@ static struct shape derive_load(const struct flow *flow, LLVMValueRef load) {
         return varying;
     if (kiln_is_uniform(flow, LLVMGetOperand(load, 0)))
         return flow->distrust_loads ? varying : uniform;
+    struct shape address = operand(flow, load, 0);
+    if (shape_has_stride(address) && !address.stride && !flow->distrust_loads)
+        return measured(load, STRIDE_LIKELY, 0); /* as in rows[i / width] */
     LLVMValueRef hint = kiln_metadata(flow->job, load, STRIDE_HINT);
     return hint ? measured(load, STRIDE_CHECKED, LLVMConstIntGetSExtValue(LLVMGetOperand(hint, 0))) : varying;
 }

@@ -116,6 +116,7 @@ class Kernel:
             f"((size_t){x} + {u}) {self.random.choice('/%')} (b + 1)",
             f"((long)x - {u}) {self.random.choice('/%')} (a + 1) + 256",
             f"(int)({x} * ({u} * 0.01f))",
+            f"in->as_uint8_t[{x} / ({u} + 1)] * 4 + {x} % ({u} + 1)",
         ]
         if self.has_warps:
             forms += [
@@ -142,10 +143,16 @@ class Kernel:
             lambda: f"{array}[{self.linear(place)}]",
             lambda: f"{array}[{self.index(place, 2048)}]",
             lambda: self.run(array, place),
+            lambda: self.look_up(kind, place),
             # The lanes that skip these loads hold addresses far outside the array.
             lambda: f"(x >= {u} ? {array}[(unsigned)x - {u}] : 3)",
             lambda: f"({self.bits()} < 2048 ? {array}[{self.bits()}] : 5)",
         )
+
+    def look_up(self, kind, place):
+        length = self.random.choice([3, 8, 9, 16, 31, 32, 33])
+        values = ", ".join(str(self.small(100)) for _ in range(length))
+        return f"({{ static const {kind} table[] = {{{values}}}; table[{self.index(place, length)}]; }})"
 
     def run(self, array, place):
         """Neighbouring elements, at a place of each work-item's own."""

@@ -89,6 +89,10 @@ bool kiln_host_is_constant_input(struct kiln_job *job, LLVMValueRef pointer) {
     return is_marked(job, kiln_origin_of(pointer), CONSTANT_MARK);
 }
 
+bool kiln_host_is_argument(struct kiln_job *job, LLVMValueRef origin) {
+    return is_marked(job, origin, ARGUMENT_MARK);
+}
+
 static bool excludes_arguments(struct kiln_job *job, LLVMValueRef origin) {
     return is_marked(job, origin, RESTRICT_MARK) || kiln_host_is_in_scratch(job, origin) ||
            (LLVMIsAGlobalVariable(origin) && LLVMIsGlobalConstant(origin));

@@ -25,6 +25,7 @@ bool kiln_host_reads_member(struct kiln_job *job, LLVMValueRef value, size_t off
                            sizeof((struct kiln_host_group){0}.name))
 /* Whether a pointer of a step is known to point into scratch memory. */
 bool kiln_host_is_in_scratch(struct kiln_job *job, LLVMValueRef pointer);
+bool kiln_host_is_argument(struct kiln_job *job, LLVMValueRef origin);
 /* Whether it is known not to point into a shared variable. */
 bool kiln_host_is_outside_shared(struct kiln_job *job, LLVMValueRef pointer);
 /* Whether it comes from an argument that is only written, in a kernel that signals to nobody. */

@@ -41,6 +41,9 @@ LLVMValueRef kiln_vector_access_pack(struct vectoriser *v, const struct access *
 struct kiln_values kiln_vector_try_windows(struct vectoriser *v, const struct access *access, int64_t offset,
                                            unsigned count, struct fork *fork);
 
+/* NULL unless it loads from a table that a window holds. */
+LLVMValueRef kiln_vector_look_up(struct vectoriser *v, const struct access *access);
+
 /* prefetch.c: does nothing where that is not likely to pay. */
 void kiln_vector_prefetch(struct vectoriser *v, const struct access *access);
 

@@ -105,11 +105,54 @@ static LLVMValueRef emit_unguarded(struct vectoriser *v, const struct access *ac
     return is_common ? try_windows_before(v, access, emit_rarely) : emit_rarely(v, access);
 }
 
+/* Stores to every second, third or fourth element, by masks that leave out the others. */
+static bool stores_spaced(struct vectoriser *v, const struct access *access) {
+    int64_t spacing = access->shape.stride / access->size;
+    if (!access->value || !v->level->mask_registers || access->shape.stride % access->size || spacing < 2 ||
+        spacing > MAX_RUN)
+        return false;
+    unsigned lanes = v->level->register_bytes / access->size, count = v->width < lanes ? v->width : lanes;
+    for (unsigned first = 0; first < spacing * v->width; first += count) {
+        int order[KILN_HOST_ROW];
+        LLVMValueRef flags[KILN_HOST_ROW];
+        for (unsigned i = 0; i < count; i++) {
+            order[i] = (int)((first + i) / spacing);
+            flags[i] = kiln_int(v->job, 1, (first + i) % spacing == 0);
+        }
+        LLVMValueRef part = kiln_vector_shuffle(v, access->value, NULL, order, count);
+        kiln_vector_masked(
+            v, LLVMTypeOf(part),
+            kiln_vector_add_bytes(v, kiln_vector_base(v, access->pointer), first * access->size), part,
+            LLVMConstVector(flags, count));
+    }
+    return true;
+}
+
+/* AVX2 cannot mask bytes or shorts. But one lane is active, so a load that stays in its page cannot fault. LLVM must not
+ * know the array's size, or it would take a longer load to be of something else. */
+static LLVMValueRef build_within_page(struct vectoriser *v, const struct access *access) {
+    enum { PAGE = 4096 };
+    LLVMValueRef origin = kiln_origin_of(access->pointer);
+    if (!v->mask || !v->level->masked_accesses || access->value || access->shape.stride != access->size ||
+        !kiln_host_is_argument(v->job, origin))
+        return NULL;
+    LLVMValueRef address = LLVMBuildFreeze(
+        v->builder,
+        LLVMBuildPtrToInt(v->builder, kiln_vector_base(v, access->pointer), kiln_int_type(v->job, 64), ""),
+        "");
+    LLVMValueRef fits = LLVMBuildICmp(v->builder, LLVMIntULE,
+                                      LLVMBuildAnd(v->builder, address, kiln_int(v->job, 64, PAGE - 1), ""),
+                                      kiln_int(v->job, 64, PAGE - v->width * access->size), "");
+    return LLVMBuildOr(v->builder, fits, kiln_mask_all(v, v->mask), "");
+}
+
 static LLVMValueRef emit_strided(struct vectoriser *v, const struct access *access) {
     bool is_consecutive = access->shape.stride == access->size || access->shape.stride == -access->size;
     bool takes_mask = is_consecutive && (v->level->mask_registers || access->size >= 4 || access->in_scratch);
     bool is_splat = access->shape.stride == 0 && !access->value;
-    LLVMValueRef condition = kiln_vector_direct_condition(v, access, !takes_mask && !is_splat), direct;
+    LLVMValueRef in_page = takes_mask ? NULL : build_within_page(v, access), direct = NULL;
+    LLVMValueRef condition = kiln_vector_both(
+        v, kiln_vector_direct_condition(v, access, !takes_mask && !is_splat && !in_page), in_page);
 
     struct fork fork = condition ? kiln_fork_begin(v, condition) : (struct fork){0};
     if (is_splat)
@@ -117,13 +160,12 @@ static LLVMValueRef emit_strided(struct vectoriser *v, const struct access *acce
             kiln_vector_splat(v, kiln_vector_load(v, access->element, kiln_vector_base(v, access->pointer)));
     else if (takes_mask)
         direct = emit_consecutive(v, access);
-    else
-        direct =
-            is_consecutive
-                ? access_consecutive(v, access, NULL)
-                : emit_one_by_one(v, access,
-                                  kiln_vector_spaced_addresses(v, kiln_vector_base(v, access->pointer),
-                                                               kiln_int(v->job, 64, access->shape.stride)));
+    else if (is_consecutive)
+        direct = access_consecutive(v, access, NULL);
+    else if (!stores_spaced(v, access))
+        direct = emit_one_by_one(v, access,
+                                 kiln_vector_spaced_addresses(v, kiln_vector_base(v, access->pointer),
+                                                              kiln_int(v->job, 64, access->shape.stride)));
     if (!condition)
         return direct;
     kiln_fork_otherwise(v, &fork, direct);
@@ -219,6 +261,9 @@ LLVMValueRef kiln_vector_access(struct vectoriser *v, LLVMValueRef inst) {
     }
     if (shape_has_stride(access.shape))
         return emit_strided(v, &access);
+    LLVMValueRef looked_up = kiln_vector_look_up(v, &access);
+    if (looked_up)
+        return looked_up;
     if (kiln_vector_is_linear(v->flow, access.pointer))
         return emit_linear(v, &access);
     return try_windows_before(v, &access, emit_scattered);

@@ -1,6 +1,6 @@
 /* Loads whose indices are likely to lie close together, as in scaling an image, at a clamped edge, or where a flat index
  * passes to the next row. Each register's lanes take their elements from a window of two registers, which starts at the
- * first lane's. Only the wanted elements are read.
+ * first lane's. Nothing beyond the wanted elements is read. A short constant table is one window for all.
  *
  *   a[7], a[7], a[8], a[10]   ->   permute(masked load of a[7 ...], {0, 0, 1, 3})
  */
@@ -40,14 +40,23 @@ static unsigned lanes_in_register(const struct vectoriser *v) {
     return v->level->register_bytes / sizeof(uint32_t);
 }
 
-static bool suits(struct vectoriser *v, const struct access *access, const struct address *address) {
-    if (!v->level->masked_accesses || access->value || access->size > 4 ||
-        (access->size < 4 && !v->level->mask_registers) || v->width < lanes_in_register(v) ||
-        v->windows >= MAX_WINDOWS || !address->start || !address->terms.len)
-        return false;
+static LLVMValueRef splat_word(struct vectoriser *v, uint32_t value) {
+    return kiln_vector_splat(v, kiln_int(v->job, 32, value));
+}
+
+static bool can_permute(struct vectoriser *v, const struct access *access, const struct address *address) {
+    kiln_each(term, address->terms)
+        if (term.scale % access->size)
+            return false;
+    return v->level->masked_accesses && !access->value &&
+           (access->size == 4 || (access->size < 4 && v->level->mask_registers)) &&
+           v->width >= lanes_in_register(v) && address->start && address->terms.len;
+}
+
+static bool is_likely_near(struct vectoriser *v, const struct access *access, const struct address *address) {
     struct search search = {.flow = v->flow};
     kiln_each(term, address->terms)
-        if (term.scale % access->size || !drifts(&search, term.index) ||
+        if (!drifts(&search, term.index) ||
             kiln_shape_of(v->flow, term.index).stride * term.scale > MAX_STRIDE * access->size)
             return false;
     return true;
@@ -77,15 +86,20 @@ static LLVMValueRef mix_lanes(struct vectoriser *v, LLVMValueRef vector, unsigne
     return kiln_vector_shuffle(v, vector, NULL, order, v->width);
 }
 
-/* `v` is one register wide. Gives the window's two halves as words. */
+/* `v` is one register wide. Gives a bit, in every lane, for each element that some lane's bits name. */
+static LLVMValueRef build_union(struct vectoriser *v, LLVMValueRef bits) {
+    for (unsigned flip = 1; flip < v->width; flip *= 2)
+        bits = LLVMBuildOr(v->builder, bits, mix_lanes(v, bits, ~0U, flip), "");
+    return bits;
+}
+
+/* Gives the window's two halves as words. */
 static void load_window(struct vectoriser *v, const struct access *access, LLVMValueRef start,
                         LLVMValueRef wanted, LLVMValueRef halves[2]) {
     LLVMBuilderRef builder = v->builder;
-    for (unsigned flip = 1; flip < v->width; flip *= 2)
-        wanted = LLVMBuildOr(builder, wanted, mix_lanes(v, wanted, ~0U, flip), "");
     LLVMTypeRef type = kiln_vector_type(v, kiln_int_type(v->job, 8 * access->size));
     for (unsigned half = 0; half < 2; half++) {
-        LLVMValueRef bits = LLVMBuildShl(builder, kiln_vector_splat(v, kiln_int(v->job, 32, 1)),
+        LLVMValueRef bits = LLVMBuildShl(builder, splat_word(v, 1),
                                          kiln_vector_series(v, kiln_int(v->job, 32, half * v->width), 1), "");
         LLVMValueRef mask =
             kiln_mask_from_flags(v, LLVMBuildIsNotNull(builder, LLVMBuildAnd(builder, wanted, bits, ""), ""));
@@ -97,56 +111,104 @@ static void load_window(struct vectoriser *v, const struct access *access, LLVMV
 }
 
 static LLVMValueRef take_from(struct vectoriser *v, const LLVMValueRef halves[2], LLVMValueRef order) {
-    LLVMValueRef is_low = LLVMBuildICmp(v->builder, LLVMIntULT, order,
-                                        kiln_vector_splat(v, kiln_int(v->job, 32, v->width)), "");
+    LLVMValueRef is_low = LLVMBuildICmp(v->builder, LLVMIntULT, order, splat_word(v, v->width), "");
     LLVMValueRef low = kiln_vector_permute(v, halves[0], order);
     return LLVMBuildSelect(v->builder, is_low, low, kiln_vector_permute(v, halves[1], order), "");
+}
+
+static struct vectoriser one_register_of(const struct vectoriser *v) {
+    struct vectoriser one = *v;
+    one.width = lanes_in_register(v);
+    one.mask_type = kiln_vector_type(&one, kiln_int_type(v->job, v->level->mask_registers ? 1 : 32));
+    return one;
+}
+
+static LLVMValueRef join_words(struct vectoriser *v, const struct access *access, struct kiln_values parts) {
+    LLVMTypeRef type = kiln_vector_type(v, kiln_int_type(v->job, 8 * access->size));
+    return LLVMBuildBitCast(v->builder,
+                            LLVMBuildTruncOrBitCast(v->builder, kiln_vector_join(v, parts), type, ""),
+                            access->vector, "");
+}
+
+/* `distances` are in elements from each register's first lane. Without a mask the last lane must be the farthest. All
+ * that lies between two active lanes may be read, so it then tells what is wanted. */
+static struct fork begin_if_near(struct vectoriser *v, LLVMValueRef indices, unsigned count,
+                                 LLVMValueRef *distances, LLVMValueRef *wanted) {
+    LLVMBuilderRef builder = v->builder;
+    unsigned lanes = lanes_in_register(v);
+    LLVMValueRef firsts = mix_lanes(v, indices, -lanes, 0), wide = LLVMBuildSub(builder, indices, firsts, "");
+    LLVMValueRef limit =
+        kiln_vector_splat(v, LLVMConstInt(LLVMGetElementType(LLVMTypeOf(indices)), 2 * lanes - count, false));
+    if (!v->mask)
+        limit = kiln_build_intrinsic(v->job, "llvm.umin", KILN_TYPES(LLVMTypeOf(limit)),
+                                     KILN_VALUES(limit, mix_lanes(v, wide, -lanes, lanes - 1)));
+    LLVMValueRef is_far = LLVMBuildOr(builder, LLVMBuildICmp(builder, LLVMIntUGT, wide, limit, ""),
+                                      LLVMBuildICmp(builder, LLVMIntSLT, indices, firsts, ""), "");
+    struct fork fork = kiln_fork_begin(
+        v, LLVMBuildNot(builder,
+                        kiln_mask_any(v, kiln_vector_both(v, v->mask, kiln_mask_from_flags(v, is_far))), ""));
+
+    LLVMTypeRef words = kiln_vector_type(v, kiln_int_type(v->job, 32));
+    *distances = LLVMBuildTruncOrBitCast(builder, wide, words, "");
+    *wanted = v->mask
+                  ? kiln_mask_blend(v, v->mask,
+                                    LLVMBuildShl(builder, splat_word(v, (1U << count) - 1), *distances, ""),
+                                    LLVMConstNull(words))
+                  : LLVMBuildSub(builder,
+                                 LLVMBuildShl(builder, splat_word(v, 1U << count),
+                                              LLVMBuildTruncOrBitCast(builder, limit, words, ""), ""),
+                                 splat_word(v, 1), "");
+    return fork;
 }
 
 struct kiln_values kiln_vector_try_windows(struct vectoriser *v, const struct access *access, int64_t offset,
                                            unsigned count, struct fork *fork) {
     struct kiln_job *job = v->job;
-    LLVMBuilderRef builder = v->builder;
     struct address address = kiln_vector_split_address(v, access->pointer);
-    struct kiln_values fields = {0};
-    if (!suits(v, access, &address))
+    struct kiln_values fields = {0}, parts[MAX_RUN] = {0};
+    if (!can_permute(v, access, &address) || v->windows >= MAX_WINDOWS ||
+        !is_likely_near(v, access, &address))
         return fields;
-    struct vectoriser one = *v;
-    one.width = lanes_in_register(v);
-    one.mask_type = kiln_vector_type(&one, kiln_int_type(job, v->level->mask_registers ? 1 : 32));
-
-    LLVMValueRef indices = LLVMBuildFreeze(builder, build_indices(v, access, &address), "");
-    LLVMValueRef firsts = mix_lanes(v, indices, -one.width, 0),
-                 distances = LLVMBuildSub(builder, indices, firsts, "");
-    LLVMValueRef limit = LLVMConstInt(LLVMGetElementType(LLVMTypeOf(indices)), 2 * one.width - count, false);
-    LLVMValueRef is_far =
-        LLVMBuildOr(builder, LLVMBuildICmp(builder, LLVMIntUGT, distances, kiln_vector_splat(v, limit), ""),
-                    LLVMBuildICmp(builder, LLVMIntSLT, indices, firsts, ""), "");
-    *fork = kiln_fork_begin(
-        v, LLVMBuildNot(builder,
-                        kiln_mask_any(v, kiln_vector_both(v, v->mask, kiln_mask_from_flags(v, is_far))), ""));
-
-    distances = LLVMBuildTruncOrBitCast(builder, distances, kiln_vector_type(v, kiln_int_type(job, 32)), "");
-    LLVMValueRef wanted =
-        LLVMBuildShl(builder, kiln_vector_splat(v, kiln_int(job, 32, (1U << count) - 1)), distances, "");
-    wanted = kiln_mask_blend(v, v->mask, wanted, LLVMConstNull(LLVMTypeOf(wanted)));
-    struct kiln_values parts[MAX_RUN] = {0};
+    struct vectoriser one = one_register_of(v);
+    LLVMValueRef indices = LLVMBuildFreeze(v->builder, build_indices(v, access, &address), ""), distances,
+                 wanted;
+    *fork = begin_if_near(v, indices, count, &distances, &wanted);
     for (unsigned first = 0; first < v->width; first += one.width, v->windows++) {
         LLVMValueRef start = kiln_vector_add_term(v, kiln_vector_add_bytes(v, address.start, offset),
                                                   kiln_vector_get_part(v, indices, first), access->size);
-        LLVMValueRef halves[2], order = kiln_vector_pick(v, distances, NULL, (int)first, 1, one.width);
-        load_window(&one, access, start, kiln_vector_pick(v, wanted, NULL, (int)first, 1, one.width), halves);
+        LLVMValueRef halves[2], order = kiln_vector_pick(v, distances, NULL, (int)first, 1, one.width),
+                                bits = kiln_vector_pick(v, wanted, NULL, (int)first, 1, one.width);
+        load_window(&one, access, start, v->mask ? build_union(&one, bits) : bits, halves);
         for (unsigned field = 0; field < count; field++)
             kiln_push(job->arena, &parts[field],
-                      take_from(&one, halves,
-                                LLVMBuildAdd(builder, order,
-                                             kiln_vector_splat(&one, kiln_int(job, 32, field)), "")));
+                      take_from(&one, halves, LLVMBuildAdd(v->builder, order, splat_word(&one, field), "")));
     }
-    for (unsigned field = 0; field < count; field++) {
-        LLVMValueRef bits =
-            LLVMBuildTruncOrBitCast(builder, kiln_vector_join(v, parts[field]),
-                                    kiln_vector_type(v, kiln_int_type(job, 8 * access->size)), "");
-        kiln_push(job->arena, &fields, LLVMBuildBitCast(builder, bits, access->vector, ""));
-    }
+    for (unsigned field = 0; field < count; field++)
+        kiln_push(job->arena, &fields, join_words(v, access, parts[field]));
     return fields;
+}
+
+LLVMValueRef kiln_vector_look_up(struct vectoriser *v, const struct access *access) {
+    struct address address = kiln_vector_split_address(v, access->pointer);
+    if (!can_permute(v, access, &address) || !LLVMIsAGlobalVariable(address.start) ||
+        !LLVMIsGlobalConstant(address.start) || LLVMIsDeclaration(address.start) ||
+        LLVMGetLinkage(address.start) == LLVMWeakAnyLinkage)
+        return NULL;
+    struct vectoriser one = one_register_of(v);
+    uint64_t length = kiln_size_of(v->job, LLVMGlobalGetValueType(address.start)) / access->size;
+    if (length > 2 * one.width)
+        return NULL;
+    LLVMValueRef halves[2],
+        indices = LLVMBuildTruncOrBitCast(v->builder,
+                                          LLVMBuildFreeze(v->builder, build_indices(v, access, &address), ""),
+                                          kiln_vector_type(v, kiln_int_type(v->job, 32)), "");
+    load_window(&one, access, address.start, splat_word(&one, ((uint64_t)1 << length) - 1), halves);
+    struct kiln_values parts = {0};
+    for (unsigned first = 0; first < v->width; first += one.width) {
+        LLVMValueRef order = kiln_vector_pick(v, indices, NULL, (int)first, 1, one.width);
+        kiln_push(v->job->arena, &parts,
+                  length > one.width ? take_from(&one, halves, order)
+                                     : kiln_vector_permute(v, halves[0], order));
+    }
+    return join_words(v, access, parts);
 }
