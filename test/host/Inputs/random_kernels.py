@@ -312,7 +312,22 @@ class Kernel:
             lambda: f"memcpy(own, in->as_{kind} + {self.linear(place)}, 3 * sizeof *own);",
         )
 
+    def read_own(self, place, tile, element):
+        """LLVM has every work-item do the one's load from a constant place, while they write the array."""
+        (name, kind), owner = self.random.choice(self.variables), self.small(255)
+        parts = [
+            f"if (local == {owner}) own = {tile}[{owner}];",
+            f"{tile}[local] = {self.value(element, place, 1)};",
+        ]
+        self.random.shuffle(parts)
+        return (
+            f"{{ {element} own = 0; {' '.join(parts)}\nkiln_barrier();\n"
+            f"if (local == {owner}) {name} = {self.convert(kind, 'own', element)}; }}"
+        )
+
     def exchange(self, place):
+        if self.chance(0.2):
+            return self.read_own(place, "tile", self.shared_type)
         name, kind = self.random.choice(self.variables)
         guard = f"if ({self.condition(place, 1)}) " if self.chance(0.4) else ""
         own = self.random.choice(["local", "local", "255 - local", "local ^ 3"])

@@ -120,6 +120,8 @@ class TileKernel(Kernel):
         return f"{self.guard(place, 0.3)}{name} = ({kind})({name} / 2 + {value} / 4);\nkiln_barrier();"
 
     def exchange(self, place):
+        if self.chance(0.3):
+            return self.read_own(place, *self.random.choice(self.tiles))
         return f"{self.put(place)}\n{self.get(place)}"
 
     def order_pairs(self, place):
