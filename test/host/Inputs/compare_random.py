@@ -120,9 +120,9 @@ def main():
     for start in range(0, len(seeds), options.batch):
         batch = seeds[start : start + options.batch]
         kernels = [
-            TileKernel(seed, options.size)
+            TileKernel(seed, options.size, not options.device)
             if options.tiles
-            else random_kernels.Kernel(seed, options.size, options.warps)
+            else random_kernels.Kernel(seed, options.size, options.warps, not options.device)
             for seed in batch
         ]
         source.write_text(random_kernels.program(kernels))

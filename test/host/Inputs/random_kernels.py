@@ -40,7 +40,8 @@ class Place:
 
 
 class Kernel:
-    def __init__(self, seed, size, warps):
+    def __init__(self, seed, size, warps, host_only):
+        self.host_only = host_only
         self.seed = seed
         self.random = random.Random(seed)
         pick = self.random.choice
@@ -313,7 +314,9 @@ class Kernel:
         )
 
     def read_own(self, place, tile, element):
-        """LLVM has every work-item do the one's load from a constant place, while they write the array."""
+        """LLVM has every work-item do the one's load from a constant place, while they write the array.
+
+        The simulator takes that for a race."""
         (name, kind), owner = self.random.choice(self.variables), self.small(255)
         parts = [
             f"if (local == {owner}) own = {tile}[{owner}];",
@@ -326,7 +329,7 @@ class Kernel:
         )
 
     def exchange(self, place):
-        if self.chance(0.2):
+        if self.host_only and self.chance(0.2):
             return self.read_own(place, "tile", self.shared_type)
         name, kind = self.random.choice(self.variables)
         guard = f"if ({self.condition(place, 1)}) " if self.chance(0.4) else ""

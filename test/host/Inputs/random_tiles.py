@@ -16,8 +16,8 @@ SIZES = [
 
 
 class TileKernel(Kernel):
-    def __init__(self, seed, size):
-        super().__init__(seed, size, warps=0)
+    def __init__(self, seed, size, host_only):
+        super().__init__(seed, size, warps=0, host_only=host_only)
         self.has_barriers = self.sees_group = True
         self.array = None
         self.required = self.random.choice(SIZES)
@@ -120,7 +120,7 @@ class TileKernel(Kernel):
         return f"{self.guard(place, 0.3)}{name} = ({kind})({name} / 2 + {value} / 4);\nkiln_barrier();"
 
     def exchange(self, place):
-        if self.chance(0.3):
+        if self.host_only and self.chance(0.3):
             return self.read_own(place, *self.random.choice(self.tiles))
         return f"{self.put(place)}\n{self.get(place)}"
 
