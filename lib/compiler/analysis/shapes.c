@@ -185,13 +185,22 @@ static struct shape derive_against_limit(const struct flow *flow, LLVMValueRef i
                    LLVMIsAICmpInst(inst) ? 0 : moving.stride);
 }
 
-/* Where the sides differ, as in a clamp, the one with a stride is taken to be the usual one. */
+/* A rising index that is mirrored at 0. */
+static struct shape derive_magnitude(const struct flow *flow, LLVMValueRef inst) {
+    struct shape a = operand(flow, inst, 0);
+    return a.stride > 0 && is_short(inst, a.stride)
+               ? strided(inst, weaker(a.certainty, STRIDE_LIKELY), a.stride)
+               : varying;
+}
+
+/* Where the sides differ, as in a clamp or a mirror, the one with a stride, or that rises, is taken to be the usual one. */
 static struct shape derive_select(const struct flow *flow, LLVMValueRef inst) {
     struct shape condition = operand(flow, inst, 0), a = operand(flow, inst, 1), b = operand(flow, inst, 2);
     struct shape both = meet(a, b);
-    if (!shape_has_stride(a) || !shape_has_stride(b) || (a.stride && b.stride && a.stride != b.stride))
+    if (!shape_has_stride(a) || !shape_has_stride(b) ||
+        (a.stride && b.stride && a.stride != b.stride && (uint64_t)a.stride + b.stride))
         return varying;
-    int64_t stride = a.stride ? a.stride : b.stride;
+    int64_t stride = !b.stride || (a.stride && a.stride > b.stride) ? a.stride : b.stride;
     if (!shape_has_stride(condition) || condition.stride)
         return stride ? measured(inst, STRIDE_LIKELY, stride) : varying;
     enum certainty certainty = weaker(condition.certainty, weaker(a.certainty, b.certainty));
@@ -341,6 +350,8 @@ static struct shape derive(const struct flow *flow, const struct flow_node *node
     case LLVMSelect:
         return derive_select(flow, inst);
     default:
+        if (kiln_is_intrinsic(inst, "llvm.abs"))
+            return derive_magnitude(flow, inst);
         return is_min_or_max(inst) ? derive_against_limit(flow, inst) : varying;
     }
 }

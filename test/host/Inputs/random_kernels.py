@@ -117,6 +117,8 @@ class Kernel:
             f"((size_t){x} + {u}) {self.random.choice('/%')} (b + 1)",
             f"((long)x - {u}) {self.random.choice('/%')} (a + 1) + 256",
             f"(int)({x} * ({u} * 0.01f))",
+            f"__builtin_abs((int){x} - {u})",
+            f"({x} < {u} ? {x} : 900 - {x})",
             f"in->as_uint8_t[{x} / ({u} + 1)] * 4 + {x} % ({u} + 1)",
         ]
         if self.has_warps:

@@ -39,6 +39,7 @@ struct profile {
     unsigned wide_work;   /* on 64-bit numbers, in all steps */
     unsigned narrow_work; /* on all other numbers */
     unsigned carried;     /* the most 32-bit values that an innermost loop carries round */
+    unsigned period;      /* the least constant by which it divides an index, or 0 */
     bool is_long;         /* it gets no wide copies */
     bool has_one_level;   /* nor any but the lowest level's */
     bool has_loop, wants_one_register;
@@ -152,6 +153,21 @@ static bool has_few_enough(struct host_kernel *kernel, unsigned lone_accesses) {
     return lone_accesses <= MOST_LONE_ACCESSES;
 }
 
+static void add_quotient(struct profile *profile, const struct flow *flow, LLVMValueRef inst) {
+    bool shifts = kiln_opcode(inst) == LLVMLShr || kiln_opcode(inst) == LLVMAShr;
+    struct shape shape = kiln_shape_of(flow, inst);
+    if ((!shifts && !kiln_is_division(inst)) || shape.certainty != STRIDE_LIKELY)
+        return;
+    profile->finds_rows |= !shifts;
+    int64_t constant;
+    if (shape.stride || !kiln_shape_of(flow, LLVMGetOperand(inst, 0)).stride ||
+        !kiln_read_constant(LLVMGetOperand(inst, 1), &constant))
+        return;
+    uint64_t period = shifts ? (uint64_t)1 << (constant & 63) : (uint64_t)constant;
+    if (period < (profile->period ? profile->period : KILN_HOST_ROW))
+        profile->period = period;
+}
+
 static void add_to_profile(struct profile *profile, const struct flow *flow) {
     unsigned work = 0;
     kiln_each(node, flow->nodes) {
@@ -162,8 +178,7 @@ static void add_to_profile(struct profile *profile, const struct flow *flow) {
         unsigned carried = node->is_header && node->parent->divergent ? 2 : 0;
         kiln_each_in_block(inst, node->block) {
             profile->leaps |= leaps(flow, inst);
-            profile->finds_rows |=
-                kiln_is_division(inst) && kiln_shape_of(flow, inst).certainty == STRIDE_LIKELY;
+            add_quotient(profile, flow, inst);
             if (shape_has_stride(kiln_shape_of(flow, inst)))
                 continue;
             work++;
@@ -206,7 +221,8 @@ static void choose_gang(struct host_kernel *kernel, enum kiln_host_level index,
         registers /= 2;
     if (profile->wants_one_register && !kiln_host_is_under_test())
         registers = 1;
-    while (registers > 1 && (profile->carried * registers > level->registers ||
+    while (registers > 1 && ((profile->period && lanes * registers > profile->period) ||
+                             profile->carried * registers > level->registers ||
                              profile->work * (registers - 1) > MAX_WIDE_WORK))
         registers /= 2;
 

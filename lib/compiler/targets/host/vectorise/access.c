@@ -92,7 +92,9 @@ LLVMValueRef kiln_vector_scattered(struct vectoriser *v, const struct access *ac
 LLVMValueRef kiln_vector_direct_condition(struct vectoriser *v, const struct access *access,
                                           bool needs_all_lanes) {
     LLVMValueRef guard = kiln_vector_guard(v, access->pointer);
-    if (guard && v->may_give_up && access->shape.certainty == STRIDE_CHECKED) {
+    bool narrow_may_do_better =
+        access->shape.certainty == STRIDE_CHECKED || v->width * sizeof(float) > v->level->vector_bytes;
+    if (guard && v->may_give_up && narrow_may_do_better) {
         kiln_vector_give_up_unless(v, guard);
         return NULL;
     }

@@ -137,7 +137,7 @@ static bool is_signed_operation(LLVMValueRef inst) {
     if (opcode == LLVMICmp)
         return LLVMGetICmpPredicate(inst) >= LLVMIntSGT;
     return opcode == LLVMAShr || opcode == LLVMSDiv || opcode == LLVMSRem ||
-           kiln_starts_with(kiln_callee_name(inst), "llvm.s");
+           kiln_starts_with(kiln_callee_name(inst), "llvm.s") || kiln_is_intrinsic(inst, "llvm.abs");
 }
 
 /* Whether rising lanes stay between two multiples of the divisor. The quotient's instruction gives this remainder too. */
@@ -158,6 +158,8 @@ static struct lanes guard_pairing(struct vectoriser *v, LLVMValueRef inst) {
     struct pairing pairing = pairing_of(v, inst);
     bool is_signed = is_signed_operation(inst);
     LLVMValueRef guard = NULL;
+    if (kiln_is_intrinsic(inst, "llvm.abs"))
+        pairing.fixed = kiln_int(v->job, 1, false); /* or the least number would give poison */
     if (is_signed && kiln_is_division(inst)) {
         /* An inactive lane might hold the one number that cannot be divided by -1. */
         guard = LLVMBuildICmp(v->builder, LLVMIntSGT, pairing.fixed, LLVMConstNull(LLVMTypeOf(inst)), "");

@@ -99,9 +99,10 @@ static LLVMValueRef try_windows_before(struct vectoriser *v, const struct access
 
 /* A guess fails at the end of each row. The guard of a clamped index fails at each edge, where the narrow copy runs. */
 static LLVMValueRef emit_unguarded(struct vectoriser *v, const struct access *access) {
+    bool is_guess = access->shape.certainty == STRIDE_LIKELY;
     bool is_common =
-        (access->shape.certainty == STRIDE_LIKELY && v->flow->speculate) ||
-        (v->width * sizeof(float) == v->level->register_bytes && has_choice(v, access->pointer, 0));
+        (is_guess && v->flow->speculate) || (v->width * sizeof(float) == v->level->register_bytes &&
+                                             (is_guess || has_choice(v, access->pointer, 0)));
     return is_common ? try_windows_before(v, access, emit_rarely) : emit_rarely(v, access);
 }
 
@@ -172,6 +173,19 @@ static LLVMValueRef emit_strided(struct vectoriser *v, const struct access *acce
     return kiln_fork_end(v, &fork, emit_unguarded(v, access));
 }
 
+/* A library's callers mostly give it a stride of one element. */
+static LLVMValueRef emit_evenly_spaced(struct vectoriser *v, const struct access *access) {
+    struct kiln_values addresses = kiln_vector_lane_addresses(v, access->pointer, 0, access->element);
+    if (!v->flow->speculate || kiln_flow_node(v->flow, LLVMGetInstructionParent(access->inst))->loop)
+        return emit_one_by_one(v, access, addresses);
+    LLVMValueRef stride =
+        LLVMBuildPtrDiff2(v->builder, kiln_int_type(v->job, 8), addresses.at[1], addresses.at[0], "");
+    struct fork fork = kiln_fork_begin(
+        v, LLVMBuildICmp(v->builder, LLVMIntNE, stride, kiln_int(v->job, 64, access->size), ""));
+    kiln_fork_otherwise(v, &fork, emit_one_by_one(v, access, addresses));
+    return kiln_fork_end(v, &fork, access_vector(v, access, addresses.at[0], access->value, NULL));
+}
+
 /* A column of a matrix: the stride is uniform, but known only at run time. */
 static LLVMValueRef emit_linear(struct vectoriser *v, const struct access *access) {
     if (v->mask && !v->flow->speculate)
@@ -179,8 +193,7 @@ static LLVMValueRef emit_linear(struct vectoriser *v, const struct access *acces
     struct vectoriser unmasked = *v;
     unmasked.mask = NULL;
     struct fork fork = v->mask ? kiln_fork_begin(v, kiln_mask_all(v, v->mask)) : (struct fork){0};
-    LLVMValueRef direct = emit_one_by_one(
-        v, access, kiln_vector_lane_addresses(&unmasked, access->pointer, 0, access->element));
+    LLVMValueRef direct = emit_evenly_spaced(&unmasked, access);
     if (!v->mask)
         return direct;
     kiln_fork_otherwise(v, &fork, direct);
