@@ -30,21 +30,33 @@ long place_line(const struct place *place) {
     return place ? strtol(before_fields(place->text, 4) + 1, NULL, 10) : 0;
 }
 
+__attribute__((format(printf, 3, 0))) static void report(const struct place *place, const char *kind,
+                                                         const char *format, va_list args) {
+    long line = place_line(place);
+    if (line)
+        fprintf(stderr, "%.*s:%ld: %s: ", (int)(before_fields(place->text, 5) - place->text - 1),
+                place->text + 1, line, kind);
+    else
+        fprintf(stderr, "kiln: %s: ", kind);
+    vfprintf(stderr, format, args);
+    fputc('\n', stderr);
+}
+
+void warn_at(const struct place *place, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    report(place, "warning", format, args);
+    va_end(args);
+}
+
 void fail_at(const struct place *place, const char *format, ...) {
     static pthread_mutex_t first_only = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&first_only);
     fflush(stdout);
-    long line = place_line(place);
-    if (line)
-        fprintf(stderr, "%.*s:%ld: error: ", (int)(before_fields(place->text, 5) - place->text - 1),
-                place->text + 1, line);
-    else
-        fputs("kiln: error: ", stderr);
     va_list args;
     va_start(args, format);
-    vfprintf(stderr, format, args);
+    report(place, "error", format, args);
     va_end(args);
-    fputc('\n', stderr);
     /* Exit handlers would wait for OpenMP's other threads, which may be waiting for this one. */
     fflush(NULL);
     _Exit(EXIT_FAILURE);

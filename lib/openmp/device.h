@@ -22,6 +22,7 @@ struct device {
     struct holders *holders;   /* NULL while holders.c has nothing to keep */
     size_t unowned_sections;   /* those without a mapping that have been entered, and not left */
     void *searched;            /* a tree of strays.c */
+    void *warned;              /* another, of plans */
     bool met_unattached;       /* pointers in that search, of which a new mapping may make a stray */
     bool copies_changed;       /* in a way that may outdate the tree */
     uint64_t constructs;       /* so far */
@@ -42,6 +43,7 @@ void device_release(struct device *device, const char *what);
 void devices_visit(void (*visit)(struct device *device, const void *data), const void *data);
 
 long place_line(const struct place *place); /* or 0 */
+void warn_at(const struct place *place, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Both end the program. The first names the construct's line. */
 _Noreturn void fail_at(const struct place *place, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

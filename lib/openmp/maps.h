@@ -108,7 +108,11 @@ void holders_check(struct device *device, const struct kiln_omp_plan *plan, stru
 
 /* ---- strays.c ---- */
 
-/* Ends the program if the region may follow a pointer to the host's side of a mapping, and the device would let it. */
-void strays_check(struct device *device, const struct kiln_omp_plan *plan, struct items items);
+/* Whether a region reads a pointer that it may follow from what that argument points to. */
+bool steps_start_at(const struct kiln_omp_plan *plan, uint32_t node);
+/* Attaches those that the region may follow, if the device would let it, and warns of any that must stay. */
+struct stray *strays_attach(struct device *device, const struct kiln_omp_plan *plan, struct items items);
+/* After the launch. Gives them the host's values again, and frees the list. */
+void strays_detach(struct device *device, struct stray *strays);
 
 #endif

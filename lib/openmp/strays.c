@@ -1,6 +1,7 @@
 /* A stray is a pointer that was not attached, and leads to the host's side of a mapping. Most GPUs fault on it. A device
  * that reaches the host's memory would read stale values through it, and lose what it writes. So this takes the plan's
- * steps through the region's data first, to look for one.
+ * steps through the region's data first, and attaches each one for as long as the region runs. The device's lock is
+ * held all that time, so no other construct sees it.
  */
 #include "openmp/maps.h"
 
@@ -23,10 +24,17 @@ struct visit {
     struct visit *next;
 };
 
+struct stray {
+    char *place; /* on the device */
+    char *host_value, *value, *value_after;
+    struct stray *next;
+};
+
 struct search {
     struct device *device;
     const struct kiln_omp_plan *plan;
     struct visit *work;
+    struct stray *strays;
     void *seen; /* the visits that hold for this region only */
     int unmapped_reads;
 };
@@ -55,15 +63,28 @@ static void add_visit(struct search *search, uint32_t node, char *base, struct m
         fail_at(device->place, "the host has no memory left for OpenMP's tables");
 }
 
-static void follow(struct search *search, uint32_t node, char *pointer, const char *name,
+static int compare_plans(const void *a, const void *b) {
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+/* The place is the pointer's on the device, or NULL if that is the host's own memory. */
+static void follow(struct search *search, uint32_t node, char *place, char *pointer, const char *name,
                    const char *relation) {
     struct device *device = search->device;
     struct mapping *mapping = table_find_base(device, pointer);
-    if (has_own_copy(mapping))
-        fail_at(device->place,
-                "%s'%.*s' leads to the host's '%.*s', and not to its copy on %s; map the section through "
-                "that pointer",
-                relation, NAME_OF(name), NAME_OF(mapping->name), device->info.id);
+    bool is_stray = has_own_copy(mapping) && !memory_is_shared(device, pointer, 0);
+    if (is_stray && place && search->plan->flags & KILN_OMP_ONLY_FOLLOWS) {
+        struct stray stray = {place, pointer, mapping_translate(mapping, pointer), .next = search->strays};
+        search->strays = memcpy(allocate_or_fail(1, sizeof stray), &stray, sizeof stray);
+    } else if (has_own_copy(mapping)) {
+        if (is_stray && !tfind(search->plan, &device->warned, compare_plans) &&
+            tsearch(search->plan, &device->warned, compare_plans))
+            warn_at(device->place,
+                    "%s'%.*s' leads to the host's '%.*s', and not to its copy on %s; if the region follows "
+                    "that pointer, map the section through it",
+                    relation, NAME_OF(name), NAME_OF(mapping->name), device->info.id);
+        return;
+    }
     if (!mapping && kiln_device_owns(kiln_stream_device(device->stream), pointer))
         return;
     device->met_unattached = true;
@@ -78,18 +99,26 @@ static void follow_attached(struct search *search, uint32_t node, const struct a
             add_visit(search, node, attachment->host_value, candidates[i], NULL);
 }
 
+static void wait_for(struct device *device) {
+    if (kiln_stream_wait(device->stream) != KILN_OK)
+        kiln_stream_fail(device->stream);
+}
+
 /* Only the host device's memory is cheap to read. For another, the host's pointer stands for its copy, unless it
  * would be a stray. */
 static char *read_pointer(struct device *device, const struct mapping *mapping, char *place) {
     const struct attachment *attachment = mapping_attachment(mapping, place);
-    if (attachment && !device->is_host)
+    if (attachment && !device->is_host && attachment->value != attachment->host_value)
         return attachment->value;
     char *pointer;
-    memcpy(&pointer, device->is_host ? mapping_translate(mapping, place) : place, WORD);
+    memcpy(&pointer,
+           device->is_host ? mapping_translate(mapping, place)
+           : attachment    ? (const char *)&attachment->value
+                           : place,
+           WORD);
     if (!device->is_host && has_own_copy(mapping) && has_own_copy(table_find_base(device, pointer))) {
         kiln_copy(device->stream, &pointer, mapping_translate(mapping, place), WORD);
-        if (kiln_stream_wait(device->stream) != KILN_OK)
-            kiln_stream_fail(device->stream);
+        wait_for(device);
     }
     return pointer;
 }
@@ -111,8 +140,8 @@ static void search_mapping(struct search *search, const struct kiln_omp_step *st
             if (step->to != KILN_OMP_NO_NODE)
                 follow_attached(search, step->to, attachment);
         } else if (pointer) {
-            follow(search, step->to, pointer, mapping->name,
-                   mapping->size == WORD && !mapping->place ? "" : "a pointer in ");
+            follow(search, step->to, has_own_copy(mapping) ? mapping_translate(mapping, base + at) : NULL,
+                   pointer, mapping->name, mapping->size == WORD && !mapping->place ? "" : "a pointer in ");
         }
     }
 }
@@ -124,7 +153,7 @@ static void search_unmapped(struct search *search, const struct kiln_omp_step *s
     struct iovec to = {&pointer, WORD}, from = {(void *)((uintptr_t)visit->base + step->anchor), WORD};
     if (search->unmapped_reads++ < MOST_UNMAPPED_READS &&
         process_vm_readv(getpid(), &to, 1, &from, 1, 0) == WORD && pointer)
-        follow(search, step->to, pointer, visit->name, "a pointer that is reached from ");
+        follow(search, step->to, NULL, pointer, visit->name, "a pointer that is reached from ");
 }
 
 static void take_steps(struct search *search, const struct visit *visit) {
@@ -155,22 +184,30 @@ static void start_at_argument(struct search *search, uint32_t node, const struct
     } else if (item->mapping) {
         add_visit(search, node, item->base, item->mapping, NULL);
     } else if (search->plan->uses[node] & KILN_OMP_FOLLOWS) {
-        follow(search, node, item->base, item->name, "");
+        follow(search, node, NULL, item->base, item->name, "");
     }
 }
 
-static bool starts_at(const struct kiln_omp_plan *plan, uint32_t node) {
+bool steps_start_at(const struct kiln_omp_plan *plan, uint32_t node) {
     for (uint64_t i = 0; i < plan->step_count; i++)
         if (plan->steps[i].from == node)
             return true;
     return false;
 }
 
-void strays_check(struct device *device, const struct kiln_omp_plan *plan, struct items items) {
+/* The stream has nothing left to do with the word. The host device's is in reach, and a region may have thousands. */
+static void copy_word(struct device *device, void *to, const void *from) {
+    if (device->is_host)
+        memcpy(to, from, WORD);
+    else
+        kiln_copy(device->stream, to, from, WORD);
+}
+
+struct stray *strays_attach(struct device *device, const struct kiln_omp_plan *plan, struct items items) {
     bool would_fault =
         device->info.features & KILN_FEATURE_GPU && !(device->info.features & KILN_FEATURE_ORDINARY_MEMORY);
     if (would_fault || !device->mappings)
-        return;
+        return NULL;
     if (device->copies_changed) {
         tdestroy(device->searched, free);
         device->searched = NULL;
@@ -181,10 +218,10 @@ void strays_check(struct device *device, const struct kiln_omp_plan *plan, struc
     EACH_ITEM(item, items) {
         if (!(item->type & MAP_IS_ARGUMENT))
             continue;
-        if (starts_at(plan, node))
+        if (steps_start_at(plan, node))
             start_at_argument(&search, node, item);
         else if (item->type & MAP_BY_VALUE && plan->uses[node] & KILN_OMP_FOLLOWS)
-            follow(&search, KILN_OMP_NO_NODE, item->base, item->name, "");
+            follow(&search, KILN_OMP_NO_NODE, NULL, item->base, item->name, "");
         node++;
     }
     for (const struct kiln_omp_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
@@ -196,4 +233,25 @@ void strays_check(struct device *device, const struct kiln_omp_plan *plan, struc
         take_steps(&search, visit);
     }
     tdestroy(search.seen, free);
+    if (search.strays)
+        wait_for(device);
+    for (const struct stray *stray = search.strays; stray; stray = stray->next)
+        copy_word(device, stray->place, &stray->value);
+    device->copies_changed |= search.strays != NULL; /* the next region must find them again */
+    return search.strays;
+}
+
+/* The region may have stored another pointer there, by way of another argument. */
+void strays_detach(struct device *device, struct stray *strays) {
+    if (!strays)
+        return;
+    wait_for(device);
+    for (struct stray *stray = strays; stray; stray = stray->next)
+        copy_word(device, &stray->value_after, stray->place);
+    wait_for(device);
+    for (struct stray *stray; (stray = strays); free(stray)) {
+        strays = stray->next;
+        if (stray->value_after == stray->value)
+            copy_word(device, stray->place, &stray->host_value);
+    }
 }

@@ -36,9 +36,22 @@ static bool unborrow_holders(struct device *device, struct items items) {
     return changed;
 }
 
+/* So does a stray, and there is none unless something has a copy. */
+static void unborrow_arguments(struct device *device, const struct kiln_omp_plan *plan, struct items items,
+                               bool has_copies) {
+    EACH_ITEM(item, items)
+        has_copies |= is_new(device, item) && !item->mapping->is_borrowed;
+    uint32_t node = 0;
+    EACH_ITEM(item, items)
+        if (item->type & MAP_IS_ARGUMENT && steps_start_at(plan, node++) && has_copies &&
+            is_new(device, item))
+            item->mapping->is_borrowed = false;
+}
+
 /* A mapping that begins and ends with this construct needs no copy if the region only reads it, or if all of it
  * comes back anyway. */
-static void borrow(struct device *device, const struct kiln_omp_plan *plan, struct items items) {
+static void borrow(struct device *device, const struct kiln_omp_plan *plan, struct items items,
+                   bool had_mappings) {
     const uint8_t *use = plan->uses;
     EACH_ITEM(item, items) {
         bool is_written = item->type & MAP_IS_ARGUMENT && *use++ & KILN_OMP_MAY_WRITE;
@@ -52,6 +65,8 @@ static void borrow(struct device *device, const struct kiln_omp_plan *plan, stru
         if (is_new(device, item))
             item->mapping->is_borrowed =
                 !item->mapping->holds_link && (!item->mapping->is_written || item->mapping->is_returned);
+    if (plan->flags & KILN_OMP_ONLY_FOLLOWS)
+        unborrow_arguments(device, plan, items, had_mappings);
     while (unborrow_holders(device, items))
         continue;
     EACH_ITEM(item, items)
@@ -80,10 +95,8 @@ static void check_pointers(struct device *device, const struct kiln_omp_plan *pl
         if (item->type & MAP_IS_ARGUMENT && *use++ & KILN_OMP_FOLLOWS && !item->mapping && !item->size &&
             item->begin && item->type & MAP_IMPLICIT && !(item->type & MAP_BY_VALUE))
             check_unmapped(device, item);
-    if (!(plan->flags & KILN_OMP_HAS_STEPS))
-        return;
-    holders_check(device, plan, items);
-    strays_check(device, plan, items);
+    if (plan->flags & KILN_OMP_HAS_STEPS)
+        holders_check(device, plan, items);
 }
 
 /* The copy is freed at once, in the stream's order, by the caller. */
@@ -119,8 +132,11 @@ static void run(struct device *device, const struct kiln_omp_region *region,
     struct kiln_omp_measures measures = {0};
     if (plan->measure)
         plan->measure(&measures, arguments);
-    if (!plan->measure || measures.extents[0])
+    struct stray *strays = NULL;
+    if (!plan->measure || measures.extents[0]) {
         check_pointers(device, plan, items);
+        strays = plan->flags & KILN_OMP_HAS_STEPS ? strays_attach(device, plan, items) : NULL;
+    }
 
     struct request request = {construct->iterations, construct->teams[0] > 0 ? construct->teams[0] : 0,
                               construct->threads[0] > 0 ? construct->threads[0] : 0, measures};
@@ -128,6 +144,7 @@ static void run(struct device *device, const struct kiln_omp_region *region,
     if (!kernel)
         fail_at(device->place, "this region cannot run on %s: %s", device->info.id, kiln_last_error());
     launch_region(device, kernel, plan, request, arguments);
+    strays_detach(device, strays);
     while (count)
         kiln_free_async(device->stream, blocks[--count]);
 }
@@ -149,10 +166,12 @@ KILN_API int __tgt_target_kernel(const struct place *place, int64_t number, int3
     struct items items = items_read(&clauses);
     clauses_free_paths(&clauses);
     items_widen(device, &items, true);
+    variables_catch_up(device);
+    bool had_mappings = device->mappings;
     maps_reserve(device, items);
     holders_enter(device, items, true);
     if (device->is_host)
-        borrow(device, region->plan, items);
+        borrow(device, region->plan, items, had_mappings);
     maps_enter(device, items);
     holders_attach(device, items, true);
     holders_note_writes(device, region->plan, items);

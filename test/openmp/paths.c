@@ -192,6 +192,51 @@ TEST(pointers_that_are_not_followed_or_are_replaced) {
     EXPECT(seen == v && v[0] == 7 && v[3] == 3);
 }
 
+/* In these three, the region may follow a stray as far as its code tells, and does not. */
+TEST(only_the_row_in_use_is_attached) {
+    int block[8][4] = {0}, *rows[8];
+    for (int i = 0; i < 8; i++)
+        rows[i] = block[i];
+    for (int first = 0; first < 8; first += 4) {
+#pragma omp target data map(to : rows) map(rows[first][0 : 16])
+#pragma omp target teams distribute parallel for
+        for (int i = 0; i < 4; i++)
+            rows[first][i] += 1;
+    }
+    EXPECT(block[0][1] == 1 && block[4][1] == 1 && block[5][1] == 0);
+}
+
+TEST(boundary_rows_are_not_attached) {
+    int block[8][4] = {0}, *rows[8], count = 8;
+    for (int i = 0; i < count; i++)
+        rows[i] = block[i];
+#pragma omp target data map(rows, block)
+    {
+        for (int i = 1; i < count - 1; i++) {
+#pragma omp target enter data map(to : rows[i][0 : 4])
+        }
+#pragma omp target teams distribute parallel for
+        for (int i = 1; i < count - 1; i++)
+            rows[i][1] = 5;
+        for (int i = 1; i < count - 1; i++) {
+#pragma omp target exit data map(release : rows[i][0 : 4])
+        }
+    }
+    EXPECT(block[0][1] == 0 && block[6][1] == 5 && rows[0] == block[0] && rows[7] == block[7]);
+}
+
+TEST(a_stray_in_another_element_or_under_a_false_condition) {
+    struct node all[2] = {*nodes(1), *nodes(1)};
+    int *v = all[0].v, *other = all[1].v, *w = all[0].w, never = 0;
+#pragma omp target data map(all, v[0 : 4], other[0 : 4], w[0 : 4])
+    for (int k = 0; k < 2; k++) {
+#pragma omp target teams distribute parallel for map(all[k].v[0 : 4])
+        for (int i = 0; i < 4; i++)
+            all[k].v[i] = 5 + (never ? all[0].w[i] : w[i]);
+    }
+    EXPECT(v[1] == 5 && other[1] == 5 && all[0].w == w);
+}
+
 static void swap_buffers(struct node *a) {
     int *v = a->v;
     a->v = a->w, a->w = v;

@@ -24,6 +24,7 @@ enum kiln_omp_plan_flag {
     KILN_OMP_WRITES_ATTACHED = 64, /* it may write through a pointer that it finds in memory */
     KILN_OMP_ALONE_ON_HOST = 128,  /* there, it has the form KILN_OMP_TEAMS instead of KILN_OMP_GROUPS */
     KILN_OMP_HAS_STEPS = 256,      /* without it, the plan may end before `steps` */
+    KILN_OMP_ONLY_FOLLOWS = 512,   /* the pointers that it reads; it does not compare, move or copy one */
 };
 
 /* What a region does with an argument. A narrow one has 4 bytes, and any other 8. */

@@ -123,7 +123,8 @@ void kiln_reduce_together(struct kiln_job *job, LLVMValueRef reduce, uint32_t *m
 
 /* For the host's code of a whole file. */
 void kiln_pass_paths(struct kiln_job *job);
-struct kiln_region_steps kiln_find_steps(struct kiln_job *job, LLVMValueRef kernel);
+/* Sets the region's steps, and the flags that go with them. */
+void kiln_find_steps(struct kiln_job *job, LLVMValueRef kernel, struct kiln_region_plan *region);
 
 /* ---- locks.c, tasks.c, serial.c ---- */
 

@@ -41,8 +41,7 @@ static void note_uses(struct kiln_job *job, LLVMValueRef kernel, struct kiln_reg
     for (unsigned i = 0; i < region->plan.argument_count; i++)
         region->uses[i] |= uses_of(job, LLVMGetParam(kernel, i));
     if (job->target->runs_in_process || !(region->plan.flags & KILN_OMP_HAS_STEPS))
-        region->steps = kiln_find_steps(job, kernel);
-    region->plan.flags |= KILN_OMP_HAS_STEPS;
+        kiln_find_steps(job, kernel, region);
     struct kiln_values reached = kiln_reached_from(job, kernel);
     kiln_each(fn, reached)
         for (LLVMValueRef inst = LLVMIsAFunction(fn) ? kiln_first_instruction(fn) : NULL; inst;

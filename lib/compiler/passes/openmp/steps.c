@@ -3,7 +3,7 @@
  * Needs: locals in SSA form.  Leaves: the module as it was.
  *   a->next->v[i] = 5  ->  {from a, offset 8, to next}, {from next, offset 24}
  *
- * The steps serve to refuse a region, so a pointer is left out if the region may replace it first.
+ * The runtime attaches the strays that the steps find. A pointer is left out if the region may replace it first.
  */
 #include <string.h>
 
@@ -33,6 +33,7 @@ struct survey {
     LLVMValueRef kernel;
     struct kiln_map reached;
     struct KILN_LIST(struct write) writes;
+    struct places read; /* by the steps */
     struct kiln_values nodes;
     struct kiln_map numbers; /* one more than the place in `nodes` */
 };
@@ -169,12 +170,17 @@ static bool only_moves_pointer(LLVMValueRef store) {
     return old && kiln_address_of(old) == kiln_address_of(store);
 }
 
+static int64_t bytes_copied(LLVMValueRef copy) {
+    int64_t size;
+    return kiln_read_constant(LLVMGetOperand(copy, 2), &size) && size <= KILN_FAR ? size : KILN_FAR;
+}
+
 static void note_write(struct survey *survey, LLVMValueRef inst) {
     int64_t size = 0;
     if (LLVMIsAStoreInst(inst) && may_be_pointer(LLVMGetOperand(inst, 0)) && !only_moves_pointer(inst))
         size = (int64_t)kiln_size_of(survey->job, kiln_access_type(inst));
-    else if (is_copy(inst) && (!kiln_read_constant(LLVMGetOperand(inst, 2), &size) || size > KILN_FAR))
-        size = KILN_FAR;
+    else if (is_copy(inst))
+        size = bytes_copied(inst);
     struct places origins =
         size >= WORD ? origins_of(survey, kiln_written_address(inst)) : (struct places){0};
     kiln_each(origin, origins)
@@ -268,9 +274,99 @@ static void add_step(struct survey *survey, struct kiln_region_steps *steps, str
     else if (!name_variable(survey->job, place.value, &step))
         return;
     kiln_push(survey->job->arena, steps, step);
+    kiln_push(survey->job->arena, &survey->read, place);
 }
 
-struct kiln_region_steps kiln_find_steps(struct kiln_job *job, LLVMValueRef kernel) {
+/* ---- Whether the region could tell that a stray is attached ---- */
+
+static bool is_regions_own(struct survey *survey, LLVMValueRef address) {
+    struct places origins = origins_of(survey, address);
+    kiln_each(origin, origins)
+        if (!LLVMIsAAllocaInst(origin.value) &&
+            (!LLVMIsAGlobalVariable(origin.value) ||
+             name_variable(survey->job, origin.value, &(struct kiln_region_step){0})))
+            return false;
+    return origins.len;
+}
+
+static bool is_loaded_pointer(struct survey *survey, LLVMValueRef value) {
+    struct places origins = origins_of(survey, value);
+    kiln_each(origin, origins)
+        if (LLVMIsALoadInst(origin.value) && kiln_is_pointer(origin.value))
+            return true;
+    return false;
+}
+
+/* Whether the bytes may have a pointer that a step reads, or that the region has stored. */
+static bool may_have_pointer(struct survey *survey, LLVMValueRef address, int64_t size) {
+    struct places origins = all_origins_of(survey, address, true);
+    kiln_each(origin, origins) {
+        struct write bytes = {.place = origin, .size = size};
+        kiln_each(place, survey->read)
+            if (overwrites(bytes, place))
+                return true;
+        kiln_each(write, survey->writes)
+            if (LLVMIsAStoreInst(write.inst) && overwrites(bytes, write.place) &&
+                is_loaded_pointer(survey, LLVMGetOperand(write.inst, 0)))
+                return true;
+    }
+    return false;
+}
+
+static bool reads_same_place(LLVMValueRef a, LLVMValueRef b) {
+    return LLVMIsALoadInst(a) && LLVMIsALoadInst(b) && kiln_address_of(a) == kiln_address_of(b);
+}
+
+/* A test for null, or of two pointers from one place, gives the same on both sides. */
+static bool compares_alike(struct survey *survey, LLVMValueRef a, LLVMValueRef b) {
+    struct places left = origins_of(survey, a), right = origins_of(survey, b);
+    kiln_each(one, left)
+        kiln_each(other, right)
+            if (one.value != other.value && !reads_same_place(one.value, other.value))
+                return false;
+    return LLVMIsNull(a) || LLVMIsNull(b) || (left.len && right.len);
+}
+
+static bool exposes_pointer(struct survey *survey, LLVMValueRef inst) {
+    LLVMValueRef callee = kiln_callee(inst);
+    if (is_copy(inst))
+        return !is_regions_own(survey, LLVMGetOperand(inst, 0)) &&
+               may_have_pointer(survey, LLVMGetOperand(inst, 1), bytes_copied(inst));
+    if (LLVMIsAMemIntrinsic(inst) || (callee && !LLVMIsDeclaration(callee)))
+        return false;
+    switch (kiln_opcode(inst)) {
+    case LLVMGetElementPtr:
+    case LLVMAddrSpaceCast:
+    case LLVMFreeze:
+    case LLVMSelect:
+    case LLVMPHI:
+    case LLVMRet:
+        return false;
+    case LLVMStore:
+        return is_loaded_pointer(survey, LLVMGetOperand(inst, 0)) &&
+               !is_regions_own(survey, kiln_address_of(inst));
+    case LLVMLoad:
+    case LLVMAtomicRMW:
+    case LLVMAtomicCmpXchg:
+        if (LLVMGetTypeKind(kiln_scalar_type(kiln_access_type(inst))) == LLVMPointerTypeKind)
+            return !LLVMIsALoadInst(inst) || !kiln_is_pointer(inst);
+        return LLVMGetTypeKind(kiln_scalar_type(kiln_access_type(inst))) == LLVMIntegerTypeKind &&
+               may_have_pointer(survey, kiln_address_of(inst),
+                                (int64_t)kiln_size_of(survey->job, kiln_access_type(inst)));
+    case LLVMICmp:
+        if (compares_alike(survey, LLVMGetOperand(inst, 0), LLVMGetOperand(inst, 1)))
+            return false;
+        break;
+    default:
+        break;
+    }
+    for (int i = 0; i < LLVMGetNumOperands(inst); i++)
+        if (kiln_is_pointer(LLVMGetOperand(inst, i)) && is_loaded_pointer(survey, LLVMGetOperand(inst, i)))
+            return true;
+    return false;
+}
+
+void kiln_find_steps(struct kiln_job *job, LLVMValueRef kernel, struct kiln_region_plan *region) {
     struct kiln_values reached = kiln_reached_from(job, kernel), instructions = {0};
     struct survey survey = {job, kernel, .reached = kiln_set_of(job, reached)};
     for (unsigned i = 0; i < LLVMCountParams(kernel); i++)
@@ -298,5 +394,9 @@ struct kiln_region_steps kiln_find_steps(struct kiln_job *job, LLVMValueRef kern
     for (size_t i = 0; i < steps.len; i++)
         if (!leads_on[steps.at[i].step.to])
             steps.at[i].step.to = KILN_OMP_NO_NODE;
-    return steps;
+    region->steps = steps;
+    region->plan.flags |= KILN_OMP_HAS_STEPS | KILN_OMP_ONLY_FOLLOWS;
+    kiln_each(inst, instructions)
+        if (steps.len && exposes_pointer(&survey, inst))
+            region->plan.flags &= ~(uint32_t)KILN_OMP_ONLY_FOLLOWS;
 }
