@@ -469,6 +469,38 @@ TEST(flat_indices_of_any_size_and_sign) {
     }
 }
 
+enum { AXES = 9 };
+
+/* The code for these indices must not double with each axis. */
+KILN_KERNEL void sum_along_axes(int *out, const int *table, const size_t *lengths) {
+    size_t id = kiln_global_id(0), rest = id;
+    int sum = 0;
+#pragma unroll
+    for (int axis = 0; axis < AXES; axis++) {
+        sum += table[rest % lengths[axis]] + table[rest];
+        rest /= lengths[axis];
+    }
+    out[id] = sum;
+}
+
+TEST(a_long_chain_of_divisions) {
+    enum { LENGTH = 5000 };
+    int *out = ARRAY(int, LENGTH), *table = ARRAY(int, LENGTH);
+    size_t *lengths = ARRAY(size_t, AXES);
+    for (int i = 0; i < LENGTH; i++)
+        table[i] = i * i % 1009;
+    for (int axis = 0; axis < AXES; axis++)
+        lengths[axis] = axis ? 1 + axis % 3 : 100;
+    LAUNCH(KILN_RANGE(.global = {LENGTH}), sum_along_axes, ON_DEVICE(out), ON_DEVICE(table),
+           ON_DEVICE(lengths));
+    for (size_t id = 0; id < LENGTH; id++) {
+        int sum = 0;
+        for (size_t axis = 0, rest = id; axis < AXES; rest /= lengths[axis++])
+            sum += table[rest % lengths[axis]] + table[rest];
+        EXPECT_EQ(out[id], sum);
+    }
+}
+
 KILN_KERNEL void take_places(int *owners, int *end, float *sums, const unsigned char *needs) {
     int i = (int)kiln_global_id(0), need = needs[i] % 4;
     kiln_atomic_add(&sums[0], (float)need);

@@ -15,9 +15,11 @@ LLVMValueRef kiln_vector_of(struct vectoriser *v, LLVMValueRef value) {
         return kiln_vector_series(v, lanes.base, shape.stride);
     if (!v->rebuild_depth || !shape_has_stride(shape) || shape.measured)
         return lanes.vector;
-    v->rebuild_depth--;
+    /* A long division asks for its operands on both its paths, so a chain of those would double at each link. */
+    unsigned depth = v->rebuild_depth;
+    v->rebuild_depth = kiln_is_division(value) && kiln_bits_of(value) > 32 ? 0 : depth - 1;
     LLVMValueRef vector = kiln_vector_compute(v, value);
-    v->rebuild_depth++;
+    v->rebuild_depth = depth;
     return vector;
 }
 
