@@ -17,7 +17,7 @@
 enum {
     TOGETHER = 8,       /* pieces that take each instruction in turn, so that their latencies overlap */
     MAX_VISITS = 30000, /* instructions that are not known, times pieces */
-    MAX_LENGTH = 4000,  /* of the result; the back end takes about a second for ten thousand */
+    MAX_LENGTH = 6000,  /* of the result; the back end takes about a second for ten thousand */
     CACHED_FOR_EACH_OTHER = 4, /* accesses, as each other one empties the cache */
 };
 
@@ -224,6 +224,22 @@ static size_t count_unknown(const struct known *known, LLVMValueRef step) {
     return count;
 }
 
+/* Whether each piece has values to carry round a loop, or would run turns that the steps leave out. Many pieces are then
+ * slower than the steps. */
+static bool has_costly_loop(const struct host_kernel *kernel, const struct flow *whole) {
+    bool has_trip_count = false;
+    kiln_each(step, kernel->steps)
+        has_trip_count |= step.trip_count != NULL;
+    kiln_each(node, whole->nodes) {
+        if (node->is_loop && has_trip_count)
+            return true;
+        kiln_each_phi(phi, node->block)
+            if (node->is_loop && !kiln_is_uniform(whole, phi))
+                return true;
+    }
+    return false;
+}
+
 static void write_levels(struct host_kernel *kernel, const struct flow *whole) {
     struct kiln_job *job = kernel->job;
     struct unrolled *unrolled = &kernel->unrolled;
@@ -239,7 +255,9 @@ static void write_levels(struct host_kernel *kernel, const struct flow *whole) {
         v.level = kiln_host_level(job, level);
         for (v.width = v.level->vector_bytes / sizeof(float); unrolled->size[0] % v.width;)
             v.width /= 2;
-        if (count_unknown(&known, unrolled->step) * (known.items / v.width) > MAX_VISITS)
+        if (count_unknown(&known, unrolled->step) * (known.items / v.width) > MAX_VISITS ||
+            (has_costly_loop(kernel, whole) && known.items / v.width > v.level->registers &&
+             !kiln_host_is_under_test()))
             continue;
         unrolled->code[level] =
             write_group(kernel, (struct writer){job, whole, &known, .addresses = &addresses}, v);

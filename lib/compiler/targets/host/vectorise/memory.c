@@ -99,7 +99,7 @@ static LLVMValueRef try_windows_before(struct vectoriser *v, const struct access
 
 /* A guess fails at the end of each row. The guard of a clamped index fails at each edge, where the narrow copy runs. */
 static LLVMValueRef emit_unguarded(struct vectoriser *v, const struct access *access) {
-    bool is_guess = access->shape.certainty == STRIDE_LIKELY;
+    bool is_guess = access->shape.certainty == STRIDE_LIKELY && v->level->mask_registers;
     bool is_common =
         (is_guess && v->flow->speculate) || (v->width * sizeof(float) == v->level->register_bytes &&
                                              (is_guess || has_choice(v, access->pointer, 0)));

@@ -53,7 +53,10 @@ static bool can_permute(struct vectoriser *v, const struct access *access, const
            v->width >= lanes_in_register(v) && address->start && address->terms.len;
 }
 
+/* AVX2's masked loads and permutations are slow, and beat only a gather that is the exception. */
 static bool is_likely_near(struct vectoriser *v, const struct access *access, const struct address *address) {
+    if (!v->level->mask_registers && !shape_has_stride(access->shape))
+        return false;
     struct search search = {.flow = v->flow};
     kiln_each(term, address->terms)
         if (!drifts(&search, term.index) ||
