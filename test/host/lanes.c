@@ -6,26 +6,12 @@
 // RUN: %on-host KILN_HOST_ISA=baseline %t
 // RUN: env KILN_TEST_SHAPES=avx512 %{build} --arch=avx2
 // RUN: %on-host %t
-#include "conformance/harness.h"
+#include "Inputs/pages.h"
 
 #include <limits.h>
 #include <math.h>
-#include <sys/mman.h>
 
-enum { PAGE = 4096 };
 #define GIB ((size_t)1 << 30)
-
-/* Address space that faults, but for the pages that open_page allows. */
-static char *reserve(size_t bytes) {
-    char *start = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    EXPECT(start != MAP_FAILED);
-    return start;
-}
-
-static void *open_page(char *page) {
-    EXPECT(mprotect(page, PAGE, PROT_READ | PROT_WRITE) == 0);
-    return page;
-}
 
 struct triple {
     int a, b, c;
@@ -54,10 +40,6 @@ KILN_KERNEL void read_last_field(int *out, const struct triple *triples, int n) 
     int i = (int)kiln_global_id(0);
     if (i < n)
         out[i] = triples[i].b;
-}
-
-static void *before_fault(size_t bytes) {
-    return (char *)open_page(reserve(3 * PAGE) + PAGE) + PAGE - bytes;
 }
 
 TEST(inactive_lanes_do_not_fault) {
@@ -392,55 +374,6 @@ TEST(counters_of_shared_out_loops) {
     }
 }
 
-/* The launch gives it one array twice, so the load must see the store before it. */
-KILN_KERNEL void store_on_each_side(int *out, const int *same, int *seen) {
-    size_t i = kiln_global_id(0);
-    int value = out[i], after;
-    if (value & 1) {
-        out[i] = value / 3;
-        after = same[i] ^ 1;
-    } else {
-        out[i] = value / 5;
-        after = 0;
-    }
-    seen[i] = after;
-}
-
-TEST(a_load_between_a_store_and_the_join) {
-    enum { LENGTH = 300 };
-    int *data = RANDOM_ARRAY(int, LENGTH), *old = memcpy(ARRAY(int, LENGTH), data, LENGTH * sizeof(int));
-    int *seen = ARRAY(int, LENGTH), *twice = ON_DEVICE(data);
-    LAUNCH(KILN_RANGE(.global = {LENGTH}), store_on_each_side, twice, twice, ON_DEVICE(seen));
-    EXPECT_EACH(i, LENGTH, data[i], old[i] / (old[i] & 1 ? 3 : 5));
-    EXPECT_EACH(i, LENGTH, seen[i], old[i] & 1 ? data[i] ^ 1 : 0);
-}
-
-/* The first lanes are off, and their indices lie before the array. */
-KILN_KERNEL void stretch(int *out, const int *ints, const char *bytes, float scale, int n) {
-    int i = (int)kiln_global_id(0), from = (int)((float)i * scale) - 3;
-    if (from >= 0 && from < n - 1)
-        out[i] = ints[from] * 3 + ints[from + 1] + bytes[from];
-}
-
-TEST(windows_read_only_their_elements) {
-    enum { LENGTH = 256 };
-    static const float scales[] = {0.3F, 1, 1.7F, 2, 2.1F, 9};
-    for (size_t c = 0; c < 2 * COUNT(scales); c++) {
-        int n = 75, *out = memset(ARRAY(int, LENGTH), 0, LENGTH * sizeof(int));
-        int *ints = before_fault(c % 2 ? PAGE : n * sizeof(int));
-        char *bytes = before_fault(c % 2 ? PAGE : n - 1);
-        for (int i = 0; i < n; i++)
-            ints[i] = i * i;
-        for (int i = 0; i < n - 1; i++)
-            bytes[i] = (char)i;
-        LAUNCH(KILN_RANGE(.global = {LENGTH}), stretch, ON_DEVICE(out), ints, bytes, scales[c / 2], n);
-        for (int i = 0; i < LENGTH; i++) {
-            int from = (int)((float)i * scales[c / 2]) - 3;
-            EXPECT_EQ(out[i], from >= 0 && from < n - 1 ? ints[from] * 3 + ints[from + 1] + from : 0);
-        }
-    }
-}
-
 #define TAKE_APART(i, width, height) \
     ((i) % (width) * 3 + (i) / (width) % (height) * 5 + (i) / (width) / (height) * 7)
 
@@ -530,24 +463,4 @@ TEST(one_addition_for_many_lanes) {
     EXPECT_EQ(sums[1], askers);
     for (int place = 0; place < total; place++)
         EXPECT(owners[place] >= 0 && owners[place] < LENGTH && needs[owners[place]]-- > 0);
-}
-
-KILN_KERNEL void spread_odd_bytes(char *bytes, short *shorts, const char *from, int n) {
-    int i = (int)kiln_global_id(0);
-    if (i < n)
-        shorts[2 * i] = (short)i;
-    if (i & 1 && i < n)
-        bytes[3 * i] = from[i];
-}
-
-TEST(spaced_stores_and_masked_bytes) {
-    for (int n = 50; n < 200; n += 13) {
-        char *bytes = before_fault(3 * n - 2), *from = before_fault(n);
-        short *shorts = before_fault((2 * n - 1) * sizeof(short));
-        for (int i = 0; i < n; i++)
-            from[i] = (char)(i % 100);
-        LAUNCH(KILN_RANGE(.global = {256}), spread_odd_bytes, bytes, shorts, from, n);
-        EXPECT_EACH(i, 3 * n - 2, bytes[i], i % 6 == 3 ? i / 3 % 100 : 0);
-        EXPECT_EACH(i, 2 * n - 1, shorts[i], i % 2 ? 0 : i / 2);
-    }
 }

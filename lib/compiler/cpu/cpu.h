@@ -21,6 +21,7 @@ struct level {
     unsigned register_bytes; /* of those functions and of the next; in a stand-in, less than vector_bytes */
     const char *permute;     /* the intrinsic that rearranges the 4-byte words of a register, or its bytes */
     bool permutes_bytes;
+    const char *compress; /* the intrinsic that moves the words of a mask's lanes to the front, or NULL */
     /* Builds x * 2^n for a register of floats or doubles, with n of the same type. NULL if no instruction does that. */
     LLVMValueRef (*build_scale)(struct kiln_job *job, LLVMValueRef x, LLVMValueRef n);
     /* The functions, with a space on either side of each, that libmvec does not have exactly enough at this level. */

@@ -59,6 +59,7 @@ const struct kiln_cpu kiln_x86_64_cpu = {
          .math_letter = 'e',
          .register_bytes = 64,
          .permute = "llvm.x86.avx512.permvar.si.512",
+         .compress = "llvm.x86.avx512.mask.compress",
          .build_scale = build_avx512_scale,
          /* It is 3.7 units in the last place off, where 3 are allowed (glibc 2.36). */
          .inexact_math = " exp10f "},

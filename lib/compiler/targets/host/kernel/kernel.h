@@ -7,6 +7,8 @@
 #include "targets/host/kernel/contract.h"
 
 enum { KILN_CACHE_LINE = 64 };
+/* Vector code may read so many bytes more around shared variables: a column of 64 padded rows of 32 floats. */
+enum { SHARED_MARGIN = 64 * 33 * 4 };
 
 /* A part of scratch memory, while it is being laid out. */
 struct area {

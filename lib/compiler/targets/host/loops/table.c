@@ -19,13 +19,14 @@ static struct scratch lay_out_scratch(const struct host_kernel *kernel) {
     unsigned gang = 1;
     for (enum kiln_host_level level = 0; level < KILN_HOST_LEVELS; level++)
         gang = kernel->gang[level] > gang ? kernel->gang[level] : gang;
+    uint64_t margin = KILN_HOST_MARGIN + (kernel->shared.size && gang > 1 ? SHARED_MARGIN : 0);
     struct scratch scratch = {.per_item = kiln_host_padded_size(kernel->state)};
     place_area(&scratch.fixed, kernel->carried, 2);
-    scratch.fixed.size += KILN_HOST_MARGIN;
+    scratch.fixed.size += margin;
     scratch.shared_at = place_area(&scratch.fixed, kernel->shared, 1);
     scratch.temporary_at = place_area(&scratch.fixed, kernel->temporary, gang);
     scratch.state_at = place_area(&scratch.fixed, kernel->state, 0);
-    scratch.fixed.size += KILN_HOST_MARGIN;
+    scratch.fixed.size += margin;
     if (scratch.fixed.align > KILN_MAX_ALIGN)
         scratch.fixed.size += scratch.fixed.align;
     return scratch;

@@ -44,6 +44,9 @@ struct kiln_values kiln_vector_try_windows(struct vectoriser *v, const struct ac
 /* NULL unless it loads from a table that a window holds. */
 LLVMValueRef kiln_vector_look_up(struct vectoriser *v, const struct access *access);
 
+/* compress.c: if a store's active lanes could have neighbouring addresses, begins a fork for that case and stores there. */
+bool kiln_vector_try_compressed(struct vectoriser *v, const struct access *access, struct fork *fork);
+
 /* prefetch.c: does nothing where that is not likely to pay. */
 void kiln_vector_prefetch(struct vectoriser *v, const struct access *access);
 

@@ -204,7 +204,11 @@ static LLVMValueRef emit_scattered(struct vectoriser *v, const struct access *ac
     kiln_vector_missed(v, access->inst,
                        access->value ? "this store is a scatter: its addresses do not step evenly along x"
                                      : "this load is a gather: its addresses do not step evenly along x");
-    return kiln_vector_scattered(v, access, 0);
+    struct fork fork;
+    if (!kiln_vector_try_compressed(v, access, &fork))
+        return kiln_vector_scattered(v, access, 0);
+    kiln_fork_otherwise(v, &fork, NULL);
+    return kiln_fork_end(v, &fork, kiln_vector_scattered(v, access, 0));
 }
 
 /* ---- Butterflies: a[i ^ n], as in sorting networks, Fourier transforms and some reductions ---- */
@@ -250,7 +254,7 @@ static LLVMValueRef emit_butterfly(struct vectoriser *v, const struct access *ac
     return kiln_fork_end(v, &fork, emit_rarely(v, access));
 }
 
-LLVMValueRef kiln_vector_access(struct vectoriser *v, LLVMValueRef inst) {
+static LLVMValueRef emit_access(struct vectoriser *v, LLVMValueRef inst) {
     struct access access = {
         .inst = inst, .pointer = kiln_address_of(inst), .element = kiln_access_type(inst)};
     if (!kiln_packs_into_vectors(v->job, access.element) || kiln_is_uniform(v->flow, access.pointer))
@@ -280,4 +284,21 @@ LLVMValueRef kiln_vector_access(struct vectoriser *v, LLVMValueRef inst) {
     if (kiln_vector_is_linear(v->flow, access.pointer))
         return emit_linear(v, &access);
     return try_windows_before(v, &access, emit_scattered);
+}
+
+/* A load from a column of a shared array. One lane is active, so the others are within the margins. */
+static bool needs_no_mask(struct vectoriser *v, LLVMValueRef inst) {
+    LLVMValueRef pointer = kiln_address_of(inst);
+    struct shape shape = kiln_shape_of(v->flow, pointer);
+    return LLVMIsALoadInst(inst) && shape.certainty == STRIDE_EXACT && shape.stride > 0 &&
+           shape.stride <= SHARED_MARGIN / v->width && kiln_packs_into_vectors(v->job, LLVMTypeOf(inst)) &&
+           KILN_READS_MEMBER(v->job, kiln_origin_of(pointer), shared);
+}
+
+LLVMValueRef kiln_vector_access(struct vectoriser *v, LLVMValueRef inst) {
+    LLVMValueRef mask = v->mask;
+    v->mask = needs_no_mask(v, inst) ? NULL : mask;
+    LLVMValueRef result = emit_access(v, inst);
+    v->mask = mask;
+    return result;
 }

@@ -1,4 +1,5 @@
-/* Run several rows of a group together, where they load the same vectors. This copies a wide step: what does not
+/* Run several rows of a group together, where they load the same vectors, or where a loop of one register
+ * would only wait for its own results. This copies a wide step: what does not
  * depend on y is done once, and the rest for each row.
  *
  *   for (k...) sum += a[y][k] * b[k][x];   ->   for (k...) { v = b[k][x]; sum0 += a[y][k] * v; sum1 += a[y + 1][k] * v; }
@@ -13,7 +14,7 @@
 #include "targets/host/kernel/copy.h"
 #include "targets/host/kernel/step.h"
 
-enum { MAX_ROWS = 8, MAX_LENGTH = 2400, MIN_SHARED_LOADS = 4, MIN_VECTOR_BYTES = 16 };
+enum { MAX_ROWS = 8, ROWS_FOR_LATENCY = 4, MAX_LENGTH = 2400, MIN_SHARED_LOADS = 4, MIN_VECTOR_BYTES = 16 };
 
 struct jam {
     struct kiln_job *job;
@@ -107,6 +108,7 @@ static unsigned find_joint_blocks(struct jam *jam) {
 static unsigned choose_rows(struct jam *jam, const struct level *level, unsigned gang) {
     unsigned length = find_joint_blocks(jam), shared_loads = 0;
     uint64_t row_bytes = gang * sizeof(float); /* that stay in registers */
+    bool carries = false, may_part = false;
     kiln_each(node, jam->joint) {
         uint64_t carried = 0;
         kiln_each_in_block(inst, node->block) {
@@ -117,8 +119,15 @@ static unsigned choose_rows(struct jam *jam, const struct level *level, unsigned
             carried += node->is_header && LLVMIsAPHINode(inst) && differs ? bytes : 0;
         }
         row_bytes = carried > row_bytes ? carried : row_bytes;
+        LLVMValueRef end = LLVMGetBasicBlockTerminator(node->block);
+        carries |= carried > 0;
+        may_part |= node->loop && kiln_map_get(&jam->differs, end) && !kiln_metadata(jam->job, end, "prof");
     }
-    unsigned rows = length && (shared_loads >= MIN_SHARED_LOADS || kiln_host_is_under_test()) ? MAX_ROWS : 1;
+    bool waits = carries && !may_part && gang * sizeof(float) <= level->vector_bytes;
+    unsigned rows = shared_loads >= MIN_SHARED_LOADS || kiln_host_is_under_test() ? MAX_ROWS
+                    : waits                                                       ? ROWS_FOR_LATENCY
+                                                                                  : 1;
+    rows = length ? rows : 1;
     while (rows > 1 &&
            (rows * length > MAX_LENGTH || 2 * rows * row_bytes > level->registers * level->vector_bytes))
         rows /= 2;

@@ -1,6 +1,6 @@
 /* Loads whose indices are likely to lie close together, as in scaling an image, at a clamped edge, or where a flat index
  * passes to the next row. Each register's lanes take their elements from a window of two registers, which starts at the
- * first lane's. Nothing beyond the wanted elements is read. A short constant table is one window for all.
+ * first or the last lane's. Nothing beyond the wanted elements is read. A short constant table is one window for all.
  *
  *   a[7], a[7], a[8], a[10]   ->   permute(masked load of a[7 ...], {0, 0, 1, 3})
  */
@@ -18,7 +18,7 @@ struct search {
 static bool drifts(struct search *s, LLVMValueRef value) {
     struct shape shape = kiln_shape_of(s->flow, value);
     if (shape_has_stride(shape))
-        return shape.stride >= 0 && shape.stride <= MAX_STRIDE;
+        return shape.stride >= -MAX_STRIDE && shape.stride <= MAX_STRIDE;
     if (!kiln_set_add(s->flow->job->arena, &s->seen, value) || LLVMIsACmpInst(value))
         return true;
     LLVMOpcode opcode = kiln_opcode(value);
@@ -133,18 +133,30 @@ static LLVMValueRef join_words(struct vectoriser *v, const struct access *access
                             access->vector, "");
 }
 
-/* `distances` are in elements from each register's first lane. Without a mask the last lane must be the farthest. All
- * that lies between two active lanes may be read, so it then tells what is wanted. */
+static LLVMValueRef build_extreme(struct vectoriser *v, const char *name, LLVMValueRef a, LLVMValueRef b) {
+    return kiln_build_intrinsic(v->job, name, KILN_TYPES(LLVMTypeOf(a)), KILN_VALUES(a, b));
+}
+
+/* For each lane: the index at which its window starts, its distance from there, and a bit for each element to load. */
+struct reach {
+    LLVMValueRef lowest, distances, wanted;
+};
+
+/* Without a mask no lane may be beyond both ends. All that
+ * lies between two active lanes may be read, so the ends then tell what is wanted. */
 static struct fork begin_if_near(struct vectoriser *v, LLVMValueRef indices, unsigned count,
-                                 LLVMValueRef *distances, LLVMValueRef *wanted) {
+                                 struct reach *reach) {
     LLVMBuilderRef builder = v->builder;
     unsigned lanes = lanes_in_register(v);
-    LLVMValueRef firsts = mix_lanes(v, indices, -lanes, 0), wide = LLVMBuildSub(builder, indices, firsts, "");
+    LLVMValueRef ends[2] = {mix_lanes(v, indices, -lanes, 0), mix_lanes(v, indices, -lanes, lanes - 1)};
+    LLVMValueRef firsts = reach->lowest = build_extreme(v, "llvm.smin", ends[0], ends[1]),
+                 wide = LLVMBuildSub(builder, indices, firsts, "");
     LLVMValueRef limit =
         kiln_vector_splat(v, LLVMConstInt(LLVMGetElementType(LLVMTypeOf(indices)), 2 * lanes - count, false));
     if (!v->mask)
-        limit = kiln_build_intrinsic(v->job, "llvm.umin", KILN_TYPES(LLVMTypeOf(limit)),
-                                     KILN_VALUES(limit, mix_lanes(v, wide, -lanes, lanes - 1)));
+        limit =
+            build_extreme(v, "llvm.umin", limit,
+                          LLVMBuildSub(builder, build_extreme(v, "llvm.smax", ends[0], ends[1]), firsts, ""));
     LLVMValueRef is_far = LLVMBuildOr(builder, LLVMBuildICmp(builder, LLVMIntUGT, wide, limit, ""),
                                       LLVMBuildICmp(builder, LLVMIntSLT, indices, firsts, ""), "");
     struct fork fork = kiln_fork_begin(
@@ -152,15 +164,16 @@ static struct fork begin_if_near(struct vectoriser *v, LLVMValueRef indices, uns
                         kiln_mask_any(v, kiln_vector_both(v, v->mask, kiln_mask_from_flags(v, is_far))), ""));
 
     LLVMTypeRef words = kiln_vector_type(v, kiln_int_type(v->job, 32));
-    *distances = LLVMBuildTruncOrBitCast(builder, wide, words, "");
-    *wanted = v->mask
-                  ? kiln_mask_blend(v, v->mask,
-                                    LLVMBuildShl(builder, splat_word(v, (1U << count) - 1), *distances, ""),
-                                    LLVMConstNull(words))
-                  : LLVMBuildSub(builder,
-                                 LLVMBuildShl(builder, splat_word(v, 1U << count),
-                                              LLVMBuildTruncOrBitCast(builder, limit, words, ""), ""),
-                                 splat_word(v, 1), "");
+    reach->distances = LLVMBuildTruncOrBitCast(builder, wide, words, "");
+    reach->wanted =
+        v->mask
+            ? kiln_mask_blend(v, v->mask,
+                              LLVMBuildShl(builder, splat_word(v, (1U << count) - 1), reach->distances, ""),
+                              LLVMConstNull(words))
+            : LLVMBuildSub(builder,
+                           LLVMBuildShl(builder, splat_word(v, 1U << count),
+                                        LLVMBuildTruncOrBitCast(builder, limit, words, ""), ""),
+                           splat_word(v, 1), "");
     return fork;
 }
 
@@ -173,14 +186,14 @@ struct kiln_values kiln_vector_try_windows(struct vectoriser *v, const struct ac
         !is_likely_near(v, access, &address))
         return fields;
     struct vectoriser one = one_register_of(v);
-    LLVMValueRef indices = LLVMBuildFreeze(v->builder, build_indices(v, access, &address), ""), distances,
-                 wanted;
-    *fork = begin_if_near(v, indices, count, &distances, &wanted);
+    LLVMValueRef indices = LLVMBuildFreeze(v->builder, build_indices(v, access, &address), "");
+    struct reach reach;
+    *fork = begin_if_near(v, indices, count, &reach);
     for (unsigned first = 0; first < v->width; first += one.width, v->windows++) {
         LLVMValueRef start = kiln_vector_add_term(v, kiln_vector_add_bytes(v, address.start, offset),
-                                                  kiln_vector_get_part(v, indices, first), access->size);
-        LLVMValueRef halves[2], order = kiln_vector_pick(v, distances, NULL, (int)first, 1, one.width),
-                                bits = kiln_vector_pick(v, wanted, NULL, (int)first, 1, one.width);
+                                                  kiln_vector_get_part(v, reach.lowest, first), access->size);
+        LLVMValueRef halves[2], order = kiln_vector_pick(v, reach.distances, NULL, (int)first, 1, one.width),
+                                bits = kiln_vector_pick(v, reach.wanted, NULL, (int)first, 1, one.width);
         load_window(&one, access, start, v->mask ? build_union(&one, bits) : bits, halves);
         for (unsigned field = 0; field < count; field++)
             kiln_push(job->arena, &parts[field],
