@@ -24,14 +24,20 @@
 #include "kernels/triad.h"
 
 #ifdef BENCH_WITH_CPU_CASES
+#include "kernels/cpu/back_projection.h"
+#include "kernels/cpu/breadth_first.h"
+#include "kernels/cpu/cholesky.h"
+#include "kernels/cpu/compaction.h"
 #include "kernels/cpu/double_math.h"
 #include "kernels/cpu/fft.h"
 #include "kernels/cpu/float16_stream.h"
+#include "kernels/cpu/hodgkin_huxley.h"
 #include "kernels/cpu/julia.h"
 #include "kernels/cpu/lattice_boltzmann.h"
 #include "kernels/cpu/lennard_jones.h"
 #include "kernels/cpu/lookup.h"
 #include "kernels/cpu/matvec.h"
+#include "kernels/cpu/motion_search.h"
 #include "kernels/cpu/ray_trace.h"
 #include "kernels/cpu/sha256.h"
 #include "kernels/cpu/softmax.h"
@@ -78,6 +84,12 @@ const struct bench_case bench_cases[] = {
     {CASE(lennard_jones), .set = BENCH_CPU},
     {CASE(sha256), .set = BENCH_CPU},
     {CASE(fft), .set = BENCH_CPU},
+    {CASE(cholesky), .set = BENCH_CPU},
+    {CASE(motion_search), .set = BENCH_CPU},
+    {CASE(compaction), .set = BENCH_CPU},
+    {CASE(back_projection), .set = BENCH_CPU},
+    {CASE(breadth_first), .set = BENCH_CPU},
+    {CASE(hodgkin_huxley), .set = BENCH_CPU},
     {MATVEC(matvec_group, small), .set = BENCH_MATVEC},
     {MATVEC(matvec_group, large), .set = BENCH_MATVEC},
     {MATVEC(matvec_warp, small), .set = BENCH_MATVEC},

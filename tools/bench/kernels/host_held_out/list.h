@@ -1,10 +1,10 @@
 /* The host's held-out cases. They are listed apart, so that whoever tunes the compiler need not see them. */
-#include "back_projection.h"
-#include "breadth_first.h"
-#include "cholesky.h"
-#include "compaction.h"
-#include "hodgkin_huxley.h"
-#include "motion_search.h"
+#include "attention.h"
+#include "binomial_tree.h"
+#include "hash_probe.h"
+#include "image_warp.h"
+#include "median_filter.h"
+#include "tridiagonal.h"
 
 #define HOST_HELD_OUT_CASES(X) \
-    X(cholesky), X(motion_search), X(compaction), X(back_projection), X(breadth_first), X(hodgkin_huxley)
+    X(attention), X(median_filter), X(tridiagonal), X(hash_probe), X(image_warp), X(binomial_tree)
