@@ -1,7 +1,9 @@
 // The forms that replace gathers, scatters and masks touch only what scalar code would.
 // DEFINE: %{build} = %kilncc --targets=host -O2 -w %s -o %t
 // REQUIRES: avx2
-// RUN: %{build}
+// RUN: rm -rf %t.dir && mkdir %t.dir && cd %t.dir
+// RUN: %{build} -save-temps
+// RUN: cat *.host.ll | FileCheck %s
 // RUN: %on-host %t
 // RUN: %on-host KILN_HOST_ISA=baseline %t
 // RUN: env KILN_TEST_SHAPES=avx512 %{build} --arch=avx2
@@ -123,5 +125,27 @@ TEST(columns_of_shared_arrays) {
     for (int first = 0; first < 127; first += 21) {
         LAUNCH(KILN_RANGE(.global = {128}, .local = {128}), sum_few_rows, ON_DEVICE(out), first, 33);
         EXPECT_EACH(t, 128, out[t], t == first ? 528 : t == first + 1 ? 1056 : 0);
+    }
+}
+
+// An unrolled group is its only vector code. Scratch memory has a line of carried values, the 2,048 bytes of the
+// array, and 8,960 on each side of that.
+// CHECK: @kiln_host_table = {{.*}} @pick_from_rows.avx512.unrolled, i64 20032,
+KILN_KERNEL KILN_REQD_WORK_GROUP_SIZE(16, 1, 1) void pick_from_rows(int *out, int first, int column) {
+    KILN_SHARED int rows[2][256];
+    int t = (int)kiln_local_id(0);
+#pragma unroll
+    for (int k = 0; k < 512; k += 16)
+        rows[k / 256][k % 256 + t] = k + t;
+    kiln_barrier();
+    if (t >= first && t < first + 2)
+        out[t] = rows[t - first][column];
+}
+
+TEST(columns_in_an_unrolled_group) {
+    for (int first = 0; first < 16; first++) {
+        int *out = memset(ARRAY(int, 16), 0, 16 * sizeof(int));
+        LAUNCH(KILN_RANGE(.global = {16}, .local = {16}), pick_from_rows, ON_DEVICE(out), first, 5);
+        EXPECT_EACH(t, 16, out[t], t == first ? 5 : t == first + 1 ? 261 : 0);
     }
 }

@@ -17,9 +17,12 @@ static uint64_t place_area(struct area *whole, struct area area, uint64_t copies
 
 static struct scratch lay_out_scratch(const struct host_kernel *kernel) {
     unsigned gang = 1;
-    for (enum kiln_host_level level = 0; level < KILN_HOST_LEVELS; level++)
+    bool has_lanes = false; /* an unrolled group may be a level's only code, and then it has no gang */
+    for (enum kiln_host_level level = 0; level < KILN_HOST_LEVELS; level++) {
         gang = kernel->gang[level] > gang ? kernel->gang[level] : gang;
-    uint64_t margin = KILN_HOST_MARGIN + (kernel->shared.size && gang > 1 ? SHARED_MARGIN : 0);
+        has_lanes |= gang > 1 || kernel->unrolled.code[level];
+    }
+    uint64_t margin = KILN_HOST_MARGIN + (kernel->shared.size && has_lanes ? SHARED_MARGIN : 0);
     struct scratch scratch = {.per_item = kiln_host_padded_size(kernel->state)};
     place_area(&scratch.fixed, kernel->carried, 2);
     scratch.fixed.size += margin;
