@@ -269,9 +269,7 @@ static struct mapping *proxy_for(struct device *device, struct holder *holder, c
     return mapping;
 }
 
-void holders_forget(struct device *device, struct mapping *mapping) {
-    if (!device->holders)
-        return;
+static void forget(struct device *device, struct mapping *mapping) {
     device->holders->is_due |= mapping->holds_link;
     for (size_t i = 0; mapping->holds_link && i < links_to_save(device, mapping); i++) {
         char *place = mapping->attachments[i].place;
@@ -280,6 +278,12 @@ void holders_forget(struct device *device, struct mapping *mapping) {
             mapping_hand_over(device, proxy_for(device, holder, mapping->name), mapping, place);
     }
     drop_paths(device, &mapping->paths);
+}
+
+void holders_unmap(struct device *device, struct mapping *mapping) {
+    if (device->holders)
+        forget(device, mapping);
+    table_remove(device, mapping);
 }
 
 /* For a link that has just been attached. */

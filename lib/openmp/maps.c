@@ -137,5 +137,5 @@ void maps_exit(struct device *device, struct items items) {
     }
     EACH_ITEM(item, items)
         if (item->mapping)
-            table_remove(device, item->mapping);
+            holders_unmap(device, item->mapping);
 }

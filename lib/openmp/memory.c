@@ -87,7 +87,7 @@ KILN_API int omp_target_disassociate_ptr(const void *host, int number) {
     struct mapping *mapping = table_find(device, host, 0);
     bool is_associated = mapping && mapping->is_associated && mapping->begin == host;
     if (is_associated)
-        table_remove(device, mapping);
+        holders_unmap(device, mapping);
     return finish(device, is_associated);
 }
 

@@ -84,7 +84,6 @@ void mapping_free(struct device *device, struct mapping *mapping) {
 }
 
 void table_remove(struct device *device, struct mapping *mapping) {
-    holders_forget(device, mapping);
     tdelete(mapping, &device->mappings, compare_ranges);
     if (found(tfind(mapping, &device->bases, compare_bases)) == mapping)
         tdelete(mapping, &device->bases, compare_bases);

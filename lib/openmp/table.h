@@ -64,8 +64,8 @@ const struct attachment *mapping_attachment(const struct mapping *mapping, const
 
 /* Attaches what earlier constructs have left to do. */
 void holders_settle(struct device *device);
-/* For a mapping that is being removed. */
-void holders_forget(struct device *device, struct mapping *mapping);
+/* Removes a mapping from the table, after its links have moved elsewhere. */
+void holders_unmap(struct device *device, struct mapping *mapping);
 /* The proxy for the struct or array at that address, or NULL. It is not in the table. */
 struct mapping *holders_find(struct device *device, const void *base);
 

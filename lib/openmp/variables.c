@@ -51,7 +51,7 @@ static void forget_on(struct device *device, const void *data) {
         for (size_t i = 0; at->device == device && i < known->unit->count; i++) {
             struct mapping *mapping = table_find(device, known->unit->variables[i].address, 0);
             if (mapping)
-                table_remove(device, mapping);
+                holders_unmap(device, mapping);
             kiln_unregister(kiln_stream_device(device->stream), at->addresses[i]);
         }
 }
