@@ -75,6 +75,10 @@ struct mapping *holders_find(struct device *device, const void *base);
 void variables_catch_up(struct device *device);
 /* Where the device keeps the `link` variable that has the bytes, or NULL. */
 char *variables_find_link(struct device *device, const void *begin, size_t size);
+
+/* ---- unified.c ---- */
+
+void memory_require_unified(void);
 bool memory_is_unified(void);
 /* Whether that is so, and the device can reach these bytes of the host. */
 bool memory_is_shared(struct device *device, const void *begin, size_t size);

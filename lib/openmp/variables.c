@@ -21,21 +21,13 @@ struct located {
 static pthread_mutex_t units_lock = PTHREAD_MUTEX_INITIALIZER; /* taken after a device's */
 static struct known_unit *units;
 static _Atomic uint64_t unit_count;
-static atomic_bool is_unified;
-
-bool memory_is_unified(void) {
-    return is_unified;
-}
-
-bool memory_is_shared(struct device *device, const void *begin, size_t size) {
-    return is_unified && kiln_check_memory(kiln_stream_device(device->stream), begin, size) == KILN_OK;
-}
 
 KILN_API void kiln_omp_register(const struct kiln_omp_unit *unit) {
     if (unit->version != KILN_OMP_VERSION)
         fail_at(NULL, "an object has OpenMP tables of format %llu; link it with a newer Kiln",
                 (unsigned long long)unit->version);
-    is_unified |= unit->is_unified != 0;
+    if (unit->is_unified)
+        memory_require_unified();
     if (!unit->count)
         return;
     struct known_unit *known = allocate_or_fail(1, sizeof *known);

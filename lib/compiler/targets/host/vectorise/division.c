@@ -71,10 +71,32 @@ static LLVMValueRef try_floats(struct vectoriser *v, struct division d) {
     return kiln_fork_end(v, &fork, divide_doubles(v, d));
 }
 
+static struct division describe(struct vectoriser *v, LLVMValueRef inst, const LLVMValueRef operands[2]) {
+    LLVMOpcode opcode = kiln_opcode(inst);
+    LLVMValueRef divisor = LLVMGetOperand(inst, 1);
+    struct division d = {operands[0], operands[1], .is_signed = opcode == LLVMSDiv || opcode == LLVMSRem,
+                         .wants_remainder = opcode == LLVMSRem || opcode == LLVMURem};
+    if (kiln_is_uniform(v->flow, divisor))
+        d.common_divisor = kiln_vector_base(v, divisor);
+    else
+        d.divisor = kiln_mask_blend(v, v->mask, d.divisor,
+                                    kiln_vector_splat(v, LLVMConstInt(LLVMTypeOf(inst), 1, false)));
+    return d;
+}
+
+LLVMValueRef kiln_vector_divide(struct vectoriser *v, LLVMValueRef inst, const LLVMValueRef operands[2]) {
+    struct division d = describe(v, inst, operands);
+    bool is_in_loop = kiln_flow_node(v->flow, LLVMGetInstructionParent(inst))->loop && !v->rebuild_depth;
+    return is_in_loop && kiln_bits_of(inst) == 32 && !d.common_divisor ? try_floats(v, d)
+                                                                       : divide_doubles(v, d);
+}
+
 /* A size_t seldom needs its upper half. */
-static LLVMValueRef try_ints(struct vectoriser *v, struct division d, LLVMValueRef inst) {
+struct fork kiln_vector_try_short_division(struct vectoriser *v, LLVMValueRef inst,
+                                           const LLVMValueRef operands[2]) {
     LLVMBuilderRef builder = v->builder;
     LLVMTypeRef half = kiln_int_type(v->job, 32), halves = kiln_vector_type(v, half);
+    struct division d = describe(v, inst, operands);
     struct fork fork = begin_if_under(v, d, 31);
     struct division narrow = {LLVMBuildTrunc(builder, d.dividend, halves, ""),
                               LLVMBuildTrunc(builder, d.divisor, halves, ""),
@@ -82,27 +104,5 @@ static LLVMValueRef try_ints(struct vectoriser *v, struct division d, LLVMValueR
                               true, d.wants_remainder};
     kiln_fork_otherwise(v, &fork,
                         LLVMBuildZExt(builder, divide_doubles(v, narrow), LLVMTypeOf(d.dividend), ""));
-    return kiln_fork_end(v, &fork, kiln_vector_each_lane(v, inst));
-}
-
-LLVMValueRef kiln_vector_divide(struct vectoriser *v, LLVMValueRef inst) {
-    LLVMOpcode opcode = kiln_opcode(inst);
-    LLVMValueRef divisor = LLVMGetOperand(inst, 1);
-    struct division d = {kiln_vector_of(v, LLVMGetOperand(inst, 0)), kiln_vector_of(v, divisor),
-                         .is_signed = opcode == LLVMSDiv || opcode == LLVMSRem,
-                         .wants_remainder = opcode == LLVMSRem || opcode == LLVMURem};
-    if (kiln_is_uniform(v->flow, divisor))
-        d.common_divisor = kiln_vector_base(v, divisor);
-    else
-        d.divisor = kiln_mask_blend(v, v->mask, d.divisor,
-                                    kiln_vector_splat(v, LLVMConstInt(LLVMTypeOf(inst), 1, false)));
-    if (kiln_bits_of(inst) > 32) {
-        if (!shape_has_stride(kiln_shape_of(v->flow, inst)))
-            kiln_vector_missed(
-                v, inst, "this division runs lane by lane if an operand is negative, or needs over 31 bits");
-        return try_ints(v, d, inst);
-    }
-    bool is_in_loop = kiln_flow_node(v->flow, LLVMGetInstructionParent(inst))->loop && !v->rebuild_depth;
-    return is_in_loop && kiln_bits_of(inst) == 32 && !d.common_divisor ? try_floats(v, d)
-                                                                       : divide_doubles(v, d);
+    return fork;
 }

@@ -212,6 +212,19 @@ static bool has_plain_divisor(LLVMValueRef inst) {
     return kiln_read_constant(LLVMGetOperand(inst, 1), &constant) && constant != 0 && constant != -1;
 }
 
+static LLVMValueRef emit_division(struct vectoriser *v, LLVMValueRef inst) {
+    LLVMValueRef operands[2];
+    for (unsigned i = 0; i < 2; i++)
+        operands[i] = kiln_vector_of(v, LLVMGetOperand(inst, i));
+    if (kiln_bits_of(inst) <= 32)
+        return kiln_vector_divide(v, inst, operands);
+    if (!shape_has_stride(kiln_shape_of(v->flow, inst)))
+        kiln_vector_missed(
+            v, inst, "this division runs lane by lane if an operand is negative, or needs over 31 bits");
+    struct fork fork = kiln_vector_try_short_division(v, inst, operands);
+    return kiln_fork_end(v, &fork, kiln_vector_each_lane(v, inst));
+}
+
 LLVMValueRef kiln_vector_compute(struct vectoriser *v, LLVMValueRef inst) {
     const struct intrinsic *intrinsic =
         LLVMIsACallInst(inst) ? kiln_vector_find_intrinsic(v->job, inst) : NULL;
@@ -231,7 +244,7 @@ LLVMValueRef kiln_vector_compute(struct vectoriser *v, LLVMValueRef inst) {
         break;
     }
     if (kiln_is_division(inst) && is_on_scalars(inst))
-        return has_plain_divisor(inst) ? widen(v, inst) : kiln_vector_divide(v, inst);
+        return has_plain_divisor(inst) ? widen(v, inst) : emit_division(v, inst);
     if (kiln_is_harmless(inst) && is_on_scalars(inst))
         return widen(v, inst);
     kiln_vector_missed_lanes(v, inst);

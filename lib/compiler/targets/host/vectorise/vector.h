@@ -139,6 +139,14 @@ struct intrinsic {
 /* NULL unless the call is to an intrinsic that can take vectors in place of its scalars. */
 const struct intrinsic *kiln_vector_find_intrinsic(struct kiln_job *job, LLVMValueRef call);
 
+/* ---- division.c: quotients and remainders of integers, given their operands' vectors ---- */
+
+/* Of up to 32 bits. */
+LLVMValueRef kiln_vector_divide(struct vectoriser *v, LLVMValueRef inst, const LLVMValueRef operands[2]);
+/* Of more. Writes the usual side of a fork, for operands that fit an int, and leaves the builder on the other. */
+struct fork kiln_vector_try_short_division(struct vectoriser *v, LLVMValueRef inst,
+                                           const LLVMValueRef operands[2]);
+
 /* ---- values.c ---- */
 
 LLVMValueRef kiln_vector_of(struct vectoriser *v, LLVMValueRef value);
@@ -146,14 +154,12 @@ LLVMValueRef kiln_vector_of(struct vectoriser *v, LLVMValueRef value);
 LLVMValueRef kiln_vector_rebuild(struct vectoriser *v, LLVMValueRef value);
 LLVMValueRef kiln_mask_of(struct vectoriser *v, LLVMValueRef condition); /* an i1 of the scalar step */
 
-/* The next six return the instruction's vector, or NULL if it has no value. */
+/* The next five return the instruction's vector, or NULL if it has no value. */
 
 /* Runs any instruction once for each active lane, in order. */
 LLVMValueRef kiln_vector_each_lane(struct vectoriser *v, LLVMValueRef inst);
 /* The same operation on vectors, or else lane by lane. */
 LLVMValueRef kiln_vector_compute(struct vectoriser *v, LLVMValueRef inst);
-/* division.c, which the last calls: a quotient or remainder of integers. */
-LLVMValueRef kiln_vector_divide(struct vectoriser *v, LLVMValueRef inst);
 /* math.c: also NULL if neither Kiln nor libmvec has the function for vectors. */
 LLVMValueRef kiln_vector_math(struct vectoriser *v, LLVMValueRef call);
 /* atomics.c: an atomicrmw. */
