@@ -86,9 +86,7 @@ static void pass_to(struct walk *walk, const struct fact *fact, LLVMValueRef sou
 
 static void pass_to_callers(struct walk *walk, const struct fact *fact) {
     LLVMValueRef fn = LLVMGetParamParent(fact->value);
-    unsigned index = 0;
-    while (LLVMGetParam(fn, index) != fact->value)
-        index++;
+    unsigned index = kiln_param_index(fact->value);
     kiln_each_use(use, fn) {
         LLVMValueRef call = LLVMGetUser(use);
         if (LLVMIsACallInst(call) && kiln_callee(call) == fn && index < LLVMGetNumArgOperands(call) &&

@@ -96,6 +96,13 @@ unsigned kiln_stated_alignment(LLVMValueRef holder, unsigned param) {
     return stated ? LLVMGetEnumAttributeValue(stated) : 1;
 }
 
+unsigned kiln_param_index(LLVMValueRef param) {
+    unsigned index = 0;
+    while ((param = LLVMGetPreviousParam(param)))
+        index++;
+    return index;
+}
+
 LLVMTypeRef kiln_byval_type(LLVMValueRef fn, unsigned param) {
     LLVMAttributeRef byval = kiln_attribute(fn, param + 1, "byval");
     return byval ? LLVMGetTypeAttributeValue(byval) : NULL;

@@ -115,6 +115,8 @@ const char *kiln_variable_tag(struct kiln_job *job, LLVMValueRef variable, const
 void kiln_set_variable_tag(struct kiln_job *job, LLVMValueRef variable, const char *key, const char *value);
 /* What a function's parameter or a call's argument promises, or 1. */
 unsigned kiln_stated_alignment(LLVMValueRef holder, unsigned param);
+/* Its place among its function's parameters. */
+unsigned kiln_param_index(LLVMValueRef param);
 /* The type of a parameter that is passed as a pointer to its bytes, or NULL. */
 LLVMTypeRef kiln_byval_type(LLVMValueRef fn, unsigned param);
 /* The same, or that of a kernel's parameter that points to its caller's copy: see passes/import/mark_params.c. */

@@ -19,9 +19,7 @@ enum { SUBJECT, TEXT, FILE_NAME, LINE, ARGUMENTS };
 
 static void mark_copy(LLVMValueRef param, LLVMTypeRef type, unsigned align) {
     LLVMValueRef fn = LLVMGetParamParent(param);
-    unsigned index = 0;
-    while (LLVMGetParam(fn, index) != param)
-        index++;
+    unsigned index = kiln_param_index(param);
     kiln_set_byref_type(fn, index, type);
     kiln_add_attribute(fn, index + 1, "align", align);
 }

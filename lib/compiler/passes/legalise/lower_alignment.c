@@ -38,11 +38,12 @@ static void align_global(struct kiln_job *job, LLVMValueRef global) {
 static unsigned alignment_of_object(LLVMValueRef object) {
     if (LLVMIsAAllocaInst(object) || LLVMIsAGlobalVariable(object))
         return LLVMGetAlignment(object);
-    LLVMValueRef fn = LLVMIsAArgument(object) ? LLVMGetParamParent(object) : NULL;
-    for (unsigned i = 0; fn && i < LLVMCountParams(fn); i++)
-        if (LLVMGetParam(fn, i) == object && kiln_byval_type(fn, i) && kiln_attribute(fn, i + 1, "align"))
-            return kiln_stated_alignment(fn, i);
-    return 0;
+    if (!LLVMIsAArgument(object))
+        return 0;
+    LLVMValueRef fn = LLVMGetParamParent(object);
+    unsigned index = kiln_param_index(object);
+    bool is_stated = kiln_byval_type(fn, index) && kiln_attribute(fn, index + 1, "align");
+    return is_stated ? kiln_stated_alignment(fn, index) : 0;
 }
 
 static void limit_access(struct kiln_job *job, LLVMValueRef access, LLVMValueRef pointer) {

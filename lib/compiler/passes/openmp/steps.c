@@ -64,13 +64,13 @@ static void reach(struct trace *trace, LLVMValueRef value, struct kiln_offsets o
 
 static void reach_callers(struct trace *trace, struct place place) {
     LLVMValueRef fn = LLVMGetParamParent(place.value);
+    unsigned index = kiln_param_index(place.value);
     kiln_each_use(use, fn) {
         LLVMValueRef call = LLVMGetUser(use);
         if (kiln_callee(call) != fn || !kiln_map_get(&trace->survey->reached, kiln_function_of(call)))
             continue;
-        for (unsigned i = 0; i < LLVMGetNumArgOperands(call) && i < LLVMCountParams(fn); i++)
-            if (LLVMGetParam(fn, i) == place.value)
-                reach(trace, LLVMGetOperand(call, i), place.offsets);
+        if (index < LLVMGetNumArgOperands(call))
+            reach(trace, LLVMGetOperand(call, index), place.offsets);
     }
 }
 

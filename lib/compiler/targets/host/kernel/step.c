@@ -146,9 +146,7 @@ LLVMValueRef kiln_host_build_answer(struct kiln_job *job, LLVMValueRef step, enu
 /* A struct is read where it lies: kiln_host_copy_written_structs has seen to those that are written. */
 static LLVMValueRef build_argument(struct host_kernel *kernel, LLVMValueRef step, LLVMValueRef param) {
     struct kiln_job *job = kernel->job;
-    unsigned index = 0;
-    while (LLVMGetParam(kernel->fn, index) != param)
-        index++;
+    unsigned index = kiln_param_index(param);
     const struct kiln_param_record *record = &kernel->signature.params[index];
     LLVMValueRef address = kiln_build_offset(job, LLVMGetParam(step, STEP_ARGS), record->offset);
     if (kiln_byval_type(kernel->fn, index))

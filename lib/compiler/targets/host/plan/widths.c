@@ -40,8 +40,7 @@ struct profile {
     unsigned narrow_work; /* on all other numbers */
     unsigned carried;     /* the most 32-bit values that an innermost loop carries round */
     unsigned period;      /* the least constant by which it divides an index, or 0 */
-    bool is_long;         /* it gets no wide copies */
-    bool has_one_level;   /* nor any but the lowest level's */
+    bool has_one_level;   /* it gets no wide copies, nor any but the lowest level's */
     bool has_loop, wants_one_register;
     bool finds_rows; /* it divides a flat index by a width, and a gang is slow if it spans two rows */
     bool leaps;      /* neighbours use global memory that is far apart */
@@ -295,8 +294,7 @@ void kiln_host_choose_widths(struct host_kernel *kernel) {
     if (!needs_vectors(kernel))
         return;
     size_t length = longest_step(kernel);
-    struct profile profile = {.is_long = length > LONG_STEP,
-                              .has_one_level = length > LONGER_STEP || kernel->backs || kernel->join_pauses ||
+    struct profile profile = {.has_one_level = length > LONGER_STEP || kernel->backs || kernel->join_pauses ||
                                                calls_library(kernel)};
     if (length > LONGEST_STEP) {
         kiln_remark_missed(job, kernel->fn,
@@ -351,7 +349,7 @@ void kiln_host_choose_widths(struct host_kernel *kernel) {
 
     for (size_t i = 0; i < kernel->steps.len; i++)
         kernel->steps.at[i].flow = flows[i];
-    kernel->narrow_only = profile.is_long || profile.has_one_level;
+    kernel->narrow_only = length > LONG_STEP || profile.has_one_level;
     kernel->is_mostly_wide = is_mostly_wide(&profile);
     if (accepted)
         kiln_remark(job, kernel->fn, "%skernel '%s' is vectorised%s: %s",

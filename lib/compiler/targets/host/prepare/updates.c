@@ -33,11 +33,11 @@ static enum kiln_update kind_of(LLVMValueRef inst) {
 }
 
 static bool is_restrict(LLVMValueRef value) {
-    LLVMValueRef fn = LLVMIsAArgument(value) ? LLVMGetParamParent(value) : NULL;
-    for (unsigned i = 0; fn && i < LLVMCountParams(fn); i++)
-        if (LLVMGetParam(fn, i) == value)
-            return kiln_attribute(fn, i + 1, "noalias") || kiln_byval_type(fn, i);
-    return false;
+    if (!LLVMIsAArgument(value))
+        return false;
+    LLVMValueRef fn = LLVMGetParamParent(value);
+    unsigned index = kiln_param_index(value);
+    return kiln_attribute(fn, index + 1, "noalias") || kiln_byval_type(fn, index);
 }
 
 static bool are_apart(LLVMValueRef updated, LLVMValueRef other) {

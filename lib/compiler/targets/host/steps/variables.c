@@ -321,10 +321,8 @@ static bool has_join_pause(const struct host_kernel *kernel, struct barriers cro
 
 /* A struct parameter that the kernel writes has been copied by now. */
 static bool never_changes(LLVMValueRef origin) {
-    LLVMValueRef fn = LLVMIsAArgument(origin) ? LLVMGetParamParent(origin) : NULL;
-    for (unsigned i = 0; fn && i < LLVMCountParams(fn); i++)
-        if (LLVMGetParam(fn, i) == origin)
-            return kiln_byval_type(fn, i);
+    if (LLVMIsAArgument(origin))
+        return kiln_byval_type(LLVMGetParamParent(origin), kiln_param_index(origin));
     return LLVMIsAGlobalVariable(origin) && LLVMIsGlobalConstant(origin);
 }
 

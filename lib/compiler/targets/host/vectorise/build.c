@@ -141,6 +141,10 @@ struct kiln_values kiln_vector_transpose(struct vectoriser *v, struct kiln_value
     return rows;
 }
 
+unsigned kiln_vector_register_words(const struct vectoriser *v) {
+    return v->level->register_bytes / sizeof(uint32_t);
+}
+
 /* LLVM has no shuffle by variable indices, so this uses the CPU's. */
 LLVMValueRef kiln_vector_permute(struct vectoriser *v, LLVMValueRef words, LLVMValueRef order) {
     struct kiln_job *job = v->job;
@@ -148,7 +152,7 @@ LLVMValueRef kiln_vector_permute(struct vectoriser *v, LLVMValueRef words, LLVMV
     if (!v->level->permutes_bytes)
         return kiln_build_intrinsic(job, v->level->permute, NULL, 0, KILN_VALUES(words, order));
     /* The number of a word becomes those of its four bytes. */
-    unsigned count = v->level->register_bytes / 4;
+    unsigned count = kiln_vector_register_words(v);
     order = LLVMBuildAnd(builder, order, kiln_build_splat(job, kiln_int(job, 32, count - 1), count), "");
     order = LLVMBuildMul(builder, order, kiln_build_splat(job, kiln_int(job, 32, 0x04040404), count), "");
     order = LLVMBuildAdd(builder, order, kiln_build_splat(job, kiln_int(job, 32, 0x03020100), count), "");
@@ -164,7 +168,7 @@ LLVMValueRef kiln_vector_flip(struct vectoriser *v, LLVMValueRef vector, LLVMVal
     struct kiln_job *job = v->job;
     LLVMBuilderRef builder = v->builder;
     LLVMTypeRef word = kiln_int_type(job, 32);
-    unsigned words = kiln_size_of(job, LLVMTypeOf(vector)) / 4, in_register = v->level->register_bytes / 4;
+    unsigned words = kiln_size_of(job, LLVMTypeOf(vector)) / 4, in_register = kiln_vector_register_words(v);
     /* The intrinsic would let poison in an inactive lane spread to the others. */
     LLVMValueRef all =
         LLVMBuildBitCast(builder, LLVMBuildFreeze(builder, vector, ""), LLVMVectorType(word, words), "");

@@ -6,7 +6,7 @@
 
 /* Of one register of the vector, whose first lane is `first`. The other lanes become 0. */
 static LLVMValueRef compress(struct vectoriser *v, LLVMValueRef vector, unsigned first) {
-    unsigned lanes = v->level->register_bytes / sizeof(uint32_t);
+    unsigned lanes = kiln_vector_register_words(v);
     LLVMTypeRef words = LLVMVectorType(kiln_int_type(v->job, 32), lanes);
     LLVMValueRef part =
         LLVMBuildBitCast(v->builder, kiln_vector_pick(v, vector, NULL, (int)first, 1, lanes), words, "");
@@ -19,7 +19,7 @@ bool kiln_vector_try_compressed(struct vectoriser *v, const struct access *acces
     struct kiln_job *job = v->job;
     LLVMBuilderRef builder = v->builder;
     struct vectoriser one = *v;
-    one.width = v->level->register_bytes / sizeof(uint32_t);
+    one.width = kiln_vector_register_words(v);
     struct address address = kiln_vector_split_address(v, access->pointer);
     if (!v->level->compress || !v->mask || !access->value || access->size != sizeof(uint32_t) ||
         v->width < one.width || !address.start || address.terms.len != 1 ||

@@ -67,7 +67,7 @@ static struct kiln_values load_and_unzip(struct vectoriser *v, const struct acce
 /* Each lane's three bytes, in a word of its own. The CPU moves bytes only within 16, so whole words move first. */
 static LLVMValueRef load_triples(struct vectoriser *v, LLVMValueRef start) {
     LLVMTypeRef word = kiln_int_type(v->job, 32);
-    int part = v->width * 4 < v->level->register_bytes ? (int)v->width : (int)v->level->register_bytes / 4,
+    int part = v->width * 4 < v->level->register_bytes ? (int)v->width : (int)kiln_vector_register_words(v),
         indices[KILN_HOST_ROW];
     struct kiln_values parts = {0};
     for (int first = 0; first < (int)v->width; first += part) {

@@ -67,6 +67,7 @@ struct kiln_values kiln_vector_transpose(struct vectoriser *v, struct kiln_value
 LLVMValueRef kiln_vector_run_of_lane(struct vectoriser *v, struct kiln_values rows, unsigned lane);
 /* Whether so many bytes or shorts make 32 bits. */
 bool kiln_vector_fills_word(LLVMTypeRef field, size_t count);
+unsigned kiln_vector_register_words(const struct vectoriser *v); /* of 4 bytes, in one register */
 /* Gives each 4-byte word of one register that whose number is in the low bits of `order`. */
 LLVMValueRef kiln_vector_permute(struct vectoriser *v, LLVMValueRef words, LLVMValueRef order);
 /* Moves lane l to lane l ^ flip, modulo the width. Needs 4- or 8-byte lanes that fill a register. */

@@ -35,7 +35,7 @@ static LLVMValueRef build_sources(struct vectoriser *v, int from, LLVMValueRef n
 /* The CPU's instruction stays within a register, so each register of the result chooses among all. */
 static LLVMValueRef build_permutation(struct vectoriser *v, LLVMValueRef words, LLVMValueRef sources) {
     struct vectoriser part = *v;
-    int width = (int)(part.width = v->level->register_bytes / sizeof(uint32_t));
+    int width = (int)(part.width = kiln_vector_register_words(v));
     struct kiln_values results = {0};
     for (int to = 0; to < KILN_WARP; to += width) {
         LLVMValueRef order = kiln_vector_pick(v, sources, NULL, to, 1, width), result = NULL;

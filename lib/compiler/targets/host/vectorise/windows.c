@@ -36,10 +36,6 @@ static bool drifts(struct search *s, LLVMValueRef value) {
     return true;
 }
 
-static unsigned lanes_in_register(const struct vectoriser *v) {
-    return v->level->register_bytes / sizeof(uint32_t);
-}
-
 static LLVMValueRef splat_word(struct vectoriser *v, uint32_t value) {
     return kiln_vector_splat(v, kiln_int(v->job, 32, value));
 }
@@ -50,7 +46,7 @@ static bool can_permute(struct vectoriser *v, const struct access *access, const
             return false;
     return v->level->masked_accesses && !access->value &&
            (access->size == 4 || (access->size < 4 && v->level->mask_registers)) &&
-           v->width >= lanes_in_register(v) && address->start && address->terms.len;
+           v->width >= kiln_vector_register_words(v) && address->start && address->terms.len;
 }
 
 /* AVX2's masked loads and permutations are slow, and beat only a gather that is the exception. */
@@ -121,7 +117,7 @@ static LLVMValueRef take_from(struct vectoriser *v, const LLVMValueRef halves[2]
 
 static struct vectoriser one_register_of(const struct vectoriser *v) {
     struct vectoriser one = *v;
-    one.width = lanes_in_register(v);
+    one.width = kiln_vector_register_words(v);
     one.mask_type = kiln_vector_type(&one, kiln_int_type(v->job, v->level->mask_registers ? 1 : 32));
     return one;
 }
@@ -147,7 +143,7 @@ struct reach {
 static struct fork begin_if_near(struct vectoriser *v, LLVMValueRef indices, unsigned count,
                                  struct reach *reach) {
     LLVMBuilderRef builder = v->builder;
-    unsigned lanes = lanes_in_register(v);
+    unsigned lanes = kiln_vector_register_words(v);
     LLVMValueRef ends[2] = {mix_lanes(v, indices, -lanes, 0), mix_lanes(v, indices, -lanes, lanes - 1)};
     LLVMValueRef firsts = reach->lowest = build_extreme(v, "llvm.smin", ends[0], ends[1]),
                  wide = LLVMBuildSub(builder, indices, firsts, "");
